@@ -1,0 +1,32 @@
+"""The environment variables that move the hosts' folders, and our own."""
+
+import os
+from collections.abc import Mapping
+
+HOST_VARIABLES = (
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "DEEPAGENTS_HOME",
+    "HOME",
+    "VTCODE_CONFIG",
+    "VTCODE_DATA",
+    "VTCODE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+)
+
+
+def host_variables(environment: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """The part of an environment that a view depends on. Nothing else is ever sent or kept."""
+    return {name: value for name in HOST_VARIABLES if (value := environment.get(name))}
+
+
+def home() -> str:
+    """Never raises: a container's uid may have neither HOME nor a passwd entry."""
+    folder = os.path.expanduser("~")
+    return folder if os.path.isabs(folder) else "/"
+
+
+def xdg_folder(variable: str, below_home: str) -> str:
+    folder = os.environ.get(variable, "")
+    return folder if os.path.isabs(folder) else os.path.join(home(), below_home)

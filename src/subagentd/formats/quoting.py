@@ -1,0 +1,23 @@
+"""Write text as a YAML value that every host reads back unchanged."""
+
+import json
+import re
+
+_NEEDS_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_WINDOWS_PATH = re.compile(r"\b[A-Za-z]:\\(?!n\\n|n<)")
+
+
+def quoted(text: str) -> str:
+    if text.isprintable() and "'" not in text and ('"' in text or "\\" in text):
+        return f"'{text}'"
+    return _NEEDS_ESCAPE.sub(lambda odd: f"\\u{ord(odd[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def block(lines: list[str], indent: str, newline: str, *, folded: bool) -> str:
+    body = (f"{indent}  {line}" if line else "" for line in lines)
+    return newline.join([">-" if folded else "|-", *body])
+
+
+def as_meant(key: str, text: str) -> str:
+    """Claude Code writes a description's line breaks as backslash-n, and reads them back so."""
+    return text.replace("\\n", "\n") if key == "description" and not _WINDOWS_PATH.search(text) else text

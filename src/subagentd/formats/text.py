@@ -1,0 +1,110 @@
+"""Decoding, and the conversion between offsets and LSP positions."""
+
+import codecs
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+
+from msgspec import Struct
+
+from subagentd.formats.document import Fault, Span
+from subagentd.model import Edit, Position, Range
+
+BOM = "\ufeff"
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_WIDE_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class Decoded(Struct, frozen=True):
+    """The text as its author saw it, even where the bytes are not UTF-8."""
+
+    text: str
+    bom: bool = False
+    fault: Fault | None = None
+    wide: bool = False
+
+
+def decode(data: bytes) -> Decoded:
+    if encoding := _wide_encoding(data):
+        fault = Fault("encoding", f"The file is saved as {encoding[:6].upper()}", "Save it as UTF-8", (0, 0))
+        return Decoded(data.decode(encoding, "replace"), fault=fault, wide=True)
+    bom = data.startswith(codecs.BOM_UTF8)
+    data = data.removeprefix(codecs.BOM_UTF8)
+    try:
+        return Decoded(data.decode(), bom)
+    except UnicodeDecodeError as error:
+        at = len(data[: error.start].decode())
+        cause = f"The byte 0x{data[error.start]:02X} is not UTF-8 (the file may be Latin-1 or Windows-1252)"
+        return Decoded(data.decode(errors="replace"), bom, Fault("encoding", cause, "Save it as UTF-8", (at, at + 1)))
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    for mark, encoding in _WIDE_MARKS:
+        if data.startswith(mark):
+            return encoding
+    if len(data) >= 4 and data[:4].count(0) == 2:
+        return "utf-16-le" if data[1] == data[3] == 0 else "utf-16-be" if data[0] == data[2] == 0 else None
+    return None
+
+
+def line_span(text: str, offset: int) -> Span:
+    """The line that holds an offset, less its ending."""
+    start = text.rfind("\n", 0, offset) + 1
+    end = text.find("\n", offset)
+    end = len(text) if end < 0 else end
+    return start, end - 1 if end > start and text[end - 1] == "\r" else end
+
+
+def newline_of(text: str) -> str:
+    first = _LINE_BREAK.search(text)
+    return first[0] if first else "\n"
+
+
+class Lines:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *(match.end() for match in _LINE_BREAK.finditer(self.text))]
+
+    def position(self, offset: int) -> Position:
+        line = bisect_right(self._starts, offset) - 1
+        return Position(line, len(_utf16(self.text[self._starts[line] : offset])) // 2)
+
+    def range(self, span: Span) -> Range:
+        return Range(self.position(span[0]), self.position(span[1]))
+
+    def line(self, number: int) -> str:
+        """Empty past the end of the text."""
+        bounds = self._starts[number : number + 2]
+        return self.text[bounds[0] : bounds[1] if bounds[1:] else None].rstrip("\r\n") if bounds else ""
+
+    def column(self, position: Position) -> int:
+        """In characters, where the position counts UTF-16 units."""
+        return len(_utf16(self.line(position.line))[: position.character * 2].decode("utf-16-le", "surrogatepass"))
+
+    def offset(self, position: Position) -> int:
+        if position.line >= len(self._starts):
+            return len(self.text)
+        return self._starts[position.line] + self.column(position)
+
+
+def _utf16(text: str) -> bytes:
+    return text.encode("utf-16-le", "surrogatepass")
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """The edits must not overlap."""
+    lines = Lines(text)
+    pieces, done = [], 0
+    for edit in sorted(edits, key=lambda edit: edit.range):
+        pieces += [text[done : lines.offset(edit.range.start)], edit.new_text]
+        done = lines.offset(edit.range.end)
+    return "".join(pieces) + text[done:]

@@ -1,0 +1,131 @@
+"""Cut frontmatter into top-level entries by its lines, as its author saw them, whether or not it parses."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from subagentd.formats.document import Span
+
+AGENT_KEYS = frozenset(
+    """aliases allowed-tools allowed_tools autoCompactWindow background badgeColor badge_color color description
+    disabled_tools disallowedTools disallowed_tools effort enabled_tools experimental hooks initialPrompt
+    initial_prompt isolation maxTurns max_turns mcpServers mcp_servers memory mode model model_reasoning_effort name
+    nickname_candidates omitClaudeMd permissionMode permission_mode permissions prompt reasoning_effort skills
+    tools""".split()  # noqa: SIM905 (forty quoted words would hide the list)
+)
+"""Keys that some host reads. A line that starts with one is never part of a description."""
+
+_LINE = re.compile(r"[^\r\n]+")
+_KEY = re.compile(r"(?P<key>\w[\w.-]{0,99}|\"[^\"]{1,99}\"|'[^']{1,99}'|<<)(?P<separator> {0,9}:(?:[ \t]+|$))")
+_KEY_WITH_TYPO = re.compile(r"(?P<key>[A-Za-z_-]{1,30})(?P<separator> ?[:：=]\s*)")
+_DIALOGUE = frozenset({"user", "assistant", "human", "commentary", "User", "Assistant", "Human", "Context", "Example"})
+_MAYBE_DIALOGUE = frozenset({"answer", "ask", "context", "example", "input", "output", "question", "reply", "response"})
+_NARRATION = re.compile(r'<[a-z/]|^"[^"]*"\s*[^\s#]')
+
+
+class Line(Struct, frozen=True):
+    start: int
+    text: str
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text.rstrip())
+
+    @property
+    def indent(self) -> int:
+        return len(self.text) - len(self.text.lstrip())
+
+
+class Entry(Struct):
+    """A key's line, and the lines up to the next key. Text above the first key has the key `""`."""
+
+    line: Line
+    key: str = ""
+    separator: str = ""
+    rest: list[Line] = []
+    runs_on: bool = False
+
+    @property
+    def key_span(self) -> Span:
+        start = self.line.start + self.line.indent
+        return start, start + len(self.key)
+
+    @property
+    def value_start(self) -> int:
+        return min(self.key_span[1] + len(self.separator), self.line.end)
+
+    @property
+    def value(self) -> str:
+        """What stands on the key's own line."""
+        return self.line.text[self.value_start - self.line.start :].rstrip()
+
+    @property
+    def span(self) -> Span:
+        return self.line.start, (self.rest[-1] if self.rest else self.line).end
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether the value starts on the key's line, with no quote, bracket or block indicator."""
+        return bool(self.value) and self.value[0] not in "\"'[{|>&!#"
+
+    def loose_lines(self) -> list[Line]:
+        """Lines that belong to no value, because they are not indented under the key."""
+        loose = (line for line in self.rest if line.indent <= self.line.indent)
+        return [line for line in loose if self.value or not line.text.lstrip().startswith("-")]
+
+
+def entries(text: str, span: Span) -> list[Entry]:
+    found = list(_split(text, span))
+    for at, entry in enumerate(found):
+        if entry.key == "description" and (entry.is_bare or not entry.value):
+            _absorb_run_on(found, at)
+            break
+    return found
+
+
+def _split(text: str, span: Span) -> Iterator[Entry]:
+    entry: Entry | None = None
+    margin = 0
+    for match in _LINE.finditer(text, *span):
+        line = Line(match.start(), match[0])
+        content = line.text.lstrip()
+        if not content or (content.startswith("#") and line.indent <= margin):
+            continue
+        if entry is None:
+            margin = line.indent
+        key = _KEY.match(content) or _KEY_WITH_TYPO.match(content)
+        known = bool(key and key["key"].lower() in _KNOWN_IN_ANY_CASE)
+        if key and key.re is _KEY_WITH_TYPO and not known:
+            key = None
+        if key and (entry is None or line.indent <= margin or (known and entry.is_bare)):
+            if entry:
+                yield entry
+            entry = Entry(line, key["key"], key["separator"])
+        elif entry:
+            entry.rest.append(line)
+        else:
+            entry = Entry(line)
+    if entry:
+        yield entry
+
+
+_KNOWN_IN_ANY_CASE = frozenset(key.lower() for key in AGENT_KEYS)
+
+
+def _absorb_run_on(found: list[Entry], at: int) -> None:
+    """Give the description the lines after it that are prose, even those that happen to read as keys."""
+    description = found[at]
+    suspect = ": " in description.value or description.value.endswith(":") or bool(description.loose_lines())
+    last = at
+    for number in range(at + 1, len(found)):
+        entry = found[number]
+        if entry.key.lower() in _KNOWN_IN_ANY_CASE:
+            break
+        prose = entry.key in _MAYBE_DIALOGUE or entry.key.istitle() or _NARRATION.search(entry.value)
+        if (entry.value and (entry.key in _DIALOGUE or (suspect and prose))) or (suspect and entry.loose_lines()):
+            last = number
+    description.runs_on = last > at or bool(description.loose_lines())
+    for entry in found[at + 1 : last + 1]:
+        description.rest += [entry.line, *entry.rest]
+    del found[at + 1 : last + 1]

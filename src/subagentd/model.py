@@ -1,0 +1,185 @@
+"""Definitions and diagnostics: the values that hosts make, the wire carries and clients read."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+
+HostName = Literal["vtcode", "claude", "codex", "deepagents"]
+Severity = Literal["error", "warning", "info"]
+State = Literal["effective", "shadowed"]
+HostState = Literal["effective", "shadowed", "inactive", "rejected"]
+Code = Literal[
+    "unreadable",
+    "broken-link",
+    "too-large",
+    "encoding",
+    "no-frontmatter",
+    "syntax",
+    "missing-field",
+    "invalid-field",
+    "unknown-field",
+    "ignored-field",
+    "legacy-rule",
+    "truncated-value",
+    "unrestricted-tools",
+    "misplaced",
+    "name-collision",
+    "inactive",
+    "host-fails",
+    "not-portable",
+]
+
+# Both are in the order in which the merged view ranks them.
+HOST_NAMES: tuple[HostName, ...] = get_args(HostName)
+SCOPES = ("managed", "cli", "project", "user", "plugin", "builtin")
+
+TITLES = {"vtcode": "VT Code", "claude": "Claude Code", "codex": "Codex", "deepagents": "deepagents"}
+
+
+class Directory(Struct, frozen=True, forbid_unknown_fields=True):
+    """One more agents folder, laid out as the host's own."""
+
+    path: str
+    host: HostName
+    scope: Literal["managed", "project", "user", "plugin"]
+
+
+class PluginFile(Struct, frozen=True, forbid_unknown_fields=True):
+    """An agent file that a VT Code plugin brings."""
+
+    plugin: str
+    path: str
+
+
+class Position(Struct, frozen=True, order=True, gc=False):
+    """Zero-based, in UTF-16 units, as in LSP."""
+
+    line: int
+    character: int
+
+
+class Range(Struct, frozen=True, order=True, gc=False):
+    start: Position
+    end: Position
+
+
+class Edit(Struct, frozen=True, gc=False):
+    range: Range
+    new_text: str
+
+
+class Fix(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Either edits to the file, or a new path for it."""
+
+    title: str
+    edits: Sequence[Edit] = ()
+    move_to: str | None = None
+
+
+class Related(Struct, frozen=True, gc=False):
+    path: str | None
+    message: str
+
+
+class Diagnostic(Struct, frozen=True, kw_only=True, gc=False):
+    """What is wrong with a file, what one host does about it, and the remedy."""
+
+    host: str
+    path: str | None = None
+    name: str | None = None
+    severity: Severity
+    code: str
+    message: str
+    range: Range | None = None
+    related: Sequence[Related] = ()
+    fix: Fix | None = None
+
+
+class Permissions(Struct, frozen=True, gc=False):
+    default: str = "ask"
+    allow: Sequence[str] = ()
+    ask: Sequence[str] = ()
+    auto: Sequence[str] = ()
+    deny: Sequence[str] = ()
+
+
+class HookGroup(Struct, frozen=True):
+    matcher: str | None
+    hooks: Sequence[dict[str, Any]]
+
+
+class Agent(Struct, frozen=True, kw_only=True, gc=False):
+    """What a host takes from one file, wherever that file lies."""
+
+    name: str
+    description: str
+    tools: Sequence[str] | None = None
+    disallowed_tools: Sequence[str] = ()
+    model: str | None = None
+    color: str | None = None
+    reasoning_effort: str | None = None
+    max_turns: int | None = None
+    initial_prompt: str | None = None
+    memory: str | None = None
+    isolation: str | None = None
+    skills: Sequence[str] = ()
+    aliases: Sequence[str] = ()
+    nickname_candidates: Sequence[str] = ()
+    mcp_servers: Sequence[str | dict[str, Any]] = ()
+    hooks: dict[str, list[HookGroup]] | None = None
+    permissions: Permissions | None = None
+    mode: str = "subagent"
+    background: bool = False
+    extra: dict[str, Any] = {}
+
+
+class Summary(Agent, frozen=True, kw_only=True, gc=False):
+    """An agent in its place in a view: a definition less its prompt."""
+
+    id: str
+    state: State
+    shadowed_by: str | None
+    scope: str
+    origin: str
+    plugin: str | None
+    path: str | None
+    real_path: str | None
+    hosts: dict[str, HostState]
+    digest: str
+
+
+class Definition(Summary, frozen=True, kw_only=True, gc=False):
+    """One agent that a host accepts. `prompt` comes only from `get`, and from `list` with `prompts`."""
+
+    prompt: str | None = None
+
+
+class Key(Struct, frozen=True):
+    """A top-level key that a host reads."""
+
+    name: str
+    summary: str
+    values: Sequence[str] = ()
+    required: bool = False
+    spellings: Sequence[str] = ()
+
+
+def encodable(text: str) -> str:
+    """Spell the bytes of a file name that is not UTF-8 as `\\xNN`, so that JSON can carry it."""
+    if text.isascii():
+        return text
+    try:
+        return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+    except UnicodeEncodeError:
+        return text.encode("utf-8", "backslashreplace").decode()
+
+
+def printable(text: str) -> str:
+    """Spell out whatever a terminal would act on: escape sequences, line breaks, changes of direction."""
+    if text.isprintable():
+        return text
+    return "".join(one if one.isprintable() or one in _HARMLESS else ascii(one)[1:-1] for one in encodable(text))
+
+
+_HARMLESS = "\xa0\u200c\u200d\u3000"  # spaces and joiners, which emoji and several scripts need
