@@ -1,0 +1,152 @@
+"""What Claude Code makes of one file or one command-line entry."""
+
+import os
+import re
+from typing import Any
+
+from subagentd.formats.document import Document, Fault
+from subagentd.formats.plain import kind_of
+from subagentd.hosts.claude.hooks import read_hooks
+from subagentd.hosts.fields import Fields, KeyTable, mcp_entries
+from subagentd.hosts.markdown import Dialect, read_page
+from subagentd.hosts.reading import Reading, Report, with_harmless_fixes
+from subagentd.hosts.sources import Source, named, stem
+from subagentd.model import Agent, Key, encodable
+
+_DIALECT = Dialect("javascript", "anywhere", forgiving=True)
+KEYS = KeyTable(
+    Key("name", "what the agent is called", required=True),
+    Key("description", "when to hand work to this agent", required=True),
+    Key("tools", "the only tools that it may use"),
+    Key("disallowedTools", "tools that it may not use"),
+    Key("model", "an alias, a full model name or `inherit`", ("inherit", "sonnet", "opus", "haiku")),
+    Key(
+        "permissionMode",
+        "how it asks for permission",
+        ("default", "acceptEdits", "auto", "dontAsk", "bypassPermissions", "plan", "manual"),
+    ),
+    Key("maxTurns", "the most turns that it may take"),
+    Key("memory", "where it keeps what it learns", ("user", "project", "local")),
+    Key("effort", "how hard the model thinks", ("low", "medium", "high", "xhigh", "max")),
+    Key("isolation", "how its work is kept apart", ("worktree",)),
+    Key("color", "its colour on screen", ("red", "blue", "green", "yellow", "purple", "orange", "pink", "cyan")),
+    Key("skills", "skills to load at its start"),
+    Key("mcpServers", "MCP servers, by name or in full"),
+    Key("hooks", "commands to run at events"),
+    Key("background", "whether it runs in the background", ("true", "false")),
+    Key("initialPrompt", "its first message, when it is the main agent"),
+    Key("omitClaudeMd", "whether it starts without the CLAUDE.md files", ("true", "false")),
+    Key("autoCompactWindow", "the size at which its context is compacted"),
+    Key("experimental", "options that may change"),
+)
+_CLI_KEYS = KeyTable(*KEYS.keys, Key("prompt", "the agent's instructions", required=True))
+_KEPT_IN_EXTRA = ("permissionMode", "omitClaudeMd", "autoCompactWindow", "experimental")
+_NOT_IN_PLUGINS = ("hooks", "mcpServers", "permissionMode", "initialPrompt")
+_TOOL = re.compile(r"(?:[^\s,(]++|\([^)]*+\)?)++")
+_LONGEST_NAME = 256
+_UNDESCRIBED = "A plugin's agent with no description"
+
+
+@with_harmless_fixes
+def markdown(data: bytes) -> Reading:
+    report = Report("claude", data)
+    page = read_page(report, _DIALECT)
+    if page.document is None:
+        return report.reading()
+    return report.reading(_own_agent(Fields(report, page.document, KEYS)), page.body)
+
+
+def command_line(report: Report, document: Document) -> Reading:
+    fields = Fields(report, document, _CLI_KEYS)
+    return report.reading(_own_agent(fields), fields.required_text("prompt"))
+
+
+@with_harmless_fixes
+def plugin(data: bytes) -> Reading:
+    """A plugin's file always loads. What cannot be read is made up, and that includes its tool limit."""
+    report = Report("claude", data)
+    page = read_page(report, _DIALECT)
+    if report.refused or page.document is None:
+        span = next((fault.span for _, fault, _ in report.faults), None)
+        had_frontmatter = report.refused
+        report.forgive("loads it under its file name, with none of its keys")
+        if had_frontmatter:
+            fault = Fault("unrestricted-tools", "The frontmatter cannot be read", "Mend it", span)
+            report.warn(fault, "gives the agent every tool")
+        return report.reading(Agent(name="", description=_UNDESCRIBED), page.body)
+    fields = Fields(report, page.document, KEYS)
+    for key in _NOT_IN_PLUGINS:
+        if fields.data.pop(key, None) is not None:
+            remedy = "Copy the agent into a project or user folder to keep it"
+            fields.warn_key((key,), "ignored-field", f"A plugin's agent cannot have `{key}`", "ignores it", remedy)
+    agent = _agent(fields, fields.text("name") or "", fields.text("description") or _UNDESCRIBED)
+    return report.reading(agent, page.body)
+
+
+def place(source: Source, path: str, reading: Reading) -> Reading:
+    if source.plugin is not None:
+        below = os.path.relpath(os.path.dirname(path), source.path) if source.layout else "."
+        folders = [] if below == "." else encodable(below).split("/")
+        return named(reading, ":".join([source.plugin, *folders, reading.name or stem(path)]))
+    is_note = reading.agent is None and all(one.severity == "info" for one in reading.diagnostics)
+    return Reading() if is_note and stem(path).upper().startswith("README") else reading
+
+
+def _own_agent(fields: Fields) -> Agent:
+    name = fields.required_text("name", trim=False)
+    if len(name) > _LONGEST_NAME:
+        fields.refuse(("name",), f"`name` has more than {_LONGEST_NAME} characters", "Shorten it")
+    if ":" in name:
+        fields.refuse(("name",), "`name` holds a colon, which marks a plugin's agent", "Use a hyphen")
+    if name.startswith("-"):
+        fields.refuse(("name",), "`name` starts with a hyphen", "Start it with a letter")
+    return _agent(fields, name, fields.required_text("description", trim=False))
+
+
+def _agent(fields: Fields, name: str, description: str) -> Agent:
+    tools = _names(fields, "tools")
+    model = (fields.text("model") or "").strip()
+    fields.choice("permissionMode")
+    fields.flag("omitClaudeMd")
+    agent = Agent(
+        name=name,
+        description=description.replace("\\n", "\n"),
+        tools=None if tools is None or "*" in tools else tools,
+        disallowed_tools=_names(fields, "disallowedTools") or (),
+        model="inherit" if model.lower() == "inherit" else model or None,
+        color=fields.choice("color", severity="info"),  # only a matter of looks
+        reasoning_effort=fields.choice("effort", any_case=True),
+        max_turns=fields.count("maxTurns", least=1),
+        initial_prompt=fields.text("initialPrompt"),
+        memory=fields.choice("memory"),
+        isolation=fields.choice("isolation"),
+        skills=_names(fields, "skills") or (),
+        mcp_servers=_mcp_servers(fields) or (),
+        hooks=read_hooks(fields),
+        background=fields.flag("background"),
+        extra=fields.extra(*_KEPT_IN_EXTRA),
+    )
+    fields.check_keys()
+    return agent
+
+
+def _names(fields: Fields, key: str) -> list[str] | None:
+    value = fields.data.get(key)
+    if isinstance(value, str):
+        return _TOOL.findall(value)
+    if isinstance(value, list):
+        return [name for item in value if isinstance(item, str) for name in _TOOL.findall(item)]
+    if value is not None and key == "skills":
+        fields.wrong_type(key, "a list, or text with commas")
+    elif value is not None:
+        remedy = "Make it a list, or text with commas"
+        fields.warn_key((key,), "unrestricted-tools", f"`{key}` is {kind_of(value)}", "cannot apply this limit", remedy)
+    return None
+
+
+def _mcp_servers(fields: Fields) -> list[str | dict[str, Any]] | None:
+    value = fields.data.get("mcpServers")
+    servers = mcp_entries(value) if isinstance(value, list) else None
+    if value is not None and servers is None:
+        fields.wrong_type("mcpServers", "a list of names and `name: settings` maps")
+    return servers

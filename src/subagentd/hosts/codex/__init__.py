@@ -1,0 +1,24 @@
+"""Codex: layers of TOML roles that inherit from each other, with strict keys and project trust."""
+
+from subagentd.hosts.codex import layers, roles
+from subagentd.hosts.codex.keys import KEYS
+from subagentd.hosts.planning import Host, first_path_wins
+from subagentd.hosts.sources import Layout
+from subagentd.model import Agent
+
+HOST = Host(
+    name="codex",
+    plan=layers.plan,
+    layout=Layout(".toml", "nested"),
+    builtins=(
+        Agent(name="default", description="Takes delegated work when no role is named"),
+        Agent(name="explorer", description="Answers questions about the code"),
+        Agent(name="worker", description="Carries out one bounded change"),
+    ),
+    keys=KEYS,
+    rules=roles.scanned,
+    place=roles.place,
+    path_order=first_path_wins,
+    tie_rule="tables in config.toml come first, then files in path order",
+    inherit=layers.inherit,
+)

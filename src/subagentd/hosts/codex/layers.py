@@ -1,0 +1,113 @@
+"""Codex's layers: where they are, which are trusted, and what a role takes from those below it."""
+
+import os
+from itertools import groupby
+from typing import Any
+
+from msgspec.structs import replace
+
+from subagentd.formats.document import Fault, excerpt
+from subagentd.hosts import git
+from subagentd.hosts.codex import roles
+from subagentd.hosts.codex.config import Config, Table, read_config
+from subagentd.hosts.planning import Planner
+from subagentd.hosts.reading import Reading, diagnose
+from subagentd.hosts.sources import Excuse, Found, fingerprint
+from subagentd.hosts.spec import normal_path
+from subagentd.model import Agent
+
+
+def plan(planner: Planner) -> None:
+    spec, reader = planner.spec, planner.reader
+    home = spec.folder("CODEX_HOME", ".codex")
+    user_path = os.path.join(home, "config.toml")
+    user = planner.settings(user_path, "user", read_config) or Config()
+    lineage = git.lineage(reader, spec.workspace)
+    roots = [lineage.root, git.main_checkout(reader, lineage.root)] if lineage.root else []
+
+    for project in lineage.folders if lineage.root else lineage.folders[:1]:
+        layer = os.path.join(project, ".codex")
+        if reader.real(layer) == reader.real(home):
+            continue
+        spellings = (path for folder in (project, *roots) if folder for path in (folder, reader.real(folder)))
+        trusted = next((user.trusted[path] for path in spellings if path in user.trusted), False)
+        remedy = f'Set `trust_level = "trusted"` under `[projects."{lineage.root or project}"]` in {user_path}'
+        excuse = None if trusted else Excuse("This project is not trusted", remedy, user_path)
+        planner.own_folder(layer, "project")
+        _layer(planner, layer, "project", inactive=excuse)
+    if planner.wants("user"):
+        planner.own_folder(home, "user")
+        _layer(planner, home, "user", config=user)
+    # Unlike other hosts' managed folders, this is the weakest layer.
+    _layer(planner, planner.system_folder("/etc/codex"), "managed", tier="user")
+
+
+def _layer(planner: Planner, folder: str, scope: str, config: Config | None = None, **details: Any) -> None:
+    config_path = os.path.join(folder, "config.toml")
+    config = config or planner.settings(config_path, scope, read_config) or Config()
+    details["rank"] = folder
+    declared = set()
+    for table in config.tables:
+        if table.config_file is None:
+            planner.plan.given.append(_bare_role(planner, config_path, table, scope, details))
+            continue
+        in_home = table.config_file.startswith("~/")
+        path = (
+            normal_path(planner.spec.home, table.config_file[2:]) if in_home else normal_path(folder, table.config_file)
+        )
+        if planner.reader.exists(path) and not planner.reader.is_folder(path):
+            declared.add(planner.reader.real(path))
+            planner.file(path, scope, rules=roles.declared, declaration=table.declaration, **details)
+        else:
+            cause = f"`config_file` names {excerpt(table.config_file)}, which is not a file"
+            fault = Fault("invalid-field", cause, "Correct the path; it is relative to this config.toml")
+            error = diagnose("codex", "error", fault, "does not load this role")
+            planner.complain(config_path, scope, replace(error, name=table.declaration.name, range=table.range))
+    planner.folder(os.path.join(folder, "agents"), scope, left_out=frozenset(declared), **details)
+
+
+def _bare_role(planner: Planner, config_path: str, table: Table, scope: str, details: dict[str, Any]) -> Found:
+    role = table.declaration
+    reading = Reading(
+        Agent(name=role.name, description=role.description, nickname_candidates=role.nicknames),
+        name=role.name,
+        name_range=table.range,
+        unless_inherited=None if role.description else roles.lacks_description(table.range),
+    )
+    source = planner.source(None, scope, declaration=role, **details)
+    real_path, digest = planner.reader.real(config_path), fingerprint(repr(role).encode())
+    return Found(source=source, path=config_path, real_path=real_path, reading=reading, digest=digest)
+
+
+def inherit(candidates: list[Found]) -> list[Found]:
+    """Weakest layer first, each role fills its gaps from the best role below it."""
+    layers = [list(layer) for _, layer in groupby(candidates, key=lambda found: found.source.rank)]
+    below: Found | None = None
+    below_and_trusted: Found | None = None
+    for layer in reversed(layers):
+        source = layer[0].source
+        layer[:] = [_completed(found, below if source.inactive else below_and_trusted) for found in layer]
+        best = next((found for found in layer if found.reading.agent), None)
+        if best and source.scope != "builtin":
+            below = best
+            below_and_trusted = below_and_trusted if source.inactive else best
+    return [found for layer in layers for found in layer]
+
+
+def _completed(found: Found, below: Found | None) -> Found:
+    reading, lower = found.reading, below.reading.agent if below else None
+    if reading.unless_inherited and lower is None:
+        diagnostics = (*reading.diagnostics, reading.unless_inherited)
+        return replace(found, reading=replace(reading, agent=None, diagnostics=diagnostics))
+    if reading.agent is None or below is None or lower is None:
+        return found
+    has_file = found.source.path is not None
+    agent = replace(
+        reading.agent if has_file else lower,
+        description=reading.agent.description or lower.description,
+        nickname_candidates=reading.agent.nickname_candidates or lower.nickname_candidates,
+    )
+    if has_file and agent == reading.agent:
+        return found
+    reading = replace(reading, agent=agent, prompt=reading.prompt if has_file else below.reading.prompt)
+    return replace(found, reading=reading, digest=fingerprint(f"{found.digest} {below.digest}".encode()))

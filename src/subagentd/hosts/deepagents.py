@@ -1,0 +1,86 @@
+"""deepagents: one folder per agent, holding AGENTS.md."""
+
+import os
+
+from subagentd.hosts import git
+from subagentd.hosts.fields import Fields, KeyTable
+from subagentd.hosts.markdown import Dialect, read_page
+from subagentd.hosts.planning import Host, Planner, last_path_wins
+from subagentd.hosts.reading import Reading, Report, with_harmless_fixes
+from subagentd.hosts.sources import Excuse, Layout, Source, named
+from subagentd.model import Agent, Key, encodable
+
+_DIALECT = Dialect("pyyaml", "strict")
+_KEYS = KeyTable(
+    Key("name", "what the agent is called; without it, the folder's name"),
+    Key("description", "when to hand work to this agent", required=True),
+    Key("model", "the model, as `provider:model`"),
+)
+_TOOL_LIMITS = ("tools", "allowed-tools", "allowed_tools", "disallowedTools", "disallowed_tools")
+
+
+def _plan(planner: Planner) -> None:
+    spec = planner.spec
+    home = spec.folder("DEEPAGENTS_HOME", ".deepagents")
+    root = git.lineage(planner.reader, spec.workspace).root
+    project = root and os.path.join(root, ".deepagents", "agents")
+    user = os.path.join(home, spec.profile, "agents")
+    if project:
+        planner.own_folder(os.path.dirname(project), "project")
+        planner.folder(project, "project")
+    planner.own_folder(home, "user")
+    planner.folder(user, "user")
+
+    without_profile = os.path.join(home, "agents")
+    if without_profile != project:
+        remedy = f"Move it below `{spec.profile}/agents`"
+        planner.folder(without_profile, "user", overlooked=Excuse("This path lacks the profile's folder", remedy, user))
+    local = spec.workspace and os.path.join(spec.workspace, ".deepagents", "agents")
+    if local and local not in (project, without_profile):
+        if project:
+            excuse = Excuse("This `.deepagents` folder is not at the git root", "Move the agent there", project)
+        else:
+            excuse = Excuse("This workspace is in no git repository", "Run `git init`, or move the agent to user level")
+        planner.own_folder(os.path.dirname(local), "project")
+        planner.folder(local, "project", overlooked=excuse)
+
+
+@with_harmless_fixes
+def _rules(data: bytes) -> Reading:
+    report = Report("deepagents", data)
+    page = read_page(report, _DIALECT)
+    report.fatal |= report.decoded.fault is not None
+    if page.document is None:
+        return report.reading()
+    fields = Fields(report, page.document, _KEYS)
+    name = fields.required_text("name") if "name" in fields.data else ""
+    description = fields.required_text("description")
+    if not isinstance(model := fields.data.get("model"), str | None):
+        fields.wrong_type("model", "text, such as `provider:model`", "error")
+        model = None
+    for key in _TOOL_LIMITS:
+        if fields.data.get(key) is not None:
+            cause = f"`{key}` has no effect in an AGENTS.md"
+            fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent every tool", "Remove it")
+    fields.check_keys()
+    agent = Agent(name=name, description=description, model=model, extra=fields.extra())
+    return report.reading(agent, page.body.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _place(_source: Source, path: str, reading: Reading) -> Reading:
+    folder = encodable(os.path.basename(os.path.dirname(path))).strip()
+    return reading if reading.name else named(reading, folder) if folder else Reading(diagnostics=reading.diagnostics)
+
+
+HOST = Host(
+    name="deepagents",
+    plan=_plan,
+    layout=Layout(".md", "folder-each", "AGENTS.md"),
+    builtins=(Agent(name="general-purpose", description="Takes any task, with the main agent's tools"),),
+    keys=_KEYS,
+    rules=_rules,
+    place=_place,
+    fails_on_unreadable=("folder",),
+    path_order=last_path_wins,
+    tie_rule="the folder that is read last wins, and we take them in path order",
+)

@@ -1,0 +1,62 @@
+"""What one host makes of one entry in one of its folders."""
+
+from collections.abc import Callable, Collection
+from typing import Any, Literal
+
+from subagentd.formats.document import Fault
+from subagentd.hosts import strays
+from subagentd.hosts.planning import Host
+from subagentd.hosts.reading import Reading, diagnose, host_fails
+from subagentd.hosts.sources import Found, Source
+
+
+class Parse:
+    """What one parser made of some bytes. It stays cached for as long as anything refers to it."""
+
+    __slots__ = ("__weakref__", "digest", "value")
+
+    def __init__(self, digest: str, value: Any) -> None:
+        self.digest = digest
+        self.value = value
+
+
+Loaded = Parse | Fault | None
+"""Absent, unreadable and parsed are three states."""
+
+Load = Callable[[Callable[[bytes], Any]], Loaded]
+
+
+def examine(host: Host, source: Source, path: str, real: str, siblings: Collection[str], load: Load) -> Found | None:
+    """For an entry that is not a folder. None when the host has nothing to say of it."""
+    role = strays.classify(source, path, siblings)
+    if role is False or real in source.left_out:
+        return None
+    loaded = load(source.rules if role is True else strays.glance)
+    if loaded is None:
+        return None
+    if isinstance(loaded, Fault):
+        return troubled(host, source, path, loaded, "file") if role is True else None
+    if role is True:
+        reading = host.place(source, path, loaded.value)
+    else:
+        reading = strays.misplaced(source, path, role, loaded.value) or Reading()
+    return Found(
+        source=source,
+        path=path,
+        real_path=real,
+        reading=reading,
+        digest=loaded.digest,
+        is_agent_file=role is True,
+        parse=loaded,
+    )
+
+
+def troubled(host: Host, source: Source, path: str, fault: Fault, what: Literal["file", "folder", "entry"]) -> Found:
+    """For something whose content cannot be had. An `entry` is one that the host passes over unharmed."""
+    effect = "does not load this file" if what == "file" else "loads nothing from it"
+    diagnostics = [diagnose(host.name, "error", fault, effect)]
+    if fault.code == "unreadable" and what in host.fails_on_unreadable:
+        diagnostics.append(host_fails(host.name))
+    return Found(
+        source=source, path=path, reading=Reading(diagnostics=tuple(diagnostics)), is_agent_file=what == "file"
+    )

@@ -1,0 +1,157 @@
+"""What VT Code makes of one file or one command-line entry."""
+
+from msgspec.structs import replace
+
+from subagentd.formats import toml_data
+from subagentd.formats.document import Document, Fault
+from subagentd.hosts.fields import Fields, KeyTable, mcp_entries
+from subagentd.hosts.markdown import Dialect, read_page
+from subagentd.hosts.reading import Reading, Report, with_harmless_fixes
+from subagentd.hosts.vtcode import tools
+from subagentd.hosts.vtcode.hooks import read_hooks
+from subagentd.model import Agent, Key, Permissions
+
+_DIALECT = Dialect("rust", "trimmed", unique_keys=True)
+KEYS = KeyTable(
+    Key("name", "what the agent is called", required=True),
+    Key("description", "when to hand work to this agent", required=True),
+    Key("prompt", "the prompt, when the body is empty"),
+    Key("tools", "the only tools that it may use", spellings=("allowed_tools", "enabled_tools")),
+    Key("disallowedTools", "tools that it may not use", spellings=("disallowed_tools", "disabled_tools")),
+    Key("model", "the model, `inherit` or `small`"),
+    Key("color", "the colour of its badge", spellings=("badgeColor", "badge_color")),
+    Key(
+        "reasoning_effort",
+        "how hard the model thinks",
+        ("none", "minimal", "low", "medium", "high", "xhigh", "max"),
+        spellings=("model_reasoning_effort", "effort"),
+    ),
+    Key("maxTurns", "the most turns that it may take", spellings=("max_turns",)),
+    Key("initialPrompt", "its first task, when none is given", spellings=("initial_prompt",)),
+    Key("background", "whether it runs in the background", ("true", "false")),
+    Key("skills", "skills to load at its start"),
+    Key("aliases", "other names for it"),
+    Key("nickname_candidates", "display names for its runs"),
+    Key("mode", "whether it is a main agent, a subagent or both", ("primary", "subagent", "all")),
+    Key("memory", "where it keeps what it learns", ("user", "project", "local")),
+    Key("isolation", "how its work is kept apart", ("full", "worktree")),
+    Key("mcpServers", "MCP servers, by name or in full", spellings=("mcp_servers",)),
+    Key("permissions", "a `default`, and the rule lists `allow`, `ask`, `auto` and `deny`"),
+    Key("hooks", "commands to run at events"),
+)
+_TOML_KEYS = KeyTable(
+    *(
+        replace(key, spellings=("developer_instructions", "instructions")) if key.name == "prompt" else key
+        for key in KEYS.keys
+    )
+)
+_CLI_KEYS = KeyTable(*(replace(key, spellings=()) if key.name.lower().endswith("tools") else key for key in KEYS.keys))
+_FOR_SUBAGENTS_ONLY = ("background", "maxTurns", "initialPrompt", "nickname_candidates", "isolation")
+
+
+@with_harmless_fixes
+def markdown(data: bytes) -> Reading:
+    return _markdown(data, in_plugin=False)
+
+
+@with_harmless_fixes
+def plugin(data: bytes) -> Reading:
+    return _markdown(data, in_plugin=True)
+
+
+@with_harmless_fixes
+def toml(data: bytes) -> Reading:
+    report = Report("vtcode", data)
+    report.check_encoding(takes_bom=True)
+    document = toml_data.load(report.text)
+    if isinstance(document, Fault):
+        report.refuse(document)
+        return _finish(report)
+    fields = Fields(report, document, _TOML_KEYS)
+    return _finish(report, _with_tools_renamed(_agent(fields)), fields.text("prompt") or "")
+
+
+def command_line(report: Report, document: Document) -> Reading:
+    fields = Fields(report, document, _CLI_KEYS)
+    return report.reading(_agent(fields), fields.text("prompt") or "")
+
+
+def _markdown(data: bytes, *, in_plugin: bool) -> Reading:
+    report = Report("vtcode", data)
+    page = read_page(report, _DIALECT)
+    if page.document is None:
+        return _finish(report)
+    fields = Fields(report, page.document, KEYS)
+    agent = _with_tools_renamed(_agent(fields))
+    return _finish(report, _restricted(fields, agent) if in_plugin else agent, page.body or fields.text("prompt") or "")
+
+
+def _finish(report: Report, agent: Agent | None = None, prompt: str = "") -> Reading:
+    # The limits on size are ours, so they say nothing of how VT Code fares.
+    report.fatal = any(severity == "error" and fault.code != "too-large" for severity, fault, _ in report.faults)
+    return report.reading(agent, prompt)
+
+
+def _agent(fields: Fields) -> Agent:
+    agent = Agent(
+        name=fields.required_text("name"),
+        description=fields.required_text("description"),
+        tools=_list(fields, "tools"),
+        disallowed_tools=_list(fields, "disallowedTools") or (),
+        model=fields.text("model"),
+        color=fields.text("color"),
+        reasoning_effort=fields.choice("reasoning_effort", any_case=True),
+        max_turns=fields.count("maxTurns", least=0),
+        initial_prompt=fields.text("initialPrompt"),
+        background=fields.flag("background"),
+        skills=_list(fields, "skills") or (),
+        aliases=_list(fields, "aliases") or (),
+        nickname_candidates=_list(fields, "nickname_candidates") or (),
+        mode=fields.choice("mode", any_case=True, severity="error") or "subagent",
+        memory=fields.choice("memory", any_case=True, severity="error"),
+        isolation=fields.choice("isolation", any_case=True, severity="error"),
+        mcp_servers=_mcp_servers(fields) or (),
+        permissions=tools.read_permissions(fields),
+        hooks=read_hooks(fields),
+        extra=fields.extra(),
+    )
+    fields.check_keys()
+    if agent.mode != "subagent":
+        for key in filter(None, map(fields.spelling, _FOR_SUBAGENTS_ONLY)):
+            cause = f"`{key}` is for subagents, and `mode` is `{agent.mode}`"
+            fields.warn_key((key,), "ignored-field", cause, "ignores it in a primary agent", "Remove one of the two")
+    return agent
+
+
+def _list(fields: Fields, name: str) -> list[str] | None:
+    key, value = fields.get(name)
+    if value is None or isinstance(value, bool):
+        return [] if value else None
+    if not isinstance(value, str | list):
+        fields.wrong_type(key, "a list, or text with commas", "error")
+        return None
+    items = value.split(",") if isinstance(value, str) else value
+    return [text for item in items if isinstance(item, str) and (text := item.strip())]
+
+
+def _mcp_servers(fields: Fields) -> list[str | dict[str, object]] | None:
+    key, value = fields.get("mcpServers")
+    servers = [] if value is None else mcp_entries(value)
+    if servers is None:
+        fields.refuse((key,), f"`{key}` is neither a map nor a list of names and maps", "Write it as `[name, name]`")
+    return servers
+
+
+def _with_tools_renamed(agent: Agent) -> Agent:
+    allowed = agent.tools and tools.renamed(agent.tools)
+    return replace(agent, tools=allowed, disallowed_tools=tools.renamed(agent.disallowed_tools) or ())
+
+
+def _restricted(fields: Fields, agent: Agent) -> Agent:
+    for name, lost in (("hooks", agent.hooks is not None), ("mcpServers", agent.mcp_servers)):
+        if lost:
+            key = fields.get(name)[0]
+            remedy = "Copy the agent into a project or user folder to keep it"
+            fields.warn_key((key,), "ignored-field", f"A plugin's agent cannot have `{key}`", "ignores it", remedy)
+    permissions = tools.restrict_for_plugin(fields, agent.permissions or Permissions())
+    return replace(agent, hooks=None, mcp_servers=(), permissions=permissions)

@@ -1,0 +1,106 @@
+"""VT Code's names for tools, and the permission rules that mention them."""
+
+from collections.abc import Iterable
+
+from subagentd.formats.document import Fault, KeyPath, excerpt
+from subagentd.hosts.fields import Fields
+from subagentd.hosts.spelling import one_of
+from subagentd.model import Permissions
+
+
+def _index(**groups: str) -> dict[str, str]:
+    return {word: name for name, words in groups.items() for word in words.split()}
+
+
+_READERS = (
+    "read read_file readfile grep grep_file grepfile glob list list_file list_files listfile listfiles list-files"
+)
+_RENAMED = _index(
+    exec_command=f"{_READERS} bash shell command exec_command",
+    apply_patch="write edit multiedit multi_edit multi-edit patch applypatch apply_patch",
+    spawn_agent="agent task",
+    request_user_input="askuserquestion ask_user_question requestuserinput request_user_input",
+    code_search="code_search",
+)
+_LEGACY_RULES = _index(
+    read="read_file grep_file list_files",
+    write="write_file create_file delete_file move_file copy_file",
+    edit="edit_file search_replace file_op",
+    bash="run_pty_cmd execute_code",
+)
+_WRITES_OR_RUNS = {
+    *(word for word, tool in _RENAMED.items() if tool in ("apply_patch", "exec_command")),
+    *("edit_file", "write_file", "create_file", "delete_file", "move_file", "copy_file", "search_replace"),
+} - set(_READERS.split())
+_DEFAULTS = ("ask", "allow", "auto", "deny")
+_RULE_LISTS = ("allow", "ask", "auto", "deny")
+
+
+def renamed(tools: Iterable[str]) -> list[str]:
+    once: dict[str, str] = {}
+    for tool in tools:
+        name = _RENAMED.get(tool.lower().removesuffix("(*)").strip(), tool)
+        once.setdefault(name.lower(), name)
+    return list(once.values())
+
+
+def _tool_of(rule: str) -> str:
+    tool, _, specifier = rule.strip().partition("(")
+    return (tool if specifier.endswith(")") else rule).strip().lower()
+
+
+def read_permissions(fields: Fields) -> Permissions:
+    for key in ("permissionMode", "permission_mode"):
+        if key in fields.data:
+            remedy = "Use `permissions` with a `default`, or keep this file out of the folders that VT Code reads"
+            fields.report.refuse(
+                Fault("invalid-field", f"`{key}` is not allowed", remedy, fields.span((key,), of_key=True))
+            )
+    if "permissions" not in fields.data:
+        return Permissions()
+    given = fields.data["permissions"]
+    if not isinstance(given, dict):
+        fields.wrong_type("permissions", "a map with a `default`", "error")
+        return Permissions()
+    default = given.get("default")
+    if "default" not in given:
+        fields.refuse(("permissions",), "`permissions` has no `default`", f"Add {one_of(_DEFAULTS)}", "missing-field")
+    elif default not in _DEFAULTS:
+        fields.refuse(
+            ("permissions", "default"), "`permissions.default` has an unknown value", f"Use {one_of(_DEFAULTS)}"
+        )
+    for key in given:
+        if key != "default" and key not in _RULE_LISTS:
+            cause = f"{excerpt(key)} is not a key of `permissions`"
+            fields.warn_key(("permissions", key), "unknown-field", cause, "ignores it", f"Use {one_of(_RULE_LISTS)}")
+    lists = {key: _rules(fields, ("permissions", key), given[key]) for key in _RULE_LISTS if key in given}
+    return Permissions(default if isinstance(default, str) else "ask", **lists)
+
+
+def _rules(fields: Fields, path: KeyPath, rules: object) -> list[str]:
+    if not isinstance(rules, list) or not all(isinstance(rule, str) for rule in rules):
+        fields.refuse(path, f"`permissions.{path[-1]}` is not a list of text", "Write it as `[rule, rule]`")
+        return []
+    for index, rule in enumerate(rules):
+        if modern := _LEGACY_RULES.get(tool := _tool_of(rule)):
+            fault = Fault("legacy-rule", f"`{tool}` is an old name", f"Say `{modern}`", fields.span((*path, index)))
+            fields.report.warn(fault, "warns of this rule")
+    return rules
+
+
+def restrict_for_plugin(fields: Fields, permissions: Permissions) -> Permissions:
+    remedy = "Copy the agent into a project or user folder to grant that"
+    default = permissions.default
+    if default in ("allow", "auto"):
+        cause = f"A plugin's agent cannot have the default `{default}`"
+        fields.warn_key(("permissions", "default"), "ignored-field", cause, "uses `ask`", remedy)
+        default = "ask"
+    kept: dict[str, list[str]] = {"allow": [], "auto": []}
+    for key, harmless in kept.items():
+        for index, rule in enumerate(getattr(permissions, key)):
+            if _tool_of(rule) in _WRITES_OR_RUNS:
+                cause = f"{excerpt(rule)} would let a plugin's agent write or run without asking"
+                fields.warn_key(("permissions", key, index), "ignored-field", cause, "drops the rule", remedy)
+            else:
+                harmless.append(rule)
+    return Permissions(default, kept["allow"], permissions.ask, kept["auto"], permissions.deny)
