@@ -1,0 +1,109 @@
+"""`explain`: for each host the winner, each loser and why, and the files that were meant to be in the running."""
+
+import os
+
+from subagentd.answers.listing import near_names
+from subagentd.answers.params import absolute, exactly_one
+from subagentd.answers.places import searched, spellings
+from subagentd.engine.entries import entries_of
+from subagentd.engine.ledger import Ledger, distinct
+from subagentd.engine.outlook import Outlook
+from subagentd.engine.view import View
+from subagentd.hosts import merging
+from subagentd.hosts.planning import Host
+from subagentd.hosts.sources import Found, stem
+from subagentd.hosts.spelling import letters
+from subagentd.model import Diagnostic, encodable
+from subagentd.protocol.messages import Candidate, ExplainParams, Explanation, HostExplanation
+
+_MOST_OBSTACLES = 20
+_SCOPE_WORDS = {"cli": "command-line", "builtin": "built-in"}
+
+
+def explain(view: View, params: ExplainParams) -> Explanation:
+    exactly_one(name=params.name, path=params.path)
+    ledger = view.ledger
+    founds = [
+        found for path in sorted(ledger.sheets, key=lambda path: path or "") for found in ledger.sheets[path].founds
+    ]
+    paths = [] if params.path is None else spellings(view, absolute("path", params.path))
+    names = sorted({found.name for found in founds if found.path in paths and found.name})
+    hosts = {}
+    for outlook in view.outlooks:
+        if outlook.host.name in ledger.in_use or not ledger.in_use:
+            own = [found for found in founds if found.source.host == outlook.host.name]
+            if params.name is None:
+                meant = [found for found in own if found.path in paths or found.name in names]
+            else:
+                names = _matching_names(outlook.host, own, params.name)
+                meant = [found for found in own if found.name in names or _was_meant(found, params.name)]
+            hosts[outlook.host.name] = _for_host(ledger, outlook, own, names, meant)
+    explanation = Explanation(hosts)
+    if params.name is None or any(host.candidates for host in hosts.values()):
+        return explanation
+    loaded = {found.name for found in founds if found.name and found.reading.agent and found.source.host in hosts}
+    by_file = [found.name for found in founds if found.name in loaded and _was_meant(found, params.name)]
+    suggestions = dict.fromkeys([*by_file, *near_names(params.name, loaded)])
+    return Explanation(hosts, [name for name in suggestions if name and name != params.name])
+
+
+def _matching_names(host: Host, founds: list[Found], name: str) -> list[str]:
+    agents = [found.reading.agent for found in founds if found.reading.agent]
+    if not host.loose_names or any(agent.name == name for agent in agents):
+        return [name]
+    wanted = name.lower()
+    loose = {agent.name for agent in agents if wanted in map(str.lower, (agent.name, *agent.aliases))}
+    return sorted(loose) or [name]
+
+
+def _was_meant(found: Found, name: str) -> bool:
+    """Whether the file's own name, or its folder's where that names agents, points to this agent."""
+    if found.path is None:
+        return False
+    layout = found.source.layout
+    folder = os.path.dirname(found.path)
+    by_folder = layout and layout.shape == "folder-each" and folder != found.source.path
+    label = encodable(os.path.basename(folder)) if by_folder else stem(found.path)
+    return (letters(name) or name) in (letters(label), letters(found.name or ""))
+
+
+def _for_host(
+    ledger: Ledger, outlook: Outlook, own: list[Found], names: list[str], meant: list[Found]
+) -> HostExplanation:
+    host = outlook.host
+    candidates: list[Candidate] = []
+    for name in names:
+        rows = merging.host_rows(host.name, ledger.verdicts(host.name, name))
+        ranked = [row.found for row in rows]
+        for found, entry in zip(ranked, entries_of(rows), strict=True):
+            candidates.append(Candidate(entry.definition, _reason(host, found, ranked)))
+    diagnostics = distinct([one for found in meant for one in ledger.diagnostics_of(found)])
+    chosen = set(meant)
+    elsewhere = [one for found in own if found not in chosen for one in _obstacles(ledger, found)]
+    return HostExplanation(candidates, diagnostics, searched(outlook), distinct(elsewhere)[:_MOST_OBSTACLES])
+
+
+def _obstacles(ledger: Ledger, found: Found) -> list[Diagnostic]:
+    errors = [one for one in ledger.diagnostics_of(found) if one.severity == "error"]
+    return [one for one in errors if one.code == "host-fails" or not (found.is_agent_file or one.name)]
+
+
+def _reason(host: Host, found: Found, ranked: list[Found]) -> str:
+    winner = ranked[0]
+    if found is winner:
+        if len(ranked) == 1:
+            return "It is built in, and nothing overrides it" if found.source.scope == "builtin" else "It has no rival"
+        overrides = ", and overrides the built-in agent" if ranked[-1].source.scope == "builtin" else ""
+        return f"It ranks highest of {len(ranked)} definitions{overrides}"
+    where = encodable(winner.path) if winner.path else f"the {_scope(winner)} definition"
+    if found.source.rank == winner.source.rank:
+        why = f"both have the same rank, and {host.tie_rule}"
+    elif found.source.scope == winner.source.scope:
+        why = f"{host.title} ranks that {_scope(winner)} folder above this one"
+    else:
+        why = f"{host.title} ranks {_scope(winner)} agents above {_scope(found)} ones"
+    return f"Shadowed by {where}: {why}"
+
+
+def _scope(found: Found) -> str:
+    return _SCOPE_WORDS.get(found.source.scope, found.source.scope)

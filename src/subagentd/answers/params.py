@@ -1,0 +1,95 @@
+"""Check parameters, and reduce those of a view to a spec."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from subagentd import limits
+from subagentd.config import Config
+from subagentd.environment import HOST_VARIABLES, home, host_variables
+from subagentd.errors import InvalidParamsError, LimitError
+from subagentd.hosts import HOSTS
+from subagentd.hosts.planning import read_cli_agents
+from subagentd.hosts.spec import Site, ViewSpec, normal_path
+from subagentd.model import encodable
+from subagentd.protocol.messages import ViewParams
+
+_LONGEST_PATH = 4096
+_MOST_EXTRA_SOURCES = 10_000
+
+
+def own_variables() -> dict[str, str]:
+    return host_variables() | {"HOME": home()}
+
+
+def site_of(settings: Config) -> Site:
+    return Site(settings.hosts, settings.directories, os.path.abspath(os.environ.get("SUBAGENTD_SYSTEM_ROOT") or "/"))
+
+
+def absolute(parameter: str, path: str) -> str:
+    if not path.startswith("/") or "\0" in path or len(path) > _LONGEST_PATH:
+        raise InvalidParamsError(f"{parameter}: it must be an absolute path")
+    return normal_path(path)
+
+
+def exactly_one(**choices: str | None) -> None:
+    if sum(value is not None for value in choices.values()) != 1:
+        raise InvalidParamsError(f"{' or '.join(choices)}: give exactly one of them")
+
+
+def spec_of(params: ViewParams, own: Mapping[str, str]) -> ViewSpec:
+    """Touches no disk. `own` is the environment to use where the parameters give none."""
+    if params.profile in ("", ".", "..") or "/" in params.profile or "\0" in params.profile or params.profile[255:]:
+        raise InvalidParamsError("profile: it must be the name of one folder")
+    if params.plugin_files and params.host != "vtcode":
+        raise InvalidParamsError("plugin_files: only the host `vtcode` takes them")
+    if params.cli_agents is not None and params.host not in ("vtcode", "claude"):
+        raise InvalidParamsError("cli_agents: only the hosts `vtcode` and `claude` take them")
+    if len(params.directories) + len(params.plugin_files) > _MOST_EXTRA_SOURCES:
+        raise LimitError(f"directories, plugin_files: together they are limited to {_MOST_EXTRA_SOURCES:,} entries")
+    return ViewSpec(
+        host=params.host,
+        workspace=None if params.workspace is None else absolute("workspace", params.workspace),
+        env=_variables(own if params.env is None else params.env, own["HOME"]),
+        include_user=params.include_user,
+        include_defaults=params.include_defaults,
+        profile=params.profile,
+        directories=tuple(replace(one, path=absolute("directories", one.path)) for one in params.directories),
+        cli_agents=_bounded_json(params.cli_agents) if params.cli_agents else None,
+        plugin_files=tuple(replace(one, path=absolute("plugin_files", one.path)) for one in params.plugin_files),
+    )
+
+
+def check_openable(spec: ViewSpec) -> None:
+    """The checks that are slow, or need the disk. They are made once, before a view is opened."""
+    if spec.workspace and not os.path.isdir(spec.workspace):
+        raise InvalidParamsError(f"workspace: {encodable(spec.workspace)} is not an existing folder")
+    if spec.cli_agents:
+        read_cli_agents(HOSTS[spec.host], msgspec.json.decode(spec.cli_agents))
+
+
+def _variables(given: Mapping[str, str | None], default_home: str) -> tuple[tuple[str, str], ...]:
+    variables = {name: value for name in HOST_VARIABLES if (value := given.get(name))}
+    for name, value in variables.items():
+        if "\0" in value or len(value) > _LONGEST_PATH:
+            raise InvalidParamsError(f"env: {name} is not a path")
+    variables["HOME"] = absolute("env: HOME", variables.get("HOME", default_home))
+    return tuple(sorted(variables.items()))
+
+
+def _bounded_json(agents: dict[str, Any]) -> bytes:
+    level: list[Any] = [agents]
+    nodes = 0
+    for _ in range(limits.DATA_DEPTH + 2):
+        containers = [
+            value.values() if isinstance(value, dict) else value for value in level if isinstance(value, dict | list)
+        ]
+        nodes += sum(map(len, containers))
+        if nodes > limits.DATA_NODES:
+            raise LimitError(f"cli_agents: they pass the limit of {limits.DATA_NODES:,} nodes")
+        if not (level := [value for container in containers for value in container]):
+            return msgspec.json.encode(agents)
+    raise LimitError(f"cli_agents: they pass the depth limit of {limits.DATA_DEPTH}")

@@ -1,0 +1,81 @@
+"""Every open view, over one shared picture of the disk. Start-up, edits, sweeps and one-shot scans all go this way."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from subagentd.engine.disk import Disk
+from subagentd.engine.snapshot import Snapshot
+from subagentd.engine.view import View
+from subagentd.hosts.spec import Site, ViewSpec
+
+
+class Change(Struct, frozen=True):
+    spec: ViewSpec
+    old: Snapshot | None
+    """None for a view's first scan."""
+    new: Snapshot
+
+
+class Registry:
+    """`now` is any monotonic clock's reading. With None, nothing is held back."""
+
+    def __init__(self, site: Site) -> None:
+        self.disk = Disk()
+        self.views: dict[ViewSpec, View] = {}
+        self._site = site
+        self._revision = 0
+
+    @property
+    def deadline(self) -> float | None:
+        """When `publish` should be called even if nothing else happens."""
+        return min((view.deadline for view in self.views.values() if view.deadline is not None), default=None)
+
+    def open(self, spec: ViewSpec) -> View:
+        """The view has no snapshot worth reading until the next `publish`."""
+        if spec not in self.views:
+            self.views[spec] = View(spec, self._site, self.disk)
+            self.catch_up(self.views[spec], None)
+        return self.views[spec]
+
+    def close(self, spec: ViewSpec) -> None:
+        if view := self.views.pop(spec, None):
+            view.close()
+
+    def relocate(self, site: Site) -> None:
+        if site != self._site:
+            self._site = site
+            for view in self.views.values():
+                for outlook in view.outlooks:
+                    outlook.relocate(site)
+
+    def catch_up(self, view: View, now: float | None) -> None:
+        """Look at all that one view depends on. That can lead to nodes of other views, which may be old as well."""
+        self.disk.new_turn()
+        self.disk.sweep(view.nodes())
+        view.update(now)
+        while self.disk.sweep(view.nodes()):
+            view.update(now)
+
+    def sweep(self, now: float | None) -> int:
+        """Look at everything. Returns how many files had changed; a change of plan alone counts as one."""
+        self.disk.new_turn()
+        self.disk.sweep()
+        touched = {path for view in self.views.values() for path in view.update(now)}
+        return len(touched - {None}) or len(touched)
+
+    def publish(self, now: float | None) -> list[Change]:
+        if now is not None and (due := [path for view in self.views.values() for path in view.due_paths(now)]):
+            self.disk.hint([self.disk.real_entry(path) for path in due])
+        changes = []
+        revision = self._revision + 1
+        for spec, view in self.views.items():
+            old = view.snapshot
+            is_new = not old.revision
+            view.update(None if is_new else now)
+            view.publish(revision, None if is_new else now)
+            if is_new:
+                view.snapshot = replace(view.snapshot, revision=revision)
+            if view.snapshot is not old:
+                changes.append(Change(spec, None if is_new else old, view.snapshot))
+                self._revision = revision
+        return changes

@@ -1,0 +1,184 @@
+"""Each method's parameters and result. Parameters refuse unknown fields; results tolerate them."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from subagentd.model import Definition, Diagnostic, Directory, Key, PluginFile
+
+
+class NoParams(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """For methods that take no view."""
+
+
+class ViewParams(NoParams, frozen=True, kw_only=True):
+    """Which host, started where, with which environment."""
+
+    workspace: str | None = None
+    host: Literal["all", "vtcode", "claude", "codex", "deepagents"] = "all"
+    env: dict[str, str | None] | None = None
+    include_user: bool = True
+    include_defaults: bool = True
+    profile: str = "agent"
+    directories: tuple[Directory, ...] = ()
+    cli_agents: dict[str, Any] | None = None
+    plugin_files: tuple[PluginFile, ...] = ()
+    sync: bool = False
+
+
+class ListParams(ViewParams, frozen=True, kw_only=True):
+    prompts: bool = False
+
+
+class GetParams(ViewParams, frozen=True, kw_only=True):
+    """Exactly one of `name` and `id`."""
+
+    name: str | None = None
+    id: str | None = None
+
+
+class ExplainParams(ViewParams, frozen=True, kw_only=True):
+    """Exactly one of `name` and `path`."""
+
+    name: str | None = None
+    path: str | None = None
+
+
+class ValidateParams(ViewParams, frozen=True, kw_only=True):
+    path: str
+    text: str
+
+
+class FieldsParams(ViewParams, frozen=True, kw_only=True):
+    path: str
+
+
+class UnsubscribeParams(NoParams, frozen=True, kw_only=True):
+    subscription: int
+
+
+class Listing(Struct, frozen=True):
+    """Definitions are sorted by name, then by rank."""
+
+    revision: int
+    effective: Sequence[Definition]
+    shadowed: Sequence[Definition]
+    diagnostics: Sequence[Diagnostic]
+
+
+class Subscribed(Listing, frozen=True):
+    subscription: int
+
+
+class Match(Struct, frozen=True):
+    definition: Definition
+
+
+class Searched(Struct, frozen=True):
+    path: str
+    scope: str
+    exists: bool
+
+
+class Candidate(Struct, frozen=True):
+    definition: Definition
+    reason: str
+
+
+class HostExplanation(Struct, frozen=True):
+    """`obstacles` are faults elsewhere that can keep the agent from loading, such as a broken settings file."""
+
+    candidates: Sequence[Candidate]
+    diagnostics: Sequence[Diagnostic]
+    searched: Sequence[Searched]
+    obstacles: Sequence[Diagnostic] = ()
+
+
+class Explanation(Struct, frozen=True):
+    """`suggestions` holds near names, when no host knows anything of the one asked for."""
+
+    hosts: dict[str, HostExplanation]
+    suggestions: Sequence[str] = ()
+
+    @property
+    def found(self) -> bool:
+        return any(host.candidates or host.diagnostics for host in self.hosts.values())
+
+
+class Validation(Struct, frozen=True):
+    recognized: bool
+    definitions: Sequence[Definition]
+    diagnostics: Sequence[Diagnostic]
+
+
+class HostSources(Struct, frozen=True):
+    in_use: bool
+    searched: Sequence[Searched]
+
+
+class Sources(Struct, frozen=True):
+    hosts: dict[str, HostSources]
+
+
+class FileKeys(Struct, frozen=True):
+    """The keys of the host that owns a file. `host` is null where none would read it."""
+
+    host: str | None
+    keys: Sequence[Key]
+
+
+class WatcherStatus(Struct, frozen=True):
+    state: Literal["watching", "degraded"]
+    reason: str | None = None
+    folders: int = 0
+
+
+class ViewStatus(Struct, frozen=True, kw_only=True):
+    workspace: str | None = None
+    host: str = "all"
+    revision: int = 0
+    effective: int = 0
+    shadowed: int = 0
+    diagnostics: int = 0
+    subscribers: int = 0
+    pinned: bool = False
+
+
+class Stats(Struct, frozen=True, kw_only=True):
+    files: int = 0
+    parses: int = 0
+    cached_parses: int = 0
+    sweeps: int = 0
+    sweep_repairs: int = 0
+    connections: int = 0
+    subscriptions: int = 0
+    log_lines_dropped: int = 0
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    version: str
+    protocol: int
+    instance: str
+    pid: int
+    uptime_s: float
+    watcher: WatcherStatus
+    views: Sequence[ViewStatus]
+    stats: Stats
+    socket: str | None = None
+    log_file: str | None = None
+
+
+METHODS: dict[str, tuple[type[NoParams], type | None]] = {
+    "list": (ListParams, Listing),
+    "get": (GetParams, Match),
+    "explain": (ExplainParams, Explanation),
+    "validate": (ValidateParams, Validation),
+    "sources": (ViewParams, Sources),
+    "fields": (FieldsParams, FileKeys),
+    "subscribe": (ListParams, Subscribed),
+    "unsubscribe": (UnsubscribeParams, None),
+    "status": (NoParams, Status),
+    "shutdown": (NoParams, None),
+}
+"""Each method's parameters and result."""
