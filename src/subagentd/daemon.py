@@ -1,0 +1,182 @@
+"""Builds the daemon's parts, and owns the task tree and the signals."""
+
+import gc
+import os
+import resource
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+import anyio
+from anyio import to_thread
+from anyio.abc import TaskStatus
+
+from subagentd import limits, sockets
+from subagentd.answers.params import own_variables, site_of, spec_of
+from subagentd.config import Config
+from subagentd.errors import ConfigError, LimitError
+from subagentd.hosts.spec import ViewSpec
+from subagentd.logs import Logs
+from subagentd.protocol.messages import ViewParams
+from subagentd.server.claim import Claim, claimed
+from subagentd.server.keeper import Keeper
+from subagentd.server.listener import Listener
+from subagentd.server.methods import Methods
+from subagentd.service import manager
+from subagentd.version import __version__
+
+_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_UPKEEP_SECONDS = 5
+_FLUSH_SECONDS = 0.2
+
+
+def serve(read_settings: Callable[[], Config], log_max_bytes: int) -> NoReturn:
+    """`read_settings` gives the config file with the flags laid over it, afresh at each call."""
+    settings = read_settings()
+    logs = Logs()
+    logs.configure(settings.log_level, settings.log_format, settings.log_file, log_max_bytes)
+    _tune_process()
+    # Until the event loop takes them over, signals wait, so that none can leave a socket behind.
+    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+    status = 0
+    with claimed(sockets.socket_path(settings.socket, settings), manager.inherited_listener()) as claim:
+
+        async def run() -> None:
+            await _Daemon(claim, logs, settings, read_settings, log_max_bytes).run()
+
+        try:
+            anyio.run(run)
+        except Exception as error:
+            logs.log.critical("failed", **_whereabouts(error))
+            status = 1
+    logs.sink.flush(_FLUSH_SECONDS)
+    # A worker may be deep in a scan or stuck on a dead mount, and nothing is left that needs an orderly end.
+    os._exit(status)
+
+
+class _Daemon:
+    def __init__(
+        self, claim: Claim, logs: Logs, settings: Config, read_settings: Callable[[], Config], log_max_bytes: int
+    ) -> None:
+        self._claim = claim
+        self._logs = logs
+        self._log = logs.log
+        self._settings = settings
+        self._read_settings = read_settings
+        self._log_max_bytes = log_max_bytes
+        self._keeper = Keeper(site_of(settings), settings.sweep_interval, logs)
+        self._methods = Methods(self._keeper, claim.path, logs.sink, self._stop)
+        self._listener = Listener(claim.socket, claim.path, self._methods, self._log)
+        self._ready = anyio.Event()
+        self._stopping = False
+
+    async def run(self) -> None:
+        self._keeper.feeds.pin(self._pinned(self._settings))
+        async with anyio.create_task_group() as tasks:
+            await tasks.start(self._obey_signals)
+            tasks.start_soon(self._keep_views)
+            tasks.start_soon(self._upkeep)
+            await self._listener.run()
+            tasks.cancel_scope.cancel()
+
+    def _stop(self, reason: str) -> None:
+        if not self._stopping:
+            self._stopping = True
+            manager.notify("STOPPING=1")
+            self._log.info("stopping", reason=reason)
+            self._listener.close(reason)
+
+    def _pinned(self, settings: Config) -> list[ViewSpec]:
+        for workspace in settings.workspaces or ():
+            if not os.path.isdir(workspace):
+                self._log.warning("workspace_missing", workspace=workspace)
+        return [spec_of(ViewParams(workspace=workspace), own_variables()) for workspace in settings.workspaces or ()]
+
+    async def _keep_views(self) -> None:
+        async with anyio.create_task_group() as tasks:
+            await tasks.start(self._keeper.run)
+            status = self._methods.status()
+            totals = {"views": len(status.views), "files": status.stats.files, "watcher": status.watcher.state}
+            self._log.info("ready", version=__version__, pid=status.pid, socket=status.socket, **totals)
+            manager.notify("READY=1", self._summary())
+            self._ready.set()
+
+    def _summary(self) -> str:
+        status = self._methods.status()
+        agents, problems = sum(view.effective for view in status.views), sum(view.diagnostics for view in status.views)
+        counts = f"{len(status.views)} views, {agents} agents, {problems} diagnostics, {status.stats.files} files"
+        return f"STATUS={status.watcher.state}: {counts}"
+
+    async def _upkeep(self) -> None:
+        watchdog = manager.watchdog_interval()
+        said = ""
+        while True:
+            if watchdog and self._keeper.writer.is_alive():
+                manager.notify("WATCHDOG=1")
+            if self._ready.is_set() and said != (said := self._summary()):
+                manager.notify(said)
+            if not self._claim.is_intact():
+                self._stop("socket removed")
+            await anyio.sleep(min(watchdog or _UPKEEP_SECONDS, _UPKEEP_SECONDS))
+
+    async def _obey_signals(self, *, task_status: TaskStatus[None]) -> None:
+        reloading = anyio.Lock()
+        with anyio.open_signal_receiver(*_SIGNALS) as signals:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+            task_status.started()
+            async with anyio.create_task_group() as tasks:
+                async for number in signals:
+                    if number == signal.SIGHUP:
+                        tasks.start_soon(self._reload, reloading)
+                    else:
+                        self._stop(number.name)
+
+    async def _reload(self, reloading: anyio.Lock) -> None:
+        await self._ready.wait()
+        async with reloading:
+            manager.notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
+            try:
+                self._apply(await to_thread.run_sync(self._read_settings, abandon_on_cancel=True))
+                await self._keeper.writer.post(lambda: None).result()
+                self._log.info("config_reloaded")
+            except (ConfigError, LimitError) as error:
+                with suppress(ConfigError):  # a rotated log must be reopened all the same
+                    self._configure_logs(self._settings)
+                self._log.error("config_refused", reason=str(error))
+            manager.notify("READY=1", self._summary())
+
+    def _apply(self, settings: Config) -> None:
+        self._configure_logs(settings)
+        self._keeper.feeds.pin(self._pinned(settings))
+        self._keeper.configure(site_of(settings), settings.sweep_interval)
+        if settings.socket != self._settings.socket:
+            self._log.warning("restart_needed", key="socket")
+        self._settings = settings
+
+    def _configure_logs(self, settings: Config) -> None:
+        self._logs.configure(settings.log_level, settings.log_format, settings.log_file, self._log_max_bytes)
+
+
+def _tune_process() -> None:
+    sys.setswitchinterval(0.001)  # so that a long scan on the worker delays a reply by little
+    gc.freeze()
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * limits.CONNECTIONS
+    if 0 <= soft < wanted:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard >= 0 else wanted, hard))
+
+
+def _whereabouts(error: BaseException) -> dict[str, object]:
+    """Of a defect. Its message is left out, since it may quote a file."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    frames = traceback.extract_tb(error.__traceback__)
+    return {
+        "error": type(error).__name__,
+        "stack": [f"{os.path.basename(one.filename)}:{one.lineno}" for one in frames],
+    }

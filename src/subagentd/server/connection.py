@@ -1,0 +1,138 @@
+"""One client. Its requests are taken one at a time, so one that floods or never reads holds up only itself."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from itertools import chain
+
+import anyio
+from anyio.abc import ByteStream
+from anyio.lowlevel import checkpoint
+from msgspec import Raw
+
+from subagentd import limits
+from subagentd.errors import INTERNAL_ERROR, LimitError, RequestError
+from subagentd.logs import Log
+from subagentd.protocol import rpc
+from subagentd.protocol.events import Closing
+from subagentd.protocol.lines import LineSplitter
+from subagentd.server.methods import Caller, Methods, Pieces
+from subagentd.server.outlet import Outlet
+
+GONE = (anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
+_PARTING_SECONDS = 0.15
+
+
+class Connection:
+    def __init__(self, stream: ByteStream, methods: Methods, log: Log) -> None:
+        self._stream = stream
+        self._methods = methods
+        self._log = log
+        self._outlet = Outlet(stream)
+        self._turn = anyio.Lock(fast_acquire=True)
+        """Held for a whole line, and from a `subscribe` until its reply is out."""
+        self._news = anyio.Event()
+        self._caller = Caller(lambda: self._news.set())
+        self._scope = anyio.CancelScope()
+        self._closing: str | None = None
+
+    async def serve(self) -> None:
+        self._methods.callers.add(self._caller)
+        try:
+            with self._scope:
+                async with anyio.create_task_group() as tasks:
+                    tasks.start_soon(self._until_gone, self._send_news)
+                    await self._until_gone(self._answer_requests)
+            if self._closing and not self._outlet.mid_line:
+                self._outlet.discard()
+                with anyio.move_on_after(_PARTING_SECONDS), suppress(*GONE):
+                    await self._stream.send(rpc.notification("closing", Closing(self._closing)))
+        finally:
+            self._methods.callers.discard(self._caller)
+            while self._caller.subscriptions:
+                self._caller.subscriptions.popitem()[1].end()
+
+    async def close(self, reason: str) -> None:
+        """A line that is under way gets a moment to end."""
+        self._closing = reason
+        with anyio.move_on_after(_PARTING_SECONDS):
+            await self._turn.acquire()
+        self._scope.cancel()
+
+    async def _until_gone(self, work: Callable[[], Awaitable[None]]) -> None:
+        with suppress(*GONE):
+            await work()
+        self._scope.cancel()
+
+    async def _send_news(self) -> None:
+        while True:
+            await self._news.wait()
+            self._news = anyio.Event()
+            async with self._turn:
+                for number, subscription in self._caller.subscriptions.items():
+                    if events := subscription.take_news():
+                        await self._outlet.write((rpc.changed_head(number, subscription.heard.revision), events, b"}}"))
+                        await self._outlet.end_line()
+
+    async def _answer_requests(self) -> None:
+        lines = LineSplitter(limits.REQUEST_BYTES)
+        with suppress(anyio.EndOfStream):
+            while True:
+                for line in lines.feed(await self._stream.receive()):
+                    await self._answer_line(line)
+        for line in lines.feed(b"\n"):  # the last one may lack its ending
+            await self._answer_line(line)
+        async with self._turn:  # so that no notification is cut short
+            self._scope.cancel()
+
+    async def _answer_line(self, line: bytes | None) -> None:
+        if line and line.isspace():
+            return
+        async with self._turn:
+            try:
+                if line is None:
+                    raise LimitError("A request line is limited to 8 MiB")
+                message = rpc.read_line(line)
+            except RequestError as error:
+                reply: Pieces | None = [rpc.error_reply(rpc.NULL, error)]
+            else:
+                if isinstance(message, list):
+                    await self._answer_batch(message)
+                    return
+                reply = await self._reply_to(message)
+            if reply is not None:
+                await self._outlet.write(reply)
+                await self._outlet.end_line()
+
+    async def _answer_batch(self, batch: list[Raw]) -> None:
+        separator = b"["
+        for member in batch:
+            await checkpoint()
+            if (reply := await self._reply_to(rpc.read_member(member))) is not None:
+                await self._outlet.write(chain([separator], reply))
+                separator = b","
+        if separator == b",":
+            await self._outlet.write([b"]"])
+            await self._outlet.end_line()
+
+    async def _reply_to(self, request: rpc.Request) -> Pieces | None:
+        """None for a notification."""
+        request_id = rpc.reply_id(request)
+        try:
+            method = rpc.method_of(request)
+        except RequestError as error:
+            return [rpc.error_reply(request_id, error)]
+        reply: Pieces
+        try:
+            params = rpc.read_params(method, request.params)
+            reply = chain(
+                [rpc.result_head(request_id)], await self._methods.table[method](self._caller, params), [b"}"]
+            )
+        except RequestError as error:
+            reply = [rpc.error_reply(request_id, error)]
+        except Exception as error:  # outside the writer nothing is changed, so a defect costs one request
+            self._log.error("request_failed", method=method, error=type(error).__name__)
+            reply = [rpc.error_reply(request_id, RequestError(INTERNAL_ERROR, "subagentd failed on this request"))]
+        if len(request.id):
+            return reply
+        await checkpoint()
+        return None

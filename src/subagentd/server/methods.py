@@ -1,0 +1,143 @@
+"""The method table. Each method gives its result as pieces of JSON."""
+
+import os
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import AbstractAsyncContextManager
+from itertools import chain
+from typing import Any
+
+import msgspec
+from anyio import to_thread
+
+from subagentd import limits
+from subagentd.answers import explanation, listing, places, validation
+from subagentd.answers.params import own_variables, spec_of
+from subagentd.engine.view import View
+from subagentd.errors import LimitError, NotFoundError
+from subagentd.logs.sink import Sink
+from subagentd.model import encodable
+from subagentd.protocol import messages, rpc
+from subagentd.server.feed import Feed, Subscription
+from subagentd.server.keeper import Keeper
+from subagentd.version import PROTOCOL, __version__
+
+Pieces = Iterable[bytes]
+
+
+class Caller:
+    """What a method may know of the connection that called it."""
+
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self.wake = wake
+        self.subscriptions: dict[int, Subscription] = {}
+        self.last_subscription = 0
+
+
+class Methods:
+    def __init__(self, keeper: Keeper, socket_path: str, sink: Sink, stop: Callable[[str], None]) -> None:
+        self.callers: set[Caller] = set()
+        self._keeper = keeper
+        self._socket_path = socket_path
+        self._sink = sink
+        self._stop = stop
+        self._variables = own_variables()
+        self._instance = secrets.token_hex(8)
+        self._began = time.monotonic()
+        self.table: dict[str, Callable[[Caller, Any], Awaitable[Pieces]]] = {
+            "list": self._list,
+            "get": self._get,
+            "explain": self._asking(explanation.explain),
+            "validate": self._asking(validation.validate),
+            "sources": self._asking(lambda view, _params: places.sources(view)),
+            "fields": self._asking(places.fields),
+            "subscribe": self._subscribe,
+            "unsubscribe": self._unsubscribe,
+            "status": self._status,
+            "shutdown": self._shutdown,
+        }
+
+    def _using(self, params: messages.ViewParams) -> AbstractAsyncContextManager[Feed]:
+        self._keeper.watcher.pace.hurry()
+        return self._keeper.feeds.using(spec_of(params, self._variables), sync=params.sync)
+
+    def _asking(self, answer: Callable[[View, Any], object]) -> Callable[[Caller, Any], Awaitable[Pieces]]:
+        """For methods that need more than a snapshot, and so take their turn with the writer."""
+
+        async def method(_caller: Caller, params: messages.ViewParams) -> Pieces:
+            async with self._using(params) as feed:
+                return [await self._keeper.feeds.ask(feed, lambda view: msgspec.json.encode(answer(view, params)))]
+
+        return method
+
+    async def _list(self, _caller: Caller, params: messages.ListParams) -> Pieces:
+        async with self._using(params) as feed:
+            return chain([b"{"], feed.listing(prompts=params.prompts), [b"}"])
+
+    async def _get(self, _caller: Caller, params: messages.GetParams) -> Pieces:
+        async with self._using(params) as feed:
+            snapshot = feed.snapshot
+        match = listing.exact_match(snapshot, params)
+        match = match or await to_thread.run_sync(listing.loose_match, snapshot, params, abandon_on_cancel=True)
+        return [msgspec.json.encode(match)]
+
+    async def _subscribe(self, caller: Caller, params: messages.ListParams) -> Pieces:
+        if len(caller.subscriptions) >= limits.SUBSCRIPTIONS:
+            raise LimitError(f"One connection is limited to {limits.SUBSCRIPTIONS} subscriptions")
+        async with self._using(params) as feed:
+            caller.last_subscription += 1
+            caller.subscriptions[caller.last_subscription] = Subscription(feed, caller.wake)
+            head = b'{"subscription":%d,' % caller.last_subscription
+            return chain([head], feed.listing(prompts=params.prompts), [b"}"])
+
+    async def _unsubscribe(self, caller: Caller, params: messages.UnsubscribeParams) -> Pieces:
+        if params.subscription not in caller.subscriptions:
+            raise NotFoundError(f"This connection has no subscription {params.subscription}", [])
+        caller.subscriptions.pop(params.subscription).end()
+        return [rpc.NULL]
+
+    async def _shutdown(self, _caller: Caller, _params: messages.NoParams) -> Pieces:
+        self._stop("shutdown")
+        return [rpc.NULL]
+
+    async def _status(self, _caller: Caller, _params: messages.NoParams) -> Pieces:
+        return [msgspec.json.encode(self.status())]
+
+    def status(self) -> messages.Status:
+        keeper, disk = self._keeper, self._keeper.registry.disk
+        return messages.Status(
+            version=__version__,
+            protocol=PROTOCOL,
+            instance=self._instance,
+            pid=os.getpid(),
+            uptime_s=round(time.monotonic() - self._began, 3),
+            watcher=keeper.watcher.status,
+            views=[_view_status(feed) for feed in keeper.feeds],
+            stats=messages.Stats(
+                files=disk.files,
+                parses=disk.parses.count,
+                cached_parses=len(disk.parses),
+                sweeps=keeper.sweeps + keeper.feeds.syncs,
+                sweep_repairs=keeper.sweep_repairs,
+                connections=len(self.callers),
+                subscriptions=sum(len(caller.subscriptions) for caller in self.callers),
+                log_lines_dropped=self._sink.dropped,
+            ),
+            socket=encodable(self._socket_path),
+            log_file=self._sink.path and encodable(self._sink.path),
+        )
+
+
+def _view_status(feed: Feed) -> messages.ViewStatus:
+    counts = feed.snapshot.counts
+    return messages.ViewStatus(
+        workspace=feed.spec.workspace and encodable(feed.spec.workspace),
+        host=feed.spec.host,
+        revision=feed.snapshot.revision,
+        effective=counts.effective,
+        shadowed=counts.shadowed,
+        diagnostics=counts.diagnostics,
+        subscribers=len(feed.subscribers),
+        pinned=feed.pinned,
+    )
