@@ -1,0 +1,3 @@
+from subagentd.cli import main
+
+main()

@@ -1,0 +1,57 @@
+"""The `subagentd` command. Each command imports what is heavy for itself, so that all of them start fast."""
+
+import io
+import os
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from subagentd import errors
+from subagentd.cli import checking, live, managing, queries
+from subagentd.model import printable
+from subagentd.version import __version__
+
+_EXIT_STATUSES = (
+    ((errors.ConfigError, errors.InvalidParamsError), 2),
+    ((errors.UnavailableError, errors.ReplyTimeoutError), 3),
+)
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except errors.SubagentdError as error:
+            near = error.suggestions if isinstance(error, errors.NotFoundError) else []
+            click.echo(
+                printable(f"Error: {error}" + (f". Did you mean {' or '.join(near)}?" if near else "")), err=True
+            )
+            ctx.exit(next((status for kinds, status in _EXIT_STATUSES if isinstance(error, kinds)), 1))
+
+
+@click.group(
+    "subagentd",
+    cls=_Group,
+    commands=[*queries.COMMANDS, checking.check, *live.COMMANDS, *managing.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit status: 0 fine, 1 findings or not found, 2 wrong usage, 3 no daemon.",
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def subagentd() -> None:
+    """Say which subagents VT Code, deepagents, Claude Code and Codex would really load, and why.
+
+    list, show, explain and check ask the daemon if one runs, and otherwise scan once.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: printable(f"Warning: {message}") + os.linesep
+    subagentd(prog_name="subagentd")

@@ -1,0 +1,195 @@
+"""The blocking client, and its mirror. Neither is for use from several threads at once."""
+
+import socket
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, Self, Unpack
+
+from subagentd import sockets
+from subagentd.client.calls import PathLike, View, decode, view_params
+from subagentd.client.queries import Queries
+from subagentd.client.replica import FIRST_RETRY, LONGEST_RETRY, PASSING_TROUBLES, Replica
+from subagentd.client.session import RELEASE_CHECK_SECONDS, Notification, Session, check_release, dial, late, lost
+from subagentd.errors import ProtocolError, RequestError, SubagentdError
+from subagentd.protocol.events import Event
+from subagentd.protocol.messages import Status, Subscribed
+
+
+class Client(Queries):
+    """Connects on entry or at its first call. After a lost connection, the next call connects again.
+
+    `timeout` is the seconds that one reply may take. With `start`, a daemon is started when none runs.
+    """
+
+    def __init__(self, socket: PathLike | None = None, *, timeout: float | None = 30, start: bool = False) -> None:
+        self.socket_path = sockets.socket_path(socket)
+        self.timeout = timeout
+        self.start = start
+        self._link: _Link | None = None
+        self._mirrors: set[Mirror] = set()
+
+    def __enter__(self) -> Self:
+        self._connected()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Closes its mirrors too."""
+        while self._mirrors:
+            self._mirrors.pop().close()
+        if self._link:
+            self._link.close()
+            self._link = None
+
+    def request(self, method: str, params: Mapping[str, Any] | None = None) -> bytes:
+        link = self._connected()
+        try:
+            result = link.call(method, params, self.timeout)
+        except RequestError:
+            link.check_release()  # another release is a likely cause
+            raise
+        if method != "shutdown":
+            link.check_release(result if method == "status" else None)
+        return result
+
+    def subscribe(self, **view: Unpack[View]) -> Subscribed:
+        """A snapshot. `notification` then gives what follows it; `mirror` does the bookkeeping for you."""
+        return decode(self.request("subscribe", view_params(view)), Subscribed)
+
+    def unsubscribe(self, subscription: int) -> None:
+        self.request("unsubscribe", {"subscription": subscription})
+
+    def status(self) -> Status:
+        return decode(self.request("status"), Status)
+
+    def shutdown(self) -> None:
+        self.request("shutdown")
+
+    def notification(self, timeout: float | None = None) -> Notification | None:
+        """The next notification, or None if none comes in time."""
+        link = self._link or self._connected()
+        waiting = link.session.notifications
+        return waiting.popleft() if link.read_until(lambda: bool(waiting), _deadline(timeout)) else None
+
+    def mirror(self, **view: Unpack[View]) -> "Mirror":
+        """Follow a view, on a connection of its own."""
+        mirror = Mirror(Client(self.socket_path, timeout=self.timeout, start=self.start), view)
+        self._mirrors = {mirror, *(other for other in self._mirrors if not other.closed)}
+        return mirror
+
+    def _connected(self) -> "_Link":
+        if self._link is None or self._link.is_lost:
+            self._link = _Link(dial(self.socket_path, start=self.start))
+        return self._link
+
+
+class _Link:
+    def __init__(self, connection: socket.socket) -> None:
+        self.session = Session()
+        self.is_lost = False
+        self._socket = connection
+
+    def close(self) -> None:
+        self.is_lost = True
+        self._socket.close()
+
+    def call(self, method: str, params: Mapping[str, Any] | None, timeout: float | None) -> bytes:
+        deadline = _deadline(timeout)
+        number, line = self.session.request(method, params)
+        try:
+            try:
+                self._socket.settimeout(timeout)
+                self._socket.sendall(line)
+            except TimeoutError:
+                self.close()  # half of a line has gone out
+                raise late(method, timeout) from None
+            except OSError:
+                pass  # the daemon may have said why it hung up
+            if not self.read_until(lambda: self.session.is_answered(number), deadline):
+                raise late(method, timeout)
+            return self.session.result(number)
+        finally:
+            self.session.forget(number)
+
+    def check_release(self, status: bytes | None = None) -> None:
+        if self.session.take_release_check():
+            with suppress(SubagentdError):
+                check_release(status or self.call("status", None, RELEASE_CHECK_SECONDS))
+
+    def read_until(self, is_done: Callable[[], bool], deadline: float | None) -> bool:
+        while not is_done():
+            try:
+                self._socket.settimeout(_left(deadline))
+                if not (chunk := self._socket.recv(1 << 20)):
+                    raise ConnectionResetError
+                self.session.feed(chunk)
+            except (TimeoutError, BlockingIOError):
+                return False
+            except (OSError, ProtocolError) as error:
+                self.close()
+                raise (error if isinstance(error, ProtocolError) else lost()) from None
+        return True
+
+
+class Mirror(Replica):
+    """A live copy of one view. It moves forward whenever it is waited on or iterated, and outlives the daemon."""
+
+    def __init__(self, client: Client, view: View) -> None:
+        super().__init__(may_start=client.start)
+        self._client = client
+        self._params = view_params(view)
+        try:
+            self._subscribe()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[list[Event]]:
+        while not self.closed:
+            if events := self.wait():
+                yield events
+
+    def close(self) -> None:
+        self.closed, self.connected = True, False
+        self._client.close()
+
+    def wait(self, timeout: float | None = None) -> list[Event]:
+        """The next change, or after a lost connection all that changed meanwhile. Empty if none comes in time."""
+        deadline, pause = _deadline(timeout), FIRST_RETRY
+        while not self.closed:
+            try:
+                if events := self._follow(deadline) if self.connected else self._subscribe():
+                    return events
+            except PASSING_TROUBLES:
+                self.connected = False
+                self._client.close()
+                left = _left(deadline)
+                time.sleep(pause if left is None else min(pause, left))
+                pause = min(2 * pause, LONGEST_RETRY)
+            if _left(deadline) == 0:
+                break
+        return []
+
+    def _subscribe(self) -> list[Event]:
+        self._client.start = self._may_start
+        return self._take_snapshot(decode(self._client.request("subscribe", self._params), Subscribed))
+
+    def _follow(self, deadline: float | None) -> list[Event]:
+        return self._apply(self._client.notification(_left(deadline)))
+
+
+def _deadline(timeout: float | None) -> float | None:
+    return None if timeout is None else time.monotonic() + timeout
+
+
+def _left(deadline: float | None) -> float | None:
+    return None if deadline is None else max(deadline - time.monotonic(), 0)

@@ -1,0 +1,89 @@
+"""A copy of one view, kept from its snapshots and events."""
+
+import math
+import time
+from collections.abc import Sequence
+
+from subagentd.errors import InvalidParamsError, LimitError, ReplyTimeoutError, UnavailableError
+from subagentd.model import Agent, Definition, Diagnostic
+from subagentd.protocol.events import Changed, Closing, DiagnosticsEvent, Event, definition_event
+from subagentd.protocol.messages import Listing
+
+FIRST_RETRY, LONGEST_RETRY = 0.05, 1.0
+_RESTART_GRACE = 2.0
+"""Whoever stopped the daemon may be about to start it again, with flags of their own."""
+PASSING_TROUBLES = (UnavailableError, ReplyTimeoutError, InvalidParamsError, LimitError)
+"""What a mirror tries again after. Its workspace may be gone for a moment too, or the new daemon full."""
+
+
+class Replica:
+    def __init__(self, *, may_start: bool) -> None:
+        self._start_from = 0 if may_start else math.inf
+        self.revision = 0
+        self.closed = False
+        self.connected = False
+        """While this is false, the copy may be stale."""
+        self.definitions: dict[str, Definition] = {}
+        """By id."""
+        self.diagnostics_by_path: dict[str | None, Sequence[Diagnostic]] = {}
+
+    @property
+    def effective(self) -> list[Definition]:
+        return self._in_state("effective")
+
+    @property
+    def shadowed(self) -> list[Definition]:
+        return self._in_state("shadowed")
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        by_path = sorted(self.diagnostics_by_path.items(), key=lambda item: item[0] or "")
+        return [diagnostic for _, diagnostics in by_path for diagnostic in diagnostics]
+
+    def _in_state(self, state: str) -> list[Definition]:
+        chosen = (definition for definition in self.definitions.values() if definition.state == state)
+        return sorted(chosen, key=lambda definition: (definition.name, definition.path or ""))
+
+    @property
+    def _may_start(self) -> bool:
+        return time.monotonic() >= self._start_from
+
+    def _apply(self, changed: Changed | Closing | None) -> list[Event]:
+        if isinstance(changed, Closing):
+            self._start_from = max(self._start_from, time.monotonic() + _RESTART_GRACE)
+        if not isinstance(changed, Changed):
+            return []
+        self.revision = changed.revision
+        for event in changed.events:
+            if not isinstance(event, DiagnosticsEvent):
+                self.definitions[event.definition.id] = event.definition
+                if event.type == "removed":
+                    del self.definitions[event.definition.id]
+            elif event.diagnostics:
+                self.diagnostics_by_path[event.path] = event.diagnostics
+            else:
+                self.diagnostics_by_path.pop(event.path, None)
+        return list(changed.events)
+
+    def _take_snapshot(self, snapshot: Listing) -> list[Event]:
+        """Returns what changed since the copy was last current."""
+        definitions = {definition.id: definition for definition in (*snapshot.effective, *snapshot.shadowed)}
+        by_path: dict[str | None, list[Diagnostic]] = {}
+        for diagnostic in snapshot.diagnostics:
+            by_path.setdefault(diagnostic.path, []).append(diagnostic)
+        pairs = ((self.definitions.get(key), definitions.get(key)) for key in self.definitions | definitions)
+        events: list[Event] = [
+            event for old, new in pairs if (event := definition_event(old, new, _only_prompt(old, new)))
+        ]
+        for path in {**self.diagnostics_by_path, **by_path}:
+            if (now := by_path.get(path, [])) != list(self.diagnostics_by_path.get(path, ())):
+                events.append(DiagnosticsEvent(type="diagnostics", path=path, diagnostics=now))
+        self.connected = True
+        return self._apply(Changed(0, snapshot.revision, events))
+
+
+def _only_prompt(old: Definition | None, new: Definition | None) -> bool:
+    """Snapshots hold no prompts, so a new digest that no other field accounts for is put down to the prompt."""
+    if old is None or new is None or old.digest == new.digest:
+        return False
+    return all(getattr(old, name) == getattr(new, name) for name in Agent.__struct_fields__)

@@ -1,0 +1,79 @@
+"""Carry out a repair: atomically, through links, and never over anything unforeseen."""
+
+import errno
+import os
+import stat
+import tempfile
+from contextlib import suppress
+
+from subagentd import limits
+from subagentd.engine import looks
+from subagentd.fixer.planning import Repair
+
+_NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK)
+
+
+class _ChangedError(Exception):
+    pass
+
+
+def carry_out(repair: Repair) -> str | None:
+    """Returns why it was skipped, if it was."""
+    try:
+        _require_unchanged(repair.path, repair.before)
+        if repair.move_to:
+            _move(repair.path, repair.move_to)
+        if repair.after != repair.before:
+            _rewrite(os.path.realpath(repair.move_to or repair.path), repair)
+    except _ChangedError:
+        return "it changed meanwhile"
+    except FileExistsError as error:
+        return f"{error.filename2 or error.filename} exists already"
+    except OSError as error:
+        return error.strerror or str(error)
+    return None
+
+
+def _require_unchanged(path: str, data: bytes) -> None:
+    if looks.read(path, limits.AGENT_FILE_BYTES) != data:
+        raise _ChangedError
+
+
+def _rewrite(real: str, repair: Repair) -> None:
+    status = os.stat(real)
+    descriptor, draft = tempfile.mkstemp(prefix=".subagentd-", suffix=".tmp", dir=os.path.dirname(real))
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(repair.after)
+            file.flush()
+            with suppress(PermissionError):
+                os.fchown(descriptor, status.st_uid, status.st_gid)
+            os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
+            os.fsync(descriptor)
+        _require_unchanged(real, repair.before)
+        os.replace(draft, real)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def _move(source: str, target: str) -> None:
+    """`rename` would replace whatever is there; making a link fails instead."""
+    folder = os.path.dirname(target)
+    os.makedirs(folder, exist_ok=True)
+    if os.path.islink(source):
+        leads_to = os.readlink(source)
+        if not os.path.isabs(leads_to):
+            from_here = os.path.join(os.path.realpath(os.path.dirname(source)), leads_to)
+            leads_to = os.path.relpath(from_here, os.path.realpath(folder))
+        os.symlink(leads_to, target)
+    else:
+        try:
+            os.link(source, target)
+        except OSError as error:
+            if error.errno not in _NO_HARD_LINKS:
+                raise
+            os.close(os.open(target, os.O_CREAT | os.O_EXCL))  # reserves the name
+            os.replace(source, target)
+            return
+    os.unlink(source)

@@ -1,0 +1,67 @@
+"""Answers without a daemon: one scan, by the same engine and the same code that answers on the socket."""
+
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+import msgspec
+
+from subagentd import config
+from subagentd.answers import explanation, listing, places, validation
+from subagentd.answers.params import check_openable, own_variables, site_of, spec_of
+from subagentd.client.calls import View, view_params
+from subagentd.client.queries import Queries
+from subagentd.engine.registry import Registry
+from subagentd.engine.view import View as OpenView
+from subagentd.errors import InvalidParamsError
+from subagentd.protocol.messages import METHODS, Listing, ViewParams
+
+
+class Local(Queries):
+    """Each view is scanned once, and again only for `sync`."""
+
+    def __init__(self) -> None:
+        self._registry = Registry(site_of(config.load()))
+
+    def request(self, method: str, params: Mapping[str, Any] | None = None) -> bytes:
+        checked = _checked(method, params)
+        view = self._open(checked)
+        result: object
+        match method:
+            case "list":
+                return b"{%b}" % b"".join(listing.listing_members(view.snapshot, prompts=checked.prompts))
+            case "get":
+                result = listing.exact_match(view.snapshot, checked) or listing.loose_match(view.snapshot, checked)
+            case "explain":
+                result = explanation.explain(view, checked)
+            case "validate":
+                result = validation.validate(view, checked)
+            case "fields":
+                result = places.fields(view, checked)
+            case _:
+                result = places.sources(view)
+        return msgspec.json.encode(result)
+
+    def scan(self, **view: Unpack[View]) -> OpenView:
+        return self._open(_checked("sources", view_params(view)))
+
+    def _open(self, params: ViewParams) -> OpenView:
+        spec = spec_of(params, own_variables())
+        if spec not in self._registry.views:
+            check_openable(spec)
+        elif params.sync:
+            self._registry.catch_up(self._registry.views[spec], None)
+        view = self._registry.open(spec)
+        self._registry.publish(None)
+        return view
+
+
+def _checked(method: str, params: Mapping[str, Any] | None) -> Any:
+    try:
+        return msgspec.convert(params or {}, METHODS[method][0])
+    except msgspec.ValidationError as error:
+        raise InvalidParamsError(str(error)) from None
+
+
+def discover(*, prompts: bool = False, **view: Unpack[View]) -> Listing:
+    """Scan once, with no daemon. The result is that of `Client.list`."""
+    return Local().list(prompts=prompts, **view)
