@@ -106,11 +106,10 @@ class AsyncClient:
 
     async def _connected(self) -> "_Link":
         async with self._dialling:
-            if (link := self._link) is None or link.is_lost:
+            if self._link is None or self._link.is_lost:
                 connection = await to_thread.run_sync(partial(dial, self.socket_path, start=self.start))
-                with anyio.CancelScope(shield=True):
-                    link = self._link = _Link(await UNIXSocketStream.from_socket(connection))
-            return link
+                self._link = _Link(await UNIXSocketStream.from_socket(connection))
+            return self._link
 
 
 class _Link:

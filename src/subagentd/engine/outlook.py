@@ -8,6 +8,8 @@ from subagentd.engine.holds import HOLD_SECONDS
 from subagentd.engine.lease import Lease
 from subagentd.engine.survey import Survey
 from subagentd.engine.tree import Swap, Tree
+from subagentd.hosts.merging import needed_sources
+from subagentd.hosts.reading import Rules
 from subagentd.hosts.planning import Host, Plan, Planner
 from subagentd.hosts.sources import Source
 from subagentd.hosts.spec import Site, ViewSpec
@@ -24,10 +26,16 @@ class Outlook:
         self.replan_at: float | None = 0
         self._spec = spec
         self._disk = disk
+        self._owned: dict[str | None, Rules] = {}
         self._stirred_trees: dict[Tree, None] = {}
 
     def relocate(self, site: Site) -> None:
         self.site, self.replan_at = site, 0
+
+    def defer_to(self, owned: dict[str | None, Rules]) -> None:
+        """`owned` holds the folders that other hosts of the view read as their own."""
+        if owned != self._owned:
+            self._owned, self.replan_at = owned, 0
 
     def is_due(self, now: float | None) -> bool:
         return self.replan_at is not None and (now is None or self.replan_at <= now)
@@ -62,7 +70,7 @@ class Outlook:
         self.plan = Planner(self.host, self._spec, self.site, self.survey).make()
         swaps: list[Swap] = [(found, None) for found in old_plan.given]
         swaps += ((None, found) for found in self.plan.given)
-        for source in self.plan.sources:
+        for source in needed_sources(self.plan, self._owned):
             if source in old_trees:
                 self.trees[source] = old_trees.pop(source)
             elif source.path:

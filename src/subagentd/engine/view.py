@@ -9,6 +9,7 @@ from subagentd.engine.ledger import BLANK, Ledger, Sheet
 from subagentd.engine.outlook import Outlook
 from subagentd.engine.snapshot import Snapshot
 from subagentd.hosts import HOSTS
+from subagentd.hosts.merging import owned_folders
 from subagentd.hosts.spec import Site, ViewSpec
 from subagentd.model import encodable
 
@@ -38,18 +39,22 @@ class View:
     def update(self, now: float | None) -> set[str | None]:
         """Bring the ledger level with what is known of the disk. Returns the paths whose content changed."""
         touched: set[str | None] = set()
-        waiting = [outlook for outlook in self.outlooks if outlook.stirred or outlook.is_due(now)]
-        for outlook in waiting:
+        if not any(outlook.stirred or outlook.is_due(now) for outlook in self.outlooks):
+            return touched
+        borrower, *owners = self.outlooks  # VT Code comes first, and it alone reads the folders of others
+        for outlook in (*owners, borrower):
             plan = outlook.plan
             swaps = outlook.update(now)
             self.ledger.apply(swaps)
-            self.ledger.deny(outlook.host.name, outlook.plan.denied)
             touched.update(found.path for swap in swaps for found in swap if found)
-            if outlook.plan is not plan or outlook.replan_at is not None:
+            if outlook.plan is not plan:
                 touched.add(None)
-        if waiting:
-            self.ledger.use(tuple(outlook.host.name for outlook in self.outlooks if outlook.plan.in_use))
-            self._replaced = self.ledger.settle() | self._replaced
+                self.ledger.deny(outlook.host.name, outlook.plan.denied)
+                borrower.defer_to({path: rules for one in owners for path, rules in owned_folders(one.plan).items()})
+            elif outlook.replan_at is not None:
+                touched.add(None)
+        self.ledger.use(tuple(outlook.host.name for outlook in self.outlooks if outlook.plan.in_use))
+        self._replaced = self.ledger.settle() | self._replaced
         return touched
 
     def publish(self, revision: int, now: float | None) -> None:

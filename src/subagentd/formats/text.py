@@ -4,7 +4,6 @@ import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cached_property
 
 from msgspec import Struct
 
@@ -69,20 +68,27 @@ def newline_of(text: str) -> str:
 class Lines:
     def __init__(self, text: str) -> None:
         self.text = text
+        self._starts = [0]
+        self._breaks = _LINE_BREAK.finditer(text)
 
-    @cached_property
-    def _starts(self) -> list[int]:
-        return [0, *(match.end() for match in _LINE_BREAK.finditer(self.text))]
+    def _index(self, *, to_offset: int = -1, to_line: int = -1) -> None:
+        """Only as far as is needed, which is seldom past the frontmatter."""
+        starts = self._starts
+        while (starts[-1] <= to_offset or len(starts) <= to_line + 1) and (match := next(self._breaks, None)):
+            starts.append(match.end())
 
     def position(self, offset: int) -> Position:
+        self._index(to_offset=offset)
         line = bisect_right(self._starts, offset) - 1
-        return Position(line, len(_utf16(self.text[self._starts[line] : offset])) // 2)
+        before = self.text[self._starts[line] : offset]
+        return Position(line, len(before) if before.isascii() else len(_utf16(before)) // 2)
 
     def range(self, span: Span) -> Range:
         return Range(self.position(span[0]), self.position(span[1]))
 
     def line(self, number: int) -> str:
         """Empty past the end of the text."""
+        self._index(to_line=number)
         bounds = self._starts[number : number + 2]
         return self.text[bounds[0] : bounds[1] if bounds[1:] else None].rstrip("\r\n") if bounds else ""
 
@@ -91,6 +97,7 @@ class Lines:
         return len(_utf16(self.line(position.line))[: position.character * 2].decode("utf-16-le", "surrogatepass"))
 
     def offset(self, position: Position) -> int:
+        self._index(to_line=position.line)
         if position.line >= len(self._starts):
             return len(self.text)
         return self._starts[position.line] + self.column(position)

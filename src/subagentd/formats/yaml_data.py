@@ -138,6 +138,10 @@ class _Builder:
     def _node(self, event: Any, path: KeyPath) -> Any:
         kind = type(event)
         start, self._end = span = self._span(event)
+        if kind is ScalarEvent and not event.anchor and self._nodes < limits.DATA_NODES:  # nearly every node
+            self._nodes += 1
+            self._document.value_spans[path] = span
+            return self._scalar(event)
         nodes, characters, deepest = self._nodes, self._characters, self._deepest
         self._deepest = len(path)
         if kind is AliasEvent:

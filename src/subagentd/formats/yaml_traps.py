@@ -44,7 +44,7 @@ def cut_by_line_break(text: str, span: Span, document: Document) -> Fault | None
 def curly_quoted(text: str, document: Document) -> Iterator[Fault]:
     """Names and settings that keep their curly quotes. In a description they do no harm."""
     for key, value in document.data.items():
-        if key == "description" or key not in AGENT_KEYS or not isinstance(value, str):
+        if key == "description" or key not in AGENT_KEYS or not isinstance(value, str) or value.isascii():
             continue
         span = document.value_spans.get((key,))
         if span and (curly := CURLY_QUOTED.fullmatch(text, *span)):

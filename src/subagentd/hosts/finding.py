@@ -31,6 +31,8 @@ def examine(host: Host, source: Source, path: str, real: str, siblings: Collecti
     role = strays.classify(source, path, siblings)
     if role is False or real in source.left_out:
         return None
+    if source.owner_rules and (role is not True or _is_accepted(load(source.owner_rules))):
+        return None
     loaded = load(source.rules if role is True else strays.glance)
     if loaded is None:
         return None
@@ -49,6 +51,10 @@ def examine(host: Host, source: Source, path: str, real: str, siblings: Collecti
         is_agent_file=role is True,
         parse=loaded,
     )
+
+
+def _is_accepted(loaded: Loaded) -> bool:
+    return isinstance(loaded, Parse) and loaded.value.agent is not None and not loaded.value.unless_inherited
 
 
 def troubled(host: Host, source: Source, path: str, fault: Fault, what: Literal["file", "folder", "entry"]) -> Found:

@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from subagentd.hosts import HOSTS
 from subagentd.hosts.ranking import Verdict, sort_key
-from subagentd.hosts.sources import Found
+from subagentd.hosts.planning import Plan
+from subagentd.hosts.reading import Rules
+from subagentd.hosts.sources import Found, Source
 from subagentd.model import HOST_NAMES, Diagnostic, HostState
 
 Verdicts = Mapping[str, list[Verdict]]
@@ -24,6 +26,19 @@ class Row(Struct, frozen=True, gc=False):
     @property
     def name(self) -> str:
         return self.found.name or ""
+
+
+def owned_folders(plan: Plan) -> dict[str | None, Rules]:
+    """The folders of its own that a host in use reads in full."""
+    whole = (one for one in plan.sources if one.layout and one.origin == one.host and not (one.left_out or one.overlooked))
+    return {source.path: source.rules for source in whole if plan.in_use and source.plugin is None}
+
+
+def needed_sources(plan: Plan, owned: Mapping[str | None, Rules]) -> list[Source]:
+    """A host that is not in use adds nothing to `all` about a file that the folder's owner accepts."""
+    if plan.in_use:
+        return plan.sources
+    return [one if one.origin == one.host else replace(one, owner_rules=owned.get(one.path)) for one in plan.sources]
 
 
 def host_rows(host: str, verdicts: list[Verdict]) -> list[Row]:

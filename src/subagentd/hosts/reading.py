@@ -139,8 +139,7 @@ class Report:
         name = agent.name if agent else None
         if self.refused or agent is None:
             return Reading(name=(name or guess_name(self.text) or "")[:256] or None, diagnostics=self.diagnostics())
-        # Only the head of the text is indexed, since this runs for every good file.
-        name_range = self.name_span and Lines(self.text[: self.name_span[1]]).range(self.name_span)
+        name_range = self.name_span and self.lines.range(self.name_span)
         return Reading(agent, Prompt.of(prompt), name or None, self.diagnostics() if self.faults else (), name_range)
 
 

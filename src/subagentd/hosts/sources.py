@@ -61,6 +61,8 @@ class Source(Struct, frozen=True, kw_only=True):
     declaration: Declaration | None = None
     left_out: frozenset[str] = frozenset()
     """Real paths that another source reads."""
+    owner_rules: Rules | None = None
+    """When set, only the files that these rules refuse are read."""
 
 
 class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):

@@ -1,0 +1,128 @@
+"""Measure a real daemon and its peers in one run, and print the table of docs/performance.md."""
+
+import argparse
+import os
+import platform
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks import measures, peers
+from tests.benchmarks.measures import percentile_99, round_trips, saves, timed
+from tests.benchmarks.workload import Workload
+from tests.support.daemon import Daemon
+from tests.support.scratch import COMMAND, Scratch
+
+SIZES = (100, 1000, 10_000)
+
+
+def row(measure, ours, against="", theirs=None, target=None, unit="ms"):
+    def figure(value):
+        return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+    comparison = ["", "", ""] if theirs is None else [f"{against}: {figure(theirs)}", f"{ours / theirs:.2g}", ""]
+    if target is not None:
+        comparison[2] = f"{target}: {'met' if ours <= target * theirs else '**missed**'}"
+    print("|", " | ".join([measure, figure(ours), *comparison]), "|", flush=True)
+
+
+class Benchmark(ExitStack):
+    def __init__(self, corpus):
+        super().__init__()
+        self.corpus = corpus
+        self.workloads = {size: self.workload(size) for size in SIZES}
+        self.watchman_median = None
+
+    def workload(self, size, **options):
+        return Workload(self.enter_context(Scratch()), size, self.corpus, **options)
+
+    def serving(self, size):
+        return Daemon(self.workloads[size].scratch, sweep=None)
+
+    def latency(self):
+        by_settle = {}
+        for settle in (None, 1):
+            workload = self.workload(1000)
+            with peers.watchman(workload, settle) as listener:
+                by_settle[settle] = median(saves(workload, listener))
+        watchman = self.watchman_median = by_settle[None]
+        ours = {}
+        for size in SIZES:
+            with self.serving(size) as daemon:
+                ours[size] = saves(self.workloads[size], daemon.follow().wire, count=600 if size == 1000 else 300)
+        with self.serving(1000) as daemon:
+            crowd = saves(self.workloads[1000], *(daemon.follow().wire for _ in range(100)))
+        row("Save to event, median", median(ours[1000]), "Watchman", watchman, 0.33)
+        row("The same", median(ours[1000]), "Watchman, `settle` 1", by_settle[1])
+        row("The same, 99th percentile", percentile_99(ours[1000]), "Watchman's median", watchman, 1)
+        row("The same, median at 100 files", median(ours[100]))
+        row("The same, median at 10,000 files", median(ours[10_000]), "at 1,000", median(ours[1000]), 2)
+        row("The same, at the last of 100 subscribers", median(crowd), "Watchman, with one", watchman, 1)
+
+    def scans(self, reload):
+        folders = self.workload(1000, folder_each=True)
+        full_reload = median(timed(lambda: reload(folders.folder)) for _ in range(7))
+        scan = {size: measures.first_scan(self.workloads[size], 3 if size > 1000 else 7) for size in SIZES}
+        row("First scan", scan[1000], "full reload", full_reload, 0.5)
+        both = self.workload(1000)
+        (both.scratch / "ws/.vtcode").mkdir()
+        row("The same, two hosts reading each file", measures.first_scan(both, 7), "full reload", full_reload, 0.5)
+        row("The same, a folder per agent", measures.first_scan(folders, 7), "full reload", full_reload, 0.5)
+        row("First scan, 100 files", scan[100])
+        row("First scan, 10,000 files", scan[10_000], "ten times 1,000", 10 * scan[1000])
+        during = measures.status_during_first_scan(self.workloads[10_000])
+        row("`status` during that scan, 99th percentile", during, "Watchman's median", self.watchman_median, 3)
+        return full_reload
+
+    def queries(self, full_reload):
+        scratch = self.workloads[1000].scratch
+        with self.serving(1000) as daemon, peers.echo(scratch) as echo:
+            listing = round_trips(daemon.wire, "list", 200, workspace=scratch.workspace)
+            get = {"name": "agent-0", "workspace": scratch.workspace}
+            gets, echoes = (median(round_trips(wire, "get", 5000, **get)) for wire in (daemon.wire, echo))
+        row("`list` of an unchanged view", median(listing), "full reload", full_reload, 0.01)
+        row("`get`", gets, "anyio echo", echoes, 3)
+        scratch = self.workloads[100].scratch
+        with self.serving(100):
+            ours = measures.command(scratch, COMMAND, "list", "--json")
+        bare = measures.command(scratch, sys.executable, "-c", "pass")
+        row("`subagentd list --json`, 100 files", ours, "`python -c pass`", bare, 7)
+
+    def memory(self):
+        for size, workload in self.workloads.items():
+            with self.serving(size) as daemon:
+                saves(workload, daemon.follow().wire, count=50)
+                allowed = 50 + 2 * workload.megabytes
+                row(f"Resident memory, {size:,} files", daemon.resident_mb(), "50 MB and twice the files", allowed, 1, "MB")
+
+    def idleness(self):
+        workload, theirs = self.workloads[1000], self.workload(1000)
+        with self.serving(1000) as daemon, peers.watchman(theirs) as watchman:
+            listener = daemon.follow().wire
+            row("Idle CPU, with a subscriber and sweeps", measures.idle_cpu_percent(daemon), "allowed", 0.3, 1, "%")
+            ours, peer = measures.first_saves_after_quiet([(workload, listener), (theirs, watchman)])
+        row("First save after 30 quiet seconds, median", ours, "Watchman", peer, 4)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", type=Path, help="take the files from this folder of real agents")
+    parser.add_argument("--quick", action="store_true", help="leave out the idle measures, which take seven minutes")
+    options = parser.parse_args()
+    watchman = peers.watchman_version()
+    with Benchmark(options.corpus) as benchmark:
+        loader, reload = peers.deepagents_loader(benchmark.enter_context(Scratch()).root)
+        time.sleep(2)  # so that no file counts as just written
+        print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}", end="; ")
+        print(f"Watchman {watchman}; deepagents-code {loader}\n")
+        print("| Measure | subagentd | Against | Ratio | Target |\n| --- | --- | --- | --- | --- |")
+        benchmark.latency()
+        benchmark.queries(benchmark.scans(reload))
+        benchmark.memory()
+        if not options.quick:
+            benchmark.idleness()
+
+
+main()

@@ -1,0 +1,47 @@
+"""Agent files shaped like real ones: a median of 6 KB, 330 bytes of frontmatter, and one in twenty not valid YAML."""
+
+import random
+import re
+from itertools import cycle, islice
+
+_PROSE = "review the change and report each risk with its file line cause remedy then check tests build logs again"
+_WORDS = _PROSE.split()
+
+
+def _words(chance, size):
+    return " ".join(chance.choices(_WORDS, k=size // 4))[:size].strip()
+
+
+def generated(count):
+    chance = random.Random(count)
+    for number in range(count):
+        description = _words(chance, 230) + (". Example: this" if number % 20 == 19 else "")
+        lines = (f"- {_words(chance, 60)}" for _ in range(min(int(chance.lognormvariate(4.5, 0.6)), 1000)))
+        keys = f"name: agent-{number}\ndescription: {description}\ntools: Read, Grep, Glob, Bash, Edit, Write"
+        yield f"---\n{keys}\nmodel: sonnet\ncolor: blue\n---\n\n" + "\n".join(lines) + "\n"
+
+
+def from_corpus(folder, count):
+    """Real files, repeated as often as needed under new names."""
+    texts = [text for file in sorted(folder.rglob("*.md")) if (text := file.read_text()).startswith("---\nname:")]
+    for number, text in enumerate(islice(cycle(texts), count)):
+        yield re.sub(r"name:.*", f"name: agent-{number}", text, count=1)
+
+
+class Workload:
+    """`folder_each` lays the files out for deepagents; otherwise they are in `.claude/agents`."""
+
+    def __init__(self, scratch, count, corpus=None, *, folder_each=False):
+        self.scratch = scratch
+        self.texts = list(from_corpus(corpus, count) if corpus else generated(count))
+        self.folder = scratch / ("ws/.deepagents/agents" if folder_each else "ws/.claude/agents")
+        self.paths = [self.folder / (f"{at}/AGENTS.md" if folder_each else f"{at}.md") for at in range(count)]
+        self.megabytes = sum(scratch.write(path, text).stat().st_size for path, text in zip(self.paths, self.texts, strict=True)) / 1e6
+        self._saves = 0
+
+    def draft(self):
+        """Write the next edit beside its file, and return the rename that saves it."""
+        self._saves += 1
+        at = self._saves * 20 % len(self.paths)
+        draft = self.scratch.write("draft", f"{self.texts[at]}Edit {self._saves}\n")
+        return lambda: draft.replace(self.paths[at])

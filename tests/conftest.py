@@ -1,0 +1,46 @@
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from subagentd.environment import HOST_VARIABLES
+from tests.support.daemon import Daemon
+from tests.support.scratch import Scratch
+
+# Seeded, so that a run is repeatable. HYPOTHESIS_PROFILE=deep explores afresh, and for longer.
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+settings.register_profile("deep", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+
+@pytest.fixture(autouse=True)
+def scratch(monkeypatch):
+    """No test sees the real home folder, socket or system folders."""
+    with Scratch() as made:
+        for name in (*HOST_VARIABLES, "XDG_STATE_HOME", "NOTIFY_SOCKET"):
+            monkeypatch.delenv(name, raising=False)
+        for name, value in made.env.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.chdir(made.workspace)
+        yield made
+
+
+@pytest.fixture
+def start(scratch):
+    with ExitStack() as running:
+        yield lambda *flags, **options: running.enter_context(Daemon(scratch, *flags, **options))
+
+
+@pytest.fixture
+def program():
+    """Find a program, or skip the test. Under REQUIRE_PROGRAMS, which CI sets, its absence is a failure."""
+
+    def find(name):
+        if found := shutil.which(name):
+            return found
+        (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
+        return None
+
+    return find

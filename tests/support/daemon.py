@@ -1,0 +1,89 @@
+"""A real daemon in a scratch folder."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from tests.support.scratch import COMMAND, eventually
+from tests.support.wire import Follower, Wire
+
+
+class Daemon:
+    """The sweep is off unless asked for, so that it cannot hide a dead watcher."""
+
+    def __init__(self, scratch, *flags, sweep=0, command=(COMMAND,), env=None, wait=True, **options):
+        self.scratch = scratch
+        self.log_file = scratch / "daemon.log"
+        self._wires = []
+        timer = [] if sweep is None else ["--sweep-interval", sweep]
+        with self.log_file.open("wb") as log:
+            options = {"stderr": log, "cwd": scratch.workspace, **options}
+            arguments = map(str, [*command, "serve", *timer, *flags])
+            self.process = subprocess.Popen(list(arguments), env=scratch.env | (env or {}), **options)
+        try:
+            self.wire = eventually(self._try_to_connect)
+            if wait:
+                eventually(lambda: self.logged("ready"))
+        except BaseException:
+            self.__exit__()
+            raise
+
+    def _try_to_connect(self):
+        assert self.process.poll() is None, self.log_file.read_text()
+        try:
+            return self.connect()
+        except OSError:
+            return None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for wire in self._wires:
+            wire.close()
+        self.process.kill()
+        self.process.wait()
+
+    def connect(self):
+        self._wires.append(Wire(self.scratch.socket))
+        return self._wires[-1]
+
+    def follow(self, **view):
+        return Follower(self.connect(), **{"workspace": self.scratch.workspace, **view})
+
+    def call(self, method, **view):
+        return self.wire.call(method, **{"workspace": self.scratch.workspace, **view})
+
+    def status(self):
+        return self.wire.call("status")
+
+    def stat(self, name):
+        return self.status()["stats"][name]
+
+    def logged(self, event=None):
+        lines = map(json.loads, self.log_file.read_text().split("\n")[:-1])
+        return [line for line in lines if event in (None, line["event"])]
+
+    def resident_mb(self):
+        return int(self._proc("statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
+
+    def cpu_seconds(self):
+        """Of all its threads, to the nanosecond."""
+        return sum(int(file.read_text().split()[0]) for file in self._proc("task").glob("*/schedstat")) / 1e9
+
+    def descriptors(self):
+        return len(list(self._proc("fd").iterdir()))
+
+    def watches(self):
+        """As the kernel counts them."""
+        total = 0
+        for file in self._proc("fdinfo").iterdir():
+            try:
+                total += file.read_text().count("inotify wd:")
+            except FileNotFoundError:
+                continue
+        return total
+
+    def _proc(self, name):
+        return Path("/proc", str(self.process.pid), name)
