@@ -10,7 +10,9 @@ from tests.support.daemon import Daemon
 from tests.support.scratch import Scratch
 
 # Seeded, so that a run is repeatable. HYPOTHESIS_PROFILE=deep explores afresh, and for longer.
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
 settings.register_profile("deep", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 

@@ -95,7 +95,14 @@ class Benchmark(ExitStack):
             with self.serving(size) as daemon:
                 saves(workload, daemon.follow().wire, count=50)
                 allowed = 50 + 2 * workload.megabytes
-                row(f"Resident memory, {size:,} files", daemon.resident_mb(), "50 MB and twice the files", allowed, 1, "MB")
+                row(
+                    f"Resident memory, {size:,} files",
+                    daemon.resident_mb(),
+                    "50 MB and twice the files",
+                    allowed,
+                    1,
+                    "MB",
+                )
 
     def idleness(self):
         workload, theirs = self.workloads[1000], self.workload(1000)

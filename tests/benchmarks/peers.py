@@ -58,7 +58,9 @@ def watchman(workload, settle=None):
     if settle is not None:
         (workload.folder / ".watchmanconfig").write_text(json.dumps({"settle": settle}))
     files = [f"--{kind}={scratch / f'watchman.{kind}'}" for kind in ("sockname", "logfile", "statefile", "pidfile")]
-    with _served(["watchman", "--foreground", "--no-save-state", *files], scratch / "watchman.sockname", scratch.env) as wire:
+    with _served(
+        ["watchman", "--foreground", "--no-save-state", *files], scratch / "watchman.sockname", scratch.env
+    ) as wire:
 
         def call(*command):
             wire.socket.sendall(json.dumps(command, default=str).encode() + b"\n")

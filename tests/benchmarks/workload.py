@@ -36,7 +36,10 @@ class Workload:
         self.texts = list(from_corpus(corpus, count) if corpus else generated(count))
         self.folder = scratch / ("ws/.deepagents/agents" if folder_each else "ws/.claude/agents")
         self.paths = [self.folder / (f"{at}/AGENTS.md" if folder_each else f"{at}.md") for at in range(count)]
-        self.megabytes = sum(scratch.write(path, text).stat().st_size for path, text in zip(self.paths, self.texts, strict=True)) / 1e6
+        self.megabytes = (
+            sum(scratch.write(path, text).stat().st_size for path, text in zip(self.paths, self.texts, strict=True))
+            / 1e6
+        )
         self._saves = 0
 
     def draft(self):

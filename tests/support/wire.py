@@ -95,7 +95,9 @@ class Copy:
 
     @property
     def effective(self):
-        winners = (one for one in self.definitions.values() if one["state"] == "effective" and one["scope"] != "builtin")
+        winners = (
+            one for one in self.definitions.values() if one["state"] == "effective" and one["scope"] != "builtin"
+        )
         return {one["name"]: one["description"] for one in winners}
 
     def codes(self, path):

@@ -9,8 +9,8 @@ from subagentd.engine.lease import Lease
 from subagentd.engine.survey import Survey
 from subagentd.engine.tree import Swap, Tree
 from subagentd.hosts.merging import needed_sources
-from subagentd.hosts.reading import Rules
 from subagentd.hosts.planning import Host, Plan, Planner
+from subagentd.hosts.reading import Rules
 from subagentd.hosts.sources import Source
 from subagentd.hosts.spec import Site, ViewSpec
 

@@ -48,20 +48,20 @@ class Registry:
                 for outlook in view.outlooks:
                     outlook.relocate(site)
 
-    def catch_up(self, view: View, now: float | None) -> None:
-        """Look at all that one view depends on. That can lead to nodes of other views, which may be old as well."""
+    def catch_up(self, view: View, now: float | None) -> int:
+        """Look at all that one view depends on. Returns how many files had changed."""
         self.disk.new_turn()
         self.disk.sweep(view.nodes())
-        view.update(now)
-        while self.disk.sweep(view.nodes()):
-            view.update(now)
+        touched = view.update(now)
+        while self.disk.sweep(view.nodes()):  # it may have come to depend on nodes of other views, as old as its own
+            touched |= view.update(now)
+        return _count(touched)
 
     def sweep(self, now: float | None) -> int:
-        """Look at everything. Returns how many files had changed; a change of plan alone counts as one."""
+        """Look at everything. Returns how many files had changed."""
         self.disk.new_turn()
         self.disk.sweep()
-        touched = {path for view in self.views.values() for path in view.update(now)}
-        return len(touched - {None}) or len(touched)
+        return _count({path for view in self.views.values() for path in view.update(now)})
 
     def publish(self, now: float | None) -> list[Change]:
         if now is not None and (due := [path for view in self.views.values() for path in view.due_paths(now)]):
@@ -79,3 +79,8 @@ class Registry:
                 changes.append(Change(spec, None if is_new else old, view.snapshot))
                 self._revision = revision
         return changes
+
+
+def _count(touched: set[str | None]) -> int:
+    """A change of plan that touches no file counts as one."""
+    return len(touched - {None}) or len(touched)

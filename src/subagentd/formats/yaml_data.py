@@ -91,6 +91,8 @@ def _translate(error: yaml.MarkedYAMLError, text: str, span: Span) -> Fault:
     opened_earlier = any(words in complaint for words in ("flow seq", "flow map", "quoted scalar", "simple key"))
     mark = (error.context_mark if opened_earlier else None) or error.problem_mark
     at = max(span[0], min(span[0] + (mark.index if mark else 0), span[1] - 1))
+    if "nesting" in complaint:  # libyaml's scanner looks ahead, and can meet its own limit before we meet ours
+        return too_deep((at, at + 1))
     return Fault("syntax", cause, remedy, (at, max(at, min(line_span(text, at)[1], span[1]))))
 
 

@@ -97,7 +97,9 @@ def _indented_mapping(report: Report, span: Span, flavour: Flavour) -> Document 
     """Trimming takes the indent off the first key alone, which breaks a mapping that is indented as a whole."""
     text = report.text
     start = line_span(text, span[0])[0]
-    if start == span[0] or isinstance(document := yaml_data.load(text, (start, span[1]), flavour), Failure):
+    if not text[start : span[0]].isspace():
+        return None
+    if isinstance(document := yaml_data.load(text, (start, span[1]), flavour), Failure):
         return None
     flush = textwrap.dedent(text[start : span[1]].replace("\r\n", "\n")).replace("\n", newline_of(text))
     mend = Mend("Move the keys to the left margin", (start, span[1]), flush)

@@ -6,8 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.hosts import HOSTS
-from subagentd.hosts.ranking import Verdict, sort_key
 from subagentd.hosts.planning import Plan
+from subagentd.hosts.ranking import Verdict, sort_key
 from subagentd.hosts.reading import Rules
 from subagentd.hosts.sources import Found, Source
 from subagentd.model import HOST_NAMES, Diagnostic, HostState
@@ -30,7 +30,9 @@ class Row(Struct, frozen=True, gc=False):
 
 def owned_folders(plan: Plan) -> dict[str | None, Rules]:
     """The folders of its own that a host in use reads in full."""
-    whole = (one for one in plan.sources if one.layout and one.origin == one.host and not (one.left_out or one.overlooked))
+    whole = (
+        one for one in plan.sources if one.layout and one.origin == one.host and not (one.left_out or one.overlooked)
+    )
     return {source.path: source.rules for source in whole if plan.in_use and source.plugin is None}
 
 

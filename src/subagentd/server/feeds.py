@@ -1,7 +1,7 @@
 """Which views are open: opened by a first request, kept while needed, closed when idle or to make room."""
 
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import TypeVar
@@ -11,7 +11,6 @@ from anyio import to_thread
 
 from subagentd import limits
 from subagentd.answers.params import check_openable
-from subagentd.engine.holds import HOLD_SECONDS
 from subagentd.engine.registry import Change
 from subagentd.engine.view import View
 from subagentd.errors import LimitError
@@ -26,8 +25,8 @@ IDLE_SECONDS = 600
 
 
 class Feeds:
-    def __init__(self, writer: Writer, log: Log) -> None:
-        self.syncs = 0
+    def __init__(self, writer: Writer, log: Log, sync: Callable[[ViewSpec], Awaitable[None]]) -> None:
+        self._sync = sync
         self._writer = writer
         self._registry = writer.registry
         self._log = log
@@ -53,7 +52,7 @@ class Feeds:
         feed.requests += 1
         try:
             if sync:
-                await self._sync(feed)
+                await self._sync(spec)
             elif not feed.snapshot.revision:
                 await self.ask(feed, lambda _view: None)
             yield feed
@@ -79,16 +78,6 @@ class Feeds:
         while True:
             await anyio.sleep(IDLE_SECONDS / 40)
             self.close_idle(time.monotonic())
-
-    async def _sync(self, feed: Feed) -> None:
-        self.syncs += 1
-        await self.ask(feed, lambda view: self._registry.catch_up(view, time.monotonic()))
-        # A settings file is held, and then the files that it takes away are. Later writes are not waited for.
-        for _ in range(2):
-            if self._registry.views[feed.spec].deadline is None:
-                return
-            await anyio.sleep(HOLD_SECONDS)
-            await self.ask(feed, lambda _view: None)
 
     def _admit(self, spec: ViewSpec) -> Feed:
         if len(self._feeds) >= limits.VIEWS:

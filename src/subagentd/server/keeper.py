@@ -7,8 +7,9 @@ from functools import partial
 import anyio
 from anyio.abc import TaskStatus
 
+from subagentd.engine.holds import HOLD_SECONDS
 from subagentd.engine.registry import Change, Registry
-from subagentd.hosts.spec import Site
+from subagentd.hosts.spec import Site, ViewSpec
 from subagentd.logs import Logs
 from subagentd.server import journal
 from subagentd.server.feeds import Feeds
@@ -16,19 +17,21 @@ from subagentd.server.writer import Writer
 from subagentd.watch.watcher import Watcher
 
 _DEGRADED_INTERVAL = 1.0
+_HANDOVER_SECONDS = 0.01
 
 
 class Keeper:
     def __init__(self, site: Site, sweep_interval: float, logs: Logs) -> None:
         self.registry = Registry(site)
         self.writer = Writer(self.registry, self._announce, partial(journal.record, logs))
-        self.feeds = Feeds(self.writer, logs.log)
+        self.feeds = Feeds(self.writer, logs.log, self._sync)
         self.watcher = Watcher(self, logs.log, self._reset_timer)
         self.sweeps = 0
         self.sweep_repairs = 0
         self._log = logs.log
         self._sweep_interval = sweep_interval
         self._timer = anyio.CancelScope()
+        self._watcher_spoke = anyio.Event()
 
     async def run(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         """Has started once the views that are pinned so far are watched and scanned."""
@@ -55,9 +58,11 @@ class Keeper:
 
     async def armed(self, *, after_loss: bool) -> None:
         await self._sweep(is_repair=after_loss)
+        self._note_watcher()
 
     async def hinted(self, paths: list[str]) -> None:
         await self.writer.post(partial(self.registry.disk.hint, paths)).result()
+        self._note_watcher()
 
     def concerns(self, path: str) -> bool:
         # A job may have looked at this path and not yet indexed it, so only an idle writer can rule it out.
@@ -72,8 +77,11 @@ class Keeper:
                 interval = min(interval, _DEGRADED_INTERVAL)
             with anyio.CancelScope() as self._timer:
                 await anyio.sleep(interval)
-            if not self._timer.cancelled_caught and await self._sweep(is_repair=True):
-                self.watcher.rearm()  # it has missed something, so a watch may be dead
+            if not self._timer.cancelled_caught:
+                self.watcher.pace.poll_now()  # what it has already seen is not the sweep's find
+                await anyio.sleep(_HANDOVER_SECONDS)
+                if await self._sweep(is_repair=True):
+                    self.watcher.rearm()  # it has missed something, so a watch may be dead
 
     def _reset_timer(self) -> None:
         self._timer.cancel()
@@ -82,13 +90,38 @@ class Keeper:
         def sweep() -> int:
             changed = self.registry.sweep(time.monotonic())
             self.sweeps += 1
-            self.sweep_repairs += changed if is_repair else 0
+            if changed and is_repair:
+                self._count_repairs(changed)
             return changed
 
-        changed = await self.writer.post(sweep).result()
-        if changed and is_repair:
-            self._log.info("sweep_repaired", changes=changed)
-        return changed
+        return await self.writer.post(sweep).result()
+
+    async def _sync(self, spec: ViewSpec) -> None:
+        def catch_up() -> int:
+            self.sweeps += 1
+            return self.registry.catch_up(self.registry.views[spec], time.monotonic())
+
+        watcher_spoke = self._watcher_spoke
+        if changed := await self.writer.post(catch_up).result():
+            # Most often this has only beaten the watcher to it.
+            with anyio.move_on_after(HOLD_SECONDS):
+                await watcher_spoke.wait()
+            if not watcher_spoke.is_set():
+                await self.writer.post(partial(self._count_repairs, changed)).result()
+                self.watcher.rearm()
+        # A settings file is held, and then the files that it takes away are. Later writes are not waited for.
+        for _ in range(2):
+            if self.registry.views[spec].deadline is not None:
+                await anyio.sleep(HOLD_SECONDS)
+                await self.writer.post(lambda: None).result()
+
+    def _count_repairs(self, changed: int) -> None:
+        self.sweep_repairs += changed
+        self._log.info("sweep_repaired", changes=changed)
+
+    def _note_watcher(self) -> None:
+        self._watcher_spoke.set()
+        self._watcher_spoke = anyio.Event()
 
     def _announce(self, changes: list[Change]) -> None:
         self.feeds.announce(changes)

@@ -118,7 +118,7 @@ class Methods:
                 files=disk.files,
                 parses=disk.parses.count,
                 cached_parses=len(disk.parses),
-                sweeps=keeper.sweeps + keeper.feeds.syncs,
+                sweeps=keeper.sweeps,
                 sweep_repairs=keeper.sweep_repairs,
                 connections=len(self.callers),
                 subscriptions=sum(len(caller.subscriptions) for caller in self.callers),

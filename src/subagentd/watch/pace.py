@@ -30,12 +30,15 @@ class Pace:
         was_idle = self.step == IDLE_STEP
         self._busy_until = time.monotonic() + BUSY_SECONDS
         if was_idle:
-            self._woken.set()
+            self.poll_now()
+
+    def poll_now(self) -> None:
+        self._woken.set()
 
     def stop(self, at: float) -> None:
         if at < self.stop_at:
             self.stop_at = at
-            self._woken.set()
+            self.poll_now()
 
     def is_set(self) -> bool:
         self._sleeps = not self._sleeps

@@ -71,8 +71,8 @@ class Watcher:
             await anyio.sleep(min(_LEAST_REST * 2 ** min(failures - 1, 10), _LONGEST_BACKOFF))
 
     async def _arm(self, failures: int) -> RustNotify | None:
-        self.pace.stop_at = math.inf
         folders = await self._subject.folders()
+        self.pace.stop_at = math.inf
         began = time.monotonic()
         notify = None
         try:

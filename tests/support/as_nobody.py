@@ -1,0 +1,31 @@
+"""Run the command as an unprivileged user. All is imported first, since Python may be installed where only root looks."""
+
+import importlib
+import os
+import pkgutil
+import sys
+
+import anyio
+
+import subagentd
+from subagentd.cli import main
+
+NOBODY = 65534
+COMMAND = (sys.executable, __file__)
+
+
+async def import_what_anyio_imports_late():
+    async with anyio.create_task_group():
+        await anyio.to_thread.run_sync(int)
+
+
+if __name__ == "__main__":
+    for module in pkgutil.walk_packages(subagentd.__path__, "subagentd."):
+        if not module.name.startswith(("subagentd.lsp", "subagentd.__main__")):
+            importlib.import_module(module.name)
+    anyio.run(import_what_anyio_imports_late)
+    if os.geteuid() == 0:
+        os.setgroups([])
+        os.setgid(NOBODY)
+        os.setuid(NOBODY)
+    main()
