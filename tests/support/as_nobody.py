@@ -1,4 +1,4 @@
-"""Run the command as an unprivileged user. All is imported first, since Python may be installed where only root looks."""
+"""Run the command as an unprivileged user. All is imported first, since Python may lie where only root looks."""
 
 import importlib
 import os

@@ -1,0 +1,159 @@
+import os
+import signal
+
+import pytest
+
+from tests.lsp.editor import Editor
+from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, PATIENCE, USER, VTCODE, agent, role
+
+FILE = f"{CLAUDE}/a.md"
+TYPO = agent(extra="modle: opus")
+
+
+@pytest.fixture
+def editor(scratch):
+    (scratch / CLAUDE).mkdir(parents=True)
+    with Editor(scratch) as running:
+        yield running
+
+
+def test_files_that_are_not_open_follow_the_disk(scratch, editor):
+    path = f"{CLAUDE}/with space é.md"
+    file = scratch.write(path, TYPO)
+    scratch.write(f"{USER}/not-the-workspaces.md", agent("b", extra="modle: x"))
+    assert editor.shows(path, "unknown-field")[0]["severity"] == 2
+    scratch.save(path, agent())
+    assert editor.shows(path)
+    scratch.save(path, TYPO)
+    assert editor.shows(path, "unknown-field")
+    file.unlink()
+    assert editor.shows(path)
+    assert list(editor.shown) == [path]
+
+
+def test_an_open_file_follows_its_buffer_and_then_the_disk_again(scratch, editor):
+    scratch.write(FILE, TYPO)
+    editor.open(FILE, agent(description="😀: x"))
+    start = editor.shows(FILE, "not-portable")[0]["range"]["start"]
+    assert (editor.capabilities["positionEncoding"], start) == ("utf-16", {"line": 2, "character": 15})
+    editor.type(FILE, agent())
+    assert editor.shows(FILE)
+    editor.notify("textDocument/didClose", textDocument=editor.document(FILE))
+    assert editor.shows(FILE, "unknown-field")
+
+
+@pytest.mark.parametrize("path", [f"{USER}/a.md", "elsewhere/.claude/agents/a.md", "ws/package/.claude/agents/a.md"])
+def test_any_open_agent_file_is_checked(scratch, editor, path):
+    scratch.write(path, agent())
+    editor.open(path, TYPO)
+    assert editor.shows(path, "unknown-field")
+
+
+def test_an_encoding_that_the_buffer_hides_is_still_shown(scratch, editor):
+    scratch.write(f"{VTCODE}/a.md", "\ufeff" + agent())
+    editor.open(f"{VTCODE}/a.md", agent())
+    assert editor.shows(f"{VTCODE}/a.md", "encoding")
+
+
+def test_a_shadowed_definition_leads_to_its_winner(scratch, editor):
+    loser = f"{USER}/a.md"
+    editor.open(loser, scratch.write(loser, agent()).read_text())
+    editor.shows(loser)
+    scratch.save(FILE, agent())
+    (hint,) = editor.shows(loser, "shadowed")
+    assert (hint["severity"], hint["range"]["start"]) == (4, {"line": 1, "character": 6})
+    (target,) = editor.at("definition", loser, 1, 6)
+    assert target == hint["relatedInformation"][0]["location"]
+    assert (editor.path(target["uri"]), target["range"]["start"]["line"]) == (FILE, 1)
+    assert f"**shadowed** by {scratch / FILE}" in editor.at("hover", loser, 1)["contents"]["value"]
+    assert editor.at("hover", loser, 2) is None
+
+
+def test_two_tools_with_one_name_get_no_hint(scratch, editor):
+    scratch.write(f"{DEEPAGENTS}/a/AGENTS.md", agent())
+    scratch.write(FILE, TYPO)
+    editor.shows(FILE, "unknown-field")
+    editor.open(f"{DEEPAGENTS}/a/AGENTS.md", agent())
+    assert editor.shows(f"{DEEPAGENTS}/a/AGENTS.md")
+
+
+def test_hover_gives_each_hosts_verdict_and_hosts_share_one_fix(scratch, editor):
+    (scratch / "ws/.vtcode").mkdir()
+    editor.open(FILE, agent(description="A: b"))
+    editor.shows(FILE, "host-fails", "not-portable", "syntax")
+    text = editor.at("hover", FILE, 1, 6)["contents"]["value"]
+    assert "(`vtcode`): **rejected**. `description` holds an unquoted colon" in text
+    assert "(`claude`): **effective**" in text
+    (action,) = editor.at("codeAction", FILE, 2)
+    assert [edit["newText"] for edits in action["edit"]["changes"].values() for edit in edits] == ['"A: b"']
+    assert editor.at("codeAction", FILE, 4) == []
+
+
+def test_a_misplaced_file_can_be_moved(editor):
+    editor.open(f"{CLAUDE}/a.markdown", agent())
+    (move,) = editor.at("codeAction", f"{CLAUDE}/a.markdown", 0)[0]["edit"]["documentChanges"]
+    assert (move["kind"], editor.path(move["newUri"])) == ("rename", FILE)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "line", "offered", "not_offered"),
+    [
+        (FILE, "---\nname: a\n\n---\n", 2, "permissionMode: ", "name: "),
+        (f"{VTCODE}/a.md", "---\nname: a\nper\n---\n", 2, "permissions: ", "permissionMode: "),
+        (FILE, "---\npermissionMode: \n---\n", 1, "acceptEdits", "user"),
+        (f"{CODEX}/a.toml", role(extra="sandbox_mode = "), 3, '"read-only"', "plan"),
+        (f"{CODEX}/a.toml", role(), 3, "sandbox_mode = ", "name = "),
+    ],
+)
+def test_completion_comes_from_the_files_own_host(editor, path, text, line, offered, not_offered):
+    editor.open(path, text)
+    inserted = {item["insertText"] for item in editor.at("completion", path, line, len(text.split("\n")[line]))}
+    assert (offered in inserted, not_offered in inserted) == (True, False)
+
+
+def test_silence_on_other_files_and_in_the_prompt(editor):
+    for path in ("ws/README.md", "ws/pyproject.toml", "ws/docs/agents/a.md"):
+        editor.open(path, "---\nname: a\n\n---\n")
+        assert [
+            editor.at(feature, path, 1) or None for feature in ("hover", "definition", "completion", "codeAction")
+        ] == [None] * 4
+    editor.open(f"{CLAUDE}/notes.md", "Some notes.\n")
+    editor.open(FILE, TYPO + "\n")
+    assert editor.at("completion", FILE, 6) is None
+    editor.shows(FILE, "unknown-field")
+    assert [path for path, shown in editor.shown.items() if shown] == [FILE]
+
+
+def test_several_folders_and_their_symbols(scratch):
+    for folder in ("ws", "second", "third"):
+        scratch.write(f"{folder}/.claude/agents/a.md", agent(f"of-{folder}", extra="modle: x"))
+    with Editor(scratch, ["ws", "second"]) as editor:
+        assert [one["name"] for one in editor.request("workspace/symbol", query="")] == ["of-second", "of-ws"]
+        editor.shows(FILE, "unknown-field")
+        event = {"added": [editor.folder("third")], "removed": [editor.folder("ws")]}
+        editor.notify("workspace/didChangeWorkspaceFolders", event=event)
+        assert editor.shows(FILE)
+        assert editor.shows("third/.claude/agents/a.md", "unknown-field")
+        assert [one["name"] for one in editor.request("workspace/symbol", query="thrd")] == ["of-third"]
+
+
+def test_it_outlives_the_daemon(scratch, editor):
+    scratch.write(FILE, TYPO)
+    editor.shows(FILE, "unknown-field")
+    os.kill(scratch.json("status")["pid"], signal.SIGKILL)
+    scratch.save(FILE, agent())
+    assert editor.shows(FILE)
+    editor.open(FILE, TYPO)
+    assert editor.shows(FILE, "unknown-field")
+
+
+@pytest.mark.parametrize("politely", [True, False])
+def test_it_exits_when_told_to_or_when_the_editor_is_gone(editor, politely):
+    editor.open(FILE, TYPO)
+    editor.shows(FILE, "unknown-field")
+    if politely:
+        editor.request("shutdown")
+        editor.notify("exit")
+    else:
+        editor.process.stdin.close()
+    assert editor.process.wait(PATIENCE) == 0
