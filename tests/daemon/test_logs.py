@@ -82,3 +82,10 @@ def test_a_log_file_is_bounded_and_reopened_on_sighup(scratch, start):
     daemon.process.send_signal(signal.SIGHUP)
     eventually(lambda: log.exists() and "config_reloaded" in log.read_text())
     assert daemon.status()["log_file"] == str(log)
+
+
+def test_a_name_taken_from_the_folder_is_noted_at_debug_level(scratch, start):
+    daemon = start("--log-level", "debug")
+    scratch.save("ws/.deepagents/agents/folder/AGENTS.md", "---\ndescription: d\n---\n")
+    (line,) = eventually(lambda: daemon.logged("name_from_folder"))
+    assert (line["level"], line["name"]) == ("debug", "folder")

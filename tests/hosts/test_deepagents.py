@@ -42,3 +42,8 @@ def test_a_stray_is_told_where_it_belongs(scan, scratch, path, move_to):
 def test_notes_beside_a_definition_pass_in_silence(scan):
     view = scan("deepagents", {f"{DEEPAGENTS}/a/AGENTS.md": NAMELESS, f"{DEEPAGENTS}/a/notes.md": agent("b")})
     assert (list(view.agents), view.codes()) == (["a"], [])
+
+
+def test_a_folders_name_is_trimmed_and_may_not_be_blank(scan):
+    view = scan("deepagents", {f"{DEEPAGENTS}/ a /AGENTS.md": NAMELESS, f"{DEEPAGENTS}/ /AGENTS.md": NAMELESS})
+    assert (list(view.agents), view.codes()) == (["a"], ["missing-field"])

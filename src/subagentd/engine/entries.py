@@ -14,6 +14,7 @@ class Entry(Struct, frozen=True, gc=False):
     definition: Definition
     """In truth a `Summary`, which encodes as a definition without the `prompt` key."""
     prompt: Prompt
+    named_by_folder: bool
 
     def with_prompt(self) -> Definition:
         return Definition(**asdict(self.definition), prompt=self.prompt.text)
@@ -38,5 +39,5 @@ def entries_of(rows: list[Row]) -> tuple[Entry, ...]:
             hosts=row.hosts,
             digest=found.digest,
         )
-        entries.append(Entry(cast("Definition", summary), found.reading.prompt))
+        entries.append(Entry(cast("Definition", summary), found.reading.prompt, found.reading.named_by_folder))
     return tuple(entries)

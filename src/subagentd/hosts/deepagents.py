@@ -2,11 +2,14 @@
 
 import os
 
+from msgspec.structs import replace
+
+from subagentd.formats.document import Fault
 from subagentd.hosts import git
 from subagentd.hosts.fields import Fields, KeyTable
 from subagentd.hosts.markdown import Dialect, read_page
 from subagentd.hosts.planning import Host, Planner, last_path_wins
-from subagentd.hosts.reading import Reading, Report, with_harmless_fixes
+from subagentd.hosts.reading import Reading, Report, diagnose, with_harmless_fixes
 from subagentd.hosts.sources import Excuse, Layout, Source, named
 from subagentd.model import Agent, Key, encodable
 
@@ -68,8 +71,14 @@ def _rules(data: bytes) -> Reading:
 
 
 def _place(_source: Source, path: str, reading: Reading) -> Reading:
-    folder = encodable(os.path.basename(os.path.dirname(path))).strip()
-    return reading if reading.name else named(reading, folder) if folder else Reading(diagnostics=reading.diagnostics)
+    if reading.name:
+        return reading
+    if folder := encodable(os.path.basename(os.path.dirname(path))).strip():
+        return replace(named(reading, folder), named_by_folder=True)
+    fault = Fault("missing-field", "`name` is missing, and the folder's name is blank", "Add it")
+    return Reading(
+        diagnostics=(*reading.diagnostics, diagnose("deepagents", "error", fault, "does not load this file"))
+    )
 
 
 HOST = Host(

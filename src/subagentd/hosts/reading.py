@@ -52,6 +52,7 @@ class Reading(Struct, frozen=True, gc=False):
     name_range: Range | None = None
     unless_inherited: Diagnostic | None = None
     """An error that stands only if no lower layer supplies a description."""
+    named_by_folder: bool = False
 
 
 Rules = Callable[[bytes], Reading]

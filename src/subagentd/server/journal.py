@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from subagentd.engine.entries import Entry
 from subagentd.engine.registry import Change
 from subagentd.engine.snapshot import Snapshot
 from subagentd.logs import Log, Logs
@@ -26,6 +27,8 @@ def record(logs: Logs, changes: list[Change]) -> None:
                 changed = {"fields": event.fields} if event.fields else {}
                 place = {"name": agent.name, "path": agent.path, "scope": agent.scope, "state": agent.state}
                 logs.log.info(f"agent_{event.type}", **place, **changed, **view)
+                if event.type == "added":
+                    _note_fallback(logs.log, change.new.ids.get(agent.id), view)
             else:
                 _diagnostics(logs.log, change.old.diagnostics.get(event.path) or (), event.diagnostics, view)
 
@@ -41,6 +44,13 @@ def _first_scan(logs: Logs, snapshot: Snapshot, view: dict[str, object]) -> None
             logs.log.debug(
                 "agent_found", name=agent.name, path=agent.path, scope=agent.scope, state=agent.state, **view
             )
+
+            _note_fallback(logs.log, entry, view)
+
+
+def _note_fallback(log: Log, entry: Entry | None, view: dict[str, object]) -> None:
+    if entry and entry.named_by_folder:
+        log.debug("name_from_folder", name=entry.definition.name, path=entry.definition.path, **view)
 
 
 def _diagnostics(log: Log, old: Sequence[Diagnostic], new: Sequence[Diagnostic], view: dict[str, object]) -> None:
