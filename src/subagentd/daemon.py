@@ -164,7 +164,6 @@ class _Daemon:
 def _tune_process() -> None:
     sys.setswitchinterval(0.001)  # so that a long scan on the worker delays a reply by little
     gc.freeze()
-    gc.set_threshold(10_000)  # a scan makes many objects and hardly any cycles
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 2 * limits.CONNECTIONS
     if 0 <= soft < wanted:

@@ -1,4 +1,4 @@
-"""Build the image, and run the line that docs/service.md gives. SUBAGENTD_BASE_IMAGE names a base in buildah's store."""
+"""Build the image, and run the line that docs/service.md gives. SUBAGENTD_BASE_IMAGE names a local base image."""
 
 import json
 import os

@@ -36,7 +36,7 @@ def _table(listing: Listing, hosts: list[str]) -> None:
     for winner in listing.effective:
         for one in (winner, *losers.get(winner.id, ())):
             name = printable(one.name if one is winner else f"└ {one.name}")
-            last = printable(" ".join(one.description[:1000].split())) if one is winner else f"shadowed: {_place(one)}"
+            last = printable(" ".join(one.description[:1000].split())) if one is winner else _place(one)
             rows.append([name, printable(one.scope), *(one.hosts.get(host, "-") for host in hosts), last])
     widths = [min(max(cell_len(row[at]) for row in rows), _WIDEST_NAME) for at in range(len(hosts) + 2)]
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH

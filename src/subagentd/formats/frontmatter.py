@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from subagentd.formats.document import Fault, Mend, Span
-from subagentd.formats.text import line_span, newline_of
+from subagentd.formats.text import bare_returns, line_span, newline_of
 
 Fences = Literal["strict", "trimmed", "anywhere"]
 """`strict`: the first line opens, and a later line closes. `trimmed`: white space may come first, and is cut from
@@ -59,6 +59,8 @@ def _closing(text: str, start: int, fences: Fences) -> int:
 
 
 def _unclosed(text: str, start: int) -> Fault:
+    if "\r---" in text and (endings := bare_returns(text)):
+        return endings
     opening = line_span(text, text.index("---"))
     if indented := re.compile(r"^[ \t]+---", re.MULTILINE).search(text, start):
         remedy = "Start both fences and every key at the left margin"

@@ -65,6 +65,14 @@ def newline_of(text: str) -> str:
     return first[0] if first else "\n"
 
 
+def bare_returns(text: str) -> Fault | None:
+    """For a format that needs line feeds, a file that has only carriage returns."""
+    if "\n" in text or "\r" not in text:
+        return None
+    first = text.index("\r")
+    return Fault("syntax", "The lines end in a bare carriage return", "Save the file with LF or CRLF", (first, first))
+
+
 class Lines:
     def __init__(self, text: str) -> None:
         self.text = text

@@ -7,7 +7,7 @@ import tomli
 
 from subagentd.formats import toml_spans
 from subagentd.formats.document import Document, Fault, Mend, too_deep
-from subagentd.formats.text import line_span
+from subagentd.formats.text import bare_returns, line_span
 from subagentd.formats.yaml_salvage import CURLY_QUOTED
 
 # A fragment of the parser's complaint, then the cause and the remedy in our words.
@@ -39,7 +39,7 @@ def load(text: str) -> Document | Fault:
     try:
         document.data = tomli.loads(text)
     except tomli.TOMLDecodeError as error:
-        return _translate(error, text)
+        return bare_returns(text) or _translate(error, text)
     except RecursionError:
         return too_deep()
     except ValueError:
@@ -54,6 +54,11 @@ def _translate(error: tomli.TOMLDecodeError, text: str) -> Fault:
     at = min(start + error.colno - 1, end)
     if text.lstrip().startswith("---"):
         return Fault("syntax", "This is Markdown with frontmatter, not TOML", "Rewrite it as TOML", (start, end))
+    if text.startswith("```", start):
+        return Fault("syntax", "This is a Markdown code fence", "Remove it, and the one that closes it", (start, end))
+    if text.startswith("\xa0", at):
+        mend = Mend("Use a plain space", (at, at + 1), " ")
+        return Fault("syntax", "This is a no-break space", "Use a plain space", mend.span, mend)
     value = text[at:end].rstrip()
     span = (at, at + len(value)) if value else (start, end)
     if value[:1] in tuple("“”„‘"):

@@ -21,7 +21,7 @@ Flavour = Literal["pyyaml", "rust", "javascript"]
 """Whose parser to imitate. PyYAML reads YAML 1.1; the others read 1.2."""
 
 _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 # libyaml breaks lines at these, as only YAML 1.1 does. Noncharacters stand in for them while it reads.
 _OLD_BREAKS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
@@ -69,7 +69,7 @@ def load(text: str, span: Span, flavour: Flavour) -> Document | Failure:
     """Read a part of the text as a mapping."""
     start, end = span
     source = text[start:end]
-    if odd := _UNPRINTABLE.search(source):
+    if odd := UNPRINTABLE.search(source):
         at = start + odd.start()
         cause = f"The control character U+{ord(odd[0]):04X} is not allowed in YAML"
         return Failure(Fault("syntax", cause, "Remove it", (at, at + 1), None))

@@ -109,7 +109,7 @@ class _Salvager:
         return faults
 
     def _explain(self, entry: Entry, last: bool) -> Fault | None:
-        if not entry.key:
+        if not entry.key or yaml_data.UNPRINTABLE.search(self._text, *entry.span):  # the parser's complaint names it
             return None
         if entry.line.indent != self._margin:
             span = entry.line.start, entry.key_span[0]

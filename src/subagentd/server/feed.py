@@ -71,3 +71,4 @@ class Subscription:
     def end(self) -> None:
         del self.feed.subscribers[self]
         self.feed.last_used = time.monotonic()
+        self.heard = Snapshot()  # a cancelled task's frame can keep this object until the next collection
