@@ -37,11 +37,11 @@ _FLUSH_SECONDS = 0.2
 def serve(read_settings: Callable[[], Config], log_max_bytes: int) -> NoReturn:
     """`read_settings` gives the config file with the flags laid over it, afresh at each call."""
     settings = read_settings()
+    # Until the event loop takes them over, signals wait, in every thread, so that none leaves a socket behind.
+    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
     logs = Logs()
     logs.configure(settings.log_level, settings.log_format, settings.log_file, log_max_bytes)
     _tune_process()
-    # Until the event loop takes them over, signals wait, so that none can leave a socket behind.
-    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
     status = 0
     with claimed(sockets.socket_path(settings.socket, settings), manager.inherited_listener()) as claim:
 

@@ -81,7 +81,8 @@ class Benchmark(ExitStack):
         with self.serving(1000) as daemon, peers.echo(scratch) as echo:
             listing = round_trips(daemon.wire, "list", 200, workspace=scratch.workspace)
             get = {"name": "agent-0", "workspace": scratch.workspace}
-            gets, echoes = (median(round_trips(wire, "get", 5000, **get)) for wire in (daemon.wire, echo))
+            turns = [[median(round_trips(wire, "get", 500, **get)) for wire in (daemon.wire, echo)] for _ in range(15)]
+            gets, echoes = map(median, zip(*turns, strict=True))
         row("`list` of an unchanged view", median(listing), "full reload", full_reload, 0.01)
         row("`get`", gets, "anyio echo", echoes, 3)
         scratch = self.workloads[100].scratch

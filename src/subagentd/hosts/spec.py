@@ -7,7 +7,7 @@ from msgspec import Struct
 from subagentd.model import Directory, PluginFile
 
 
-class ViewSpec(Struct, frozen=True, kw_only=True):
+class ViewSpec(Struct, frozen=True, kw_only=True, cache_hash=True):
     """Checked and normalised, so that equal specs share one view."""
 
     host: str = "all"

@@ -111,9 +111,10 @@ class Keeper:
                 self.watcher.rearm()
         # A settings file is held, and then the files that it takes away are. Later writes are not waited for.
         for _ in range(2):
-            if self.registry.views[spec].deadline is not None:
-                await anyio.sleep(HOLD_SECONDS)
-                await self.writer.post(lambda: None).result()
+            if await self.writer.post(lambda: self.registry.views[spec].deadline).result() is None:
+                return
+            await anyio.sleep(HOLD_SECONDS)
+            await self.writer.post(lambda: None).result()
 
     def _count_repairs(self, changed: int) -> None:
         self.sweep_repairs += changed
