@@ -44,6 +44,10 @@ class RequestError(SubagentdError):
         self.message = message
         self.data = data
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its kinds have constructors of their own, which pickling would call with the wrong arguments."""
+        return Exception.__new__, (type(self), *self.args), vars(self)
+
 
 class InvalidParamsError(RequestError):
     """A parameter is unknown or has a bad value; the message names it."""

@@ -8,7 +8,7 @@ import msgspec
 from subagentd import config
 from subagentd.answers import explanation, listing, places, validation
 from subagentd.answers.params import check_openable, own_variables, site_of, spec_of
-from subagentd.client.calls import View, view_params
+from subagentd.client.calls import View, plain_value, view_params
 from subagentd.client.queries import Queries
 from subagentd.engine.registry import Registry
 from subagentd.engine.view import View as OpenView
@@ -57,8 +57,8 @@ class Local(Queries):
 
 def _checked(method: str, params: Mapping[str, Any] | None) -> Any:
     try:
-        return msgspec.convert(params or {}, METHODS[method][0])
-    except msgspec.ValidationError as error:
+        return msgspec.convert(msgspec.to_builtins(params or {}, enc_hook=plain_value), METHODS[method][0])
+    except (msgspec.ValidationError, TypeError, RecursionError) as error:
         raise InvalidParamsError(str(error)) from None
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 
 HostName = Literal["vtcode", "claude", "codex", "deepagents"]
+DirectoryScope = Literal["managed", "project", "user", "plugin"]
 Severity = Literal["error", "warning", "info"]
 State = Literal["effective", "shadowed"]
 HostState = Literal["effective", "shadowed", "inactive", "rejected"]
@@ -42,7 +43,7 @@ class Directory(Struct, frozen=True, forbid_unknown_fields=True):
 
     path: str
     host: HostName
-    scope: Literal["managed", "project", "user", "plugin"]
+    scope: DirectoryScope
 
 
 class PluginFile(Struct, frozen=True, forbid_unknown_fields=True):

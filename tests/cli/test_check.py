@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from subagentd.fixer.planning import repairs
+from subagentd.fixer.planning import Planner
 from subagentd.fixer.writing import carry_out
 from subagentd.local import Local
 from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, agent, role
@@ -95,6 +95,46 @@ def test_a_file_is_not_moved_to_where_it_would_stop_the_host(scratch):
 
 def test_a_file_that_changed_meanwhile_is_skipped(scratch):
     file = scratch.write(FILE, BROKEN)
-    (repair,) = repairs(Local().scan(workspace="."), user_files=False)
+    view = Local().scan(workspace=".")
+    (repair,) = Planner(view, view, user_files=False).repairs()
     file.write_text(BROKEN + "More.\n")
     assert (carry_out(repair), file.read_text()) == ("it changed meanwhile", BROKEN + "More.\n")
+
+
+def test_a_move_neither_unseats_an_agent_nor_meets_another_move(scratch):
+    paths = ("live.md", "archive/old.md", "x/b.md", "y/b.md", "z/c.md")
+    for path, name in zip(paths, ("a", "a", "b", "other", "b"), strict=True):
+        scratch.write(f"{VTCODE}/{path}", agent(name))
+    assert scratch.run("check", "--diff").stdout.count("rename to") == 1
+    assert scratch.run("check", "--fix").stderr.count("Skipped") == 3
+    assert sorted(file.name for file in (scratch / VTCODE).glob("*.md")) == ["b.md", "live.md"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--host", "claude"], ["--no-user"]])
+def test_a_narrower_view_lifts_no_guard(scratch, flags):
+    (scratch / "ws/.vtcode").mkdir()
+    files = {f"{CLAUDE}/b.md": agent("b", extra="permissionmode: plan"), "home/.vtcode/agents/a.md": BROKEN}
+    for path, text in files.items():
+        scratch.write(path, text)
+    scratch.link(f"{CLAUDE}/a.md", scratch / "home/.vtcode/agents/a.md")
+    said = scratch.run("check", "--fix", *flags).stderr
+    assert ("--fix-user" in said, "another tool" in said) == (True, True)
+    assert {path: (scratch / path).read_text() for path in files} == files
+
+
+def test_an_editor_is_not_offered_what_fix_would_skip(scratch):
+    scratch.write(FILE, agent())
+    for path, text in (
+        (f"{CLAUDE}/b.md", agent("b", extra="permissionmode: plan")),
+        (f"{VTCODE}/a.markdown", agent("c")),
+    ):
+        assert {one.fix for one in Local().validate(scratch / path, text, workspace=".").diagnostics} == {None}
+
+
+def test_a_patch_applies_through_links_and_from_a_subfolder(scratch, program):
+    target = scratch.write("ws/shared/a.md", BROKEN)
+    for name in "ab":
+        scratch.link(f"ws/sub/.vtcode/agents/{name}.md", target)
+    patch = scratch.run("check", "--diff", cwd=scratch / "ws/sub").stdout
+    scratch.run("apply", command=program("git"), input=patch, check=True)
+    assert target.read_text() == MENDED

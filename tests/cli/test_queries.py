@@ -131,3 +131,19 @@ def test_every_command_has_help_and_completes(scratch):
     assert "_SUBAGENTD_COMPLETE" in scratch.run("completion", "zsh").stdout
     typed = {"_SUBAGENTD_COMPLETE": "bash_complete", "COMP_WORDS": "subagentd list --host cl", "COMP_CWORD": "3"}
     assert scratch.run(env=typed).stdout == "plain,claude\n"
+
+
+def test_explain_says_why_a_path_is_not_loaded(scratch):
+    scratch.write(f"{USER}/a.md", agent())
+    scratch.write(f"{CLAUDE}/a.md", "---\nname: a\n---\n")
+    scratch.write("ws/.claude/agent/a.md", agent())
+    scratch.write("ws/.claude/settings.json", {"permissions": {"deny": ["Agent(Explore)"]}})
+    said = {
+        ".claude/agents/a.md": "is missing",
+        ".claude/agent/a.md": "does not read",
+        "x/y.md": "no file",
+        "Explore": "settings.json",
+    }
+    for subject, words in said.items():
+        done = scratch.run("explain", subject)
+        assert (done.returncode, words in done.stdout) == (1, True), subject

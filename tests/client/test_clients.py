@@ -1,6 +1,7 @@
 """The blocking and the async client pass the same tests."""
 
 import json
+import pickle
 import socket
 import sys
 import threading
@@ -13,7 +14,7 @@ from anyio.from_thread import start_blocking_portal
 
 import subagentd
 from subagentd.protocol.messages import METHODS
-from tests.support.scratch import CLAUDE, PATIENCE, USER, agent
+from tests.support.scratch import CLAUDE, PATIENCE, USER, agent, eventually
 
 
 class Driven:
@@ -159,6 +160,30 @@ def test_a_mirror_outlives_a_restart_and_reports_what_changed_meanwhile(scratch,
     removed, updated, cleared = mirror.wait(PATIENCE)
     assert (removed.type, updated.fields, cleared.diagnostics) == ("removed", ["digest", "prompt"], [])
     assert mirror.effective == connect().list(workspace=scratch.workspace).effective
+
+
+def test_a_mirror_can_be_polled_and_keeps_no_prompts(scratch, start, connect):
+    start()
+    client = connect()
+    mirror = client.mirror()
+    scratch.save(f"{USER}/a.md", agent(extra="mine: 1"))
+    assert eventually(lambda: mirror.wait(0))[0].type == "added"
+    scratch.save(f"{USER}/a.md", agent(extra="mine: true"))
+    assert eventually(lambda: mirror.wait(0))[0].fields == ["extra", "digest"]
+    with pytest.raises(subagentd.InvalidParamsError):
+        client.mirror(prompts=True)
+
+
+def test_discover_takes_and_refuses_what_a_client_does(scratch):
+    assert subagentd.discover(env={"HOME": scratch.home}).effective == []
+    for wrong in ({"directories": ["x"]}, {"host": "vtcode", "cli_agents": {"a": object()}}):
+        with pytest.raises(subagentd.InvalidParamsError):
+            subagentd.discover(**wrong)
+
+
+def test_errors_survive_pickling():
+    error = pickle.loads(pickle.dumps(subagentd.NotFoundError("No", ["yes"])))
+    assert (type(error), str(error), error.suggestions) == (subagentd.NotFoundError, "No", ["yes"])
 
 
 def test_tasks_share_an_async_client(scratch, start):

@@ -56,8 +56,9 @@ def test_a_mistake_gives_the_file_the_key_and_the_reason(scratch, text, words):
     assert [word for word in (str(file), *words) if word not in done.stderr] == []
 
 
-def test_a_named_file_must_exist(scratch):
-    assert scratch.run("serve", "--config", "nowhere.toml").returncode == 2
+@pytest.mark.parametrize("flags", [["--config", "nowhere.toml"], ["--sweep-interval", "nan"]])
+def test_a_bad_flag_is_wrong_usage(scratch, flags):
+    assert scratch.run("serve", *flags).returncode == 2
 
 
 def test_sighup_applies_a_good_file_and_survives_a_bad_one(scratch, start):

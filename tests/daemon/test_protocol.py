@@ -135,6 +135,7 @@ def test_validate_includes_shadowing_and_changes_nothing(daemon):
         (f"{CLAUDE}/a.md", "x" * (2 << 20), True, ["too-large"]),
         ("ws/.codex/config.toml", "[agents.x]\n", True, ["missing-field"]),
         (f"{VTCODE}/a.md", agent(), True, []),
+        (f"{VTCODE}/first.md", "no keys", True, ["no-frontmatter", "host-fails"]),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -24,6 +24,46 @@ CASES = {
     "code fence": ("codex", f"```toml\n{role()}```\n", "syntax", "code fence", "```toml", None),
     "no-break space in TOML": ("codex", role().replace("= ", "=\xa0", 1), "syntax", "no-break", "\xa0", "Finds files"),
     "colour codes": ("claude", agent(extra="\x1b[32mmodel: m"), "syntax", "U+001B", "\x1b", None),
+    "merge conflict": (
+        "claude",
+        agent(extra="<<<<<<< a\nx: 1\n=======\n>>>>>>> b"),
+        "syntax",
+        "merge conflict",
+        "<<<<<<<",
+        None,
+    ),
+    "doubled fence": ("vtcode", "---\n" + PLAIN, "no-frontmatter", "doubled", "---\n", "Finds files"),
+    "long fences": ("vtcode", PLAIN.replace("---", "----"), "no-frontmatter", "three hyphens", "----", None),
+    "escaped fence": ("claude", "\\" + PLAIN, "no-frontmatter", "three hyphens", "\\---", None),
+    "bold key": ("claude", PLAIN.replace("name", "**name**"), "syntax", "bold", "**name**", None),
+    "short key": ("claude", PLAIN.replace("description", "desc"), "missing-field", "`desc`", "desc", "Finds files"),
+    "JSON's comma": ("vtcode", agent(description='"Finds",'), "syntax", "comma", ",", "Finds"),
+    "mixed quotes": ("vtcode", agent(description='"Finds”'), "syntax", "curly", "”", "Finds"),
+    "flat block": ("claude", agent(description="|\nFinds\nfiles"), "syntax", "not indented", "Finds", "Finds\nfiles\n"),
+    "tag": (
+        "claude",
+        agent(description="!important use it"),
+        "truncated-value",
+        "`!`",
+        "!important",
+        "!important use it",
+    ),
+    "below a table": (
+        "codex",
+        'name = "a"\n[tools]\ndeveloper_instructions = "x"',
+        "missing-field",
+        "`tools`",
+        "developer_instructions",
+        None,
+    ),
+    "short Codex key": (
+        "codex",
+        role(extra='reasoning_effort = "low"'),
+        "unknown-field",
+        "model_reasoning_effort",
+        None,
+        "Finds files",
+    ),
     "tabs": ("vtcode", agent(extra="tools:\n\t- x"), "syntax", "tab", "\t", "Finds files"),
     "capital key": ("claude", PLAIN.replace("name", "Name"), "missing-field", "case-sensitive", "Name", "Finds files"),
     "curly quotes": ("vtcode", agent(description="“A: b”"), "syntax", "curly", "“A: b”", "A: b"),
@@ -77,6 +117,24 @@ def test_the_cause_is_named_marked_and_mended(host, content, code, word, marked,
         assert (reading.agent.description, reading.diagnostics) == (mended, ())
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        'tools: "Read", "Grep"',
+        "tools: “Read”, “Grep”",
+        "tools: [“Read”, Grep]",
+        "tools:\n  -Read\n  -Grep",
+        "tools:\n* Read\n* Grep",
+        "Allowed Tools: Read, Grep",
+    ],
+)
+def test_a_mended_tool_limit_names_the_tools_that_were_meant(written):
+    data = agent(extra=written).encode()
+    (diagnostic,) = HOSTS["claude"].rules(data).diagnostics
+    mended = HOSTS["claude"].rules(apply_fix(data, diagnostic))
+    assert (mended.agent.tools, mended.agent.description, mended.diagnostics) == (["Read", "Grep"], "Finds files", ())
+
+
 def test_ranges_count_utf_16_units():
     diagnostic = HOSTS["vtcode"].rules(agent(description="😀😀: x").encode()).diagnostics[0]
     assert (diagnostic.range.start.line, diagnostic.range.start.character) == (2, len("description: ") + 4)
@@ -90,5 +148,10 @@ def test_all_of_a_files_faults_come_at_once():
 
 @pytest.mark.parametrize("host", ["vtcode", "claude", "deepagents"])
 def test_keys_of_the_authors_own_raise_no_alarm(host):
-    reading = HOSTS[host].rules(agent(extra="version: 2\ntags: [x]\nauthor: me\nhint: h  # a comment").encode())
-    assert (reading.diagnostics, list(reading.agent.extra)) == ((), ["version", "tags", "author", "hint"])
+    reading = HOSTS[host].rules(
+        agent(extra="version: 2\ntags: [x]\nauthor: me\nLast Updated: 2025\nhint: h  # a comment").encode()
+    )
+    assert (reading.diagnostics, list(reading.agent.extra)) == (
+        (),
+        ["version", "tags", "author", "Last Updated", "hint"],
+    )

@@ -126,6 +126,11 @@ def test_one_refused_file_is_said_to_stop_the_host_and_the_rest_are_listed(scan)
     assert (list(view.agents), view.codes(f"{VTCODE}/README.md")) == (["a"], ["host-fails", "no-frontmatter"])
 
 
+def test_a_tie_within_one_folder_does_not_blame_the_legacy_folder(scan):
+    view = scan("vtcode", {"home/.vtcode/agents/a.md": agent(), "home/.vtcode/agents/b.md": agent()})
+    assert ["path order" in one.message for one in view.diagnostics] == [True, True]
+
+
 def test_the_legacy_folder_wins_its_tie_and_both_files_are_told(scan):
     view = scan("vtcode", {"home/.vtcode/agents/a.md": agent(), "home/.config/vtcode/agents/a.md": agent()})
     assert view.winners == {"a": "home/.vtcode/agents/a.md"}

@@ -52,7 +52,9 @@ def test_any_open_agent_file_is_checked(scratch, editor, path):
 def test_an_encoding_that_the_buffer_hides_is_still_shown(scratch, editor):
     scratch.write(f"{VTCODE}/a.md", "\ufeff" + agent())
     editor.open(f"{VTCODE}/a.md", agent())
-    assert editor.shows(f"{VTCODE}/a.md", "encoding")
+    assert editor.shows(f"{VTCODE}/a.md", "encoding", "host-fails")
+    assert "**rejected**" in editor.at("hover", f"{VTCODE}/a.md", 1)["contents"]["value"]
+    assert editor.at("codeAction", f"{VTCODE}/a.md", 0) == []
 
 
 def test_a_shadowed_definition_leads_to_its_winner(scratch, editor):

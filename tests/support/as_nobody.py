@@ -20,9 +20,12 @@ async def import_what_anyio_imports_late():
 
 
 if __name__ == "__main__":
-    for module in pkgutil.walk_packages(subagentd.__path__, "subagentd."):
-        if not module.name.startswith(("subagentd.lsp", "subagentd.__main__")):
-            importlib.import_module(module.name)
+    for package in (subagentd, anyio):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if not module.name.startswith(
+                ("subagentd.lsp", "subagentd.__main__", "anyio.pytest", "anyio._backends._trio")
+            ):
+                importlib.import_module(module.name)
     anyio.run(import_what_anyio_imports_late)
     if os.geteuid() == 0:
         os.setgroups([])

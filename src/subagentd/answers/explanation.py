@@ -11,6 +11,7 @@ from subagentd.engine.outlook import Outlook
 from subagentd.engine.view import View
 from subagentd.hosts import merging
 from subagentd.hosts.planning import Host
+from subagentd.hosts.ranking import tie_rule
 from subagentd.hosts.sources import Found, stem
 from subagentd.hosts.spelling import letters
 from subagentd.model import Diagnostic, encodable
@@ -97,7 +98,7 @@ def _reason(host: Host, found: Found, ranked: list[Found]) -> str:
         return f"It ranks highest of {len(ranked)} definitions{overrides}"
     where = encodable(winner.path) if winner.path else f"the {_scope(winner)} definition"
     if found.source.rank == winner.source.rank:
-        why = f"both have the same rank, and {host.tie_rule}"
+        why = f"both have the same rank, and {tie_rule(host, winner, found)}"
     elif found.source.scope == winner.source.scope:
         why = f"{host.title} ranks that {_scope(winner)} folder above this one"
     else:

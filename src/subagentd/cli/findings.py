@@ -25,10 +25,8 @@ def show(diagnostics: Sequence[Diagnostic], *, just_fixed: bool) -> None:
     notes = sum(diagnostic.severity == "info" for diagnostic in diagnostics)
     summary = (output.tally(diagnostics) or "No problems") + (f", {count(notes, 'note')}" if notes else "")
     fixable = len({diagnostic.path for diagnostic in diagnostics if diagnostic.fix})
-    if fixable and just_fixed:
-        summary += ". --fix leaves plugins alone, and user-level files too without --fix-user"
-    elif fixable:
-        summary += f". {count(fixable, 'file')} can be mended: see --diff and --fix"
+    if fixable and not just_fixed:
+        summary += f". A fix is offered for {count(fixable, 'file')}: see --diff and --fix"
     say(f"{summary}.")
 
 

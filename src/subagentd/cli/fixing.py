@@ -5,13 +5,14 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
 from subagentd.cli import output
 from subagentd.cli.output import count, say, text
 from subagentd.client.calls import View
-from subagentd.fixer.planning import Repair, repairs
+from subagentd.fixer.planning import Planner, Repair, Skipped
 from subagentd.fixer.writing import carry_out
 from subagentd.local import Local
 from subagentd.model import printable
@@ -20,8 +21,18 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _KEPT_IN_A_PATCH = re.compile(r"(\t|\ufeff|\r$)")
 
 
+def _planned(view: View, *, user_files: bool) -> list[Repair]:
+    local = Local()
+    widest = view | View(host="all", include_user=True, include_defaults=True, cli_agents=None, plugin_files=())
+    planned = list(Planner(local.scan(**view), local.scan(**widest), user_files=user_files).repairs())
+    for one in planned:
+        if isinstance(one, Skipped):
+            say(f"Skipped {output.path(one.path)}: {text(one.reason)}", err=True)
+    return [one for one in planned if isinstance(one, Repair)]
+
+
 def fix(view: View, *, user_files: bool) -> None:
-    for repair in list(repairs(Local().scan(**view), user_files=user_files)):
+    for repair in _planned(view, user_files=user_files):
         if reason := carry_out(repair):
             say(f"Skipped {output.path(repair.path)}: {text(reason)}", err=True)
         else:
@@ -29,8 +40,7 @@ def fix(view: View, *, user_files: bool) -> None:
 
 
 def show_diff(view: View, *, user_files: bool) -> None:
-    planned = repairs(Local().scan(**view), user_files=user_files)
-    possible = [repair for repair in planned if not (repair.move_to and os.path.lexists(repair.move_to))]
+    possible = _planned(view, user_files=user_files)
     for repair in possible:
         for line in _patch(repair):
             shown = "".join(
@@ -42,10 +52,17 @@ def show_diff(view: View, *, user_files: bool) -> None:
 
 
 def _patch(repair: Repair) -> Iterator[str]:
-    """In git's form, which can say that a file moves."""
-    old, new = os.path.relpath(repair.path), os.path.relpath(repair.move_to or repair.path)
+    """In git's form, which can say that a file moves. git wants real paths, from the top of the repository."""
+    here = Path.cwd()
+    top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    old, new = (os.path.relpath(os.path.realpath(path), top) for path in (repair.path, repair.move_to or repair.path))
+    if repair.move_to and os.path.islink(repair.path):
+        yield f"# The link {os.path.relpath(repair.path, top)} moves to {new}, which only --fix can do."
+        new = old
+        if repair.before == repair.after:
+            return
     yield f"diff --git a/{old} b/{new}"
-    if repair.move_to:
+    if new != old:
         yield from (f"rename from {old}", f"rename to {new}")
     before, after = _LINE.findall(repair.before.decode()), _LINE.findall(repair.after.decode())
     for line in difflib.unified_diff(before, after, f"a/{old}", f"b/{new}"):

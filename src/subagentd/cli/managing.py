@@ -1,5 +1,6 @@
 """`serve`, `status`, `stop`, `service`, and the commands that print a fact."""
 
+import math
 import os
 import time
 from contextlib import suppress
@@ -54,6 +55,8 @@ def serve(config_file: str | None, log_max_bytes: int, workspaces: tuple[str, ..
     """
     from subagentd import daemon
 
+    if math.isnan(flags["sweep_interval"] or 0):
+        raise click.BadParameter("it is not a number", param_hint="--sweep-interval")
     flags["workspaces"] = tuple(map(os.path.abspath, workspaces)) or None
     flags["socket"] = flags["socket"] or os.environ.get("SUBAGENTD_SOCKET") or None
     flags["log_file"] = flags["log_file"] and os.path.abspath(flags["log_file"])

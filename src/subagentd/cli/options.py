@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, get_args
 
 import click
 import msgspec
@@ -13,7 +13,9 @@ from subagentd.client.blocking import Client
 from subagentd.client.calls import View
 from subagentd.client.queries import Queries
 from subagentd.errors import SocketError, UnavailableError
-from subagentd.model import HOST_NAMES, encodable, printable
+from subagentd.model import HOST_NAMES, DirectoryScope, encodable, printable
+
+_CHOICES: dict[str, tuple[str, ...]] = {"host": HOST_NAMES, "scope": get_args(DirectoryScope)}
 
 Command = Callable[..., None]
 FOLDER = click.Path(exists=True, file_okay=False, readable=False)
@@ -67,6 +69,9 @@ def _parts(flag: str, value: str, separator: str, *names: str) -> dict[str, str]
     parts = value.split(separator, len(names) - 1)
     if len(parts) < len(names) or not all(parts):
         raise click.BadParameter(f"write it as {separator.join(names).upper()}", param_hint=flag)
+    for name, part in zip(names, parts, strict=True):
+        if part not in (allowed := _CHOICES.get(name, (part,))):
+            raise click.BadParameter(f"the {name} must be one of {', '.join(allowed)}", param_hint=flag)
     return dict(zip(names, [*parts[:-1], os.path.expanduser(parts[-1])], strict=True))
 
 

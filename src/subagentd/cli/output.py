@@ -55,7 +55,7 @@ def word(value: str) -> str:
 def path(value: str | None) -> str:
     """Below the current folder or the home folder, it is shortened."""
     if value is None:
-        return "(command line)"
+        return "(no file)"
     try:
         bases = [(os.getcwd(), ""), (home(), "~/")]
     except OSError:

@@ -1,5 +1,7 @@
 """What `show`, `explain` and `status` print."""
 
+import os
+
 import msgspec
 
 from subagentd.cli import output
@@ -43,9 +45,15 @@ def show_definition(definition: Definition) -> None:
         say(_lines(definition.prompt))
 
 
-def show_explanation(subject: str, explanation: Explanation) -> None:
+def show_explanation(subject: str, explanation: Explanation, *, is_path: bool) -> None:
+    if not is_path:
+        nothing = f"finds nothing called {text(subject)}"
+    elif os.path.lexists(subject):
+        nothing = f"does not read {text(subject)}, which is not an agent file in any folder below"
+    else:
+        nothing = f"finds no file {text(subject)}"
     for name, host in explanation.hosts.items():
-        say(f"{text(TITLES.get(name, name), bold=True)} ({text(name)}): {_verdict(subject, host)}")
+        say(f"{text(TITLES.get(name, name), bold=True)} ({text(name)}): {_verdict(subject, host) or nothing}")
         for candidate in host.candidates:
             definition = candidate.definition
             place = "" if definition.scope == "builtin" else f"  {output.path(definition.path)}"
@@ -53,6 +61,8 @@ def show_explanation(subject: str, explanation: Explanation) -> None:
             say(f"{'':13}{text(candidate.reason)}.")
         for diagnostic in (*host.diagnostics, *host.obstacles):
             say(f"  {headline(diagnostic)}")
+            for related in diagnostic.related:
+                say(f"    see {output.path(related.path)}: {text(related.message)}")
         for at, folder in enumerate(host.searched):
             absent = "" if folder.exists else " (absent)"
             say(text(f"  {'' if at else 'searched':9}  {output.path(folder.path)}{absent}", dim=True))
@@ -61,13 +71,13 @@ def show_explanation(subject: str, explanation: Explanation) -> None:
         say(text(f"Did you mean {' or '.join(explanation.suggestions)}?"))
 
 
-def _verdict(subject: str, host: HostExplanation) -> str:
+def _verdict(subject: str, host: HostExplanation) -> str | None:
     if any(one.code == "host-fails" for one in (*host.diagnostics, *host.obstacles)):
         return "loads no agents at all, because of the errors below"
     if host.candidates:
         winner = host.candidates[0].definition
         return f"loads {output.path(winner.path)}" if winner.path else f"loads its {text(winner.scope)} definition"
-    return f"does not load {text(subject)}" if host.diagnostics else f"finds nothing for {text(subject)}"
+    return f"does not load {text(subject)}" if host.diagnostics else None
 
 
 def show_status(status: Status) -> None:

@@ -7,6 +7,7 @@ import click
 from subagentd.cli.options import answers, json_option, view_options
 from subagentd.cli.output import say_json
 from subagentd.client.calls import View, decode, view_params
+from subagentd.model import encodable
 from subagentd.protocol.messages import Explanation, Listing, Match
 
 
@@ -51,7 +52,7 @@ def explain(subject: str, view: View, socket: str | None, as_json: bool) -> None
     """Say why an agent loads, or does not, in each tool.
 
     The argument is taken for a path if it holds a slash, or names a file that exists.
-    Exits with 1 when no tool loads it.
+    Exits with 1 when no tool has a valid definition of that name, or takes that file.
     """
     is_path = "/" in subject or ("." in subject and os.path.lexists(subject))
     with answers(socket, view) as source:
@@ -62,8 +63,11 @@ def explain(subject: str, view: View, socket: str | None, as_json: bool) -> None
     else:
         from subagentd.cli import pages
 
-        pages.show_explanation(subject, explanation)
-    if not any(host.candidates for host in explanation.hosts.values()):
+        pages.show_explanation(subject, explanation, is_path=is_path)
+    found = {candidate.definition.real_path for host in explanation.hosts.values() for candidate in host.candidates}
+    if is_path:
+        found &= {encodable(os.path.realpath(subject))}
+    if not found:
         raise SystemExit(1)
 
 

@@ -1,6 +1,5 @@
 """The async client, and its mirror. They run on asyncio and trio, and start no task of their own."""
 
-import math
 from collections.abc import AsyncIterator, Callable, Generator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -11,13 +10,14 @@ from anyio import to_thread
 from anyio.abc import UNIXSocketStream
 
 from subagentd import sockets
-from subagentd.client.calls import PathLike, View, decode, view_params
+from subagentd.client.calls import PathLike, View, deadline_in, decode, mirror_params, time_left, view_params
 from subagentd.client.replica import FIRST_RETRY, LONGEST_RETRY, PASSING_TROUBLES, Replica
 from subagentd.client.session import RELEASE_CHECK_SECONDS, Notification, Session, check_release, dial, late, lost
 from subagentd.errors import ProtocolError, RequestError, SubagentdError
 from subagentd.protocol.events import Event
 from subagentd.protocol.messages import Explanation, FileKeys, Listing, Match, Sources, Status, Subscribed, Validation
 
+_SHORTEST_WAIT = 0.005  # a scope that has expired already would never let a read begin
 _GONE = (anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
 
@@ -94,7 +94,7 @@ class AsyncClient:
     async def notification(self, timeout: float | None = None) -> Notification | None:
         link = self._link or await self._connected()
         waiting = link.session.notifications
-        with anyio.move_on_after(timeout):
+        with anyio.move_on_after(None if timeout is None else max(timeout, _SHORTEST_WAIT)):
             await link.read_until(lambda: bool(waiting))
         return waiting.popleft() if waiting else None
 
@@ -173,7 +173,7 @@ class AsyncMirror(Replica):
     def __init__(self, client: AsyncClient, view: View) -> None:
         super().__init__(may_start=client.start)
         self._client = client
-        self._params = view_params(view)
+        self._params = mirror_params(view)
 
     def __await__(self) -> Generator[Any, None, Self]:
         return self.__aenter__().__await__()
@@ -200,16 +200,17 @@ class AsyncMirror(Replica):
         await self._client.aclose()
 
     async def wait(self, timeout: float | None = None) -> list[Event]:
-        pause = FIRST_RETRY
-        with anyio.move_on_after(math.inf if timeout is None else timeout):
-            while not self.closed:
-                try:
-                    if events := await (self._follow() if self.connected else self._subscribe()):
-                        return events
-                except PASSING_TROUBLES:
-                    self.connected = False
-                    await anyio.sleep(pause)
-                    pause = min(2 * pause, LONGEST_RETRY)
+        deadline, pause = deadline_in(timeout), FIRST_RETRY
+        while not self.closed:
+            try:
+                if events := await (self._follow(deadline) if self.connected else self._subscribe()):
+                    return events
+            except PASSING_TROUBLES:
+                self.connected = False
+                await anyio.sleep(min(pause, time_left(deadline, default=pause)))
+                pause = min(2 * pause, LONGEST_RETRY)
+            if time_left(deadline, default=1) == 0:
+                break
         return []
 
     async def _subscribe(self) -> list[Event]:
@@ -217,5 +218,5 @@ class AsyncMirror(Replica):
         self._client.start = self._may_start
         return self._take_snapshot(decode(await self._client.request("subscribe", self._params), Subscribed))
 
-    async def _follow(self) -> list[Event]:
-        return self._apply(await self._client.notification())
+    async def _follow(self, deadline: float | None) -> list[Event]:
+        return self._apply(await self._client.notification(time_left(deadline, default=None)))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, Self, Unpack
 
 from subagentd import sockets
-from subagentd.client.calls import PathLike, View, decode, view_params
+from subagentd.client.calls import PathLike, View, deadline_in, decode, mirror_params, time_left, view_params
 from subagentd.client.queries import Queries
 from subagentd.client.replica import FIRST_RETRY, LONGEST_RETRY, PASSING_TROUBLES, Replica
 from subagentd.client.session import RELEASE_CHECK_SECONDS, Notification, Session, check_release, dial, late, lost
@@ -72,7 +72,7 @@ class Client(Queries):
         """The next notification, or None if none comes in time."""
         link = self._link or self._connected()
         waiting = link.session.notifications
-        return waiting.popleft() if link.read_until(lambda: bool(waiting), _deadline(timeout)) else None
+        return waiting.popleft() if link.read_until(lambda: bool(waiting), deadline_in(timeout)) else None
 
     def mirror(self, **view: Unpack[View]) -> "Mirror":
         """Follow a view, on a connection of its own."""
@@ -97,7 +97,7 @@ class _Link:
         self._socket.close()
 
     def call(self, method: str, params: Mapping[str, Any] | None, timeout: float | None) -> bytes:
-        deadline = _deadline(timeout)
+        deadline = deadline_in(timeout)
         number, line = self.session.request(method, params)
         try:
             try:
@@ -122,7 +122,7 @@ class _Link:
     def read_until(self, is_done: Callable[[], bool], deadline: float | None) -> bool:
         while not is_done():
             try:
-                self._socket.settimeout(_left(deadline))
+                self._socket.settimeout(time_left(deadline, default=None))
                 if not (chunk := self._socket.recv(1 << 20)):
                     raise ConnectionResetError
                 self.session.feed(chunk)
@@ -140,7 +140,7 @@ class Mirror(Replica):
     def __init__(self, client: Client, view: View) -> None:
         super().__init__(may_start=client.start)
         self._client = client
-        self._params = view_params(view)
+        self._params = mirror_params(view)
         try:
             self._subscribe()
         except BaseException:
@@ -164,7 +164,7 @@ class Mirror(Replica):
 
     def wait(self, timeout: float | None = None) -> list[Event]:
         """The next change, or after a lost connection all that changed meanwhile. Empty if none comes in time."""
-        deadline, pause = _deadline(timeout), FIRST_RETRY
+        deadline, pause = deadline_in(timeout), FIRST_RETRY
         while not self.closed:
             try:
                 if events := self._follow(deadline) if self.connected else self._subscribe():
@@ -172,10 +172,9 @@ class Mirror(Replica):
             except PASSING_TROUBLES:
                 self.connected = False
                 self._client.close()
-                left = _left(deadline)
-                time.sleep(pause if left is None else min(pause, left))
+                time.sleep(min(pause, time_left(deadline, default=pause)))
                 pause = min(2 * pause, LONGEST_RETRY)
-            if _left(deadline) == 0:
+            if time_left(deadline, default=1) == 0:
                 break
         return []
 
@@ -184,12 +183,4 @@ class Mirror(Replica):
         return self._take_snapshot(decode(self._client.request("subscribe", self._params), Subscribed))
 
     def _follow(self, deadline: float | None) -> list[Event]:
-        return self._apply(self._client.notification(_left(deadline)))
-
-
-def _deadline(timeout: float | None) -> float | None:
-    return None if timeout is None else time.monotonic() + timeout
-
-
-def _left(deadline: float | None) -> float | None:
-    return None if deadline is None else max(deadline - time.monotonic(), 0)
+        return self._apply(self._client.notification(time_left(deadline, default=None)))

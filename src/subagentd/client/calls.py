@@ -1,6 +1,7 @@
 """From keyword arguments to parameters, and from raw results to typed ones."""
 
 import os
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, TypeVar
 
@@ -35,9 +36,27 @@ def view_params(view: Mapping[str, Any], **own: object) -> dict[str, Any]:
     for name in params.keys() & {"workspace", "path"}:
         params[name] = _absolute(params[name])
     for name in params.keys() & {"directories", "plugin_files"}:
-        params[name] = [{**entry, "path": _absolute(entry.get("path"))} for entry in params[name]]
+        params[name] = [_with_absolute_path(entry) for entry in params[name]]
     params["env"] = host_variables(params["env"]) if "env" in params else host_variables() | {"HOME": home()}
     return params
+
+
+def mirror_params(view: View) -> dict[str, Any]:
+    if "prompts" in view:
+        raise InvalidParamsError("prompts: events carry none, so a mirror cannot keep them. Use `get`")
+    return view_params(view)
+
+
+def deadline_in(timeout: float | None) -> float | None:
+    return None if timeout is None else time.monotonic() + timeout
+
+
+def time_left(deadline: float | None, *, default: T) -> float | T:
+    return default if deadline is None else max(deadline - time.monotonic(), 0)
+
+
+def _with_absolute_path(entry: object) -> object:
+    return {**entry, "path": _absolute(entry.get("path"))} if isinstance(entry, Mapping) else entry
 
 
 def _absolute(path: object) -> object:
@@ -46,12 +65,12 @@ def _absolute(path: object) -> object:
 
 def encode(message: object) -> bytes:
     try:
-        return msgspec.json.encode(message, enc_hook=_plain)
+        return msgspec.json.encode(message, enc_hook=plain_value)
     except (TypeError, UnicodeEncodeError, RecursionError) as error:
         raise InvalidParamsError(f"params: they cannot be sent as JSON in UTF-8: {error}") from None
 
 
-def _plain(value: object) -> object:
+def plain_value(value: object) -> object:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Mapping):

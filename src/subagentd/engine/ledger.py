@@ -1,6 +1,6 @@
 """Everything that one view's hosts have found, indexed so that a change costs only the names that it touches."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -74,12 +74,15 @@ class Ledger:
         return replaced
 
     @contextmanager
-    def supposing(self, swaps: list[Swap]) -> Iterator[None]:
+    def supposing(self, swaps: list[Swap], also_in_use: Collection[str]) -> Iterator[None]:
+        in_use = self.in_use
+        self.use(tuple(host for host in HOST_NAMES if host in in_use or host in also_in_use))
         self.apply(swaps)
         self.settle()
         try:
             yield
         finally:
+            self.use(in_use)
             self.apply((new, old) for old, new in reversed(swaps))
             self.settle()
 

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from subagentd import limits
-from subagentd.answers.validation import validate
+from subagentd.answers.validation import against_moving, suppose, takers
 from subagentd.engine import looks
+from subagentd.engine.ledger import Sheet
 from subagentd.engine.view import View
 from subagentd.hosts.reading import apply_fix
 from subagentd.model import encodable
-from subagentd.protocol.messages import ValidateParams, Validation
+
+_REMEDIES = {"user": "it is a user-level file, which needs --fix-user", "plugin": "it belongs to a plugin"}
 
 
 class Repair(Struct, frozen=True):
@@ -22,58 +24,83 @@ class Repair(Struct, frozen=True):
     move_to: str | None = None
 
 
-def repairs(view: View, *, user_files: bool) -> Iterator[Repair]:
-    open_scopes = {"project", "user"} if user_files else {"project"}
-    closed = _closed_places(view, open_scopes)
-    for path in sorted(filter(None, view.ledger.sheets)):
-        sheet = view.ledger.sheets[path]
-        fixes = [diagnostic.fix for diagnostic in sheet.diagnostics if diagnostic.fix]
-        if not fixes or path != encodable(path) or any(found.source.scope not in open_scopes for found in sheet.founds):
-            continue
-        move = next((fix for fix in fixes if fix.move_to), None)
-        real = os.path.realpath(path)
+class Skipped(Struct, frozen=True):
+    path: str
+    reason: str
+
+
+class Planner:
+    def __init__(self, chosen: View, widest: View, *, user_files: bool) -> None:
+        """Fixes come from the `chosen` view. What must be protected is seen in `widest` too, whatever the flags."""
+        self._chosen = chosen
+        self._views = {chosen, widest}
+        self._closed = _closed_places(self._views, {"project", "user"} if user_files else {"project"})
+        self._planned: set[str] = set()
+        self._claimed: set[tuple[str, str | None]] = set()
+
+    def repairs(self) -> Iterator[Repair | Skipped]:
+        sheets = self._chosen.ledger.sheets
+        for path in sorted(filter(None, sheets)):
+            real = os.path.realpath(path)
+            if any(diagnostic.fix for diagnostic in sheets[path].diagnostics) and real not in self._planned:
+                outcome = self._plan(path, real, sheets[path])
+                if isinstance(outcome, Repair):
+                    self._planned.add(real)  # another link may lead to it
+                yield outcome if isinstance(outcome, Repair) else Skipped(path, outcome)
+
+    def _plan(self, path: str, real: str, sheet: Sheet) -> Repair | str:
+        if scope := self._closed_scope(path) or self._closed_scope(real):
+            return _REMEDIES.get(scope, f"it is in a {scope} folder")
         data = looks.read(real, limits.AGENT_FILE_BYTES)
-        if not isinstance(data, bytes) or not _is_utf8(data) or f"{real}/".startswith(closed):
-            continue
-        after, titles, verdict = _mend(view, (move and move.move_to) or path, data)
-        if move is None:
-            yield from [Repair(path, data, after, titles)] if after != data else []
-        elif not any(diagnostic.code == "host-fails" for diagnostic in verdict.diagnostics):
-            yield Repair(path, data, after, (move.title, *titles), move.move_to)
+        if not isinstance(data, bytes):
+            return "it changed meanwhile"
+        if path != encodable(path) or data.decode(errors="replace").encode() != data:
+            return "its name or its text is not UTF-8"
+        move = next((one.fix for one in sheet.diagnostics if one.fix and one.fix.move_to), None)
+        if move is None or move.move_to is None:
+            after, titles = self._mend(path, data)
+            return Repair(path, data, after, titles) if after != data else "the fix would make another tool refuse it"
+        after, titles = self._mend(move.move_to, data)
+        if reason := next(filter(None, (against_moving(view, move.move_to, after) for view in self._views)), None):
+            return reason
+        names = {one.name for one in suppose(self._chosen, move.move_to, after).definitions}
+        claims = {("path", move.move_to), *((name, sheet.founds[0].source.path) for name in names)}
+        if claims & self._claimed:
+            return "another file is being moved to that place, or has that name"
+        self._claimed |= claims
+        return Repair(path, data, after, (move.title, *titles), move.move_to)
+
+    def _closed_scope(self, path: str) -> str | None:
+        while path not in self._closed and path != "/":
+            path = os.path.dirname(path)
+        return self._closed.get(path)
+
+    def _mend(self, path: str, data: bytes) -> tuple[bytes, tuple[str, ...]]:
+        """One fix at a time, since each moves the ranges of the rest."""
+
+        def keepers(text: bytes) -> set[str]:
+            return {host for view in self._views for host in takers(suppose(view, path, text))}
+
+        steps: dict[bytes, tuple[str, ...]] = {data: ()}
+        while len(steps) <= 4 * limits.DIAGNOSTICS_PER_FILE:
+            before, titles = keepers(data), steps[data]
+            offered = suppose(self._chosen, path, data).diagnostics
+            tried = ((one.fix.title, apply_fix(data, one)) for one in offered if one.fix and one.fix.edits)
+            if not (step := next(((title, text) for title, text in tried if keepers(text) >= before), None)):
+                break
+            title, data = step
+            if data in steps:  # two hosts pull in opposite ways; stop where a second run would stop too
+                break
+            steps[data] = (*titles, title)
+        return data, steps[data]
 
 
-def _closed_places(view: View, open_scopes: set[str]) -> tuple[str, ...]:
-    """Real paths that are not ours to change, even where a project's link leads to them."""
-    trees = [
-        tree for outlook in view.outlooks for tree in outlook.trees.values() if tree.source.scope not in open_scopes
-    ]
-    files = {found.real_path for tree in trees for found in tree.found.values() if found.real_path}
-    return tuple(f"{real}/" for real in files | {os.path.realpath(tree.root) for tree in trees})
-
-
-def _mend(view: View, path: str, data: bytes) -> tuple[bytes, tuple[str, ...], Validation]:
-    """One fix at a time, since each moves the ranges of the rest."""
-
-    def judge(text: bytes) -> Validation:
-        return validate(view, ValidateParams(path=path, text=text.decode()))
-
-    steps: dict[bytes, tuple[tuple[str, ...], Validation]] = {data: ((), judge(data))}
-    while len(steps) <= 2 * limits.DIAGNOSTICS_PER_FILE:
-        titles, verdict = steps[data]
-        tried = ((one.fix.title, apply_fix(data, one)) for one in verdict.diagnostics if one.fix and one.fix.edits)
-        judged = ((title, text, judge(text)) for title, text in tried if text != data)
-        if not (step := next((step for step in judged if _takers(step[2]) >= _takers(verdict)), None)):
-            break
-        title, data, verdict = step
-        if data in steps:  # two hosts pull in opposite ways; stop where a second run would stop too
-            break
-        steps[data] = (*titles, title), verdict
-    return data, *steps[data]
-
-
-def _takers(verdict: Validation) -> set[str]:
-    return {host for one in verdict.definitions for host, state in one.hosts.items() if state != "rejected"}
-
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode(errors="replace").encode() == data
+def _closed_places(views: set[View], open_scopes: set[str]) -> dict[str, str]:
+    """The scope of each folder and file that is not ours to change, even where a project's link leads to it."""
+    trees = [tree for view in views for outlook in view.outlooks for tree in outlook.trees.values()]
+    closed: dict[str, str] = {}
+    for tree in sorted(trees, key=lambda tree: tree.source.scope != "user"):  # a plugin's claim is the stronger
+        if tree.source.scope not in open_scopes:
+            reals = (found.real_path for found in tree.found.values() if found.real_path)
+            closed |= dict.fromkeys((tree.root, os.path.realpath(tree.root), *reals), tree.source.scope)
+    return closed

@@ -2,7 +2,7 @@
 
 import errno
 import os
-import stat
+import shutil
 import tempfile
 from contextlib import suppress
 
@@ -48,7 +48,8 @@ def _rewrite(real: str, repair: Repair) -> None:
             file.flush()
             with suppress(PermissionError):
                 os.fchown(descriptor, status.st_uid, status.st_gid)
-            os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
+            shutil.copystat(real, draft)  # the mode, and extended attributes
+            os.utime(draft)
             os.fsync(descriptor)
         _require_unchanged(real, repair.before)
         os.replace(draft, real)

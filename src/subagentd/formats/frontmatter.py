@@ -14,10 +14,11 @@ both ends of the YAML. `anywhere`: opens as `strict`, and closes at the next `--
 
 _OPENING = re.compile(r"---[^\S\r\n]*(?:\r\n?|\n)")
 _TRIMMED_OPENING = re.compile(r"\s*---")
+_SECOND_OPENING = re.compile(r"(?:\r?\n)?(---\r?\n)(?=(?:name|description):)")
 _CLOSING = re.compile(r"[\r\n]---")
 _LATE_OPENING = re.compile(r"^([ \t]*)---[ \t]*\r?\n(?=\s{0,99}[\w-]{1,99} ?:)", re.MULTILINE)
 _AGENT_KEY = re.compile(r"^[ \t]{0,9}(?:name|description) ?[:=]", re.MULTILINE | re.IGNORECASE)
-_OTHER_FENCE = re.compile(r"\s*(?:[—–]+-*|--|-{4,}|\+\+\+|```\w*)[ \t]*\r?$", re.MULTILINE)
+_OTHER_FENCE = re.compile(r"\s*(?:[—–]+-*|--|-{4,}|---\w+|\\---|\+\+\+|```\w*)[ \t]*\r?$", re.MULTILINE)
 _HEAD = 4096
 
 
@@ -38,6 +39,13 @@ def split(text: str, fences: Fences) -> Split:
     if not opening:
         return _unopened(text)
     start = opening.end()
+    if doubled := _SECOND_OPENING.match(text, start):
+        span = doubled.span(1)
+        return Split(
+            fault=Fault(
+                "no-frontmatter", "The opening `---` is doubled", "Remove one", span, Mend("Remove one `---`", span, "")
+            )
+        )
     end = text.find("---", start) if fences == "anywhere" else _closing(text, start, fences)
     if end < 0:
         return Split(fault=_unclosed(text, start))
@@ -79,11 +87,15 @@ def _unopened(text: str) -> Split:
     head = "\n".join(text[:_HEAD].lstrip().split("\n")[:3])
     if not _AGENT_KEY.search(head):
         return Split(fault=Fault("no-frontmatter", "The file has no frontmatter", remedy, first_line), is_note=True)
-    if _OTHER_FENCE.match(head) or head.startswith("```"):
-        cause = "The file opens with something other than exactly three hyphens, `---`"
-    else:
-        cause = "The keys have no opening `---` line above them"
-    return Split(fault=Fault("no-frontmatter", cause, remedy, first_line))
+    unfenced = Fault("no-frontmatter", "The keys have no opening `---` line above them", remedy, first_line)
+    return Split(fault=odd_opening(text) or unfenced)
+
+
+def odd_opening(text: str) -> Fault | None:
+    if not (fence := _OTHER_FENCE.match(text, 0, _HEAD)):
+        return None
+    cause = "The file opens with something other than exactly three hyphens, `---`"
+    return Fault("no-frontmatter", cause, "Write both fences as `---`", line_span(text, fence.end() - 1))
 
 
 def _opened_late(text: str, opening: re.Match[str]) -> Split:

@@ -3,6 +3,7 @@
 import json
 import re
 
+CURLY_QUOTED = re.compile(r"[“”„](.*)[”“]|‘(.*)’")
 _NEEDS_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _WINDOWS_PATH = re.compile(r"\b[A-Za-z]:\\(?!n\\n|n<)")
 
@@ -11,6 +12,11 @@ def quoted(text: str) -> str:
     if text.isprintable() and "'" not in text and ('"' in text or "\\" in text):
         return f"'{text}'"
     return _NEEDS_ESCAPE.sub(lambda odd: f"\\u{ord(odd[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def without_curly_quotes(curly: re.Match[str], *, is_list: bool = False) -> str:
+    """`curly` is a match of `CURLY_QUOTED`. In a list written as text, each item has its own pair."""
+    return re.sub("[“”„‘’]", "", curly[0]) if is_list else curly[1] or curly[2] or ""
 
 
 def block(lines: list[str], indent: str, newline: str, *, folded: bool) -> str:

@@ -12,6 +12,7 @@ from subagentd.model import Edit, Position, Range
 
 BOM = "\ufeff"
 _LINE_BREAK = re.compile(r"\r\n?|\n")
+_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?= |\r?$)", re.MULTILINE)
 _WIDE_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -71,6 +72,11 @@ def bare_returns(text: str) -> Fault | None:
         return None
     first = text.index("\r")
     return Fault("syntax", "The lines end in a bare carriage return", "Save the file with LF or CRLF", (first, first))
+
+
+def merge_conflict(text: str, span: Span) -> Fault | None:
+    marker = _CONFLICT_MARKER.search(text, *span)
+    return Fault("syntax", "A merge conflict is unresolved here", "Resolve it", marker.span()) if marker else None
 
 
 class Lines:

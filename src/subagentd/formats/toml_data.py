@@ -7,9 +7,13 @@ import tomli
 
 from subagentd.formats import toml_spans
 from subagentd.formats.document import Document, Fault, Mend, too_deep
-from subagentd.formats.text import bare_returns, line_span
-from subagentd.formats.yaml_salvage import CURLY_QUOTED
+from subagentd.formats.quoting import CURLY_QUOTED
+from subagentd.formats.text import bare_returns, line_span, merge_conflict
 
+_BAD_ESCAPE = (
+    "A backslash inside double quotes starts an escape that does not exist",
+    "Double it, or use single quotes (`'''` for several lines)",
+)
 # A fragment of the parser's complaint, then the cause and the remedy in our words.
 _COMPLAINTS = (
     ("Illegal character '\\n'", "A quoted string does not end on its line", 'Close it, or use `"""` for several lines'),
@@ -18,8 +22,8 @@ _COMPLAINTS = (
     ("character '", "A control character is not allowed here", "Remove it"),
     ("Unterminated", "A quoted string is never closed", "Close it"),
     ('Expected "', "A quoted string is never closed", "Close it"),
-    ("Unescaped", "A backslash inside double quotes starts an escape that does not exist", "Use single quotes"),
-    ("hex value", "A backslash inside double quotes starts an escape that does not exist", "Use single quotes"),
+    ("Unescaped", *_BAD_ESCAPE),
+    ("hex value", *_BAD_ESCAPE),
     ("Cannot", "This key or table is defined twice", "Remove one"),
     ("Duplicate", "This key is defined twice", "Remove one"),
     ("Expected '='", "This key is not followed by `=`", 'Write `key = "value"`, not YAML\'s `key: value`'),
@@ -39,7 +43,7 @@ def load(text: str) -> Document | Fault:
     try:
         document.data = tomli.loads(text)
     except tomli.TOMLDecodeError as error:
-        return bare_returns(text) or _translate(error, text)
+        return bare_returns(text) or merge_conflict(text, (0, len(text))) or _translate(error, text)
     except RecursionError:
         return too_deep()
     except ValueError:

@@ -16,9 +16,13 @@ AGENT_KEYS = frozenset(
 )
 """Keys that some host reads. A line that starts with one is never part of a description."""
 
+PROSE_KEYS = ("description", "prompt", "initialPrompt", "initial_prompt")
+LIST_KEYS = frozenset({"aliases", "nickname_candidates", "skills"}) | {key for key in AGENT_KEYS if "ools" in key}
+
 _LINE = re.compile(r"[^\r\n]+")
 _KEY = re.compile(r"(?P<key>\w[\w.-]{0,99}|\"[^\"]{1,99}\"|'[^']{1,99}'|<<)(?P<separator> {0,9}:(?:[ \t]+|$))")
 _KEY_WITH_TYPO = re.compile(r"(?P<key>[A-Za-z_-]{1,30})(?P<separator> ?[:：=]\s*)")
+_SPACED_KEY = re.compile(r"(?P<key>[A-Za-z]{1,20}(?: [A-Za-z]{1,20}){1,2})(?P<separator>:(?:[ \t]+|$))")
 _DIALOGUE = frozenset({"user", "assistant", "human", "commentary", "User", "Assistant", "Human", "Context", "Example"})
 _MAYBE_DIALOGUE = frozenset({"answer", "ask", "context", "example", "input", "output", "question", "reply", "response"})
 _NARRATION = re.compile(r'<[a-z/]|^"[^"]*"\s*[^\s#]')
@@ -94,11 +98,8 @@ def _split(text: str, span: Span) -> Iterator[Entry]:
             continue
         if entry is None:
             margin = line.indent
-        key = _KEY.match(content) or _KEY_WITH_TYPO.match(content)
-        known = bool(key and key["key"].lower() in _KNOWN_IN_ANY_CASE)
-        if key and key.re is _KEY_WITH_TYPO and not known:
-            key = None
-        if key and (entry is None or line.indent <= margin or (known and entry.is_bare)):
+        key = _key_of(content)
+        if key and (entry is None or line.indent <= margin or (_is_known(key["key"]) and entry.is_bare)):
             if entry:
                 yield entry
             entry = Entry(line, key["key"], key["separator"])
@@ -110,7 +111,25 @@ def _split(text: str, span: Span) -> Iterator[Entry]:
         yield entry
 
 
-_KNOWN_IN_ANY_CASE = frozenset(key.lower() for key in AGENT_KEYS)
+def _key_of(content: str) -> re.Match[str] | None:
+    if key := _KEY.match(content):
+        return key
+    if key := _SPACED_KEY.match(content):
+        # `Last updated: 2025` is a key of the author's own; `Use it when: a test has just failed` is a sentence.
+        return key if _is_known(key["key"]) or 0 < len(content[key.end() :].split(None, 3)) <= 3 else None
+    key = _KEY_WITH_TYPO.match(content)
+    return key if key and _is_known(key["key"]) else None
+
+
+def _style_free(key: str) -> str:
+    return re.sub(r"[ _-]", "", key.lower())
+
+
+_KNOWN_IN_ANY_STYLE = frozenset(map(_style_free, AGENT_KEYS))
+
+
+def _is_known(key: str) -> bool:
+    return _style_free(key) in _KNOWN_IN_ANY_STYLE
 
 
 def _absorb_run_on(found: list[Entry], at: int) -> None:
@@ -120,7 +139,7 @@ def _absorb_run_on(found: list[Entry], at: int) -> None:
     last = at
     for number in range(at + 1, len(found)):
         entry = found[number]
-        if entry.key.lower() in _KNOWN_IN_ANY_CASE:
+        if _is_known(entry.key):
             break
         prose = entry.key in _MAYBE_DIALOGUE or entry.key.istitle() or _NARRATION.search(entry.value)
         if (entry.value and (entry.key in _DIALOGUE or (suspect and prose))) or (suspect and entry.loose_lines()):

@@ -6,28 +6,25 @@ and leaves data in which a host can look for more.
 
 import re
 import textwrap
-from collections.abc import Callable
 
 from subagentd import limits
-from subagentd.formats import yaml_data
-from subagentd.formats.document import Document, Fault, Mend, Span, excerpt
+from subagentd.formats import yaml_causes, yaml_data
+from subagentd.formats.document import Document, Fault, Mend, Span
 from subagentd.formats.quoting import as_meant, block, quoted
-from subagentd.formats.text import newline_of
+from subagentd.formats.text import merge_conflict, newline_of
 from subagentd.formats.yaml_data import Failure, Flavour
-from subagentd.formats.yaml_entries import Entry, entries
+from subagentd.formats.yaml_entries import PROSE_KEYS, Entry, entries
 
 _MOST_ENTRIES = 1000
-_PROSE_KEYS = ("description", "prompt", "initialPrompt", "initial_prompt")
-_COLON = re.compile(r":(?=\s|$)")
-_BLOCK_HEADER = re.compile(r"[|>][-+0-9]{0,2}(?:\s+#.*)?")
+_BOLD_KEY = re.compile(r"^\*\*(?:name|description):?\*\*", re.MULTILINE | re.IGNORECASE)
 _ODD_INDENT = re.compile(r"^ *[\t\xa0][ \t\xa0]*", re.MULTILINE)
 _LOOKS_LIKE_BODY = re.compile(r"^(?:#{1,6} |You are )", re.MULTILINE)
-_BAD_ESCAPE = re.compile(r'\\(?:[0abtnvfre "/\\N_LP]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|(.|$))')
-CURLY_QUOTED = re.compile(r"[“”„](.*)[”“]|‘(.*)’")
 
 
 def salvage(text: str, span: Span, flavour: Flavour, failure: Failure) -> tuple[Document, list[Fault]]:
     """`failure` is what the parser made of the whole span."""
+    if fault := merge_conflict(text, span) or _bold_key(text, span):
+        return Document(whole=False), [fault]
     found = [] if failure.fault.code == "too-large" else entries(text, span)
     if not found or len(found) > _MOST_ENTRIES:
         return Document(whole=False), [failure.fault]
@@ -38,6 +35,13 @@ def salvage(text: str, span: Span, flavour: Flavour, failure: Failure) -> tuple[
     if not faults:
         salvager.document.whole = False
     return salvager.document, faults or [failure.fault]
+
+
+def _bold_key(text: str, span: Span) -> Fault | None:
+    bold = _BOLD_KEY.search(text, *span)
+    return (
+        Fault("syntax", "This key is written in Markdown bold", "Remove the asterisks", bold.span()) if bold else None
+    )
 
 
 def run_on_fault(text: str, entry: Entry, *, alone: bool, last: bool) -> Fault:
@@ -115,17 +119,17 @@ class _Salvager:
             span = entry.line.start, entry.key_span[0]
             mend = Mend(f"Line up `{entry.key}`", span, " " * self._margin)
             return Fault("syntax", f"`{entry.key}` is indented unlike the other keys", "Line it up", span, mend)
-        if fault := _bad_separator(entry):
+        if fault := yaml_causes.bad_separator(entry):
             return fault
-        if entry.runs_on or (entry.rest and entry.is_bare and entry.key in _PROSE_KEYS and not entry.loose_lines()):
+        if entry.runs_on or (entry.rest and entry.is_bare and entry.key in PROSE_KEYS and not entry.loose_lines()):
             return run_on_fault(self._text, entry, alone=len(self._broken) == 1, last=last)
-        if fault := self._odd_indent(entry):
+        if fault := self._odd_indent(entry) or yaml_causes.in_items(self._text, entry):
             return fault
         if entry.loose_lines() and entry.value[:1] not in ("[", "{", '"', "'"):
             return _unfenced(entry)
         if entry.rest or not entry.value:
             return None
-        return next(filter(None, (explain(entry) for explain in _ONE_LINE_CAUSES)), None)
+        return yaml_causes.on_one_line(entry)
 
     def _odd_indent(self, entry: Entry) -> Fault | None:
         start, end = entry.line.end, entry.span[1]
@@ -147,93 +151,3 @@ class _Salvager:
                 return fault
         self.document.whole = False
         return Fault(fault.code, fault.cause, fault.remedy, fault.span)
-
-
-def _bad_separator(entry: Entry) -> Fault | None:
-    sign, spacing = entry.separator.strip(), entry.separator.lstrip()[1:]
-    if sign == "=":
-        cause = f"`{entry.key}` is followed by `=`, which is TOML"
-    elif sign != ":":
-        cause = f"`{entry.key}` is followed by a full-width colon"
-    elif "\xa0" in spacing:
-        cause = f"A no-break space follows the colon of `{entry.key}`"
-    elif entry.value and not spacing:
-        cause = f"No space follows the colon of `{entry.key}`"
-    else:
-        return None
-    span = entry.key_span[1], entry.value_start
-    mend = Mend(f"Write `{entry.key}: `", span, ": " if entry.value else ":")
-    return Fault("syntax", cause, "Write a colon and a space", span, mend)
-
-
-def _quote(entry: Entry, cause: str, remedy: str, at: Span, meant: str) -> Fault:
-    """`at` counts from the start of the value."""
-    start = entry.value_start
-    mend = Mend(f"Quote `{entry.key}`", (start, entry.line.end), quoted(as_meant(entry.key, meant)))
-    return Fault("syntax", cause, remedy, (start + at[0], start + at[1]), mend)
-
-
-def _curly_quotes(entry: Entry) -> Fault | None:
-    if not (curly := CURLY_QUOTED.fullmatch(entry.value)):
-        return None
-    cause = f"`{entry.key}` is wrapped in curly quotes, which quote nothing in YAML"
-    return _quote(entry, cause, "Use straight quotes", (0, len(entry.value)), curly[1] or curly[2] or "")
-
-
-def _broken_quotes(entry: Entry) -> Fault | None:
-    value = entry.value
-    mark = value[0]
-    if mark not in "\"'":
-        return None
-    escaped = '\\"' if mark == '"' else "''"
-    inner = value[1:].replace("\\\\", "__").replace(escaped, "__").find(mark) + 1
-    if not inner:
-        cause = f"The quote that opens `{entry.key}` is never closed"
-        return _quote(entry, cause, "Close it", (0, len(value)), value[1:].replace(escaped, mark))
-    inside = value[1:-1].replace(escaped, mark)
-    if inner == len(value) - 1:
-        bad = next((escape for escape in _BAD_ESCAPE.finditer(value) if escape[1] is not None), None)
-        if not bad:
-            return None
-        cause = f"The backslash in {excerpt(bad[0])} starts an escape that does not exist, inside double quotes"
-        return _quote(entry, cause, "Use single quotes, or double the backslash", bad.span(), inside)
-    if value.endswith(mark) and value[inner + 1].isalnum():
-        cause = f"`{entry.key}` holds the same quote that wraps it"
-        return _quote(entry, cause, "Wrap it in the other kind of quote", (inner, inner + 1), inside)
-    cause = f"`{entry.key}` starts with a quoted part, and more text follows the closing quote"
-    return _quote(entry, cause, "Quote the whole value", (0, len(value)), value)
-
-
-def _leading_sign(entry: Entry) -> Fault | None:
-    value = entry.value
-    if value[0] in "[{" and entry.key not in _PROSE_KEYS:  # a list or a map was meant
-        return None
-    if _BLOCK_HEADER.fullmatch(value) or not (value[0] in "[]{}*&!|>%@`," or value[:2] in ("- ", "? ")):
-        return None
-    cause = f"`{entry.key}` starts with `{value[0]}`, which has a meaning of its own in YAML"
-    return _quote(entry, cause, "Quote the value", (0, 1), value)
-
-
-def _colon(entry: Entry) -> Fault | None:
-    if entry.value[0] in "[{\"'" or not (colon := _COLON.search(entry.value)):
-        return None
-    cause = f"`{entry.key}` holds an unquoted colon, which YAML takes for the start of another key"
-    return _quote(entry, cause, "Quote the value", colon.span(), entry.value)
-
-
-def _tab(entry: Entry) -> Fault | None:
-    if (tab := entry.line.text.find("\t", entry.line.indent)) < 0:
-        return None
-    at, start = entry.line.start + tab, entry.key_span[1]
-    line_end = entry.line.start + len(entry.line.text)
-    mend = Mend("Replace tabs with spaces", (start, line_end), (entry.separator + entry.value).replace("\t", " "))
-    return Fault("syntax", f"The line of `{entry.key}` holds a tab", "Use spaces", (at, at + 1), mend)
-
-
-_ONE_LINE_CAUSES: tuple[Callable[[Entry], Fault | None], ...] = (
-    _curly_quotes,
-    _broken_quotes,
-    _leading_sign,
-    _colon,
-    _tab,
-)

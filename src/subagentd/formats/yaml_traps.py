@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document, Fault, Mend, Span
-from subagentd.formats.quoting import as_meant, quoted
-from subagentd.formats.yaml_entries import AGENT_KEYS, entries
-from subagentd.formats.yaml_salvage import CURLY_QUOTED, run_on_fault
+from subagentd.formats.quoting import CURLY_QUOTED, as_meant, quoted, without_curly_quotes
+from subagentd.formats.yaml_entries import AGENT_KEYS, LIST_KEYS, PROSE_KEYS, entries
+from subagentd.formats.yaml_salvage import run_on_fault
 
 _COMMENT = re.compile(r"[ \t]+(#[^\r\n]*)")
+_PROPERTY = re.compile(r"[!&](\w[^\s!]*+)(?= +[^\s\"'|>])")
+_TIGHT_HYPHEN = re.compile(r"^([ \t]*+)-(?=\S)", re.MULTILINE)
+_ODD_STARTS = tuple("“”„‘-")
 _TEXT_KEYS = ("name", "description", "color", "initialPrompt", "initial_prompt", "prompt")
 
 
@@ -41,13 +44,36 @@ def cut_by_line_break(text: str, span: Span, document: Document) -> Fault | None
     return None
 
 
-def curly_quoted(text: str, document: Document) -> Iterator[Fault]:
-    """Names and settings that keep their curly quotes. In a description they do no harm."""
-    for key, value in document.data.items():
-        if key == "description" or key not in AGENT_KEYS or not isinstance(value, str) or value.isascii():
-            continue
+def cut_by_property(text: str, document: Document) -> Iterator[Fault]:
+    """Prose whose first word starts with `!` or `&`, and is taken for a tag or an anchor."""
+    for key in PROSE_KEYS:
         span = document.value_spans.get((key,))
-        if span and (curly := CURLY_QUOTED.fullmatch(text, *span)):
-            mend = Mend("Use straight quotes", span, quoted(curly[1] or curly[2] or ""))
-            cause = f"`{key}` is wrapped in curly quotes, which quote nothing in YAML"
-            yield Fault("invalid-field", cause, "Use straight quotes", span, mend)
+        word = span and _PROPERTY.match(text, *span)
+        if span and word and f"*{word[1]}" not in text and "\n" not in (written := text[slice(*span)]):
+            mend = Mend(f"Quote `{key}`", span, quoted(as_meant(key, written)))
+            cause = f"`{key}` starts with `{written[0]}`, which has a meaning of its own in YAML"
+            yield Fault("truncated-value", cause, "Quote the value", word.span(), mend)
+
+
+def odd_names(text: str, document: Document) -> Iterator[Fault]:
+    """Names and settings that keep curly quotes or a list's hyphens. In a description those do no harm."""
+    for key, value in document.data.items():
+        if key == "description" or key not in AGENT_KEYS:
+            continue
+        items = [((key, at), item) for at, item in enumerate(value)] if isinstance(value, list) else [((key,), value)]
+        for path, item in items:
+            is_odd = isinstance(item, str) and item.startswith(_ODD_STARTS)
+            if is_odd and (span := document.value_spans.get(path)) and (fault := _odd_name(text, key, span)):
+                yield fault
+
+
+def _odd_name(text: str, key: str, span: Span) -> Fault | None:
+    if curly := CURLY_QUOTED.fullmatch(text, *span):
+        mend = Mend("Use straight quotes", span, quoted(without_curly_quotes(curly, is_list=key in LIST_KEYS)))
+        cause = f"`{key}` is wrapped in curly quotes, which quote nothing in YAML"
+        return Fault("invalid-field", cause, "Use straight quotes", span, mend)
+    starts_line = not text[max(text.rfind("\n", max(span[0] - 99, 0), span[0]), span[0] - 99, 0) : span[0]].strip()
+    if key in LIST_KEYS and starts_line and text.startswith("-", span[0]):
+        mend = Mend("Put a space after each hyphen", span, _TIGHT_HYPHEN.sub(r"\1- ", text[slice(*span)]))
+        return Fault("invalid-field", f"No space follows the hyphens in `{key}`", "Add one after each", span, mend)
+    return None

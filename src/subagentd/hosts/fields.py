@@ -103,6 +103,11 @@ class Fields:
             why = "keys are case-sensitive" if key.lower() == name else "that is another key"
             cause = f"`{name}` is written as {excerpt(key)}, and {why}"
             self.report.refuse(self._rename("missing-field", key, name, cause))
+        elif nested := next((path for path in self.document.key_spans if path[-1] == name and _may_hold(path)), None):
+            self._explained.add(str(nested[0]))
+            cause = f"`{name}` is not at the top level: it belongs to {excerpt(str(nested[0]))} above it"
+            fault = Fault("missing-field", cause, "Move it to the top, unindented", self.span(nested, of_key=True))
+            self.report.refuse(fault)
         elif self.document.whole:
             self.refuse((), f"`{name}` is missing", f"Add it: {self._table.by_name[name].summary}", "missing-field")
 
@@ -178,6 +183,11 @@ class Fields:
         """The keys that are not in the table, and those of it that a definition has no field for."""
         known = self._table.key_of
         return {key: plain(value) for key, value in self.data.items() if key not in known or key in kept}
+
+
+def _may_hold(path: KeyPath) -> bool:
+    """Whether a key here may have slipped in. An item of a list has a `name` of its own."""
+    return all(isinstance(step, str) for step in path)
 
 
 def mcp_entries(servers: Any) -> list[str | dict[str, Any]] | None:

@@ -57,6 +57,9 @@ def _parse(report: Report, dialect: Dialect, span: Span) -> Document:
         return result
     if dialect.fences == "trimmed" and (indented := _indented_mapping(report, span, dialect.flavour)):
         return indented
+    if odd_fence := frontmatter.odd_opening(text):  # one host reads what follows three hyphens as YAML
+        report.refuse(odd_fence)
+        return Document(whole=False)
     meant, faults = salvage(text, span, dialect.flavour, result)
     if dialect.forgiving and result.fault.code == "syntax" and (repaired := repair(text, span)):
         _report_repair(report, span, repaired, faults)
@@ -111,7 +114,9 @@ def _indented_mapping(report: Report, span: Span, flavour: Flavour) -> Document 
 def _check_traps(report: Report, dialect: Dialect, document: Document) -> None:
     for fault in yaml_traps.cut_by_comment(report.text, document):
         report.add("warning" if fault.mend else "info", fault, "drops the rest of the line")
-    for fault in yaml_traps.curly_quoted(report.text, document):
+    for fault in yaml_traps.cut_by_property(report.text, document):
+        report.warn(fault, "drops that word")
+    for fault in yaml_traps.odd_names(report.text, document):
         report.warn(fault, "keeps them as part of the value")
     for key, span in document.repeated_keys:
         cause = f"{excerpt(key)} is given again further down"

@@ -30,6 +30,10 @@ def sort_key(host: Host, found: Found) -> tuple[tuple[int, int], int, bytes]:
     return found.source.rank, found.source.order, host.path_order(found.path or "")
 
 
+def tie_rule(host: Host, winner: Found, loser: Found) -> str:
+    return (winner.source != loser.source and winner.source.tie_rule) or host.tie_rule
+
+
 def resolve(host: Host, candidates: Iterable[Found], denied: Mapping[str, str]) -> dict[Found, Verdict]:
     """Best first. A file that two sources reach counts once, at its better rank."""
     ranked = list(candidates)
@@ -80,7 +84,8 @@ def _collision(host: Host, found: Found, tied: list[Found]) -> Diagnostic:
     others = [other for other in tied[: _MOST_RELATED + 1] if other is not found][:_MOST_RELATED]
     rivals = "Another definition has" if len(tied) == 2 else f"{len(tied) - 1} other definitions have"
     cause = f"{rivals} the name {excerpt(found.name or '')} at the same rank"
-    effect = f"{'takes' if found is first else 'passes over'} this one ({host.tie_rule})"
+    verb, loser = ("takes", others[0]) if found is first else ("passes over", found)
+    effect = f"{verb} this one ({tie_rule(host, first, loser)})"
     diagnostic = diagnose(host.name, "warning", Fault("name-collision", cause, "Rename or remove one"), effect)
     related = [other.related("wins the tie" if other is first else "has the same name") for other in others]
     return replace(diagnostic, range=found.reading.name_range, related=related)

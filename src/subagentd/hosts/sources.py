@@ -52,6 +52,8 @@ class Source(Struct, frozen=True, kw_only=True):
     """Lower is better. One name twice at one rank is a collision."""
     order: int
     """Settles a tie within a rank."""
+    tie_rule: str | None = None
+    """Why it wins a tie with another source, where the host's usual rule does not say."""
     rules: Rules
     layout: Layout | None = None
     plugin: str | None = None

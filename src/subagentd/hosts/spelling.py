@@ -6,6 +6,7 @@ from functools import lru_cache
 from subagentd.formats.yaml_entries import AGENT_KEYS
 
 _LONGEST_KEY = 48
+_SHORT_FORMS = {"desc": "description", "effort": "model_reasoning_effort", "reasoningeffort": "model_reasoning_effort"}
 
 
 def letters(word: str) -> str:
@@ -21,6 +22,8 @@ def near_miss(word: str, known: tuple[str, ...]) -> str | None:
 def _near_miss(word: str, known: tuple[str, ...]) -> str | None:
     written = letters(word)
     by_letters = {letters(name): name for name in reversed(known)}
+    if written not in by_letters and _SHORT_FORMS.get(written) in known:
+        return _SHORT_FORMS[written]
     if written in by_letters or word in AGENT_KEYS:
         return by_letters.get(written)
     swapped = (written[:at] + written[at + 1] + written[at] + written[at + 2 :] for at in range(len(written) - 1))

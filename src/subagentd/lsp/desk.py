@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from lsprotocol import types
+from msgspec.structs import replace
 
 from subagentd.client.asynchronous import AsyncClient
 from subagentd.errors import InvalidParamsError, LimitError, SubagentdError
@@ -90,7 +91,9 @@ class Desk:
                     self.workspaces.follow(self._elsewhere.values())
                 break
         await self.workspaces.settled()
-        return verdict
+        mirror = self.workspaces.mirror(buffer.workspace)
+        on_disk = mirror.diagnostics_by_path.get(buffer.path, ()) if mirror and not buffer.has_bom else ()
+        return _with_encoding_faults(verdict, on_disk)
 
     def winners(self, buffer: Buffer, definition: Definition) -> dict[str, Definition]:
         return winners(self.workspaces.mirror(buffer.workspace), definition)
@@ -133,11 +136,7 @@ class Desk:
             self._publish(types.PublishDiagnosticsParams(uri, shown, buffer.version if buffer else None))
 
     def _of_buffer(self, buffer: Buffer, verdict: Validation) -> list[types.Diagnostic]:
-        mirror = self.workspaces.mirror(buffer.workspace)
-        on_disk = mirror.diagnostics_by_path.get(buffer.path, ()) if mirror else ()
-        # An editor hides the encoding from the buffer, and will save the file in it again.
-        unseen = [] if buffer.has_bom else [one for one in on_disk if one.code == "encoding"]
-        shown = _rendered([*unseen, *verdict.diagnostics], bom=buffer.has_bom)
+        shown = _rendered(verdict.diagnostics, bom=buffer.has_bom)
         for definition in verdict.definitions:
             if beaten_by := self.winners(buffer, definition):
                 shown.append(rendering.shadow_hint(buffer.name_range or places.START, beaten_by))
@@ -151,6 +150,17 @@ class Desk:
             if beaten_by := winners(mirror, definition):
                 shown.append(rendering.shadow_hint(places.name_range_on_disk(path), beaten_by))
         return shown
+
+
+def _with_encoding_faults(verdict: Validation, on_disk: Sequence[Diagnostic]) -> Validation:
+    """An editor hides the encoding from the buffer, and will save the file in it again."""
+    refusing = {one.host for one in on_disk if one.code == "encoding" and one.severity == "error"}
+    stopped = refusing - {one.host for one in verdict.diagnostics if one.code == "host-fails"}
+    hidden = [one for one in on_disk if one.code == "encoding" or (one.code == "host-fails" and one.host in stopped)]
+    definitions = [replace(one, hosts=one.hosts | dict.fromkeys(refusing, "rejected")) for one in verdict.definitions]
+    return Validation(
+        verdict.recognized, definitions, [*(replace(one, fix=None) for one in hidden), *verdict.diagnostics]
+    )
 
 
 def _rendered(diagnostics: Sequence[Diagnostic], *, bom: bool) -> list[types.Diagnostic]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
 from subagentd.model import Definition, Diagnostic, Summary
@@ -43,12 +44,19 @@ class Closing(Struct, frozen=True):
     reason: str
 
 
+def _differs(old: object, new: object) -> bool:
+    """As JSON, in which `1` is not `true`."""
+    if old != new or not old or isinstance(old, str):
+        return old != new
+    return msgspec.json.encode(old, order="sorted") != msgspec.json.encode(new, order="sorted")
+
+
 def definition_event(old: Definition | None, new: Definition | None, new_prompt: bool) -> DefinitionEvent | None:
     """For two states of one id."""
     if old is None or new is None:
         either = new or old
         return DefinitionEvent(type="added" if new else "removed", definition=either) if either else None
-    fields = [name for name in Summary.__struct_fields__ if getattr(old, name) != getattr(new, name)]
+    fields = [name for name in Summary.__struct_fields__ if _differs(getattr(old, name), getattr(new, name))]
     fields += ["prompt"] if new_prompt else []
     kind: DefinitionEventType = "updated"
     if old.state != new.state:

@@ -29,6 +29,6 @@ HOST = Host(
     cli_rules=rules.command_line,
     fails_on_unreadable=("file", "folder"),
     path_order=first_path_wins,
-    tie_rule="the first that it reads wins, so the legacy `~/.vtcode` beats the config folder, against its intent",
+    tie_rule="the first that it reads wins, and we take them in path order",
     loose_names=True,
 )

@@ -12,6 +12,7 @@ from subagentd.hosts.vtcode import rules
 
 MARKDOWN = Layout(".md", "flat")
 _TOML = Layout(".toml", "flat")
+_LEGACY_WINS = "the legacy home folder is read first and wins, though the config folder was meant to"
 _ON_MACOS = "Library/Application Support/com.vinhnx.vtcode"
 
 
@@ -59,7 +60,7 @@ def _app_folder(spec: ViewSpec, own_variable: str, xdg_variable: str, xdg_defaul
 
 def _own(planner: Planner, folder: str, scope: str) -> None:
     planner.own_folder(folder, scope)
-    planner.folder(os.path.join(folder, "agents"), scope, rank=f"own {scope}")
+    planner.folder(os.path.join(folder, "agents"), scope, rank=f"own {scope}", tie_rule=_LEGACY_WINS)
 
 
 def _borrowed(planner: Planner, base: str, scope: str) -> None:
