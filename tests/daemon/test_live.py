@@ -3,6 +3,7 @@
 import time
 
 from subagentd.watch import pace
+from tests.support.daemon import patched
 from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, agent, eventually, role
 
 
@@ -14,6 +15,26 @@ def test_folders_that_do_not_exist_yet_are_watched(scratch, start):
     scratch.write("ws/.vtcode/plugins/p/agents/d.md", agent("d", "four"))
     scratch.write("ws/.vtcode/plugins/p/.vtcode-plugin/plugin.json", {"name": "p"})
     follower.reaches(a="one", b="two", c="three", d="four")
+
+
+WRITE_JUST_BEFORE_ARMING = """
+import pathlib, subagentd.watch.watcher as watcher
+build = watcher._build
+def late(folders):
+    for folder in filter(lambda folder: folder.endswith("/agents"), folders):
+        if not (file := pathlib.Path(folder, "a.md")).exists():
+            file.write_text(f"---\\nname: {file.parts[-3][1:]}\\ndescription: unseen\\n---")
+    return build(folders)
+watcher._build = late
+"""
+
+
+def test_a_write_between_the_scan_and_the_arming_is_not_lost(scratch, start):
+    (scratch / VTCODE).mkdir(parents=True)
+    follower = start(command=patched(WRITE_JUST_BEFORE_ARMING)).follow()
+    assert follower.effective == {"vtcode": "unseen"}
+    (scratch / CLAUDE).mkdir(parents=True)
+    follower.reaches(vtcode="unseen", claude="unseen")
 
 
 def test_every_type_of_event(scratch, start):

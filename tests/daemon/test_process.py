@@ -9,13 +9,10 @@ import pytest
 
 from subagentd import sockets
 from tests.support import as_nobody
+from tests.support.daemon import STUCK, patched
 from tests.support.scratch import PATIENCE, VTCODE, agent, eventually
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can be two users")
-
-
-def with_defect(code):
-    return [sys.executable, "-c", f"{code}\nfrom subagentd.cli import main; main()"]
 
 
 def refusal(scratch, *flags):
@@ -100,9 +97,8 @@ def test_a_signal_stops_it_after_closing_though_a_reader_is_stalled(scratch, sta
 
 
 def test_a_stuck_scan_delays_neither_status_nor_the_end(scratch, start):
-    stuck = "import time, subagentd.engine.looks as looks; looks.read = lambda *_: time.sleep(1000)"
     scratch.write(f"{VTCODE}/a.md", agent())
-    daemon = start(command=with_defect(stuck), wait=False)
+    daemon = start(command=STUCK, wait=False)
     waiting = daemon.connect()
     waiting.send("list", workspace=scratch.workspace)
     eventually(lambda: daemon.stat("connections") == 2)
@@ -111,7 +107,7 @@ def test_a_stuck_scan_delays_neither_status_nor_the_end(scratch, start):
 
 
 def test_if_the_engine_fails_the_process_exits(scratch, start):
-    daemon = start(command=with_defect("import subagentd.engine.looks as looks; looks.read = lambda *_: {}['SECRET']"))
+    daemon = start(command=patched("import subagentd.engine.looks as looks; looks.read = lambda *_: {}['SECRET']"))
     scratch.write(f"{VTCODE}/a.md", agent())
     assert daemon.process.wait(PATIENCE) == 1
     assert (daemon.logged("failed")[0]["error"], "SECRET" in daemon.log_file.read_text()) == ("KeyError", False)

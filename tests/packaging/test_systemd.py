@@ -2,11 +2,11 @@ import os
 import shutil
 import signal
 import socket
-import sys
 
 import pytest
 
 from subagentd.service import unit_files
+from tests.support.daemon import STUCK
 from tests.support.scratch import COMMAND, PATIENCE, REPOSITORY, VTCODE, agent, eventually
 
 UNITS = "home/.config/systemd/user"
@@ -62,11 +62,9 @@ def test_readiness_status_reload_watchdog_and_stopping(scratch, start, manager):
 
 
 def test_a_stuck_engine_does_not_ping_the_watchdog(scratch, start):
-    stuck = "import time, subagentd.engine.looks as looks; looks.read = lambda *_: time.sleep(1000)"
     scratch.write(f"{VTCODE}/a.md", agent())
     manager = Manager(str(scratch / "notify"))
-    command = [sys.executable, "-c", f"{stuck}\nfrom subagentd.cli import main; main()"]
-    start(command=command, env=manager.env | {"WATCHDOG_USEC": "20000"}, wait=False)
+    start(command=STUCK, env=manager.env | {"WATCHDOG_USEC": "20000"}, wait=False)
     manager.socket.settimeout(1)
     with manager.socket, pytest.raises(TimeoutError):
         [manager.socket.recv(99) for _ in range(1000)]

@@ -3,10 +3,19 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 from tests.support.scratch import COMMAND, eventually
 from tests.support.wire import Follower, Wire
+
+
+def patched(code):
+    """A command that runs some code first, to put a fault or a race in the daemon's way."""
+    return [sys.executable, "-c", f"{code}\nfrom subagentd.cli import main; main()"]
+
+
+STUCK = patched("import time, subagentd.engine.looks as looks; looks.read = lambda *_: time.sleep(1000)")
 
 
 class Daemon:

@@ -60,9 +60,15 @@ class Keeper:
         await self._sweep(is_repair=after_loss)
         self._note_watcher()
 
-    async def hinted(self, paths: list[str]) -> None:
-        await self.writer.post(partial(self.registry.disk.hint, paths)).result()
-        self._note_watcher()
+    async def hinted(self, paths: list[str]) -> bool:
+        def take_hints() -> bool:
+            relevant = list(filter(self.registry.disk.concerns, paths))
+            self.registry.disk.hint(relevant)
+            return bool(relevant)
+
+        if mattered := await self.writer.post(take_hints).result():
+            self._note_watcher()
+        return mattered
 
     def concerns(self, path: str) -> bool:
         # A job may have looked at this path and not yet indexed it, so only an idle writer can rule it out.

@@ -31,10 +31,11 @@ class Subject(Protocol):
     async def armed(self, *, after_loss: bool) -> None:
         """Sweep, since anything may have happened before the watches stood."""
 
-    async def hinted(self, paths: list[str]) -> None: ...
+    async def hinted(self, paths: list[str]) -> bool:
+        """Says whether any of them mattered."""
 
     def concerns(self, path: str) -> bool:
-        """Called on the watcher's thread."""
+        """Whether a path may matter. Called on the watcher's thread."""
 
 
 class Watcher:
@@ -95,8 +96,8 @@ class Watcher:
         """Until it is time to arm again, or the watcher fails. Says whether it was the first."""
         try:
             while isinstance(batch := await to_thread.run_sync(self._gather, notify, abandon_on_cancel=True), list):
-                self.pace.hurry()
-                await self._subject.hinted(batch)
+                if await self._subject.hinted(batch):
+                    self.pace.hurry()
         except anyio.get_cancelled_exc_class():
             self.pace.stop(0)  # the abandoned thread closes it
             raise
