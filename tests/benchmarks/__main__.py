@@ -38,6 +38,11 @@ class Benchmark(ExitStack):
     def workload(self, size, **options):
         return Workload(self.enter_context(Scratch()), size, self.corpus, **options)
 
+    def for_two_hosts(self, size):
+        workload = self.workload(size)
+        (workload.scratch / "ws/.vtcode").mkdir()
+        return workload
+
     def serving(self, size):
         return Daemon(self.workloads[size].scratch, sweep=None)
 
@@ -66,8 +71,7 @@ class Benchmark(ExitStack):
         full_reload = median(timed(lambda: reload(folders.folder)) for _ in range(7))
         scan = {size: measures.first_scan(self.workloads[size], 3 if size > 1000 else 7) for size in SIZES}
         row("First scan", scan[1000], "full reload", full_reload, 0.5)
-        both = self.workload(1000)
-        (both.scratch / "ws/.vtcode").mkdir()
+        both = self.for_two_hosts(1000)
         row("The same, two hosts reading each file", measures.first_scan(both, 7), "full reload", full_reload, 0.5)
         row("The same, a folder per agent", measures.first_scan(folders, 7), "full reload", full_reload, 0.5)
         row("First scan, 100 files", scan[100])
@@ -92,18 +96,12 @@ class Benchmark(ExitStack):
         row("`subagentd list --json`, 100 files", ours, "`python -c pass`", bare, 7)
 
     def memory(self):
-        for size, workload in self.workloads.items():
-            with self.serving(size) as daemon:
+        cases = [(f"{size:,} files", workload) for size, workload in self.workloads.items()]
+        for label, workload in [*cases, ("10,000 files, two hosts reading each", self.for_two_hosts(10_000))]:
+            with Daemon(workload.scratch, sweep=None) as daemon:
                 saves(workload, daemon.follow().wire, count=50)
                 allowed = 50 + 2 * workload.megabytes
-                row(
-                    f"Resident memory, {size:,} files",
-                    daemon.resident_mb(),
-                    "50 MB and twice the files",
-                    allowed,
-                    1,
-                    "MB",
-                )
+                row(f"Resident memory, {label}", daemon.resident_mb(), "allowed", allowed, 1, "MB")
 
     def idleness(self):
         workload, theirs = self.workloads[1000], self.workload(1000)
