@@ -142,7 +142,14 @@ class Disk:
                 wanted.add(node)
                 node = node.parent
         due = [node for node in wanted if node.turn != self._turn]
-        self._refresh(due, distrust=False)
+        doubtful = []
+        for node in due:
+            self.progress += 1
+            if node.retry or isinstance(node.names, Fault) or not looks.still_holds(node.look):
+                doubtful.append(node)
+            else:  # if a folder above it turns out to have moved, it is looked at again all the same
+                node.turn = self._turn
+        self._refresh(doubtful, distrust=False)
         return bool(due)
 
     def _refresh(self, nodes: Iterable[Node], *, distrust: bool) -> None:

@@ -68,9 +68,20 @@ def _seen(real: str, via: tuple[str, ...], status: os.stat_result) -> Look:
     mode, changed = status.st_mode, status.st_ctime_ns
     kind: Kind = "file" if stat.S_ISREG(mode) else "folder" if stat.S_ISDIR(mode) else "other"
     identity = hash((status.st_dev, status.st_ino))
-    stamp = hash((identity, mode, status.st_size, status.st_mtime_ns, changed))
     fresh = time.time_ns() - changed < (_FINE_TICK if changed % _SECOND else _COARSE_TICK)
-    return Look(kind, real, via, identity, stamp, fresh)
+    return Look(kind, real, via, identity, _stamp(status), fresh)
+
+
+def _stamp(status: os.stat_result) -> int:
+    return hash((status.st_dev, status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+def still_holds(seen: Look) -> bool:
+    """A quick yes for an entry that is no link and is as it was. A no proves nothing."""
+    try:
+        return not seen.fresh and seen.via == (seen.real,) and _stamp(os.lstat(seen.real)) == seen.stamp
+    except OSError:
+        return False
 
 
 def _follow(link: str) -> Look:

@@ -15,6 +15,7 @@ from subagentd import limits
 from subagentd.formats.document import Document, Fault, KeyPath, Span, excerpt, too_deep, too_many_nodes
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span
+from subagentd.formats.yaml_lines import simple_lines
 from subagentd.formats.yaml_scalars import ScalarError, read_1_1, read_1_2
 
 Flavour = Literal["pyyaml", "rust", "javascript"]
@@ -67,6 +68,10 @@ class _Anchored(Struct, frozen=True):
 
 def load(text: str, span: Span, flavour: Flavour) -> Document | Failure:
     """Read a part of the text as a mapping."""
+    return simple_lines(text, span, read_1_1 if flavour == "pyyaml" else read_1_2) or parse(text, span, flavour)
+
+
+def parse(text: str, span: Span, flavour: Flavour) -> Document | Failure:
     start, end = span
     source = text[start:end]
     if odd := UNPRINTABLE.search(source):

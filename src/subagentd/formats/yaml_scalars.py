@@ -1,6 +1,7 @@
 """What a YAML scalar means: `no` and `12:30` are text in 1.2, but a boolean and a number in 1.1."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from yaml import ScalarNode
@@ -8,6 +9,9 @@ from yaml.constructor import ConstructorError, SafeConstructor
 from yaml.resolver import Resolver
 
 from subagentd.formats.document import excerpt
+
+ScalarReader = Callable[[str, str | None, bool], Any]
+"""Given the text, its tag, and whether it is written bare."""
 
 _TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_TAG + name for name in ("null", "bool", "int", "float")}

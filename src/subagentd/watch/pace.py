@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from contextlib import suppress
 
 BUSY_STEP = 0.002
 IDLE_STEP = 0.1
@@ -19,7 +20,9 @@ class Pace:
     def __init__(self) -> None:
         self.stop_at = math.inf
         self._busy_until = time.monotonic() + BUSY_SECONDS
-        self._woken = threading.Event()
+        # Released to end a sleep. Waiting on an Event costs more, and this wait is most of an idle daemon's work.
+        self._asleep = threading.Lock()
+        self._asleep.acquire()
         self._sleeps = False
 
     @property
@@ -33,7 +36,8 @@ class Pace:
             self.poll_now()
 
     def poll_now(self) -> None:
-        self._woken.set()
+        with suppress(RuntimeError):  # asked for already
+            self._asleep.release()
 
     def stop(self, at: float) -> None:
         if at < self.stop_at:
@@ -42,6 +46,6 @@ class Pace:
 
     def is_set(self) -> bool:
         self._sleeps = not self._sleeps
-        if self._sleeps and self._woken.wait(min(self.step, self.stop_at - time.monotonic())):
-            self._woken.clear()
+        if self._sleeps:
+            self._asleep.acquire(timeout=max(0, min(self.step, self.stop_at - time.monotonic())))
         return time.monotonic() >= self.stop_at
