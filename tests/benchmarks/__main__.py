@@ -6,11 +6,12 @@ import platform
 import sys
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from tests.benchmarks import measures, peers
-from tests.benchmarks.measures import percentile_99, round_trips, saves, timed
+from tests.benchmarks.measures import in_turns, percentile_99, round_trips, saves, timed
 from tests.benchmarks.workload import Workload
 from tests.support.daemon import Daemon
 from tests.support.scratch import COMMAND, Scratch
@@ -22,7 +23,7 @@ def row(measure, ours, against="", theirs=None, target=None, unit="ms"):
     def figure(value):
         return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
-    comparison = ["", "", ""] if theirs is None else [f"{against}: {figure(theirs)}", f"{ours / theirs:.2g}", ""]
+    comparison = ["", "", ""] if theirs is None else [f"{against}: {figure(theirs)}", f"{ours / theirs:.3g}", ""]
     if target is not None:
         comparison[2] = f"{target}: {'met' if ours <= target * theirs else '**missed**'}"
     print("|", " | ".join([measure, figure(ours), *comparison]), "|", flush=True)
@@ -68,14 +69,16 @@ class Benchmark(ExitStack):
 
     def scans(self, reload):
         folders = self.workload(1000, folder_each=True)
-        full_reload = median(timed(lambda: reload(folders.folder)) for _ in range(7))
-        scan = {size: measures.first_scan(self.workloads[size], 3 if size > 1000 else 7) for size in SIZES}
-        row("First scan", scan[1000], "full reload", full_reload, 0.5)
-        both = self.for_two_hosts(1000)
-        row("The same, two hosts reading each file", measures.first_scan(both, 7), "full reload", full_reload, 0.5)
-        row("The same, a folder per agent", measures.first_scan(folders, 7), "full reload", full_reload, 0.5)
-        row("First scan, 100 files", scan[100])
-        row("First scan, 10,000 files", scan[10_000], "ten times 1,000", 10 * scan[1000])
+        workloads = (*self.workloads.values(), self.for_two_hosts(1000), folders)
+        scans = (partial(measures.first_scan, workload) for workload in workloads)
+        full_reload, small, scan, large, two_hosts, folder_each = in_turns(
+            11, lambda: timed(lambda: reload(folders.folder)), *scans
+        )
+        row("First scan", scan, "full reload", full_reload, 0.5)
+        row("The same, a folder per agent", folder_each, "full reload", full_reload, 0.5)
+        row("The same, two hosts reading each file", two_hosts, "full reload", full_reload, 0.5)
+        row("First scan, 100 files", small)
+        row("First scan, 10,000 files", large, "ten times 1,000", 10 * scan)
         during = measures.status_during_first_scan(self.workloads[10_000])
         row("`status` during that scan, 99th percentile", during, "Watchman's median", self.watchman_median, 3)
         return full_reload
@@ -85,14 +88,20 @@ class Benchmark(ExitStack):
         with self.serving(1000) as daemon, peers.echo(scratch) as echo:
             listing = round_trips(daemon.wire, "list", 200, workspace=scratch.workspace)
             get = {"name": "agent-0", "workspace": scratch.workspace}
-            turns = [[median(round_trips(wire, "get", 500, **get)) for wire in (daemon.wire, echo)] for _ in range(15)]
-            gets, echoes = map(median, zip(*turns, strict=True))
+            gets, echoes = in_turns(
+                15,
+                lambda: median(round_trips(daemon.wire, "get", 500, **get)),
+                lambda: median(round_trips(echo, "get", 500, **get)),
+            )
         row("`list` of an unchanged view", median(listing), "full reload", full_reload, 0.01)
         row("`get`", gets, "anyio echo", echoes, 3)
         scratch = self.workloads[100].scratch
         with self.serving(100):
-            ours = measures.command(scratch, COMMAND, "list", "--json")
-        bare = measures.command(scratch, sys.executable, "-c", "pass")
+            ours, bare = in_turns(
+                31,
+                lambda: measures.command(scratch, COMMAND, "list", "--json"),
+                lambda: measures.command(scratch, sys.executable, "-c", "pass"),
+            )
         row("`subagentd list --json`, 100 files", ours, "`python -c pass`", bare, 7)
 
     def memory(self):
@@ -107,7 +116,11 @@ class Benchmark(ExitStack):
         workload, theirs = self.workloads[1000], self.workload(1000)
         with self.serving(1000) as daemon, peers.watchman(theirs) as watchman:
             listener = daemon.follow().wire
-            row("Idle CPU, with a subscriber and sweeps", measures.idle_cpu_percent(daemon), "allowed", 0.3, 1, "%")
+            with Daemon(self.workload(1000, folder_each=True).scratch, sweep=None) as other:
+                other.follow()
+                flat, folder_each = measures.idle_cpu_percent(daemon, other)
+            row("Idle CPU, with a subscriber and sweeps", flat, "allowed", 0.3, 1, "%")
+            row("The same, a folder per agent", folder_each, "allowed", 0.3, 1, "%")
             ours, peer = measures.first_saves_after_quiet([(workload, listener), (theirs, watchman)])
         row("First save after 30 quiet seconds, median", ours, "Watchman", peer, 4)
 

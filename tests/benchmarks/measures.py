@@ -17,6 +17,12 @@ def timed(action):
     return (time.perf_counter() - began) * 1000
 
 
+def in_turns(rounds, *measures):
+    """The median of each. They take turns, so that a machine whose speed drifts favours none."""
+    samples = [[measure() for measure in measures] for _ in range(rounds)]
+    return [median(column) for column in zip(*samples, strict=True)]
+
+
 def percentile_99(samples):
     return sorted(samples)[int(len(samples) * 0.99)]
 
@@ -57,13 +63,10 @@ def idle_daemon(scratch):
     return Daemon(scratch, "-w", scratch.home, sweep=None)
 
 
-def first_scan(workload, runs):
+def first_scan(workload):
     """A fresh daemon's first `list` of the workspace, to the last byte."""
-    samples = []
-    for _ in range(runs):
-        with idle_daemon(workload.scratch) as daemon:
-            samples += round_trips(daemon.wire, "list", 1, workspace=workload.scratch.workspace)
-    return median(samples)
+    with idle_daemon(workload.scratch) as daemon:
+        return round_trips(daemon.wire, "list", 1, workspace=workload.scratch.workspace)[0]
 
 
 def status_during_first_scan(workload):
@@ -76,16 +79,16 @@ def status_during_first_scan(workload):
         return percentile_99(samples)
 
 
-def command(scratch, *arguments, runs=31):
+def command(scratch, *arguments):
     options = {"env": scratch.env, "cwd": scratch.workspace, "stdout": subprocess.DEVNULL, "check": True}
-    return median(timed(lambda: subprocess.run(arguments, **options)) for _ in range(runs))
+    return timed(lambda: subprocess.run(arguments, **options))
 
 
-def idle_cpu_percent(daemon, seconds=60):
+def idle_cpu_percent(*daemons, seconds=60):
     time.sleep(QUIET_SECONDS)
-    before = daemon.cpu_seconds()
+    before = {daemon: daemon.cpu_seconds() for daemon in daemons}
     time.sleep(seconds)
-    return (daemon.cpu_seconds() - before) / seconds * 100
+    return [(daemon.cpu_seconds() - spent) / seconds * 100 for daemon, spent in before.items()]
 
 
 def first_saves_after_quiet(pairs, rounds=9):

@@ -43,7 +43,7 @@ class Feed:
             kept.append(piece)
             yield piece
         if snapshot is self.snapshot:
-            self._listing = kept
+            self._listing = [b"".join(kept)]
 
     def events_since(self, older: Snapshot) -> bytes:
         if self._events is None or self._events[0] != older.revision:
