@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 
 import anyio
+from anyio.lowlevel import checkpoint
 
 from subagentd import limits
 from subagentd.hosts.spec import Site, ViewSpec
@@ -130,8 +131,12 @@ def test_a_view_goes_ten_minutes_after_its_last_query_unless_it_is_pinned(scratc
         keeper.feeds.pin([pinned])
         async with anyio.create_task_group() as tasks:
             await tasks.start(keeper.run)
-            async with keeper.feeds.using(idle, sync=False):
-                keeper.feeds.close_idle(time.monotonic() + 2 * IDLE_SECONDS)
+            await keeper.feeds.ready(idle, sync=False)
+            async with anyio.create_task_group() as requests:
+                requests.start_soon(lambda: keeper.feeds.ready(idle, sync=True))
+                while not any(feed.requests for feed in keeper.feeds):
+                    await checkpoint()
+                keeper.feeds.close_idle(time.monotonic() + 2 * IDLE_SECONDS)  # not while a request waits for it
             open_views = []
             for later in (IDLE_SECONDS - 60, IDLE_SECONDS + 1):
                 keeper.feeds.close_idle(time.monotonic() + later)

@@ -1,5 +1,6 @@
 """The `subagentd` command. Each command imports what is heavy for itself, so that all of them start fast."""
 
+import gc
 import io
 import os
 import sys
@@ -50,6 +51,7 @@ def subagentd() -> None:
 
 
 def main() -> None:
+    gc.freeze()  # or the collector goes through every import again at exit
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

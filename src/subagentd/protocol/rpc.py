@@ -32,6 +32,7 @@ class Request(Struct, frozen=True):
 
 
 _decode_line = msgspec.json.Decoder(Request | list[Raw]).decode
+_decode_text = msgspec.json.Decoder(str).decode
 
 
 def read_line(line: bytes) -> Request | list[Raw]:
@@ -103,7 +104,7 @@ def _decoder(shape: type[NoParams]) -> msgspec.json.Decoder[Any]:
 
 def _text(raw: Raw) -> str | None:
     try:
-        return msgspec.json.decode(raw, type=str)
+        return _decode_text(raw)
     except msgspec.DecodeError:
         return None
 

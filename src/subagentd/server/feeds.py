@@ -1,8 +1,7 @@
 """Which views are open: opened by a first request, kept while needed, closed when idle or to make room."""
 
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from functools import partial
 from typing import TypeVar
 
@@ -42,8 +41,8 @@ class Feeds:
             if feed and (feed.snapshot.revision or change.old is None):
                 feed.publish(change.new)
 
-    @asynccontextmanager
-    async def using(self, spec: ViewSpec, *, sync: bool) -> AsyncIterator[Feed]:
+    async def ready(self, spec: ViewSpec, *, sync: bool) -> Feed:
+        """Open and scanned. It may close at the caller's next wait, though not before a question is answered."""
         if spec not in self._feeds:
             await to_thread.run_sync(check_openable, spec, abandon_on_cancel=True)
         # A scan that begins after the request needs no second look.
@@ -55,7 +54,7 @@ class Feeds:
                 await self._sync(spec)
             elif not feed.snapshot.revision:
                 await self.ask(feed, lambda _view: None)
-            yield feed
+            return feed
         finally:
             feed.requests -= 1
             feed.last_used = time.monotonic()

@@ -4,7 +4,6 @@ import os
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import AbstractAsyncContextManager
 from itertools import chain
 from typing import Any
 
@@ -58,26 +57,25 @@ class Methods:
             "shutdown": self._shutdown,
         }
 
-    def _using(self, params: messages.ViewParams) -> AbstractAsyncContextManager[Feed]:
+    def _feed(self, params: messages.ViewParams) -> Awaitable[Feed]:
         self._keeper.watcher.pace.hurry()
-        return self._keeper.feeds.using(spec_of(params, self._variables), sync=params.sync)
+        return self._keeper.feeds.ready(spec_of(params, self._variables), sync=params.sync)
 
     def _asking(self, answer: Callable[[View, Any], object]) -> Callable[[Caller, Any], Awaitable[Pieces]]:
         """For methods that need more than a snapshot, and so take their turn with the writer."""
 
         async def method(_caller: Caller, params: messages.ViewParams) -> Pieces:
-            async with self._using(params) as feed:
-                return [await self._keeper.feeds.ask(feed, lambda view: msgspec.json.encode(answer(view, params)))]
+            feed = await self._feed(params)
+            return [await self._keeper.feeds.ask(feed, lambda view: msgspec.json.encode(answer(view, params)))]
 
         return method
 
     async def _list(self, _caller: Caller, params: messages.ListParams) -> Pieces:
-        async with self._using(params) as feed:
-            return chain([b"{"], feed.listing(prompts=params.prompts), [b"}"])
+        feed = await self._feed(params)
+        return chain([b"{"], feed.listing(prompts=params.prompts), [b"}"])
 
     async def _get(self, _caller: Caller, params: messages.GetParams) -> Pieces:
-        async with self._using(params) as feed:
-            snapshot = feed.snapshot
+        snapshot = (await self._feed(params)).snapshot
         match = listing.exact_match(snapshot, params)
         match = match or await to_thread.run_sync(listing.loose_match, snapshot, params, abandon_on_cancel=True)
         return [msgspec.json.encode(match)]
@@ -85,11 +83,11 @@ class Methods:
     async def _subscribe(self, caller: Caller, params: messages.ListParams) -> Pieces:
         if len(caller.subscriptions) >= limits.SUBSCRIPTIONS:
             raise LimitError(f"One connection is limited to {limits.SUBSCRIPTIONS} subscriptions")
-        async with self._using(params) as feed:
-            caller.last_subscription += 1
-            caller.subscriptions[caller.last_subscription] = Subscription(feed, caller.wake)
-            head = b'{"subscription":%d,' % caller.last_subscription
-            return chain([head], feed.listing(prompts=params.prompts), [b"}"])
+        feed = await self._feed(params)
+        caller.last_subscription += 1
+        caller.subscriptions[caller.last_subscription] = Subscription(feed, caller.wake)
+        head = b'{"subscription":%d,' % caller.last_subscription
+        return chain([head], feed.listing(prompts=params.prompts), [b"}"])
 
     async def _unsubscribe(self, caller: Caller, params: messages.UnsubscribeParams) -> Pieces:
         if params.subscription not in caller.subscriptions:
