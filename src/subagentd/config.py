@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from subagentd import limits
-from subagentd.environment import home, xdg_folder
+from subagentd.environment import expand_home, home, xdg_folder
 from subagentd.errors import ConfigError
 from subagentd.model import Directory, HostName
 
@@ -43,7 +43,7 @@ def load(path: str | None = None) -> Config:
         raise ConfigError(f"{chosen}: {_complaint(str(error))}") from None
 
     def absolute(key: str, value: str) -> str:
-        expanded = _expand(value)
+        expanded = expand_home(value, home())
         if not os.path.isabs(expanded) or "\0" in expanded:
             raise ConfigError(f"{chosen}: {key}: {value!r} must be an absolute path, or start with `~/`")
         return os.path.normpath(expanded)
@@ -63,11 +63,8 @@ def configured_socket() -> str | None:
         value = _read(default_path(), required=False).get("socket")
     except ConfigError:
         return None
-    return _expand(value) if isinstance(value, str) and os.path.isabs(_expand(value)) else None
-
-
-def _expand(path: str) -> str:
-    return home() + path[1:] if path == "~" or path.startswith("~/") else path
+    path = expand_home(value, home()) if isinstance(value, str) else ""
+    return path if os.path.isabs(path) else None
 
 
 def _read(path: str, *, required: bool) -> dict[str, Any]:

@@ -16,8 +16,9 @@ from anyio import to_thread
 from anyio.abc import TaskStatus
 
 from subagentd import limits, sockets
-from subagentd.answers.params import own_variables, site_of, spec_of
+from subagentd.answers.params import site_of, spec_of
 from subagentd.config import Config
+from subagentd.environment import own_variables
 from subagentd.errors import ConfigError, LimitError
 from subagentd.hosts.spec import ViewSpec
 from subagentd.logs import Logs
@@ -43,7 +44,8 @@ def serve(read_settings: Callable[[], Config], log_max_bytes: int) -> NoReturn:
     logs.configure(settings.log_level, settings.log_format, settings.log_file, log_max_bytes)
     _tune_process()
     status = 0
-    with claimed(sockets.socket_path(settings.socket, settings), manager.inherited_listener()) as claim:
+    path = os.path.abspath(settings.socket) if settings.socket else sockets.default_path()
+    with claimed(path, manager.inherited_listener()) as claim:
 
         async def run() -> None:
             await _Daemon(claim, logs, settings, read_settings, log_max_bytes).run()

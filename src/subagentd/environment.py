@@ -16,7 +16,7 @@ HOST_VARIABLES = (
 )
 
 
-def host_variables(environment: Mapping[str, str] = os.environ) -> dict[str, str]:
+def host_variables(environment: Mapping[str, str | None] = os.environ) -> dict[str, str]:
     """The part of an environment that a view depends on. Nothing else is ever sent or kept."""
     return {name: value for name in HOST_VARIABLES if (value := environment.get(name))}
 
@@ -25,6 +25,14 @@ def home() -> str:
     """Never raises: a container's uid may have neither HOME nor a passwd entry."""
     folder = os.path.expanduser("~")
     return folder if os.path.isabs(folder) else "/"
+
+
+def own_variables() -> dict[str, str]:
+    return host_variables() | {"HOME": home()}
+
+
+def expand_home(path: str, folder: str) -> str:
+    return folder + path[1:] if path == "~" or path.startswith("~/") else path
 
 
 def xdg_folder(variable: str, below_home: str) -> str:

@@ -7,11 +7,12 @@ import msgspec
 
 from subagentd import config
 from subagentd.answers import explanation, listing, places, validation
-from subagentd.answers.params import check_openable, own_variables, site_of, spec_of
+from subagentd.answers.params import check_openable, site_of, spec_of
 from subagentd.client.calls import View, plain_value, view_params
 from subagentd.client.queries import Queries
 from subagentd.engine.registry import Registry
 from subagentd.engine.view import View as OpenView
+from subagentd.environment import own_variables
 from subagentd.errors import InvalidParamsError
 from subagentd.protocol.messages import METHODS, Listing, ViewParams
 

@@ -14,11 +14,9 @@ _LONGEST_PATH = 107 if sys.platform == "linux" else 103
 _SOL_LOCAL, _LOCAL_PEERCRED = 0, 1  # macOS and the BSDs
 
 
-def socket_path(given: str | os.PathLike[str] | None = None, settings: config.Config | None = None) -> str:
+def socket_path(given: str | os.PathLike[str] | None = None) -> str:
     """`TMPDIR` plays no part: an editor and a shell often disagree on it."""
-    chosen = (
-        given or os.environ.get("SUBAGENTD_SOCKET") or (settings.socket if settings else config.configured_socket())
-    )
+    chosen = given or os.environ.get("SUBAGENTD_SOCKET") or config.configured_socket()
     return os.path.abspath(chosen) if chosen else default_path()
 
 

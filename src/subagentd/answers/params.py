@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from subagentd import limits
 from subagentd.config import Config
-from subagentd.environment import HOST_VARIABLES, home, host_variables
+from subagentd.environment import host_variables
 from subagentd.errors import InvalidParamsError, LimitError
 from subagentd.hosts import HOSTS
 from subagentd.hosts.planning import read_cli_agents
@@ -19,10 +19,6 @@ from subagentd.protocol.messages import ViewParams
 
 _LONGEST_PATH = 4096
 _MOST_EXTRA_SOURCES = 10_000
-
-
-def own_variables() -> dict[str, str]:
-    return host_variables() | {"HOME": home()}
 
 
 def site_of(settings: Config) -> Site:
@@ -72,7 +68,7 @@ def check_openable(spec: ViewSpec) -> None:
 
 
 def _variables(given: Mapping[str, str | None], default_home: str) -> tuple[tuple[str, str], ...]:
-    variables = {name: value for name in HOST_VARIABLES if (value := given.get(name))}
+    variables = host_variables(given)
     for name, value in variables.items():
         if "\0" in value or len(value) > _LONGEST_PATH:
             raise InvalidParamsError(f"env: {name} is not a path")

@@ -7,7 +7,7 @@ from typing import Any, TypedDict, TypeVar
 
 import msgspec
 
-from subagentd.environment import home, host_variables
+from subagentd.environment import host_variables, own_variables
 from subagentd.errors import InvalidParamsError, ProtocolError
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ def view_params(view: Mapping[str, Any], **own: object) -> dict[str, Any]:
         params[name] = _absolute(params[name])
     for name in params.keys() & {"directories", "plugin_files"}:
         params[name] = [_with_absolute_path(entry) for entry in params[name]]
-    params["env"] = host_variables(params["env"]) if "env" in params else host_variables() | {"HOME": home()}
+    params["env"] = host_variables(params["env"]) if "env" in params else own_variables()
     return params
 
 

@@ -4,6 +4,7 @@ import os
 
 from msgspec import Struct
 
+from subagentd.environment import expand_home
 from subagentd.model import Directory, PluginFile
 
 
@@ -30,9 +31,7 @@ class ViewSpec(Struct, frozen=True, kw_only=True, cache_hash=True):
         value = dict(self.env).get(name)
         if value is None:
             return None
-        if value == "~" or value.startswith("~/"):
-            value = self.home + value[1:]
-        return normal_path(self.workspace or self.home, value)
+        return normal_path(self.workspace or self.home, expand_home(value, self.home))
 
     def folder(self, variable: str, below_home: str) -> str:
         return self.variable(variable) or normal_path(self.home, below_home)

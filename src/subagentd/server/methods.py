@@ -12,8 +12,9 @@ from anyio import to_thread
 
 from subagentd import limits
 from subagentd.answers import explanation, listing, places, validation
-from subagentd.answers.params import own_variables, spec_of
+from subagentd.answers.params import spec_of
 from subagentd.engine.view import View
+from subagentd.environment import own_variables
 from subagentd.errors import LimitError, NotFoundError
 from subagentd.logs.sink import Sink
 from subagentd.model import encodable
