@@ -65,6 +65,10 @@ class Fields:
     def warn_key(self, path: KeyPath, code: Code, cause: str, effect: str, remedy: str) -> None:
         self.report.warn(Fault(code, cause, remedy, self.span(path, of_key=True)), effect)
 
+    def barred_in_plugin(self, key: str) -> None:
+        remedy = "Copy the agent into a project or user folder to keep it"
+        self.warn_key((key,), "ignored-field", f"A plugin's agent cannot have `{key}`", "ignores it", remedy)
+
     def wrong_type(self, key: str, wanted: str, severity: Severity = "warning") -> None:
         self._bad_value(key, f"`{key}` is {kind_of(self.data[key])}", f"Make it {wanted}", None, severity)
 

@@ -10,7 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import limits
-from subagentd.formats.document import Fault, Span
+from subagentd.formats import toml_data
+from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.text import BOM, Lines, apply_edits, decode
 from subagentd.model import TITLES, Agent, Diagnostic, Edit, Fix, Position, Range, Severity
 
@@ -142,6 +143,16 @@ class Report:
             return Reading(name=(name or guess_name(self.text) or "")[:256] or None, diagnostics=self.diagnostics())
         name_range = self.name_span and self.lines.range(self.name_span)
         return Reading(agent, Prompt.of(prompt), name or None, self.diagnostics() if self.faults else (), name_range)
+
+
+def read_toml(report: Report) -> Document | None:
+    """None when the text is not TOML, which refuses the file."""
+    report.check_encoding(takes_bom=True)
+    document = toml_data.load(report.text)
+    if isinstance(document, Fault):
+        report.refuse(document)
+        return None
+    return document
 
 
 def apply_fix(data: bytes, diagnostic: Diagnostic) -> bytes:

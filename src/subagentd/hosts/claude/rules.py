@@ -77,8 +77,7 @@ def plugin(data: bytes) -> Reading:
     fields = Fields(report, page.document, KEYS)
     for key in _NOT_IN_PLUGINS:
         if fields.data.pop(key, None) is not None:
-            remedy = "Copy the agent into a project or user folder to keep it"
-            fields.warn_key((key,), "ignored-field", f"A plugin's agent cannot have `{key}`", "ignores it", remedy)
+            fields.barred_in_plugin(key)
     agent = _agent(fields, fields.text("name") or "", fields.text("description") or _UNDESCRIBED)
     return report.reading(agent, page.body)
 

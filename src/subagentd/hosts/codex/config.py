@@ -5,12 +5,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.formats import toml_data
-from subagentd.formats.document import Document, Fault, excerpt
+from subagentd.formats.document import Document, excerpt
 from subagentd.hosts.codex.roles import nicknames
 from subagentd.hosts.fields import Fields, KeyTable
 from subagentd.hosts.planning import SETTINGS_REFUSAL, Settings
-from subagentd.hosts.reading import Report
+from subagentd.hosts.reading import Report, read_toml
 from subagentd.hosts.sources import Declaration
 from subagentd.hosts.spelling import near_miss, one_of
 from subagentd.model import Diagnostic, Range
@@ -33,11 +32,8 @@ class Config(Struct, frozen=True):
 
 def read_config(data: bytes) -> Settings[Config]:
     report = Report("codex", data, SETTINGS_REFUSAL)
-    report.check_encoding(takes_bom=True)
-    document = toml_data.load(report.text)
-    if isinstance(document, Fault):
-        report.refuse(document)
-    if isinstance(document, Fault) or report.refused:
+    document = read_toml(report)
+    if document is None or report.refused:
         return Settings(None, tuple(replace(one, fix=None) for one in report.diagnostics()))
     tables: list[Table] = []
     diagnostics: list[Diagnostic] = []

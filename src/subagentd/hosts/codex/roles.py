@@ -5,11 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from subagentd.formats import toml_data
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.hosts.codex.keys import KEYS
 from subagentd.hosts.fields import Fields, mcp_entries
-from subagentd.hosts.reading import Reading, Report, diagnose
+from subagentd.hosts.reading import Reading, Report, diagnose, read_toml
 from subagentd.hosts.sources import Source, named
 from subagentd.model import Agent, Diagnostic, Position, Range
 
@@ -62,10 +61,7 @@ def lacks_description(place: Range | None) -> Diagnostic:
 
 def _read(data: bytes, *, declared_in_config: bool) -> Reading:
     report = Report("codex", data)
-    report.check_encoding(takes_bom=True)
-    document = toml_data.load(report.text)
-    if isinstance(document, Fault):
-        report.refuse(document)
+    if (document := read_toml(report)) is None:
         return report.reading()
     fields = Fields(report, document, KEYS, strict=True)
 

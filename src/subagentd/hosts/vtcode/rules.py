@@ -2,11 +2,10 @@
 
 from msgspec.structs import replace
 
-from subagentd.formats import toml_data
-from subagentd.formats.document import Document, Fault
+from subagentd.formats.document import Document
 from subagentd.hosts.fields import Fields, KeyTable, mcp_entries
 from subagentd.hosts.markdown import Dialect, read_page
-from subagentd.hosts.reading import Reading, Report, with_harmless_fixes
+from subagentd.hosts.reading import Reading, Report, read_toml, with_harmless_fixes
 from subagentd.hosts.vtcode import tools
 from subagentd.hosts.vtcode.hooks import read_hooks
 from subagentd.model import Agent, Key, Permissions
@@ -62,10 +61,7 @@ def plugin(data: bytes) -> Reading:
 @with_harmless_fixes
 def toml(data: bytes) -> Reading:
     report = Report("vtcode", data)
-    report.check_encoding(takes_bom=True)
-    document = toml_data.load(report.text)
-    if isinstance(document, Fault):
-        report.refuse(document)
+    if (document := read_toml(report)) is None:
         return _finish(report)
     fields = Fields(report, document, _TOML_KEYS)
     return _finish(report, _with_tools_renamed(_agent(fields)), fields.text("prompt") or "")
@@ -150,8 +146,6 @@ def _with_tools_renamed(agent: Agent) -> Agent:
 def _restricted(fields: Fields, agent: Agent) -> Agent:
     for name, lost in (("hooks", agent.hooks is not None), ("mcpServers", agent.mcp_servers)):
         if lost:
-            key = fields.get(name)[0]
-            remedy = "Copy the agent into a project or user folder to keep it"
-            fields.warn_key((key,), "ignored-field", f"A plugin's agent cannot have `{key}`", "ignores it", remedy)
+            fields.barred_in_plugin(fields.get(name)[0])
     permissions = tools.restrict_for_plugin(fields, agent.permissions or Permissions())
     return replace(agent, hooks=None, mcp_servers=(), permissions=permissions)
