@@ -78,7 +78,8 @@ def headline(diagnostic: Diagnostic, column: int | None = None) -> str:
     """As compilers write it, so that editors and CI can follow it."""
     start = diagnostic.range.start if diagnostic.range else None
     line, column = (start.line, start.character if column is None else column) if start else (0, 0)
-    # Tools that follow such lines do not know `~`.
-    shown = printable(diagnostic.path or "") if path(diagnostic.path).startswith("~/") else path(diagnostic.path)
+    shown = path(diagnostic.path)
+    if shown.startswith("~/"):  # tools that follow such lines do not know `~`
+        shown = printable(diagnostic.path or "")
     place = click.style(f"{shown}:{line + 1}:{column + 1}:", bold=True)
     return f"{place} {word(diagnostic.severity)} {text(diagnostic.code)}: {text(diagnostic.message)}"

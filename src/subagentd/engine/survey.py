@@ -6,15 +6,14 @@ from typing import Any, TypeVar
 from subagentd import limits
 from subagentd.engine.lease import Lease
 from subagentd.engine.looks import parent_of
-from subagentd.engine.parses import Parser
 from subagentd.formats.document import Fault
-from subagentd.hosts.finding import Loaded, Parse
+from subagentd.hosts.finding import Load, Loaded, Parse
 
 T = TypeVar("T")
 
 
 class Survey:
-    def __init__(self, lease: Lease, supposed: dict[str, Callable[[Parser], Loaded]] | None = None) -> None:
+    def __init__(self, lease: Lease, supposed: dict[str, Load] | None = None) -> None:
         """`supposed` stands in for the content of some files."""
         self.lease = lease
         self._supposed = supposed or {}

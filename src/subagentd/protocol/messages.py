@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from subagentd.model import Definition, Diagnostic, Directory, Key, PluginFile
+from subagentd.model import Definition, Diagnostic, Directory, HostName, Key, PluginFile
 
 
 class NoParams(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -16,7 +16,7 @@ class ViewParams(NoParams, frozen=True, kw_only=True):
     """Which host, started where, with which environment."""
 
     workspace: str | None = None
-    host: Literal["all", "vtcode", "claude", "codex", "deepagents"] = "all"
+    host: Literal["all", HostName] = "all"
     env: dict[str, str | None] | None = None
     include_user: bool = True
     include_defaults: bool = True
@@ -100,10 +100,6 @@ class Explanation(Struct, frozen=True):
 
     hosts: dict[str, HostExplanation]
     suggestions: Sequence[str] = ()
-
-    @property
-    def found(self) -> bool:
-        return any(host.candidates or host.diagnostics for host in self.hosts.values())
 
 
 class Validation(Struct, frozen=True):
