@@ -183,7 +183,7 @@ def test_permissions_taken_away_and_given_back(scratch, path):
     """The daemon and its client both run as a user other than root."""
     scratch.write(FILE, agent("a", "one"))
     if os.geteuid() == 0:
-        subprocess.run(["chown", "-R", str(as_nobody.NOBODY), scratch.root], check=True)
+        as_nobody.give(scratch.root)
     log = scratch / "log"
     options = {"env": scratch.env, "cwd": scratch.workspace}
     daemon = subprocess.Popen([*as_nobody.COMMAND, "serve", "--sweep-interval", "0", "--log-file", log], **options)

@@ -2,7 +2,6 @@ import os
 import signal
 import socket
 import stat
-import subprocess
 import sys
 
 import pytest
@@ -68,7 +67,7 @@ def test_a_folder_of_another_user(scratch):
 
 @needs_root
 def test_server_and_client_each_refuse_another_user(scratch, start):
-    subprocess.run(["chown", "-R", str(as_nobody.NOBODY), scratch.root], check=True)
+    as_nobody.give(scratch.root)
     daemon = start(command=as_nobody.COMMAND)
     with pytest.raises((EOFError, ConnectionError)):
         daemon.status()

@@ -33,7 +33,7 @@ def test_the_documented_line_serves_the_hosts_user(scratch, program):
     subprocess.run([*build, "--tag", name, REPOSITORY], check=True)
     scratch.write(f"{USER}/a.md", agent("a", "user"))
     (scratch / "runtime/subagentd").mkdir(parents=True)
-    subprocess.run(["chown", "-R", str(as_nobody.NOBODY), scratch.root], check=True)
+    as_nobody.give(scratch.root)
     (line,) = (block for block in blocks("docs/service.md", "sh") if "docker run" in block)
     line = line.replace("docker build", "true").replace("--name subagentd", f"--name {name}")
     stand_ins = f'id() {{ echo {as_nobody.NOBODY}; }}; docker() {{ podman "$@"; }}\n'

@@ -3,6 +3,7 @@
 import importlib
 import os
 import pkgutil
+import subprocess
 import sys
 
 import anyio
@@ -12,6 +13,10 @@ from subagentd.cli import main
 
 NOBODY = 65534
 COMMAND = (sys.executable, __file__)
+
+
+def give(folder):
+    subprocess.run(["chown", "-R", str(NOBODY), folder], check=True)
 
 
 async def import_what_anyio_imports_late():
