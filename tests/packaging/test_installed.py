@@ -54,6 +54,10 @@ def test_every_command_works(scratch, program, origin):
     scratch.write(f"{VTCODE}/a.md", agent(description="Use: it"))
     with Editor(scratch, command=command) as editor:
         editor.shows(f"{VTCODE}/a.md", "syntax", "host-fails")
+    with subprocess.Popen([command, "watch"], env=scratch.env, stderr=subprocess.PIPE, text=True) as watch:
+        greeting = watch.stderr.readline()
+        watch.terminate()
+    assert greeting.startswith("Watching 0 agents")
     assert run("--version") == f"subagentd {__version__}\n"
     for line in (
         "check --fix",
