@@ -82,7 +82,20 @@ class Daemon:
         return sum(int(file.read_text().split()[0]) for file in self._proc("task").glob("*/schedstat")) / 1e9
 
     def descriptors(self):
-        return len(list(self._proc("fd").iterdir()))
+        """Not counted in the middle of arming, when one watcher's are closing and the next one's opening."""
+
+        def steady():
+            first = self._open_files()
+            self.status()
+            return first.count("anon_inode:inotify") == 1 and first == self._open_files() and len(first)
+
+        return eventually(steady)
+
+    def _open_files(self):
+        try:
+            return [os.readlink(link) for link in self._proc("fd").iterdir()]
+        except FileNotFoundError:  # one was closed meanwhile
+            return []
 
     def watches(self):
         """As the kernel counts them."""
