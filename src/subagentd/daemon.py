@@ -20,13 +20,13 @@ from subagentd.answers.params import site_of, spec_of
 from subagentd.config import Config
 from subagentd.environment import own_variables
 from subagentd.errors import ConfigError, LimitError
-from subagentd.hosts.spec import ViewSpec
+from subagentd.hostkit.spec import ViewSpec
 from subagentd.logs import Logs
 from subagentd.protocol.messages import ViewParams
-from subagentd.server.claim import Claim, claimed
-from subagentd.server.keeper import Keeper
 from subagentd.server.listener import Listener
 from subagentd.server.methods import Methods
+from subagentd.server.refresh import Keeper
+from subagentd.server.socket_lock import Claim, claimed
 from subagentd.service import manager
 from subagentd.version import __version__
 

@@ -6,11 +6,11 @@ from typing import Any, Unpack
 import msgspec
 
 from subagentd import config
-from subagentd.answers import explanation, listing, places, validation
+from subagentd.answers import explanation, listing, locations, validation
 from subagentd.answers.params import check_openable, site_of, spec_of
 from subagentd.client.calls import View, plain_value, view_params
 from subagentd.client.queries import Queries
-from subagentd.engine.registry import Registry
+from subagentd.engine.engine import Registry
 from subagentd.engine.view import View as OpenView
 from subagentd.environment import own_variables
 from subagentd.errors import InvalidParamsError
@@ -37,9 +37,9 @@ class Local(Queries):
             case "validate":
                 result = validation.validate(view, checked)
             case "fields":
-                result = places.fields(view, checked)
+                result = locations.fields(view, checked)
             case _:
-                result = places.sources(view)
+                result = locations.sources(view)
         return msgspec.json.encode(result)
 
     def scan(self, **view: Unpack[View]) -> OpenView:

@@ -10,10 +10,10 @@ import anyio
 from anyio.lowlevel import checkpoint
 
 from subagentd import limits
-from subagentd.hosts.spec import Site, ViewSpec
+from subagentd.hostkit.spec import Site, ViewSpec
 from subagentd.logs import Logs
-from subagentd.server.feeds import IDLE_SECONDS
-from subagentd.server.keeper import Keeper
+from subagentd.server.open_views import IDLE_SECONDS
+from subagentd.server.refresh import Keeper
 from tests.support.scratch import VTCODE, agent, eventually
 
 FILE = f"{VTCODE}/a.md"

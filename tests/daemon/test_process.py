@@ -106,7 +106,9 @@ def test_a_stuck_scan_delays_neither_status_nor_the_end(scratch, start):
 
 
 def test_if_the_engine_fails_the_process_exits(scratch, start):
-    daemon = start(command=patched("import subagentd.engine.looks as looks; looks.read = lambda *_: {}['SECRET']"))
+    daemon = start(
+        command=patched("import subagentd.vfs.syscalls as syscalls; syscalls.read = lambda *_: {}['SECRET']")
+    )
     scratch.write(f"{VTCODE}/a.md", agent())
     assert daemon.process.wait(PATIENCE) == 1
     assert (daemon.logged("failed")[0]["error"], "SECRET" in daemon.log_file.read_text()) == ("KeyError", False)

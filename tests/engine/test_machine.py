@@ -12,8 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, rule
 
 from subagentd.answers.listing import listing_members
 from subagentd.answers.validation import validate
-from subagentd.engine.registry import Registry
-from subagentd.hosts.spec import Site, ViewSpec
+from subagentd.engine.engine import Registry
+from subagentd.hostkit.spec import Site, ViewSpec
 from subagentd.protocol.messages import ValidateParams
 from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, Scratch, agent, role
 from tests.support.wire import Copy

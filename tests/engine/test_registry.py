@@ -8,11 +8,11 @@ import pytest
 from msgspec.structs import replace
 
 from subagentd import limits
-from subagentd.engine import looks
-from subagentd.engine.holds import HOLD_SECONDS
-from subagentd.engine.parses import Parses
-from subagentd.engine.registry import Registry
-from subagentd.hosts.spec import Site, ViewSpec
+from subagentd.engine.debounce import HOLD_SECONDS
+from subagentd.engine.engine import Registry
+from subagentd.hostkit.spec import Site, ViewSpec
+from subagentd.vfs import syscalls
+from subagentd.vfs.parse_cache import Parses
 from tests.support.scratch import CLAUDE, USER, VTCODE, Scratch, agent
 
 
@@ -137,8 +137,10 @@ def test_settings_in_mid_save_are_not_believed(bench, scratch):
 
 
 def test_a_file_that_was_fresh_is_read_again_though_its_stamp_is_the_same(bench, scratch, monkeypatch):
-    real_look = looks.look
-    monkeypatch.setattr(looks, "look", lambda entry: replace(real_look(entry), stamp=0, fresh=True))  # a coarse clock
+    real_look = syscalls.look
+    monkeypatch.setattr(
+        syscalls, "look", lambda entry: replace(real_look(entry), stamp=0, fresh=True)
+    )  # a coarse clock
     file = scratch.write(f"{VTCODE}/a.md", agent("a", "one"))
     bench.open()
     file.write_text(agent("a", "two"))

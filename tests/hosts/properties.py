@@ -4,8 +4,8 @@ import json
 
 import msgspec
 
+from subagentd.hostkit.fixes import apply_fix
 from subagentd.hosts import claude, codex, deepagents, vtcode
-from subagentd.hosts.reading import apply_fix
 
 RULES = [
     vtcode.rules.markdown,

@@ -3,8 +3,8 @@
 import pytest
 
 from subagentd.formats.text import Lines
+from subagentd.hostkit.fixes import apply_fix
 from subagentd.hosts import HOSTS
-from subagentd.hosts.reading import apply_fix
 from tests.support.scratch import agent, role
 
 PLAIN = agent()

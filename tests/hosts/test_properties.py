@@ -4,9 +4,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from subagentd.formats.yaml_entries import AGENT_KEYS
+from subagentd.formats.yaml.entries import AGENT_KEYS
+from subagentd.hostkit.fixes import apply_fix
 from subagentd.hosts import HOSTS
-from subagentd.hosts.reading import apply_fix
 from subagentd.local import Local
 from tests.hosts.properties import RULES, check_fixes
 from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, VTCODE, Scratch, agent

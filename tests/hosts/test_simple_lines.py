@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from subagentd.formats import yaml_data
+from subagentd.formats.yaml import loader
+from subagentd.formats.yaml.scalars import read_1_2
 from subagentd.formats.yaml_lines import simple_lines
-from subagentd.formats.yaml_scalars import read_1_2
 
 FLAVOURS = ("pyyaml", "rust", "javascript")
 SCRAPS = [*" \t:#-[]{},&*!|>'\"\\%@`~?=é😀\r\x85\xa0\u2028\ufeff\0", ": ", " #", "---", "...", "word", "1"]
@@ -22,7 +22,7 @@ lines = st.tuples(
 
 def check_same(source, flavour):
     text, span = f"---\n{source}---\nkey: in the body\n", (4, 4 + len(source))
-    assert yaml_data.load(text, span, flavour) == yaml_data.parse(text, span, flavour)
+    assert loader.load(text, span, flavour) == loader.parse(text, span, flavour)
 
 
 @settings(max_examples=10 * settings().max_examples)

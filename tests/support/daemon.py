@@ -15,7 +15,7 @@ def patched(code):
     return [sys.executable, "-c", f"{code}\nfrom subagentd.cli import main; main()"]
 
 
-STUCK = patched("import time, subagentd.engine.looks as looks; looks.read = lambda *_: time.sleep(1000)")
+STUCK = patched("import time, subagentd.vfs.syscalls as syscalls; syscalls.read = lambda *_: time.sleep(1000)")
 
 
 class Daemon:

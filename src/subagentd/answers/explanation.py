@@ -3,17 +3,17 @@
 import os
 
 from subagentd.answers.listing import near_names
+from subagentd.answers.locations import searched, spellings
 from subagentd.answers.params import absolute, exactly_one
-from subagentd.answers.places import searched, spellings
-from subagentd.engine.entries import entries_of
-from subagentd.engine.ledger import Ledger, distinct
-from subagentd.engine.outlook import Outlook
+from subagentd.engine import merging
+from subagentd.engine.definitions import entries_of
+from subagentd.engine.host_scan import Outlook
+from subagentd.engine.index import Ledger, distinct
+from subagentd.engine.ranking import tie_rule
 from subagentd.engine.view import View
-from subagentd.hosts import merging
-from subagentd.hosts.planning import Host
-from subagentd.hosts.ranking import tie_rule
-from subagentd.hosts.sources import Found, stem
-from subagentd.hosts.spelling import letters
+from subagentd.hostkit.host import Host
+from subagentd.hostkit.sources import Found, stem
+from subagentd.hostkit.spelling import letters
 from subagentd.model import Diagnostic, encodable
 from subagentd.protocol.messages import Candidate, ExplainParams, Explanation, HostExplanation
 

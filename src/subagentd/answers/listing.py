@@ -7,7 +7,7 @@ from itertools import islice
 import msgspec
 
 from subagentd.answers.params import exactly_one
-from subagentd.engine.entries import Entry
+from subagentd.engine.definitions import Entry
 from subagentd.engine.snapshot import Snapshot
 from subagentd.errors import NotFoundError
 from subagentd.formats.document import excerpt

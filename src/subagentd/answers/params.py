@@ -11,9 +11,9 @@ from subagentd import limits
 from subagentd.config import Config
 from subagentd.environment import host_variables
 from subagentd.errors import InvalidParamsError, LimitError
+from subagentd.hostkit.cli_agents import read_cli_agents
+from subagentd.hostkit.spec import Site, ViewSpec, normal_path
 from subagentd.hosts import HOSTS
-from subagentd.hosts.planning import read_cli_agents
-from subagentd.hosts.spec import Site, ViewSpec, normal_path
 from subagentd.model import encodable
 from subagentd.protocol.messages import ViewParams
 

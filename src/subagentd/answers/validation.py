@@ -5,22 +5,21 @@ import os
 from msgspec.structs import replace
 
 from subagentd import limits
+from subagentd.answers.locations import spellings
 from subagentd.answers.params import absolute
-from subagentd.answers.places import spellings
-from subagentd.engine import looks
-from subagentd.engine.entries import entries_of
-from subagentd.engine.lease import Lease
-from subagentd.engine.ledger import BLANK
-from subagentd.engine.outlook import Outlook
-from subagentd.engine.parses import Parser, Parses
-from subagentd.engine.survey import Survey
-from subagentd.engine.tree import Swap
+from subagentd.engine.definitions import entries_of
+from subagentd.engine.host_scan import Outlook
+from subagentd.engine.index import BLANK
+from subagentd.engine.recording_reader import Survey
+from subagentd.engine.source_scan import Swap
 from subagentd.engine.view import View
-from subagentd.hosts.finding import Load, Loaded
-from subagentd.hosts.planning import Planner
-from subagentd.hosts.reading import apply_fix
+from subagentd.hostkit.fixes import apply_fix
+from subagentd.hostkit.planner import Planner
 from subagentd.model import Diagnostic, encodable
 from subagentd.protocol.messages import ValidateParams, Validation
+from subagentd.vfs import syscalls
+from subagentd.vfs.parse_cache import Load, Loaded, Parser, Parses
+from subagentd.vfs.tracker import Lease
 
 _FIXES_TRIED = 10
 
@@ -88,7 +87,7 @@ def suppose(view: View, path: str, data: bytes) -> Validation:
 
 def _loader(data: bytes, most: int) -> Load:
     def load(parser: Parser) -> Loaded:
-        return Parses().parse(parser, data) if len(data) <= most else looks.too_large(most)
+        return Parses().parse(parser, data) if len(data) <= most else syscalls.too_large(most)
 
     return load
 

@@ -9,16 +9,16 @@ from rich.cells import cell_len
 from subagentd import limits
 from subagentd.cli import output
 from subagentd.cli.output import count, headline, say, text
-from subagentd.engine import looks
 from subagentd.formats.text import Lines, decode
 from subagentd.model import Diagnostic, Position, Range, printable
+from subagentd.vfs import syscalls
 
 _BEFORE, _WIDTH = 50, 100
 
 
 def show(diagnostics: Sequence[Diagnostic], *, just_fixed: bool) -> None:
     for path, group in groupby(diagnostics, key=lambda diagnostic: diagnostic.path):
-        data = looks.read(path, limits.SETTINGS_FILE_BYTES) if path else None
+        data = syscalls.read(path, limits.SETTINGS_FILE_BYTES) if path else None
         lines = Lines(decode(data).text if isinstance(data, bytes) else "")
         for diagnostic in group:
             _show_one(diagnostic, lines)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct, field
 
-from subagentd.engine.entries import Entry
-from subagentd.engine.shards import ShardedMap
+from subagentd.engine.definitions import Entry
+from subagentd.engine.sharded_map import ShardedMap
 from subagentd.model import Diagnostic
 from subagentd.protocol.events import DefinitionEvent, DiagnosticsEvent, Event, definition_event
 

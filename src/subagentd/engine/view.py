@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from subagentd.engine.disk import Disk, Node
-from subagentd.engine.entries import entries_of
-from subagentd.engine.holds import Holds
-from subagentd.engine.ledger import BLANK, Ledger, Sheet
-from subagentd.engine.outlook import Outlook
+from subagentd.engine.debounce import Holds
+from subagentd.engine.definitions import entries_of
+from subagentd.engine.host_scan import Outlook
+from subagentd.engine.index import BLANK, Ledger, Sheet
+from subagentd.engine.merging import owned_folders
 from subagentd.engine.snapshot import Snapshot
+from subagentd.hostkit.spec import Site, ViewSpec
 from subagentd.hosts import HOSTS
-from subagentd.hosts.merging import owned_folders
-from subagentd.hosts.spec import Site, ViewSpec
 from subagentd.model import encodable
+from subagentd.vfs.cache import Disk, Node
 
 
 class View:

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from subagentd import limits
 from subagentd.answers.validation import against_moving, suppose, takers
-from subagentd.engine import looks
-from subagentd.engine.ledger import Sheet
+from subagentd.engine.index import Sheet
 from subagentd.engine.view import View
-from subagentd.hosts.reading import apply_fix
+from subagentd.hostkit.fixes import apply_fix
 from subagentd.model import encodable
+from subagentd.vfs import syscalls
 
 _REMEDIES = {"user": "it is a user-level file, which needs --fix-user", "plugin": "it belongs to a plugin"}
 
@@ -51,7 +51,7 @@ class Planner:
     def _plan(self, path: str, real: str, sheet: Sheet) -> Repair | str:
         if scope := self._closed_scope(path) or self._closed_scope(real):
             return _REMEDIES.get(scope, f"it is in a {scope} folder")
-        data = looks.read(real, limits.AGENT_FILE_BYTES)
+        data = syscalls.read(real, limits.AGENT_FILE_BYTES)
         if not isinstance(data, bytes):
             return "it changed meanwhile"
         if path != encodable(path) or data.decode(errors="replace").encode() != data:

@@ -7,8 +7,8 @@ import tempfile
 from contextlib import suppress
 
 from subagentd import limits
-from subagentd.engine import looks
 from subagentd.fixer.planning import Repair
+from subagentd.vfs import syscalls
 
 _NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK)
 
@@ -35,7 +35,7 @@ def carry_out(repair: Repair) -> str | None:
 
 
 def _require_unchanged(path: str, data: bytes) -> None:
-    if looks.read(path, limits.AGENT_FILE_BYTES) != data:
+    if syscalls.read(path, limits.AGENT_FILE_BYTES) != data:
         raise _ChangedError
 
 

@@ -7,8 +7,8 @@ import tomli
 
 from subagentd.formats import toml_spans
 from subagentd.formats.document import Document, Fault, Mend, too_deep
-from subagentd.formats.quoting import CURLY_QUOTED
 from subagentd.formats.text import bare_returns, line_span, merge_conflict
+from subagentd.formats.yaml.quoting import CURLY_QUOTED
 
 _BAD_ESCAPE = (
     "A backslash inside double quotes starts an escape that does not exist",

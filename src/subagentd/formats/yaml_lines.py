@@ -3,7 +3,7 @@
 import re
 
 from subagentd.formats.document import Document, Span
-from subagentd.formats.yaml_scalars import ScalarReader
+from subagentd.formats.yaml.scalars import ScalarReader
 
 _LINE = re.compile(r"""([A-Za-z][A-Za-z_-]{0,63}): +(([A-Za-z][^\r\n]*+)|"[^"\\\r\n]*+")(?:\r?\n|\Z)""")
 _MOST_KEYS = 100

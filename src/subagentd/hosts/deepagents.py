@@ -5,12 +5,15 @@ import os
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
-from subagentd.hosts import git
-from subagentd.hosts.fields import Fields, KeyTable
-from subagentd.hosts.markdown import Dialect, read_page
-from subagentd.hosts.planning import Host, Planner, last_path_wins
-from subagentd.hosts.reading import Reading, Report, diagnose, with_harmless_fixes
-from subagentd.hosts.sources import Excuse, Layout, Source, named
+from subagentd.hostkit import git
+from subagentd.hostkit.fields import Fields, KeyTable
+from subagentd.hostkit.fixes import with_harmless_fixes
+from subagentd.hostkit.host import Host, last_path_wins
+from subagentd.hostkit.markdown import Dialect, read_page
+from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.report import Report, diagnose
+from subagentd.hostkit.result import Reading
+from subagentd.hostkit.sources import Excuse, Layout, Source, named
 from subagentd.model import Agent, Key, encodable
 
 _DIALECT = Dialect("pyyaml", "strict")

@@ -6,8 +6,8 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from subagentd.errors import SubagentdError
-from subagentd.lsp import places, rendering
-from subagentd.lsp.desk import Buffer, Desk
+from subagentd.lsp import positions, rendering
+from subagentd.lsp.documents import Buffer, Desk
 from subagentd.model import Diagnostic, Fix
 from subagentd.protocol.messages import Validation
 
@@ -61,7 +61,7 @@ async def definition(desk: Desk, params: types.DefinitionParams) -> list[types.L
     if winners:
         return [rendering.location(winner) for winner in winners.values()]
     if any("effective" in own.hosts.values() for own in verdict.definitions):
-        return [types.Location(buffer.uri, buffer.name_range or places.START)]
+        return [types.Location(buffer.uri, buffer.name_range or positions.START)]
     # This file does not load, so another of its name may stand in for it.
     names = {one.name for one in verdict.diagnostics}
     mirror = desk.workspaces.mirror(buffer.workspace)
@@ -72,7 +72,7 @@ async def completion(desk: Desk, params: types.CompletionParams) -> list[types.C
     if not (judged := await _judged(desk, params.text_document.uri)):
         return None
     buffer = judged[0]
-    if slot := places.slot_at(buffer.text, params.position, is_toml=buffer.is_toml):
+    if slot := positions.slot_at(buffer.text, params.position, is_toml=buffer.is_toml):
         with suppress(SubagentdError):
             known = await desk.client.fields(buffer.path, workspace=buffer.workspace)
             return rendering.completions(known.keys, slot, is_toml=buffer.is_toml)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from lsprotocol import types
 
-from subagentd.lsp import places
-from subagentd.lsp.places import Slot, to_lsp, uri_of
+from subagentd.lsp import positions
+from subagentd.lsp.positions import Slot, to_lsp, uri_of
 from subagentd.model import TITLES, Definition, Diagnostic, Fix, Key
 
 SOURCE = "subagentd"
@@ -24,7 +24,7 @@ def is_shown(diagnostic: Diagnostic) -> bool:
 
 def diagnostic(one: Diagnostic, *, bom: bool = False) -> types.Diagnostic:
     related = [
-        types.DiagnosticRelatedInformation(types.Location(uri_of(other.path), places.START), other.message)
+        types.DiagnosticRelatedInformation(types.Location(uri_of(other.path), positions.START), other.message)
         for other in one.related
         if other.path
     ]
@@ -40,7 +40,7 @@ def diagnostic(one: Diagnostic, *, bom: bool = False) -> types.Diagnostic:
 
 def location(definition: Definition) -> types.Location:
     path = definition.path or ""
-    return types.Location(uri_of(path), places.name_range_on_disk(path))
+    return types.Location(uri_of(path), positions.name_range_on_disk(path))
 
 
 def shadow_hint(place: types.Range, winners: dict[str, Definition]) -> types.Diagnostic:

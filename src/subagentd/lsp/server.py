@@ -13,8 +13,8 @@ from pygls.uris import to_fs_path
 
 from subagentd.client.asynchronous import AsyncClient
 from subagentd.lsp import features
-from subagentd.lsp.desk import Desk
-from subagentd.lsp.places import uri_of
+from subagentd.lsp.documents import Desk
+from subagentd.lsp.positions import uri_of
 from subagentd.version import __version__
 
 

@@ -16,7 +16,7 @@ from subagentd.protocol import rpc
 from subagentd.protocol.events import Closing
 from subagentd.protocol.lines import LineSplitter
 from subagentd.server.methods import Caller, Methods, Pieces
-from subagentd.server.outlet import Outlet
+from subagentd.server.output_buffer import Outlet
 
 GONE = (anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 _PARTING_SECONDS = 0.15

@@ -11,7 +11,7 @@ import msgspec
 from anyio import to_thread
 
 from subagentd import limits
-from subagentd.answers import explanation, listing, places, validation
+from subagentd.answers import explanation, listing, locations, validation
 from subagentd.answers.params import spec_of
 from subagentd.engine.view import View
 from subagentd.environment import own_variables
@@ -19,8 +19,8 @@ from subagentd.errors import LimitError, NotFoundError
 from subagentd.logs.sink import Sink
 from subagentd.model import encodable
 from subagentd.protocol import messages, rpc
-from subagentd.server.feed import Feed, Subscription
-from subagentd.server.keeper import Keeper
+from subagentd.server.refresh import Keeper
+from subagentd.server.subscriptions import Feed, Subscription
 from subagentd.version import PROTOCOL, __version__
 
 Pieces = Iterable[bytes]
@@ -50,8 +50,8 @@ class Methods:
             "get": self._get,
             "explain": self._asking(explanation.explain),
             "validate": self._asking(validation.validate),
-            "sources": self._asking(lambda view, _params: places.sources(view)),
-            "fields": self._asking(places.fields),
+            "sources": self._asking(lambda view, _params: locations.sources(view)),
+            "fields": self._asking(locations.fields),
             "subscribe": self._subscribe,
             "unsubscribe": self._unsubscribe,
             "status": self._status,

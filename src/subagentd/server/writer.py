@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import anyio
 from anyio import to_thread
 
-from subagentd.engine.registry import Change, Registry
+from subagentd.engine.engine import Change, Registry
 from subagentd.errors import RequestError
 
 T = TypeVar("T")

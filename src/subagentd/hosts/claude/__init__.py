@@ -1,8 +1,8 @@
 """Claude Code: walks up to the git root, reads folders to any depth, and repairs what YAML it can."""
 
+from subagentd.hostkit.host import Host, last_path_wins
+from subagentd.hostkit.sources import Layout
 from subagentd.hosts.claude import folders, rules
-from subagentd.hosts.planning import Host, last_path_wins
-from subagentd.hosts.sources import Layout
 from subagentd.model import Agent
 
 HOST = Host(

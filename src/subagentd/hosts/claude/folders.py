@@ -6,10 +6,11 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from subagentd.hosts import git
+from subagentd.hostkit import git
+from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.settings import json_settings
+from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.claude import rules
-from subagentd.hosts.planning import Planner, json_settings
-from subagentd.hosts.spec import normal_path
 
 _DENY_RULE = re.compile(r"(?:Agent|Task)\((.+)\)")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.formats.plain import plain
-from subagentd.hosts.fields import Fields
+from subagentd.hostkit.fields import Fields
 from subagentd.model import HookGroup
 
 _GUARDS = ("PreToolUse", "PermissionRequest")

@@ -6,11 +6,13 @@ from typing import Any
 
 from subagentd.formats.document import Document, Fault
 from subagentd.formats.plain import kind_of
+from subagentd.hostkit.fields import Fields, KeyTable, mcp_entries
+from subagentd.hostkit.fixes import with_harmless_fixes
+from subagentd.hostkit.markdown import Dialect, read_page
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.result import Reading
+from subagentd.hostkit.sources import Source, named, stem
 from subagentd.hosts.claude.hooks import read_hooks
-from subagentd.hosts.fields import Fields, KeyTable, mcp_entries
-from subagentd.hosts.markdown import Dialect, read_page
-from subagentd.hosts.reading import Reading, Report, with_harmless_fixes
-from subagentd.hosts.sources import Source, named, stem
 from subagentd.model import Agent, Key, encodable
 
 _DIALECT = Dialect("javascript", "anywhere", forgiving=True)

@@ -1,9 +1,9 @@
 """Codex: layers of TOML roles that inherit from each other, with strict keys and project trust."""
 
+from subagentd.hostkit.host import Host, first_path_wins
+from subagentd.hostkit.sources import Layout
 from subagentd.hosts.codex import layers, roles
 from subagentd.hosts.codex.keys import KEYS
-from subagentd.hosts.planning import Host, first_path_wins
-from subagentd.hosts.sources import Layout
 from subagentd.model import Agent
 
 HOST = Host(

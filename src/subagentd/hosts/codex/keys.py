@@ -1,6 +1,6 @@
 """The top-level keys of a Codex role file. A role is a config layer, so it may hold any setting, and nothing else."""
 
-from subagentd.hosts.fields import KeyTable
+from subagentd.hostkit.fields import KeyTable
 from subagentd.model import Key
 
 _OTHER_SETTINGS = """

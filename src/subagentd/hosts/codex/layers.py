@@ -7,14 +7,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, excerpt
-from subagentd.hosts import git
+from subagentd.hostkit import git
+from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.report import diagnose
+from subagentd.hostkit.result import Reading
+from subagentd.hostkit.sources import Excuse, Found
+from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.codex import roles
 from subagentd.hosts.codex.config import Config, Table, read_config
-from subagentd.hosts.planning import Planner
-from subagentd.hosts.reading import Reading, diagnose
-from subagentd.hosts.sources import Excuse, Found, fingerprint
-from subagentd.hosts.spec import normal_path
 from subagentd.model import Agent
+from subagentd.vfs.parse_cache import fingerprint
 
 
 def plan(planner: Planner) -> None:

@@ -6,10 +6,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
+from subagentd.hostkit.fields import Fields, mcp_entries
+from subagentd.hostkit.report import Report, diagnose, read_toml
+from subagentd.hostkit.result import Reading
+from subagentd.hostkit.sources import Source, named
 from subagentd.hosts.codex.keys import KEYS
-from subagentd.hosts.fields import Fields, mcp_entries
-from subagentd.hosts.reading import Reading, Report, diagnose, read_toml
-from subagentd.hosts.sources import Source, named
 from subagentd.model import Agent, Diagnostic, Position, Range
 
 _NICKNAME = re.compile(r"[A-Za-z0-9 _-]+")

@@ -1,6 +1,6 @@
 """VT Code: reads its own folders, Claude Code's and Codex's, and gives up on all at one bad file."""
 
-from subagentd.hosts.planning import Host, first_path_wins
+from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hosts.vtcode import folders, rules
 from subagentd.model import Agent, Permissions
 

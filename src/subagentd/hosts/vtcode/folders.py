@@ -5,9 +5,10 @@ import sys
 
 from msgspec import Struct
 
-from subagentd.hosts.planning import Planner, json_settings
-from subagentd.hosts.sources import Layout
-from subagentd.hosts.spec import ViewSpec
+from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.settings import json_settings
+from subagentd.hostkit.sources import Layout
+from subagentd.hostkit.spec import ViewSpec
 from subagentd.hosts.vtcode import rules
 
 MARKDOWN = Layout(".md", "flat")

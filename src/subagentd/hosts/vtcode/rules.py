@@ -3,9 +3,11 @@
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document
-from subagentd.hosts.fields import Fields, KeyTable, mcp_entries
-from subagentd.hosts.markdown import Dialect, read_page
-from subagentd.hosts.reading import Reading, Report, read_toml, with_harmless_fixes
+from subagentd.hostkit.fields import Fields, KeyTable, mcp_entries
+from subagentd.hostkit.fixes import with_harmless_fixes
+from subagentd.hostkit.markdown import Dialect, read_page
+from subagentd.hostkit.report import Report, read_toml
+from subagentd.hostkit.result import Reading
 from subagentd.hosts.vtcode import tools
 from subagentd.hosts.vtcode.hooks import read_hooks
 from subagentd.model import Agent, Key, Permissions

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
-from subagentd.hosts.fields import Fields
-from subagentd.hosts.spelling import one_of
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.spelling import one_of
 from subagentd.model import Permissions
 
 

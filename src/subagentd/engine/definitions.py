@@ -1,0 +1,43 @@
+"""From ranked rows to the definitions that go on the wire."""
+
+from typing import cast
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from subagentd.engine.merging import Row
+from subagentd.hostkit.result import Prompt
+from subagentd.model import Definition, Summary, encodable
+
+
+class Entry(Struct, frozen=True, gc=False):
+    definition: Definition
+    """In truth a `Summary`, which encodes as a definition without the `prompt` key."""
+    prompt: Prompt
+    named_by_folder: bool
+
+    def with_prompt(self) -> Definition:
+        return Definition(**asdict(self.definition), prompt=self.prompt.text)
+
+
+def entries_of(rows: list[Row]) -> tuple[Entry, ...]:
+    """`rows` are those of one name, best first."""
+    entries: list[Entry] = []
+    for row in rows:
+        found, source = row.found, row.found.source
+        assert found.reading.agent
+        summary = Summary(
+            **asdict(found.reading.agent),
+            id=found.identifier(),
+            state="shadowed" if entries else "effective",
+            shadowed_by=entries[0].definition.id if entries else None,
+            scope=source.scope,
+            origin=source.origin,
+            plugin=source.plugin,
+            path=found.path and encodable(found.path),
+            real_path=found.real_path and encodable(found.real_path),
+            hosts=row.hosts,
+            digest=found.digest,
+        )
+        entries.append(Entry(cast("Definition", summary), found.reading.prompt, found.reading.named_by_folder))
+    return tuple(entries)

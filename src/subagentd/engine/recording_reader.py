@@ -1,0 +1,81 @@
+"""The reader through which a host plans. It keeps each answer, and so knows when the plan is old."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from subagentd import limits
+from subagentd.formats.document import Fault
+from subagentd.vfs.parse_cache import Load, Loaded, Parse
+from subagentd.vfs.syscalls import parent_of
+from subagentd.vfs.tracker import Lease
+
+T = TypeVar("T")
+
+
+class Survey:
+    def __init__(self, lease: Lease, supposed: dict[str, Load] | None = None) -> None:
+        """`supposed` stands in for the content of some files."""
+        self.lease = lease
+        self._supposed = supposed or {}
+        self._answers: dict[str, dict[Hashable, Any]] = {}
+        self.once_parsed: set[str] = set()
+        """Files that had content when the plan was made, and so may be caught in mid-save."""
+
+    def exists(self, path: str) -> bool:
+        return bool(self._ask(path, "exists"))
+
+    def is_folder(self, path: str) -> bool:
+        return bool(self._ask(path, "is_folder"))
+
+    def real(self, path: str) -> str:
+        return str(self._ask(path, "real"))
+
+    def names(self, path: str) -> list[str]:
+        return list(self._ask(path, "names"))
+
+    def load(self, path: str, parser: Callable[[bytes], T]) -> T | Fault | None:
+        loaded: Loaded = self._ask(path, parser)
+        if not isinstance(loaded, Parse):
+            return loaded
+        self.once_parsed.add(path)
+        value: T = loaded.value
+        return value
+
+    def loaded_paths(self) -> list[str]:
+        return [path for path, answers in self._answers.items() if any(map(callable, answers))]
+
+    def outdated(self) -> set[str]:
+        """The paths for which some answer would now differ."""
+        changed = self.lease.take_changes()
+        return {path for path in changed | set(map(parent_of, changed)) if self._differs(path)}
+
+    def _differs(self, path: str) -> bool:
+        answers = self._answers.get(path, {})
+        differs = False
+        for question, old in answers.items():
+            new = self._answer(path, question)
+            if isinstance(old, Parse) and isinstance(new, Parse):
+                differs |= old.value != new.value
+                answers[question] = new  # keeps the parse cached
+            else:
+                differs |= old != new
+        return differs
+
+    def _ask(self, path: str, question: Hashable) -> Any:
+        answers = self._answers.setdefault(path, {})
+        if question not in answers:
+            answers[question] = self._answer(path, question)
+        return answers[question]
+
+    def _answer(self, path: str, question: Hashable) -> Any:
+        if callable(question):
+            load = self._supposed.get(path)
+            return load(question) if load else self.lease.load(path, question, limits.SETTINGS_FILE_BYTES)
+        if question == "names":
+            names = self.lease.names(path)
+            return [] if isinstance(names, Fault) else sorted(names)
+        look = self.lease.look(path)
+        exists = look.kind in ("file", "folder", "other")
+        if question == "real":
+            return look.real if exists else path
+        return exists or path in self._supposed if question == "exists" else look.kind == "folder"

@@ -1,0 +1,248 @@
+"""YAML to data with spans, built from parser events.
+
+libyaml's event parser does not recurse and never expands an alias, so the limits apply before any harm is done.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any, Literal
+
+import yaml
+from msgspec import Struct
+from yaml.events import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, StreamEndEvent
+
+from subagentd import limits
+from subagentd.formats.document import Document, Fault, KeyPath, Span, excerpt, too_deep, too_many_nodes
+from subagentd.formats.plain import kind_of
+from subagentd.formats.text import line_span
+from subagentd.formats.yaml.scalars import ScalarError, read_1_1, read_1_2
+from subagentd.formats.yaml_lines import simple_lines
+
+Flavour = Literal["pyyaml", "rust", "javascript"]
+"""Whose parser to imitate. PyYAML reads YAML 1.1; the others read 1.2."""
+
+_FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+# libyaml breaks lines at these, as only YAML 1.1 does. Noncharacters stand in for them while it reads.
+_OLD_BREAKS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
+_HIDE_BREAKS, _SHOW_BREAKS = str.maketrans(_OLD_BREAKS, _STAND_INS), str.maketrans(_STAND_INS, _OLD_BREAKS)
+_COLLECTION_TAGS = {None, "!", *(f"tag:yaml.org,2002:{tag}" for tag in ("map", "seq", "set", "omap", "pairs"))}
+
+# A fragment of the parser's complaint, then the cause and the remedy in our words.
+_COMPLAINTS = (
+    ("mapping values are not allowed", "A colon here would start a key in the middle of a value", "Quote the value"),
+    ("could not find expected ':'", "This line is not `key: value`", "Make it one, or indent it under its key"),
+    ("escape", "A backslash inside double quotes starts an escape that does not exist", "Use single quotes"),
+    ("quoted scalar", "A quote is never closed", "Close it"),
+    ("flow sequence", "A `[` list is not closed, or lacks a comma", "Close it with `]`"),
+    ("flow mapping", "A `{` map is not closed, or lacks a comma", "Close it with `}`"),
+    ("flow node", "A `[` list or `{` map is not closed", "Close it"),
+    ("cannot start any token", "An unquoted value cannot start with this character", "Quote the value"),
+    ("alias", "A value that starts with `*` is read as an alias", "Quote the value"),
+    ("anchor", "A value that starts with `&` is read as an anchor", "Quote the value"),
+    ("tag", "A value that starts with `!` is read as a tag", "Quote the value"),
+    ("block scalar", "Text follows `|` or `>` on the same line", "Start the text on the next line, indented"),
+    ("sequence entries are not allowed", "A list starts on the line of its key", "Start it on the next line"),
+)
+_MISALIGNED = ("This does not line up with the keys or items around it", "Indent it like its neighbours")
+
+
+class Failure(Struct, frozen=True):
+    fault: Fault
+    raises: bool = False
+    """PyYAML lets this one escape as something other than a YAML error, which its callers do not catch."""
+
+
+class _RefusedError(Exception):
+    def __init__(self, fault: Fault, raises: bool = False) -> None:
+        self.failure = Failure(fault, raises)
+
+
+class _Anchored(Struct, frozen=True):
+    value: Any
+    nodes: int
+    characters: int
+    height: int
+
+
+def load(text: str, span: Span, flavour: Flavour) -> Document | Failure:
+    """Read a part of the text as a mapping."""
+    return simple_lines(text, span, read_1_1 if flavour == "pyyaml" else read_1_2) or parse(text, span, flavour)
+
+
+def parse(text: str, span: Span, flavour: Flavour) -> Document | Failure:
+    start, end = span
+    source = text[start:end]
+    if odd := UNPRINTABLE.search(source):
+        at = start + odd.start()
+        cause = f"The control character U+{ord(odd[0]):04X} is not allowed in YAML"
+        return Failure(Fault("syntax", cause, "Remove it", (at, at + 1), None))
+    try:
+        return _Builder(source, start, flavour).document()
+    except _RefusedError as refused:
+        return refused.failure
+    except yaml.MarkedYAMLError as error:
+        return Failure(_translate(error, text, span))
+    except (ValueError, OverflowError):  # the Python scanner, on an escape beyond Unicode
+        return Failure(
+            Fault("syntax", "An escape names no character", "Use single quotes", line_span(text, start)), True
+        )
+
+
+def _translate(error: yaml.MarkedYAMLError, text: str, span: Span) -> Fault:
+    complaint = f"{error.context} {error.problem}"
+    cause, remedy = next((words for fragment, *words in _COMPLAINTS if fragment in complaint), _MISALIGNED)
+    opened_earlier = any(words in complaint for words in ("flow seq", "flow map", "quoted scalar", "simple key"))
+    mark = (error.context_mark if opened_earlier else None) or error.problem_mark
+    at = max(span[0], min(span[0] + (mark.index if mark else 0), span[1] - 1))
+    if "nesting" in complaint:  # libyaml's scanner looks ahead, and can meet its own limit before we meet ours
+        return too_deep((at, at + 1))
+    return Fault("syntax", cause, remedy, (at, max(at, min(line_span(text, at)[1], span[1]))))
+
+
+def _join_surrogates(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+class _Builder:
+    def __init__(self, source: str, base: int, flavour: Flavour) -> None:
+        self._base = self._end = base
+        self._old = flavour == "pyyaml"
+        self._restore: list[Callable[[str], str]] = []
+        if not self._old and not source.isascii() and any(mark in source for mark in _OLD_BREAKS):
+            source = source.translate(_HIDE_BREAKS)
+            self._restore.append(lambda text: text.translate(_SHOW_BREAKS))
+        # PyYAML's own scanner refuses tabs that libyaml takes, and takes the escaped surrogates that libyaml refuses.
+        surrogates = flavour != "rust" and _SURROGATE_ESCAPE.search(source)
+        if surrogates:
+            self._restore.append(_join_surrogates)
+        loader = yaml.BaseLoader if surrogates or (self._old and "\t" in source) else _FAST_LOADER
+        self._next: Callable[[], Any] = loader(source).get_event
+        self._document = Document()
+        self._anchors: dict[str, _Anchored | None] = {}
+        self._nodes = self._characters = self._deepest = 0
+
+    def document(self) -> Document:
+        self._next()
+        if type(self._next()) is StreamEndEvent:
+            return self._document
+        first = self._next()
+        value = self._node(first, ())
+        span = (self._base + first.start_mark.index, self._end)
+        self._next()
+        if type(more := self._next()) is not StreamEndEvent:
+            raise _RefusedError(Fault("syntax", "A second YAML document starts here", "Remove it", self._span(more)))
+        if value is not None and not isinstance(value, dict):
+            cause = f"The frontmatter is {kind_of(value)}, not a map of keys"
+            raise _RefusedError(Fault("syntax", cause, "Write it as `key: value` lines", span))
+        self._document.data = value or {}
+        return self._document
+
+    def _span(self, event: Any) -> Span:
+        return self._base + event.start_mark.index, self._base + event.end_mark.index
+
+    def _node(self, event: Any, path: KeyPath) -> Any:
+        kind = type(event)
+        start, self._end = span = self._span(event)
+        if kind is ScalarEvent and not event.anchor and self._nodes < limits.DATA_NODES:  # nearly every node
+            self._nodes += 1
+            self._document.value_spans[path] = span
+            return self._scalar(event)
+        nodes, characters, deepest = self._nodes, self._characters, self._deepest
+        self._deepest = len(path)
+        if kind is AliasEvent:
+            value = self._alias(event.anchor, span)
+        else:
+            if event.anchor:
+                self._anchors[event.anchor] = None
+            self._nodes += 1
+            value = self._scalar(event) if kind is ScalarEvent else self._collection(event, path)
+            if event.anchor:
+                size = self._nodes - nodes, self._characters - characters, self._deepest - len(path)
+                self._anchors[event.anchor] = _Anchored(value, *size)
+        if self._nodes > limits.DATA_NODES:
+            raise _RefusedError(too_many_nodes(span))
+        self._deepest = max(self._deepest, deepest)
+        self._document.value_spans[path] = start, self._end
+        return value
+
+    def _alias(self, name: str, span: Span) -> Any:
+        if name not in self._anchors:
+            cause = f"{excerpt('*' + name)} is read as an alias, and no anchor has that name"
+            raise _RefusedError(Fault("syntax", cause, "Quote the value", span))
+        anchored = self._anchors[name]
+        if anchored is None:
+            cause = f"This alias holds itself, which passes the depth limit of {limits.DATA_DEPTH}"
+            raise _RefusedError(Fault("too-large", cause, "Remove it", span))
+        self._nodes += anchored.nodes
+        self._characters += anchored.characters
+        self._deepest += anchored.height
+        if self._deepest > limits.DATA_DEPTH:
+            raise _RefusedError(too_deep(span))
+        if self._characters > limits.DATA_CHARACTERS:
+            cause = "With aliases expanded, the text passes the limit of 1 MiB"
+            raise _RefusedError(Fault("too-large", cause, "Use fewer aliases", span))
+        return anchored.value
+
+    def _text(self, event: Any) -> str:
+        text: str = event.value
+        for restore in self._restore:
+            text = restore(text)
+        self._characters += len(text)
+        return text
+
+    def _scalar(self, event: Any) -> Any:
+        try:
+            return (read_1_1 if self._old else read_1_2)(self._text(event), event.tag, not event.style)
+        except ScalarError as error:
+            raise _RefusedError(Fault("syntax", error.cause, "Quote it", self._span(event)), error.raises) from None
+
+    def _collection(self, opening: Any, path: KeyPath) -> Any:
+        self._deepest = len(path) + 1
+        if self._deepest > limits.DATA_DEPTH:
+            raise _RefusedError(too_deep(self._span(opening)))
+        if self._old and opening.tag not in _COLLECTION_TAGS:
+            raise _RefusedError(Fault("syntax", "This tag is not allowed", "Remove it", self._span(opening)))
+        value, closing = self._mapping(path) if type(opening) is MappingStartEvent else self._sequence(path)
+        if opening.flow_style:  # a block's closing event stands at whatever follows it
+            self._end = self._span(closing)[1]
+        return value
+
+    def _sequence(self, path: KeyPath) -> tuple[list[Any], Any]:
+        items: list[Any] = []
+        while type(event := self._next()) is not SequenceEndEvent:
+            items.append(self._node(event, (*path, len(items))))
+        return items, event
+
+    def _mapping(self, path: KeyPath) -> tuple[dict[str, Any], Any]:
+        mapping: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        while type(event := self._next()) is not MappingEndEvent:
+            key, key_span = self._key(event, path), self._span(event)
+            place = (*path, key)
+            value = self._node(self._next(), place)
+            if key == "<<" and (inherited := _merge_sources(value)) is not None:
+                for source in reversed(inherited):
+                    merged.update(source)
+                continue
+            if key in mapping:
+                self._document.repeated_keys.append((key, self._document.key_spans[place]))
+            mapping[key] = value
+            self._document.key_spans[place] = key_span
+        return (merged | mapping if merged else mapping), event
+
+    def _key(self, event: Any, path: KeyPath) -> str:
+        if type(event) is ScalarEvent and not event.anchor:
+            self._nodes += 1
+            return self._text(event)
+        key = self._node(event, (*path, -1))
+        if not isinstance(key, str):
+            cause = f"A key here is {kind_of(key)}, as happens with a `{{{{placeholder}}}}`"
+            raise _RefusedError(Fault("syntax", cause, "Quote it", self._span(event)))
+        return key
+
+
+def _merge_sources(value: Any) -> list[dict[str, Any]] | None:
+    sources = value if isinstance(value, list) else [value]
+    return sources if all(isinstance(source, dict) for source in sources) else None

@@ -1,0 +1,79 @@
+"""Valid YAML that does not say what its author meant."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from subagentd.formats.document import Document, Fault, Mend, Span
+from subagentd.formats.yaml.entries import AGENT_KEYS, LIST_KEYS, PROSE_KEYS, entries
+from subagentd.formats.yaml.quoting import CURLY_QUOTED, as_meant, quoted, without_curly_quotes
+from subagentd.formats.yaml.recovery import run_on_fault
+
+_COMMENT = re.compile(r"[ \t]+(#[^\r\n]*)")
+_PROPERTY = re.compile(r"[!&](\w[^\s!]*+)(?= +[^\s\"'|>])")
+_TIGHT_HYPHEN = re.compile(r"^([ \t]*+)-(?=\S)", re.MULTILINE)
+_ODD_STARTS = tuple("“”„‘-")
+_TEXT_KEYS = ("name", "description", "color", "initialPrompt", "initial_prompt", "prompt")
+
+
+def cut_by_comment(text: str, document: Document) -> Iterator[Fault]:
+    """Values that end at ` #`. A fault has a mend unless what follows may well be a comment."""
+    for key in _TEXT_KEYS:
+        start, end = document.value_spans.get((key,), (0, 0))
+        if not end or (start < end and text[start] in "\"'|>[{*&!") or not (comment := _COMMENT.match(text, end)):
+            continue
+        like_a_comment = comment[1][1:2] in ("", " ", "#")
+        if (like_a_comment and key != "description") or not isinstance(document.data.get(key), str | None):
+            continue
+        span = comment.start(1), comment.start(1) + len(comment[1].rstrip())
+        whole = (start if start < end else span[0]), span[1]
+        meant = as_meant(key, re.sub(r"[\r\n]\s*", " ", text[slice(*whole)]))
+        mend = None if like_a_comment else Mend(f"Quote `{key}`", whole, quoted(meant))
+        yield Fault("truncated-value", f"In `{key}`, ` #` starts a comment", "Quote the value to keep it", span, mend)
+
+
+def cut_by_line_break(text: str, span: Span, document: Document) -> Fault | None:
+    """A description whose further lines happen to read as keys."""
+    if document.data.keys() <= AGENT_KEYS:
+        return None
+    found = entries(text, span)
+    for entry in found:
+        if entry.runs_on:
+            return replace(run_on_fault(text, entry, alone=True, last=entry is found[-1]), code="truncated-value")
+    return None
+
+
+def cut_by_property(text: str, document: Document) -> Iterator[Fault]:
+    """Prose whose first word starts with `!` or `&`, and is taken for a tag or an anchor."""
+    for key in PROSE_KEYS:
+        span = document.value_spans.get((key,))
+        word = span and _PROPERTY.match(text, *span)
+        if span and word and f"*{word[1]}" not in text and "\n" not in (written := text[slice(*span)]):
+            mend = Mend(f"Quote `{key}`", span, quoted(as_meant(key, written)))
+            cause = f"`{key}` starts with `{written[0]}`, which has a meaning of its own in YAML"
+            yield Fault("truncated-value", cause, "Quote the value", word.span(), mend)
+
+
+def odd_names(text: str, document: Document) -> Iterator[Fault]:
+    """Names and settings that keep curly quotes or a list's hyphens. In a description those do no harm."""
+    for key, value in document.data.items():
+        if key == "description" or key not in AGENT_KEYS:
+            continue
+        items = [((key, at), item) for at, item in enumerate(value)] if isinstance(value, list) else [((key,), value)]
+        for path, item in items:
+            is_odd = isinstance(item, str) and item.startswith(_ODD_STARTS)
+            if is_odd and (span := document.value_spans.get(path)) and (fault := _odd_name(text, key, span)):
+                yield fault
+
+
+def _odd_name(text: str, key: str, span: Span) -> Fault | None:
+    if curly := CURLY_QUOTED.fullmatch(text, *span):
+        mend = Mend("Use straight quotes", span, quoted(without_curly_quotes(curly, is_list=key in LIST_KEYS)))
+        cause = f"`{key}` is wrapped in curly quotes, which quote nothing in YAML"
+        return Fault("invalid-field", cause, "Use straight quotes", span, mend)
+    starts_line = not text[max(text.rfind("\n", max(span[0] - 99, 0), span[0]), span[0] - 99, 0) : span[0]].strip()
+    if key in LIST_KEYS and starts_line and text.startswith("-", span[0]):
+        mend = Mend("Put a space after each hyphen", span, _TIGHT_HYPHEN.sub(r"\1- ", text[slice(*span)]))
+        return Fault("invalid-field", f"No space follows the hyphens in `{key}`", "Add one after each", span, mend)
+    return None

@@ -1,0 +1,153 @@
+"""Say why frontmatter is not YAML, entry by entry, and read what its author meant.
+
+A parser stops at its first complaint, and in its own terms. Trying each entry alone finds every fault at once,
+and leaves data in which a host can look for more.
+"""
+
+import re
+import textwrap
+
+from subagentd import limits
+from subagentd.formats.document import Document, Fault, Mend, Span
+from subagentd.formats.text import merge_conflict, newline_of
+from subagentd.formats.yaml import causes, loader
+from subagentd.formats.yaml.entries import PROSE_KEYS, Entry, entries
+from subagentd.formats.yaml.loader import Failure, Flavour
+from subagentd.formats.yaml.quoting import as_meant, block, quoted
+
+_MOST_ENTRIES = 1000
+_BOLD_KEY = re.compile(r"^\*\*(?:name|description):?\*\*", re.MULTILINE | re.IGNORECASE)
+_ODD_INDENT = re.compile(r"^ *[\t\xa0][ \t\xa0]*", re.MULTILINE)
+_LOOKS_LIKE_BODY = re.compile(r"^(?:#{1,6} |You are )", re.MULTILINE)
+
+
+def salvage(text: str, span: Span, flavour: Flavour, failure: Failure) -> tuple[Document, list[Fault]]:
+    """`failure` is what the parser made of the whole span."""
+    if fault := merge_conflict(text, span) or _bold_key(text, span):
+        return Document(whole=False), [fault]
+    found = [] if failure.fault.code == "too-large" else entries(text, span)
+    if not found or len(found) > _MOST_ENTRIES:
+        return Document(whole=False), [failure.fault]
+    salvager = _Salvager(text, flavour, found)
+    for entry in found:
+        salvager.take(entry)
+    faults = salvager.faults(last=found[-1])
+    if not faults:
+        salvager.document.whole = False
+    return salvager.document, faults or [failure.fault]
+
+
+def _bold_key(text: str, span: Span) -> Fault | None:
+    bold = _BOLD_KEY.search(text, *span)
+    return (
+        Fault("syntax", "This key is written in Markdown bold", "Remove the asterisks", bold.span()) if bold else None
+    )
+
+
+def run_on_fault(text: str, entry: Entry, *, alone: bool, last: bool) -> Fault:
+    """For a value whose further lines YAML does not take as part of it."""
+    span = entry.value_start, entry.span[1]
+    further = text[entry.line.end : span[1]]
+    if last and entry.runs_on and _LOOKS_LIKE_BODY.search(further):
+        return _unfenced(entry)
+    indented = not entry.runs_on
+    lines = [entry.value, *(line.rstrip() for line in textwrap.dedent(_unix(further)).split("\n")[1:])]
+    meant = as_meant(entry.key, "\n".join(lines).strip())
+    if indented:
+        meant = "\n".join(" ".join(paragraph.split()) for paragraph in re.split(r"\n\n", meant))
+    # Claude Code's repair of any other fault would break a block, so beside those the value is quoted.
+    if alone and "\\n" not in text[span[0] : span[1]]:
+        lines = [line.strip() for line in lines] if indented else lines
+        shown = "\n".join(lines).strip().split("\n")
+        value = block(shown, entry.line.text[: entry.line.indent], newline_of(text), folded=indented)
+    else:
+        value = quoted(meant)
+    if indented:
+        cause = f"`{entry.key}` runs over several lines and holds a colon or another sign that needs quotes"
+    else:
+        cause = f"`{entry.key}` runs over several lines that are not indented"
+    mend = Mend(f"Make `{entry.key}` one value", span, value if entry.value else f" {value}")
+    return Fault("syntax", cause, f"Write `{entry.key}: |` and indent the text below it", span, mend)
+
+
+def _unix(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _unfenced(entry: Entry) -> Fault:
+    line = (entry.loose_lines() or entry.rest)[0]
+    cause = "This line is inside the frontmatter but is not `key: value`"
+    return Fault("syntax", cause, "Indent it under its key, or put the closing `---` above it", (line.start, line.end))
+
+
+class _Salvager:
+    def __init__(self, text: str, flavour: Flavour, found: list[Entry]) -> None:
+        self._text = text
+        self._flavour: Flavour = flavour
+        self._margin = min(entry.line.indent for entry in found)
+        self._broken: list[tuple[Entry, Fault | None]] = []
+        self._anchors: set[str] = set()
+        self.document = Document()
+
+    def take(self, entry: Entry) -> None:
+        result = loader.load(self._text, entry.span, self._flavour)
+        if isinstance(result, Document) and not entry.runs_on and entry.line.indent == self._margin:
+            self._anchors.update(re.findall(r"&([\w-]+)", self._text[slice(*entry.span)]))
+            self.document.data |= result.data
+            self.document.key_spans |= result.key_spans
+            self.document.value_spans |= result.value_spans
+        elif isinstance(result, Failure) and self._is_alias_to_another_entry(result.fault):
+            self.document.whole = False
+        else:
+            self._broken.append((entry, result.fault if isinstance(result, Failure) else None))
+
+    def _is_alias_to_another_entry(self, fault: Fault) -> bool:
+        start, end = fault.span or (0, 0)
+        return self._text.startswith("*", start) and self._text[start + 1 : end] in self._anchors
+
+    def faults(self, last: Entry) -> list[Fault]:
+        faults = []
+        for entry, complaint in self._broken[: limits.DIAGNOSTICS_PER_FILE]:
+            if fault := self._explain(entry, entry is last) or complaint:
+                faults.append(self._try_mend(entry, fault))
+        return faults
+
+    def _explain(self, entry: Entry, last: bool) -> Fault | None:
+        if not entry.key or loader.UNPRINTABLE.search(self._text, *entry.span):  # the parser's complaint names it
+            return None
+        if entry.line.indent != self._margin:
+            span = entry.line.start, entry.key_span[0]
+            mend = Mend(f"Line up `{entry.key}`", span, " " * self._margin)
+            return Fault("syntax", f"`{entry.key}` is indented unlike the other keys", "Line it up", span, mend)
+        if fault := causes.bad_separator(entry):
+            return fault
+        if entry.runs_on or (entry.rest and entry.is_bare and entry.key in PROSE_KEYS and not entry.loose_lines()):
+            return run_on_fault(self._text, entry, alone=len(self._broken) == 1, last=last)
+        if fault := self._odd_indent(entry) or causes.in_items(self._text, entry):
+            return fault
+        if entry.loose_lines() and entry.value[:1] not in ("[", "{", '"', "'"):
+            return _unfenced(entry)
+        if entry.rest or not entry.value:
+            return None
+        return causes.on_one_line(entry)
+
+    def _odd_indent(self, entry: Entry) -> Fault | None:
+        start, end = entry.line.end, entry.span[1]
+        if not (first := _ODD_INDENT.search(self._text, start, end)):
+            return None
+        what = "a tab" if "\t" in first[0] else "a no-break space"
+        spaces = _ODD_INDENT.sub(lambda odd: odd[0].replace("\t", "  ").replace("\xa0", " "), self._text[start:end])
+        mend = Mend("Indent with spaces", (start, end), spaces)
+        return Fault("syntax", f"This line is indented with {what}", "Indent with spaces", first.span(), mend)
+
+    def _try_mend(self, entry: Entry, fault: Fault) -> Fault:
+        """Keep the mend only if the entry parses with it, and take the value that it gives."""
+        if mend := fault.mend:
+            mended = self._text[entry.line.start : mend.span[0]] + mend.text + self._text[mend.span[1] : entry.span[1]]
+            result = loader.load(mended, (0, len(mended)), self._flavour)
+            if isinstance(result, Document) and list(result.data) == [entry.key]:
+                self.document.data |= result.data
+                self.document.key_spans[entry.key,] = entry.key_span
+                return fault
+        self.document.whole = False
+        return Fault(fault.code, fault.cause, fault.remedy, fault.span)

@@ -1,0 +1,32 @@
+"""Agents that are given on a host's command line."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from subagentd.errors import InvalidParamsError
+from subagentd.formats.document import Document, excerpt
+from subagentd.hostkit.host import Host
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.result import Reading
+from subagentd.hostkit.sources import named
+from subagentd.vfs.parse_cache import fingerprint
+
+
+def read_cli_agents(host: Host, agents: Mapping[str, Any]) -> list[tuple[Reading, str]]:
+    """Each entry of a host's `--agents` flag, with its digest. A bad one is the caller's mistake."""
+    if host.cli_rules is None:
+        raise InvalidParamsError(f"cli_agents: {host.title} takes no agents on its command line")
+    readings = []
+    for name, entry in agents.items():
+        if not name.strip() or not isinstance(entry, dict):
+            raise InvalidParamsError(f"cli_agents: the entry {excerpt(name)} must have a name and be an object")
+        reading = host.cli_rules(Report(host.name, b"", "refuses it"), Document(entry | {"name": name}))
+        if reading.agent is None:
+            reasons = " ".join(one.message for one in reading.diagnostics if one.severity == "error")
+            raise InvalidParamsError(f"cli_agents: the entry {excerpt(name)} is not valid. {reasons}")
+        rangeless = tuple(msgspec.structs.replace(one, range=None, fix=None) for one in reading.diagnostics)
+        reading = named(msgspec.structs.replace(reading, diagnostics=rangeless), name)
+        readings.append((reading, fingerprint(msgspec.json.encode(entry))))
+    return readings

@@ -1,0 +1,54 @@
+"""What one host makes of one entry in one of its folders."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from subagentd.formats.document import Fault
+from subagentd.hostkit import misplaced
+from subagentd.hostkit.host import Host
+from subagentd.hostkit.report import diagnose, host_fails
+from subagentd.hostkit.result import Reading
+from subagentd.hostkit.sources import Found, Source
+from subagentd.vfs.parse_cache import Load, Loaded, Parse
+
+
+def examine(host: Host, source: Source, path: str, real: str, siblings: Collection[str], load: Load) -> Found | None:
+    """For an entry that is not a folder. None when the host has nothing to say of it."""
+    role = misplaced.classify(source, path, siblings)
+    if role is False or real in source.left_out:
+        return None
+    if source.owner_rules and (role is not True or _is_accepted(load(source.owner_rules))):
+        return None
+    loaded = load(source.rules if role is True else misplaced.glance)
+    if loaded is None:
+        return None
+    if isinstance(loaded, Fault):
+        return troubled(host, source, path, loaded, "file") if role is True else None
+    if role is True:
+        reading = host.place(source, path, loaded.value)
+    else:
+        reading = misplaced.misplaced(source, path, role, loaded.value) or Reading()
+    return Found(
+        source=source,
+        path=path,
+        real_path=real,
+        reading=reading,
+        digest=loaded.digest,
+        is_agent_file=role is True,
+        parse=loaded,
+    )
+
+
+def _is_accepted(loaded: Loaded) -> bool:
+    return isinstance(loaded, Parse) and loaded.value.agent is not None and not loaded.value.unless_inherited
+
+
+def troubled(host: Host, source: Source, path: str, fault: Fault, what: Literal["file", "folder", "entry"]) -> Found:
+    """For something whose content cannot be had. An `entry` is one that the host passes over unharmed."""
+    effect = "does not load this file" if what == "file" else "loads nothing from it"
+    diagnostics = [diagnose(host.name, "error", fault, effect)]
+    if fault.code == "unreadable" and what in host.fails_on_unreadable:
+        diagnostics.append(host_fails(host.name))
+    return Found(
+        source=source, path=path, reading=Reading(diagnostics=tuple(diagnostics)), is_agent_file=what == "file"
+    )

@@ -1,0 +1,52 @@
+"""Find a workspace's repository through the recording reader, so that `git init` is noticed."""
+
+import os
+
+from msgspec import Struct
+
+from subagentd.hostkit.planner import Reader
+from subagentd.hostkit.spec import normal_path
+
+
+class Lineage(Struct, frozen=True):
+    folders: list[str]
+    """From the workspace up to the git root, or to `/` outside a repository."""
+    root: str | None
+
+
+def lineage(reader: Reader, workspace: str | None) -> Lineage:
+    folders: list[str] = []
+    folder = workspace
+    while folder:
+        folders.append(folder)
+        if reader.exists(os.path.join(folder, ".git")):
+            return Lineage(folders, folder)
+        folder = _parent(reader, folder)
+    return Lineage(folders, None)
+
+
+def _parent(reader: Reader, folder: str) -> str | None:
+    """A host walks up its real working folder. The caller's spelling is kept for as long as it leads the same way."""
+    real = reader.real(folder)
+    if real == "/":
+        return None
+    spelled, true = os.path.dirname(folder), os.path.dirname(real)
+    return spelled if reader.real(spelled) == true or not reader.exists(folder) else true
+
+
+def _first_line(data: bytes) -> str:
+    return os.fsdecode(data[:4096].partition(b"\n")[0]).strip()
+
+
+def main_checkout(reader: Reader, root: str) -> str | None:
+    """The checkout that a linked worktree belongs to."""
+    marker = os.path.join(root, ".git")
+    pointer = None if reader.is_folder(marker) else reader.load(marker, _first_line)
+    if not isinstance(pointer, str) or not pointer.startswith("gitdir:"):
+        return None
+    own = normal_path(reader.real(root), pointer.removeprefix("gitdir:").strip())
+    shared = reader.load(os.path.join(own, "commondir"), _first_line)
+    if not isinstance(shared, str):  # a submodule
+        return None
+    checkout, name = os.path.split(normal_path(own, shared))
+    return checkout if name == ".git" else None

@@ -1,0 +1,111 @@
+"""What a host makes of some bytes, wherever they lie, and the report in which it gathers their faults."""
+
+import re
+
+from msgspec.structs import replace
+
+from subagentd import limits
+from subagentd.formats import toml_data
+from subagentd.formats.document import Document, Fault, Span
+from subagentd.formats.text import Lines, decode
+from subagentd.hostkit.result import Prompt, Reading
+from subagentd.model import TITLES, Agent, Diagnostic, Edit, Fix, Position, Range, Severity
+
+_NAME_LINE = re.compile(r"""^[ \t]{0,9}name ?[:=][ \t]*["'“]?([^"'”\r\n]{1,256})""", re.MULTILINE | re.IGNORECASE)
+_BOM_RANGE = Range(Position(0, 0), Position(0, 1))
+
+
+def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Lines | None = None) -> Diagnostic:
+    """`effect` is what the host does about the fault, such as "ignores it"."""
+    message = f"{fault.cause}, so {TITLES[host]} {effect}. {fault.remedy}."
+    place = lines.range(fault.span) if lines and fault.span else None
+    mend = fault.mend
+    fix = Fix(mend.title, (Edit(lines.range(mend.span), mend.text),)) if lines and mend else None
+    return Diagnostic(host=host, severity=severity, code=fault.code, message=message, range=place, fix=fix)
+
+
+def host_fails(host: str) -> Diagnostic:
+    fault = Fault(
+        "host-fails", "One file or folder that it cannot read ends its search", "Mend this one, or move it away"
+    )
+    return diagnose(host, "error", fault, "loads no agents at all")
+
+
+def guess_name(text: str) -> str | None:
+    line = _NAME_LINE.search(text, 0, 4096)
+    return (line[1].strip() or None) if line else None
+
+
+_BOM_FAULT = Fault("encoding", "The file starts with a UTF-8 byte order mark (BOM)", "Save it without one")
+
+
+class Report:
+    def __init__(self, host: str, data: bytes, refusal: str = "does not load this file") -> None:
+        self.host = host
+        self.decoded = decode(data)
+        self.text = self.decoded.text
+        self.lines = Lines(self.text)
+        self.refused = False
+        self.fatal = False
+        """Whether the refusal takes every other agent with it."""
+        self.name_span: Span | None = None
+        self.faults: list[tuple[Severity, Fault, str]] = []
+        self._refusal = refusal
+
+    def restart(self, refusal: str) -> None:
+        """Go on to a part of the text that stands or falls by itself."""
+        self.refused, self.faults, self._refusal = False, [], refusal
+
+    def refuse(self, fault: Fault) -> None:
+        self.refused = True
+        self.add("error", fault, self._refusal)
+
+    def warn(self, fault: Fault, effect: str) -> None:
+        self.add("warning", fault, effect)
+
+    def add(self, severity: Severity, fault: Fault, effect: str) -> None:
+        # Warnings must not crowd out the error that explains a refusal.
+        if len(self.faults) < limits.DIAGNOSTICS_PER_FILE // (1 if severity == "error" else 2):
+            self.faults.append((severity, fault, effect))
+
+    def check_encoding(self, *, takes_bom: bool, replaces_bytes: bool = False) -> None:
+        if self.decoded.bom and not takes_bom:
+            self.refuse(_BOM_FAULT)
+        if fault := self.decoded.fault:
+            if replaces_bytes and not self.decoded.wide:
+                self.warn(fault, "reads it as the replacement character")
+            else:
+                self.refuse(fault)
+
+    def forgive(self, effect: str) -> None:
+        """The host loads the file in spite of the errors so far."""
+        self.refused = False
+        self.faults = [("warning", fault, effect) for _, fault, _ in self.faults]
+
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        found = []
+        for severity, fault, effect in sorted(self.faults, key=lambda item: item[1].span or (0, 0)):
+            diagnostic = diagnose(self.host, severity, fault, effect, self.lines)
+            if fault is _BOM_FAULT:  # the one range that counts the mark
+                fix = Fix("Remove the byte order mark", (Edit(_BOM_RANGE, ""),))
+                diagnostic = replace(diagnostic, range=_BOM_RANGE, fix=fix)
+            # Edits to text that is not what the bytes say would damage them.
+            found.append(replace(diagnostic, fix=None) if self.decoded.fault else diagnostic)
+        return (*found, host_fails(self.host)) if self.fatal else tuple(found)
+
+    def reading(self, agent: Agent | None = None, prompt: str = "") -> Reading:
+        name = agent.name if agent else None
+        if self.refused or agent is None:
+            return Reading(name=(name or guess_name(self.text) or "")[:256] or None, diagnostics=self.diagnostics())
+        name_range = self.name_span and self.lines.range(self.name_span)
+        return Reading(agent, Prompt.of(prompt), name or None, self.diagnostics() if self.faults else (), name_range)
+
+
+def read_toml(report: Report) -> Document | None:
+    """None when the text is not TOML, which refuses the file."""
+    report.check_encoding(takes_bom=True)
+    document = toml_data.load(report.text)
+    if isinstance(document, Fault):
+        report.refuse(document)
+        return None
+    return document

@@ -1,0 +1,36 @@
+"""Did you mean."""
+
+from difflib import get_close_matches
+from functools import lru_cache
+
+from subagentd.formats.yaml.entries import AGENT_KEYS
+
+_LONGEST_KEY = 48
+_SHORT_FORMS = {"desc": "description", "effort": "model_reasoning_effort", "reasoningeffort": "model_reasoning_effort"}
+
+
+def letters(word: str) -> str:
+    return "".join(filter(str.isalnum, word.lower()))
+
+
+def near_miss(word: str, known: tuple[str, ...]) -> str | None:
+    """The known word that was plainly meant. Another tool's key is not a typo, unless only its style differs."""
+    return _near_miss(word, known) if len(word) <= _LONGEST_KEY else None
+
+
+@lru_cache(maxsize=1024)
+def _near_miss(word: str, known: tuple[str, ...]) -> str | None:
+    written = letters(word)
+    by_letters = {letters(name): name for name in reversed(known)}
+    if written not in by_letters and _SHORT_FORMS.get(written) in known:
+        return _SHORT_FORMS[written]
+    if written in by_letters or word in AGENT_KEYS:
+        return by_letters.get(written)
+    swapped = (written[:at] + written[at + 1] + written[at] + written[at + 2 :] for at in range(len(written) - 1))
+    close = [one for one in swapped if one in by_letters] or get_close_matches(written, by_letters, 1, 0.82)
+    return by_letters[close[0]] if close else None
+
+
+def one_of(words: "tuple[str, ...] | list[str]") -> str:
+    shown = [f"`{word}`" for word in words]
+    return f"{', '.join(shown[:-1])} or {shown[-1]}" if shown[1:] else shown[0]

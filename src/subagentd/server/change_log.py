@@ -1,0 +1,71 @@
+"""A log line for each change to a view. Only names, codes and paths go in: a message can quote the file."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from subagentd.engine.definitions import Entry
+from subagentd.engine.engine import Change
+from subagentd.engine.snapshot import Snapshot
+from subagentd.logs import Log, Logs
+from subagentd.model import Diagnostic
+from subagentd.protocol.events import DefinitionEvent
+
+
+def record(logs: Logs, changes: list[Change]) -> None:
+    for change in changes:
+        view: dict[str, object] = {
+            "host": change.spec.host,
+            "workspace": change.spec.workspace,
+            "revision": change.new.revision,
+        }
+        if change.old is None:
+            _first_scan(logs, change.new, view)
+            continue
+        for event in change.new.events_since(change.old):
+            if isinstance(event, DefinitionEvent):
+                agent = event.definition
+                changed = {"fields": event.fields} if event.fields else {}
+                place = {"name": agent.name, "path": agent.path, "scope": agent.scope, "state": agent.state}
+                logs.log.info(f"agent_{event.type}", **place, **changed, **view)
+                if event.type == "added":
+                    _note_fallback(logs.log, change.new.ids.get(agent.id), view)
+            else:
+                _diagnostics(logs.log, change.old.diagnostics.get(event.path) or (), event.diagnostics, view)
+
+
+def _first_scan(logs: Logs, snapshot: Snapshot, view: dict[str, object]) -> None:
+    counts = snapshot.counts
+    totals = {"effective": counts.effective, "shadowed": counts.shadowed, "diagnostics": counts.diagnostics}
+    logs.log.info("view_scanned", **totals, **view)
+    _diagnostics(logs.log, (), snapshot.all_diagnostics(), view)
+    if logs.is_enabled("debug"):
+        for entry in snapshot.entries():
+            agent = entry.definition
+            logs.log.debug(
+                "agent_found", name=agent.name, path=agent.path, scope=agent.scope, state=agent.state, **view
+            )
+
+            _note_fallback(logs.log, entry, view)
+
+
+def _note_fallback(log: Log, entry: Entry | None, view: dict[str, object]) -> None:
+    if entry and entry.named_by_folder:
+        log.debug("name_from_folder", name=entry.definition.name, path=entry.definition.path, **view)
+
+
+def _diagnostics(log: Log, old: Sequence[Diagnostic], new: Sequence[Diagnostic], view: dict[str, object]) -> None:
+    for event, these, others in (("diagnostic_cleared", old, new), ("diagnostic_raised", new, old)):
+        unchanged = Counter(map(_identity, others))
+        for one in these:
+            unchanged[_identity(one)] -= 1
+            if unchanged[_identity(one)] < 0:
+                write = log.warning if these is new and one.severity != "info" else log.info
+                line = one.range and one.range.start.line + 1
+                write(
+                    event, code=one.code, severity=one.severity, path=one.path, line=line, **view | {"host": one.host}
+                )
+
+
+def _identity(diagnostic: Diagnostic) -> tuple[str, ...]:
+    """A fault that has only moved to another line is no news."""
+    return diagnostic.host, diagnostic.code, diagnostic.severity, diagnostic.message

@@ -1,0 +1,57 @@
+"""Parses, cached by parser and content, and shared by every view."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any
+from weakref import WeakValueDictionary
+
+from subagentd.formats.document import Fault
+
+Parser = Callable[[bytes], Any]
+
+
+class Parse:
+    """What one parser made of some bytes. It stays cached for as long as anything refers to it."""
+
+    __slots__ = ("__weakref__", "digest", "value")
+
+    def __init__(self, digest: str, value: Any) -> None:
+        self.digest = digest
+        self.value = value
+
+
+Loaded = Parse | Fault | None
+"""Absent, unreadable and parsed are three states."""
+
+
+Load = Callable[[Callable[[bytes], Any]], Loaded]
+
+
+def fingerprint(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:24]
+
+
+class Parses:
+    """Holds its entries weakly, so a parse goes when the last view that shows it does."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._known: WeakValueDictionary[tuple[Parser, str], Parse] = WeakValueDictionary()
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def find(self, parser: Parser, digest: str) -> Parse | None:
+        return self._known.get((parser, digest))
+
+    def parse(self, parser: Parser, data: bytes) -> Parse | Fault:
+        digest = fingerprint(data)
+        if known := self.find(parser, digest):
+            return known
+        self.count += 1
+        try:
+            parse = self._known[parser, digest] = Parse(digest, parser(data))
+        except Exception as error:  # a defect in a parser must cost one file, not every view
+            cause = f"subagentd could not make sense of this file ({type(error).__name__})"
+            return Fault("syntax", cause, "Simplify the file, and please report this")
+        return parse
