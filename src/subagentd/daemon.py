@@ -16,7 +16,7 @@ from anyio import to_thread
 from anyio.abc import TaskStatus
 
 from subagentd import limits, sockets
-from subagentd.answers.params import site_of, spec_of
+from subagentd.answers.params import options_of, spec_of
 from subagentd.config import Config
 from subagentd.environment import own_variables
 from subagentd.errors import ConfigError, LimitError
@@ -25,8 +25,8 @@ from subagentd.logs import Logs
 from subagentd.protocol.messages import ViewParams
 from subagentd.server.listener import Listener
 from subagentd.server.methods import Methods
-from subagentd.server.refresh import Keeper
-from subagentd.server.socket_lock import Claim, claimed
+from subagentd.server.refresh import Refresher
+from subagentd.server.socket_lock import SocketLock, locked
 from subagentd.service import manager
 from subagentd.version import __version__
 
@@ -45,10 +45,10 @@ def serve(read_settings: Callable[[], Config], log_max_bytes: int) -> NoReturn:
     _tune_process()
     status = 0
     path = os.path.abspath(settings.socket) if settings.socket else sockets.default_path()
-    with claimed(path, manager.inherited_listener()) as claim:
+    with locked(path, manager.inherited_listener()) as lock:
 
         async def run() -> None:
-            await _Daemon(claim, logs, settings, read_settings, log_max_bytes).run()
+            await _Daemon(lock, logs, settings, read_settings, log_max_bytes).run()
 
         try:
             anyio.run(run)
@@ -62,22 +62,22 @@ def serve(read_settings: Callable[[], Config], log_max_bytes: int) -> NoReturn:
 
 class _Daemon:
     def __init__(
-        self, claim: Claim, logs: Logs, settings: Config, read_settings: Callable[[], Config], log_max_bytes: int
+        self, lock: SocketLock, logs: Logs, settings: Config, read_settings: Callable[[], Config], log_max_bytes: int
     ) -> None:
-        self._claim = claim
+        self._lock = lock
         self._logs = logs
         self._log = logs.log
         self._settings = settings
         self._read_settings = read_settings
         self._log_max_bytes = log_max_bytes
-        self._keeper = Keeper(site_of(settings), settings.sweep_interval, logs)
-        self._methods = Methods(self._keeper, claim.path, logs.sink, self._stop)
-        self._listener = Listener(claim.socket, claim.path, self._methods, self._log)
+        self._refresher = Refresher(options_of(settings), settings.sweep_interval, logs)
+        self._methods = Methods(self._refresher, lock.path, logs.sink, self._stop)
+        self._listener = Listener(lock.socket, lock.path, self._methods, self._log)
         self._ready = anyio.Event()
         self._stopping = False
 
     async def run(self) -> None:
-        self._keeper.feeds.pin(self._pinned(self._settings))
+        self._refresher.views.pin(self._pinned(self._settings))
         async with anyio.create_task_group() as tasks:
             await tasks.start(self._obey_signals)
             tasks.start_soon(self._keep_views)
@@ -100,7 +100,7 @@ class _Daemon:
 
     async def _keep_views(self) -> None:
         async with anyio.create_task_group() as tasks:
-            await tasks.start(self._keeper.run)
+            await tasks.start(self._refresher.run)
             status = self._methods.status()
             totals = {"views": len(status.views), "files": status.stats.files, "watcher": status.watcher.state}
             self._log.info("ready", version=__version__, pid=status.pid, socket=status.socket, **totals)
@@ -117,11 +117,11 @@ class _Daemon:
         watchdog = manager.watchdog_interval()
         said = ""
         while True:
-            if watchdog and self._keeper.writer.is_alive():
+            if watchdog and self._refresher.writer.is_alive():
                 manager.notify("WATCHDOG=1")
             if self._ready.is_set() and said != (said := self._summary()):
                 manager.notify(said)
-            if not self._claim.is_intact():
+            if not self._lock.is_intact():
                 self._stop("socket removed")
             await anyio.sleep(min(watchdog or _UPKEEP_SECONDS, _UPKEEP_SECONDS))
 
@@ -143,7 +143,7 @@ class _Daemon:
             manager.notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
             try:
                 self._apply(await to_thread.run_sync(self._read_settings, abandon_on_cancel=True))
-                await self._keeper.writer.post(lambda: None).result()
+                await self._refresher.writer.post(lambda: None).result()
                 self._log.info("config_reloaded")
             except (ConfigError, LimitError) as error:
                 with suppress(ConfigError):  # a rotated log must be reopened all the same
@@ -153,8 +153,8 @@ class _Daemon:
 
     def _apply(self, settings: Config) -> None:
         self._configure_logs(settings)
-        self._keeper.feeds.pin(self._pinned(settings))
-        self._keeper.configure(site_of(settings), settings.sweep_interval)
+        self._refresher.views.pin(self._pinned(settings))
+        self._refresher.configure(options_of(settings), settings.sweep_interval)
         if settings.socket != self._settings.socket:
             self._log.warning("restart_needed", key="socket")
         self._settings = settings

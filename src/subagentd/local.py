@@ -7,11 +7,11 @@ import msgspec
 
 from subagentd import config
 from subagentd.answers import explanation, listing, locations, validation
-from subagentd.answers.params import check_openable, site_of, spec_of
+from subagentd.answers.params import check_openable, options_of, spec_of
 from subagentd.client.calls import View, plain_value, view_params
 from subagentd.client.queries import Queries
-from subagentd.engine.engine import Registry
-from subagentd.engine.view import View as OpenView
+from subagentd.engine.engine import Engine
+from subagentd.engine.view import ViewState
 from subagentd.environment import own_variables
 from subagentd.errors import InvalidParamsError
 from subagentd.protocol.messages import METHODS, Listing, ViewParams
@@ -21,7 +21,7 @@ class Local(Queries):
     """Each view is scanned once, and again only for `sync`."""
 
     def __init__(self) -> None:
-        self._registry = Registry(site_of(config.load()))
+        self._engine = Engine(options_of(config.load()))
 
     def request(self, method: str, params: Mapping[str, Any] | None = None) -> bytes:
         checked = _checked(method, params)
@@ -42,17 +42,17 @@ class Local(Queries):
                 result = locations.sources(view)
         return msgspec.json.encode(result)
 
-    def scan(self, **view: Unpack[View]) -> OpenView:
+    def scan(self, **view: Unpack[View]) -> ViewState:
         return self._open(_checked("sources", view_params(view)))
 
-    def _open(self, params: ViewParams) -> OpenView:
+    def _open(self, params: ViewParams) -> ViewState:
         spec = spec_of(params, own_variables())
-        if spec not in self._registry.views:
+        if spec not in self._engine.views:
             check_openable(spec)
         elif params.sync:
-            self._registry.catch_up(self._registry.views[spec], None)
-        view = self._registry.open(spec)
-        self._registry.publish(None)
+            self._engine.catch_up(self._engine.views[spec], None)
+        view = self._engine.open(spec)
+        self._engine.publish(None)
         return view
 
 

@@ -3,8 +3,8 @@ import stat
 
 import pytest
 
-from subagentd.fixer.planning import Planner
-from subagentd.fixer.writing import carry_out
+from subagentd.fixer.planning import FixPlanner
+from subagentd.fixer.writing import write_fix
 from subagentd.local import Local
 from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, agent, role
 
@@ -96,9 +96,9 @@ def test_a_file_is_not_moved_to_where_it_would_stop_the_host(scratch):
 def test_a_file_that_changed_meanwhile_is_skipped(scratch):
     file = scratch.write(FILE, BROKEN)
     view = Local().scan(workspace=".")
-    (repair,) = Planner(view, view, user_files=False).repairs()
+    (repair,) = FixPlanner(view, view, user_files=False).fixes()
     file.write_text(BROKEN + "More.\n")
-    assert (carry_out(repair), file.read_text()) == ("it changed meanwhile", BROKEN + "More.\n")
+    assert (write_fix(repair), file.read_text()) == ("it changed meanwhile", BROKEN + "More.\n")
 
 
 def test_a_move_neither_unseats_an_agent_nor_meets_another_move(scratch):

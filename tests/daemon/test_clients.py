@@ -10,10 +10,10 @@ import anyio
 from anyio.lowlevel import checkpoint
 
 from subagentd import limits
-from subagentd.hostkit.spec import Site, ViewSpec
+from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.logs import Logs
 from subagentd.server.open_views import IDLE_SECONDS
-from subagentd.server.refresh import Keeper
+from subagentd.server.refresh import Refresher
 from tests.support.scratch import VTCODE, agent, eventually
 
 FILE = f"{VTCODE}/a.md"
@@ -127,20 +127,20 @@ def test_a_view_goes_ten_minutes_after_its_last_query_unless_it_is_pinned(scratc
     pinned, idle = (ViewSpec(host=host, env=(("HOME", str(scratch.home)),)) for host in ("claude", "codex"))
 
     async def main():
-        keeper = Keeper(Site(system_root=str(scratch / "system")), 0, Logs())
-        keeper.feeds.pin([pinned])
+        refresher = Refresher(DaemonOptions(system_root=str(scratch / "system")), 0, Logs())
+        refresher.views.pin([pinned])
         async with anyio.create_task_group() as tasks:
-            await tasks.start(keeper.run)
-            await keeper.feeds.ready(idle, sync=False)
+            await tasks.start(refresher.run)
+            await refresher.views.ready(idle, sync=False)
             async with anyio.create_task_group() as requests:
-                requests.start_soon(lambda: keeper.feeds.ready(idle, sync=True))
-                while not any(feed.requests for feed in keeper.feeds):
+                requests.start_soon(lambda: refresher.views.ready(idle, sync=True))
+                while not any(view.requests for view in refresher.views):
                     await checkpoint()
-                keeper.feeds.close_idle(time.monotonic() + 2 * IDLE_SECONDS)  # not while a request waits for it
+                refresher.views.close_idle(time.monotonic() + 2 * IDLE_SECONDS)  # not while a request waits for it
             open_views = []
             for later in (IDLE_SECONDS - 60, IDLE_SECONDS + 1):
-                keeper.feeds.close_idle(time.monotonic() + later)
-                open_views.append(await keeper.writer.post(lambda: list(keeper.registry.views)).result())
+                refresher.views.close_idle(time.monotonic() + later)
+                open_views.append(await refresher.writer.post(lambda: list(refresher.engine.views)).result())
             tasks.cancel_scope.cancel()
         return open_views
 

@@ -12,8 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, rule
 
 from subagentd.answers.listing import listing_members
 from subagentd.answers.validation import validate
-from subagentd.engine.engine import Registry
-from subagentd.hostkit.spec import Site, ViewSpec
+from subagentd.engine.engine import Engine
+from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.protocol.messages import ValidateParams
 from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, Scratch, agent, role
 from tests.support.wire import Copy
@@ -54,11 +54,11 @@ class Machine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.scratch = Scratch()
-        self.site = Site(system_root=str(self.scratch / "system"))
+        self.site = DaemonOptions(system_root=str(self.scratch / "system"))
         env = (("HOME", str(self.scratch.home)),)
         hosts = ("all", "vtcode", "claude", "codex", "deepagents")
         self.specs = [ViewSpec(host=host, workspace=str(self.scratch.workspace), env=env) for host in hosts]
-        self.registry = Registry(self.site)
+        self.engine = Engine(self.site)
         self.now = 1.0
         self.hints = []
         self.lost = False
@@ -67,8 +67,8 @@ class Machine(RuleBasedStateMachine):
             self.open(spec)
 
     def open(self, spec):
-        view = self.registry.open(spec)
-        self.registry.publish(self.now)
+        view = self.engine.open(spec)
+        self.engine.publish(self.now)
         self.mirrors[spec] = Copy(listing(view)), view.snapshot
 
     def entries(self):
@@ -82,7 +82,7 @@ class Machine(RuleBasedStateMachine):
 
     def change(self, operation, *touched):
         """Only watched folders give hints, as with the real watcher."""
-        before, watched = self.entries(), set(self.registry.disk.folders)
+        before, watched = self.entries(), set(self.engine.cache.folders)
         with suppress(OSError):
             operation()
         changed = {path for path, _ in before.items() ^ self.entries().items()}
@@ -122,24 +122,24 @@ class Machine(RuleBasedStateMachine):
         if fate == "drop":
             self.lost |= cut > 0
         else:
-            self.registry.disk.hint(self.hints[:cut])
+            self.engine.cache.hint(self.hints[:cut])
             self.tick(0.03)
         self.hints = self.hints if fate == "repeat" else self.hints[cut:]
 
     @rule(at=st.integers(0, 4))
     def reopen(self, at):
-        self.registry.close(self.specs[at])
+        self.engine.close(self.specs[at])
         self.open(self.specs[at])
 
     @rule(at=st.integers(0, 4), path=files | roles | st.sampled_from(sorted(SETTINGS)), text=texts | toml)
     def validating_changes_nothing(self, at, path, text):
-        view = self.registry.views[self.specs[at]]
+        view = self.engine.views[self.specs[at]]
         validate(view, ValidateParams(path=str(self.scratch / path), text=text))
-        assert self.registry.publish(self.now) == []
+        assert self.engine.publish(self.now) == []
 
     @rule(at=st.integers(0, 4))
     def mirror_catches_up(self, at):
-        view = self.registry.views[self.specs[at]]
+        view = self.engine.views[self.specs[at]]
         copy, heard = self.mirrors[view.spec]
         if view.snapshot is not heard:
             copy.apply(view.snapshot.revision, json.loads(msgspec.json.encode(view.snapshot.events_since(heard))))
@@ -148,16 +148,16 @@ class Machine(RuleBasedStateMachine):
 
     @rule(at=st.integers(0, 4))
     def sync_needs_no_hints(self, at):
-        self.registry.catch_up(self.registry.views[self.specs[at]], self.now)
+        self.engine.catch_up(self.engine.views[self.specs[at]], self.now)
         self.wait_out_holds()
         self.assert_equals_cold_scan(self.specs[at])
 
     @rule()
     def the_disk_goes_quiet(self):
         """Hints alone must do, unless one was lost."""
-        self.registry.disk.hint(self.hints)
+        self.engine.cache.hint(self.hints)
         if self.lost:
-            self.registry.sweep(self.now)
+            self.engine.sweep(self.now)
         self.hints, self.lost = [], False
         self.wait_out_holds()
         for at, spec in enumerate(self.specs):
@@ -165,20 +165,20 @@ class Machine(RuleBasedStateMachine):
             self.mirror_catches_up(at)
 
     def tick(self, seconds):
-        self.registry.publish(self.now)
+        self.engine.publish(self.now)
         self.now += seconds
-        self.registry.publish(self.now)
+        self.engine.publish(self.now)
 
     def wait_out_holds(self):
         self.tick(0.1)
-        while self.registry.deadline:
+        while self.engine.deadline:
             self.tick(0.1)
 
     def assert_equals_cold_scan(self, spec):
-        cold = Registry(self.site)
+        cold = Engine(self.site)
         view = cold.open(spec)
         cold.publish(None)
-        live = self.registry.views[spec]
+        live = self.engine.views[spec]
         assert listing(live) | {"revision": 1} == listing(view)
         assert live.snapshot.counts == view.snapshot.counts
 
@@ -186,9 +186,9 @@ class Machine(RuleBasedStateMachine):
         with self.scratch:
             self.the_disk_goes_quiet()
             for spec in self.specs:
-                self.registry.close(spec)
-            disk = self.registry.disk
-            assert (len(disk), disk.files, dict(disk.folders)) == (0, 0, {})
+                self.engine.close(spec)
+            cache = self.engine.cache
+            assert (len(cache), cache.files, dict(cache.folders)) == (0, 0, {})
 
 
 TestMachine = Machine.TestCase

@@ -8,31 +8,31 @@ import pytest
 from msgspec.structs import replace
 
 from subagentd import limits
-from subagentd.engine.debounce import HOLD_SECONDS
-from subagentd.engine.engine import Registry
-from subagentd.hostkit.spec import Site, ViewSpec
+from subagentd.engine.debounce import DEBOUNCE_SECONDS
+from subagentd.engine.engine import Engine
+from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.vfs import syscalls
-from subagentd.vfs.parse_cache import Parses
+from subagentd.vfs.parse_cache import ParseCache
 from tests.support.scratch import CLAUDE, USER, VTCODE, Scratch, agent
 
 
 class Bench:
     def __init__(self, scratch):
         self.scratch = scratch
-        self.registry = Registry(Site(system_root=str(scratch / "system")))
-        self.parses = self.registry.disk.parses
+        self.engine = Engine(DaemonOptions(system_root=str(scratch / "system")))
+        self.parses = self.engine.cache.parses
         self.now = 1.0
 
     def open(self, host="all", workspace="ws"):
         env = (("HOME", str(self.scratch.home)),)
-        view = self.registry.open(ViewSpec(host=host, workspace=str(self.scratch / workspace), env=env))
-        self.registry.publish(self.now)
+        view = self.engine.open(ViewSpec(host=host, workspace=str(self.scratch / workspace), env=env))
+        self.engine.publish(self.now)
         return view
 
     def step(self, *hints, after=0):
         self.now += after
-        self.registry.disk.hint([str(self.scratch / hint) for hint in hints])
-        events = (event for change in self.registry.publish(self.now) for event in change.new.events_since(change.old))
+        self.engine.cache.hint([str(self.scratch / hint) for hint in hints])
+        events = (event for change in self.engine.publish(self.now) for event in change.new.events_since(change.old))
         return [event.type for event in events]
 
 
@@ -73,7 +73,7 @@ def test_unchanged_bytes_are_never_parsed_again(bench, scratch):
     bench.step(f"{USER}/a.md")
     (scratch / "away").rename(scratch / f"{USER}/b.md")
     bench.step(f"{USER}/b.md")
-    bench.registry.sweep(bench.now)
+    bench.engine.sweep(bench.now)
     assert bench.parses.count == 1
 
 
@@ -109,11 +109,11 @@ def test_a_hold_ends_with_a_second_look_and_is_never_extended(bench, scratch):
     file.write_text("")
     bench.step(file)
     file.write_text(agent("a", "two"))
-    assert bench.step(after=2 * HOLD_SECONDS) == ["updated"]
+    assert bench.step(after=2 * DEBOUNCE_SECONDS) == ["updated"]
     heard = []
     for number in range(3):
         file.write_text(f"broken {number}")
-        heard.append(bench.step(file, after=0.6 * HOLD_SECONDS))
+        heard.append(bench.step(file, after=0.6 * DEBOUNCE_SECONDS))
     assert heard == [[], [], ["removed", "diagnostics"]]
 
 
@@ -122,7 +122,7 @@ def test_a_rename_is_one_step_and_delays_no_other_name(bench, scratch):
     bench.open()
     assert bench.step(file, file.rename(file.with_name("b.md"))) == []
     assert bench.step(scratch.write(f"{VTCODE}/c.md", agent("c"))) == ["added"]
-    assert bench.step(after=2 * HOLD_SECONDS) == ["removed", "added"]
+    assert bench.step(after=2 * DEBOUNCE_SECONDS) == ["removed", "added"]
 
 
 def test_settings_in_mid_save_are_not_believed(bench, scratch):
@@ -133,18 +133,18 @@ def test_settings_in_mid_save_are_not_believed(bench, scratch):
     settings.write_text("")
     assert bench.step(settings) == []
     scratch.write("ws/.claude/settings.json", denial)
-    assert bench.step(after=2 * HOLD_SECONDS) == []
+    assert bench.step(after=2 * DEBOUNCE_SECONDS) == []
 
 
 def test_a_file_that_was_fresh_is_read_again_though_its_stamp_is_the_same(bench, scratch, monkeypatch):
-    real_look = syscalls.look
+    real_look = syscalls.stat_path
     monkeypatch.setattr(
-        syscalls, "look", lambda entry: replace(real_look(entry), stamp=0, fresh=True)
+        syscalls, "stat_path", lambda entry: replace(real_look(entry), stamp=0, fresh=True)
     )  # a coarse clock
     file = scratch.write(f"{VTCODE}/a.md", agent("a", "one"))
     bench.open()
     file.write_text(agent("a", "two"))
-    assert (bench.registry.sweep(bench.now), bench.step()) == (1, ["updated"])
+    assert (bench.engine.sweep(bench.now), bench.step()) == (1, ["updated"])
 
 
 def test_an_overfull_folder_recovers(bench, scratch, monkeypatch):
@@ -163,14 +163,14 @@ def test_closing_a_view_releases_its_nodes_watches_and_parses_without_the_collec
     scratch.write("ws/.claude/settings.json", {})
     gc.disable()
     try:
-        bench.registry.close(bench.open().spec)
-        assert (len(bench.registry.disk), dict(bench.registry.disk.folders), len(bench.parses)) == (0, {}, 0)
+        bench.engine.close(bench.open().spec)
+        assert (len(bench.engine.cache), dict(bench.engine.cache.folders), len(bench.parses)) == (0, {}, 0)
     finally:
         gc.enable()
 
 
 def test_a_defect_in_a_parser_costs_one_file():
-    assert Parses().parse(lambda data: 1 / 0, b"").code == "syntax"
+    assert ParseCache().parse(lambda data: 1 / 0, b"").code == "syntax"
 
 
 def test_absent_unreadable_and_invalid_are_three_states(bench, scratch):

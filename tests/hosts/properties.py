@@ -15,7 +15,7 @@ RULES = [
     claude.rules.plugin,
     codex.roles.scanned,
     codex.roles.declared,
-    deepagents.HOST.rules,
+    deepagents.HOST.parser,
 ]
 
 
@@ -36,7 +36,7 @@ def check_fixes(rules, data):
     before = check_reading(rules, data)
     for diagnostic in before.diagnostics:
         if diagnostic.fix:
-            mended = apply_fix(data, diagnostic)
-            assert mended != data
-            after = check_reading(rules, mended)
+            fixed = apply_fix(data, diagnostic)
+            assert fixed != data
+            after = check_reading(rules, fixed)
             assert after.agent or not before.agent

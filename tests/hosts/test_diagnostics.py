@@ -104,17 +104,17 @@ CASES = {
 
 
 @pytest.mark.parametrize(("host", "content", "code", "word", "marked", "mended"), CASES.values(), ids=CASES)
-def test_the_cause_is_named_marked_and_mended(host, content, code, word, marked, mended):
+def test_the_cause_is_named_marked_and_mended(host, content, code, word, marked, fixed):
     data = content if isinstance(content, bytes) else content.encode()
-    (diagnostic,) = (one for one in HOSTS[host].rules(data).diagnostics if one.code != "host-fails")
+    (diagnostic,) = (one for one in HOSTS[host].parser(data).diagnostics if one.code != "host-fails")
     assert (diagnostic.code, word in diagnostic.message) == (code, True), diagnostic
     if marked:
         lines = Lines(data.decode("utf-8-sig", "replace"))
         assert lines.text[lines.offset(diagnostic.range.start) : lines.offset(diagnostic.range.end)] == marked
-    assert bool(diagnostic.fix) == bool(mended)
-    if mended:
-        reading = HOSTS[host].rules(apply_fix(data, diagnostic))
-        assert (reading.agent.description, reading.diagnostics) == (mended, ())
+    assert bool(diagnostic.fix) == bool(fixed)
+    if fixed:
+        reading = HOSTS[host].parser(apply_fix(data, diagnostic))
+        assert (reading.agent.description, reading.diagnostics) == (fixed, ())
 
 
 @pytest.mark.parametrize(
@@ -130,25 +130,25 @@ def test_the_cause_is_named_marked_and_mended(host, content, code, word, marked,
 )
 def test_a_mended_tool_limit_names_the_tools_that_were_meant(written):
     data = agent(extra=written).encode()
-    (diagnostic,) = HOSTS["claude"].rules(data).diagnostics
-    mended = HOSTS["claude"].rules(apply_fix(data, diagnostic))
-    assert (mended.agent.tools, mended.agent.description, mended.diagnostics) == (["Read", "Grep"], "Finds files", ())
+    (diagnostic,) = HOSTS["claude"].parser(data).diagnostics
+    fixed = HOSTS["claude"].parser(apply_fix(data, diagnostic))
+    assert (fixed.agent.tools, fixed.agent.description, fixed.diagnostics) == (["Read", "Grep"], "Finds files", ())
 
 
 def test_ranges_count_utf_16_units():
-    diagnostic = HOSTS["vtcode"].rules(agent(description="😀😀: x").encode()).diagnostics[0]
+    diagnostic = HOSTS["vtcode"].parser(agent(description="😀😀: x").encode()).diagnostics[0]
     assert (diagnostic.range.start.line, diagnostic.range.start.character) == (2, len("description: ") + 4)
 
 
 def test_all_of_a_files_faults_come_at_once():
     text = "---\nName: a\ndescription: Use: it\nmode: boss\ncolor: @red\nmaxTurns: many\n---\n"
-    found = [(one.range.start.line, one.code) for one in HOSTS["vtcode"].rules(text.encode()).diagnostics if one.range]
+    found = [(one.range.start.line, one.code) for one in HOSTS["vtcode"].parser(text.encode()).diagnostics if one.range]
     assert found == [(1, "missing-field"), (2, "syntax"), (3, "invalid-field"), (4, "syntax"), (5, "ignored-field")]
 
 
 @pytest.mark.parametrize("host", ["vtcode", "claude", "deepagents"])
 def test_keys_of_the_authors_own_raise_no_alarm(host):
-    reading = HOSTS[host].rules(
+    reading = HOSTS[host].parser(
         agent(extra="version: 2\ntags: [x]\nauthor: me\nLast Updated: 2025\nhint: h  # a comment").encode()
     )
     assert (reading.diagnostics, list(reading.agent.extra)) == (

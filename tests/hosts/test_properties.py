@@ -86,8 +86,8 @@ def test_quoting_a_description_keeps_its_meaning_and_every_other_byte(text, newl
     description = f"Use: {text} end"
     assume("\\n" not in description and "---" not in description)
     before = agent(description=description).replace("\n", newline).encode()
-    after = apply_fix(before, HOSTS["vtcode"].rules(before).diagnostics[0])
-    assert {HOSTS[host].rules(after).agent.description for host in ("vtcode", "claude", "deepagents")} == {description}
+    after = apply_fix(before, HOSTS["vtcode"].parser(before).diagnostics[0])
+    assert {HOSTS[host].parser(after).agent.description for host in ("vtcode", "claude", "deepagents")} == {description}
     assert [line for line in after.splitlines(True) if not line.startswith(b"description")] == [
         line for line in before.splitlines(True) if not line.startswith(b"description")
     ]

@@ -6,11 +6,11 @@ from subagentd.answers.listing import near_names
 from subagentd.answers.locations import searched, spellings
 from subagentd.answers.params import absolute, exactly_one
 from subagentd.engine import merging
-from subagentd.engine.definitions import entries_of
-from subagentd.engine.host_scan import Outlook
-from subagentd.engine.index import Ledger, distinct
+from subagentd.engine.definitions import ranked_definitions
+from subagentd.engine.host_scan import HostScan
+from subagentd.engine.index import Index, distinct
 from subagentd.engine.ranking import tie_rule
-from subagentd.engine.view import View
+from subagentd.engine.view import ViewState
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.sources import Found, stem
 from subagentd.hostkit.spelling import letters
@@ -21,35 +21,35 @@ _MOST_OBSTACLES = 20
 _SCOPE_WORDS = {"cli": "command-line", "builtin": "built-in"}
 
 
-def explain(view: View, params: ExplainParams) -> Explanation:
+def explain(view: ViewState, params: ExplainParams) -> Explanation:
     exactly_one(name=params.name, path=params.path)
-    ledger = view.ledger
-    founds = [
-        found for path in sorted(ledger.sheets, key=lambda path: path or "") for found in ledger.sheets[path].founds
+    index = view.index
+    items = [
+        found for path in sorted(index.records, key=lambda path: path or "") for found in index.records[path].items
     ]
     paths = [] if params.path is None else spellings(view, absolute("path", params.path))
-    names = sorted({found.name for found in founds if found.path in paths and found.name})
+    names = sorted({found.name for found in items if found.path in paths and found.name})
     hosts = {}
-    for outlook in view.outlooks:
-        if outlook.host.name in ledger.in_use or not ledger.in_use:
-            own = [found for found in founds if found.source.host == outlook.host.name]
+    for host_scan in view.host_scans:
+        if host_scan.host.name in index.in_use or not index.in_use:
+            own = [found for found in items if found.source.host == host_scan.host.name]
             if params.name is None:
                 meant = [found for found in own if found.path in paths or found.name in names]
             else:
-                names = _matching_names(outlook.host, own, params.name)
+                names = _matching_names(host_scan.host, own, params.name)
                 meant = [found for found in own if found.name in names or _was_meant(found, params.name)]
-            hosts[outlook.host.name] = _for_host(ledger, outlook, own, names, meant)
+            hosts[host_scan.host.name] = _for_host(index, host_scan, own, names, meant)
     explanation = Explanation(hosts)
     if params.name is None or any(host.candidates for host in hosts.values()):
         return explanation
-    loaded = {found.name for found in founds if found.name and found.reading.agent and found.source.host in hosts}
-    by_file = [found.name for found in founds if found.name in loaded and _was_meant(found, params.name)]
+    loaded = {found.name for found in items if found.name and found.parsed.agent and found.source.host in hosts}
+    by_file = [found.name for found in items if found.name in loaded and _was_meant(found, params.name)]
     suggestions = dict.fromkeys([*by_file, *near_names(params.name, loaded)])
     return Explanation(hosts, [name for name in suggestions if name and name != params.name])
 
 
-def _matching_names(host: Host, founds: list[Found], name: str) -> list[str]:
-    agents = [found.reading.agent for found in founds if found.reading.agent]
+def _matching_names(host: Host, items: list[Found], name: str) -> list[str]:
+    agents = [found.parsed.agent for found in items if found.parsed.agent]
     if not host.loose_names or any(agent.name == name for agent in agents):
         return [name]
     wanted = name.lower()
@@ -69,23 +69,23 @@ def _was_meant(found: Found, name: str) -> bool:
 
 
 def _for_host(
-    ledger: Ledger, outlook: Outlook, own: list[Found], names: list[str], meant: list[Found]
+    index: Index, host_scan: HostScan, own: list[Found], names: list[str], meant: list[Found]
 ) -> HostExplanation:
-    host = outlook.host
+    host = host_scan.host
     candidates: list[Candidate] = []
     for name in names:
-        rows = merging.host_rows(host.name, ledger.verdicts(host.name, name))
+        rows = merging.host_rows(host.name, index.verdicts(host.name, name))
         ranked = [row.found for row in rows]
-        for found, entry in zip(ranked, entries_of(rows), strict=True):
+        for found, entry in zip(ranked, ranked_definitions(rows), strict=True):
             candidates.append(Candidate(entry.definition, _reason(host, found, ranked)))
-    diagnostics = distinct([one for found in meant for one in ledger.diagnostics_of(found)])
+    diagnostics = distinct([one for found in meant for one in index.diagnostics_of(found)])
     chosen = set(meant)
-    elsewhere = [one for found in own if found not in chosen for one in _obstacles(ledger, found)]
-    return HostExplanation(candidates, diagnostics, searched(outlook), distinct(elsewhere)[:_MOST_OBSTACLES])
+    elsewhere = [one for found in own if found not in chosen for one in _obstacles(index, found)]
+    return HostExplanation(candidates, diagnostics, searched(host_scan), distinct(elsewhere)[:_MOST_OBSTACLES])
 
 
-def _obstacles(ledger: Ledger, found: Found) -> list[Diagnostic]:
-    errors = [one for one in ledger.diagnostics_of(found) if one.severity == "error"]
+def _obstacles(index: Index, found: Found) -> list[Diagnostic]:
+    errors = [one for one in index.diagnostics_of(found) if one.severity == "error"]
     return [one for one in errors if one.code == "host-fails" or not (found.is_agent_file or one.name)]
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 import msgspec
 
 from subagentd.answers.params import exactly_one
-from subagentd.engine.definitions import Entry
+from subagentd.engine.definitions import RankedDefinition
 from subagentd.engine.snapshot import Snapshot
 from subagentd.errors import NotFoundError
 from subagentd.formats.document import excerpt
@@ -61,7 +61,7 @@ def loose_match(snapshot: Snapshot, params: GetParams) -> Match:
     raise NotFoundError(f"No agent is called {excerpt(params.name)}", suggestions)
 
 
-def _is_matched_loosely(entry: Entry) -> bool:
+def _is_matched_loosely(entry: RankedDefinition) -> bool:
     return any(HOSTS[host].loose_names and state != "rejected" for host, state in entry.definition.hosts.items())
 
 

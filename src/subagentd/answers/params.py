@@ -12,7 +12,7 @@ from subagentd.config import Config
 from subagentd.environment import host_variables
 from subagentd.errors import InvalidParamsError, LimitError
 from subagentd.hostkit.cli_agents import read_cli_agents
-from subagentd.hostkit.spec import Site, ViewSpec, normal_path
+from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
 from subagentd.hosts import HOSTS
 from subagentd.model import encodable
 from subagentd.protocol.messages import ViewParams
@@ -21,8 +21,10 @@ _LONGEST_PATH = 4096
 _MOST_EXTRA_SOURCES = 10_000
 
 
-def site_of(settings: Config) -> Site:
-    return Site(settings.hosts, settings.directories, os.path.abspath(os.environ.get("SUBAGENTD_SYSTEM_ROOT") or "/"))
+def options_of(settings: Config) -> DaemonOptions:
+    return DaemonOptions(
+        settings.hosts, settings.directories, os.path.abspath(os.environ.get("SUBAGENTD_SYSTEM_ROOT") or "/")
+    )
 
 
 def absolute(parameter: str, path: str) -> str:

@@ -149,7 +149,7 @@ class _Link:
                 continue
             reading = self._reading = anyio.Event()
             try:
-                self.session.feed(await self._stream.receive(1 << 20))
+                self.session.view(await self._stream.receive(1 << 20))
             except (*_GONE, ProtocolError) as error:
                 await self.close()
                 raise (error if isinstance(error, ProtocolError) else lost()) from None

@@ -125,7 +125,7 @@ class _Link:
                 self._socket.settimeout(time_left(deadline, default=None))
                 if not (chunk := self._socket.recv(1 << 20)):
                     raise ConnectionResetError
-                self.session.feed(chunk)
+                self.session.view(chunk)
             except (TimeoutError, BlockingIOError):
                 return False
             except (OSError, ProtocolError) as error:

@@ -81,8 +81,8 @@ class Session:
         """A reply that comes after this is dropped."""
         del self._replies[request_id]
 
-    def feed(self, chunk: bytes) -> None:
-        for line in filter(None, self._lines.feed(chunk)):
+    def view(self, chunk: bytes) -> None:
+        for line in filter(None, self._lines.view(chunk)):
             message = decode(line, _Message)
             if message.method == "changed":
                 self.notifications.append(_changed(decode(message.params, _RawChanged)))

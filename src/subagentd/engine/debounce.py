@@ -5,72 +5,74 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from subagentd.engine.index import BLANK, Sheet
+from subagentd.engine.index import BLANK, PathRecord
 from subagentd.vfs.parse_cache import fingerprint
 
 K = TypeVar("K")
 
-HOLD_SECONDS = 0.075
+DEBOUNCE_SECONDS = 0.075
 _EMPTY_FILE = fingerprint(b"")
 
 
-class _Hold(Struct, frozen=True):
+class _Delay(Struct, frozen=True):
     until: float
-    before: Sheet
+    before: PathRecord
     """Also keeps the parse cached, for a file that turns up under another name."""
 
 
-class Holds:
+class Debouncer:
     """Names and paths wait here on their way from the ledger to a snapshot. None waits longer than one hold."""
 
-    def __init__(self, sheets: Mapping[str | None, Sheet]) -> None:
-        self._sheets = sheets
-        self._holds: dict[str | None, _Hold] = {}
+    def __init__(self, records: Mapping[str | None, PathRecord]) -> None:
+        self._records = records
+        self._delayed: dict[str | None, _Delay] = {}
         self._names: dict[str, float] = {}
         self._paths: dict[str | None, float] = {}
 
     @property
     def deadline(self) -> float | None:
-        waits = (*(hold.until for hold in self._holds.values()), *self._names.values(), *self._paths.values())
+        waits = (*(delay.until for delay in self._delayed.values()), *self._names.values(), *self._paths.values())
         return min(waits, default=None)
 
     def due(self, now: float) -> list[str]:
         """The paths to look at once more, before they are published."""
-        return [path for path, hold in self._holds.items() if path and hold.until <= now]
+        return [path for path, delay in self._delayed.items() if path and delay.until <= now]
 
-    def sift(self, replaced: Mapping[str | None, Sheet], now: float | None) -> tuple[list[str], list[str | None]]:
+    def release(
+        self, replaced: Mapping[str | None, PathRecord], now: float | None
+    ) -> tuple[list[str], list[str | None]]:
         """Take what the ledger has changed; return the names and paths to publish. Without `now`, that is all."""
-        until = (now or 0) + HOLD_SECONDS
+        until = (now or 0) + DEBOUNCE_SECONDS
         for path, before in replaced.items():
-            after = self._sheets.get(path, BLANK)
+            after = self._records.get(path, BLANK)
             self._paths.setdefault(path, until)
             for row in before.rows + after.rows:
                 self._names.setdefault(row.name, until)
-            if now is not None and path and before.founds != after.founds:
-                hold = self._holds.pop(path, None) or _Hold(until, before)
-                if _is_suspect(hold.before, after):
-                    self._holds[path] = hold
-        self._holds = {path: hold for path, hold in self._holds.items() if now is not None and hold.until > now}
-        held = {found.name for hold in self._holds.values() for found in hold.before.founds} - {None}
+            if now is not None and path and before.items != after.items:
+                delay = self._delayed.pop(path, None) or _Delay(until, before)
+                if _is_suspect(delay.before, after):
+                    self._delayed[path] = delay
+        self._delayed = {path: delay for path, delay in self._delayed.items() if now is not None and delay.until > now}
+        delayed = {found.name for delay in self._delayed.values() for found in delay.before.items} - {None}
 
-        def path_is_held(path: str | None) -> bool:
-            return path in self._holds or any(found.name in held for found in self._sheets.get(path, BLANK).founds)
+        def path_is_delayed(path: str | None) -> bool:
+            return path in self._delayed or any(found.name in delayed for found in self._records.get(path, BLANK).items)
 
-        return _release(self._names, held.__contains__, now), _release(self._paths, path_is_held, now)
+        return _release(self._names, delayed.__contains__, now), _release(self._paths, path_is_delayed, now)
 
 
-def _release(waiting: dict[K, float], is_held: Callable[[K], bool], now: float | None) -> list[K]:
-    free = [key for key, until in waiting.items() if now is None or until <= now or not is_held(key)]
+def _release(waiting: dict[K, float], is_delayed: Callable[[K], bool], now: float | None) -> list[K]:
+    free = [key for key, until in waiting.items() if now is None or until <= now or not is_delayed(key)]
     for key in free:
         del waiting[key]
     return free
 
 
-def _is_suspect(before: Sheet, after: Sheet) -> bool:
+def _is_suspect(before: PathRecord, after: PathRecord) -> bool:
     """Some host has lost the file, or none takes it."""
-    takers = _takers(after)
-    return not takers or not takers >= _takers(before)
+    accepting_hosts = _accepting_hosts(after)
+    return not accepting_hosts or not accepting_hosts >= _accepting_hosts(before)
 
 
-def _takers(sheet: Sheet) -> set[str]:
-    return {found.source.host for found in sheet.founds if found.reading.agent and found.digest != _EMPTY_FILE}
+def _accepting_hosts(record: PathRecord) -> set[str]:
+    return {found.source.host for found in record.items if found.parsed.agent and found.digest != _EMPTY_FILE}

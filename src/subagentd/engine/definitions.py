@@ -10,7 +10,7 @@ from subagentd.hostkit.result import Prompt
 from subagentd.model import Definition, Summary, encodable
 
 
-class Entry(Struct, frozen=True, gc=False):
+class RankedDefinition(Struct, frozen=True, gc=False):
     definition: Definition
     """In truth a `Summary`, which encodes as a definition without the `prompt` key."""
     prompt: Prompt
@@ -20,14 +20,14 @@ class Entry(Struct, frozen=True, gc=False):
         return Definition(**asdict(self.definition), prompt=self.prompt.text)
 
 
-def entries_of(rows: list[Row]) -> tuple[Entry, ...]:
+def ranked_definitions(rows: list[Row]) -> tuple[RankedDefinition, ...]:
     """`rows` are those of one name, best first."""
-    entries: list[Entry] = []
+    entries: list[RankedDefinition] = []
     for row in rows:
         found, source = row.found, row.found.source
-        assert found.reading.agent
+        assert found.parsed.agent
         summary = Summary(
-            **asdict(found.reading.agent),
+            **asdict(found.parsed.agent),
             id=found.identifier(),
             state="shadowed" if entries else "effective",
             shadowed_by=entries[0].definition.id if entries else None,
@@ -39,5 +39,5 @@ def entries_of(rows: list[Row]) -> tuple[Entry, ...]:
             hosts=row.hosts,
             digest=found.digest,
         )
-        entries.append(Entry(cast("Definition", summary), found.reading.prompt, found.reading.named_by_folder))
+        entries.append(RankedDefinition(cast("Definition", summary), found.parsed.prompt, found.parsed.named_by_folder))
     return tuple(entries)

@@ -4,9 +4,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.engine.snapshot import Snapshot
-from subagentd.engine.view import View
-from subagentd.hostkit.spec import Site, ViewSpec
-from subagentd.vfs.cache import Disk
+from subagentd.engine.view import ViewState
+from subagentd.hostkit.spec import DaemonOptions, ViewSpec
+from subagentd.vfs.cache import FileCache
 
 
 class Change(Struct, frozen=True):
@@ -16,13 +16,13 @@ class Change(Struct, frozen=True):
     new: Snapshot
 
 
-class Registry:
+class Engine:
     """`now` is any monotonic clock's reading. With None, nothing is held back."""
 
-    def __init__(self, site: Site) -> None:
-        self.disk = Disk()
-        self.views: dict[ViewSpec, View] = {}
-        self._site = site
+    def __init__(self, options: DaemonOptions) -> None:
+        self.cache = FileCache()
+        self.views: dict[ViewSpec, ViewState] = {}
+        self._options = options
         self._revision = 0
 
     @property
@@ -30,10 +30,10 @@ class Registry:
         """When `publish` should be called even if nothing else happens."""
         return min((view.deadline for view in self.views.values() if view.deadline is not None), default=None)
 
-    def open(self, spec: ViewSpec) -> View:
+    def open(self, spec: ViewSpec) -> ViewState:
         """The view has no snapshot worth reading until the next `publish`."""
         if spec not in self.views:
-            self.views[spec] = View(spec, self._site, self.disk)
+            self.views[spec] = ViewState(spec, self._options, self.cache)
             self.catch_up(self.views[spec], None)
         return self.views[spec]
 
@@ -41,31 +41,31 @@ class Registry:
         if view := self.views.pop(spec, None):
             view.close()
 
-    def relocate(self, site: Site) -> None:
-        if site != self._site:
-            self._site = site
+    def reconfigure(self, options: DaemonOptions) -> None:
+        if options != self._options:
+            self._options = options
             for view in self.views.values():
-                for outlook in view.outlooks:
-                    outlook.relocate(site)
+                for host_scan in view.host_scans:
+                    host_scan.reconfigure(options)
 
-    def catch_up(self, view: View, now: float | None) -> int:
+    def catch_up(self, view: ViewState, now: float | None) -> int:
         """Look at all that one view depends on. Returns how many files had changed."""
-        self.disk.new_turn()
-        self.disk.sweep(view.nodes())
+        self.cache.new_generation()
+        self.cache.sweep(view.nodes())
         touched = view.update(now)
-        while self.disk.sweep(view.nodes()):  # it may have come to depend on nodes of other views, as old as its own
+        while self.cache.sweep(view.nodes()):  # it may have come to depend on nodes of other views, as old as its own
             touched |= view.update(now)
         return _count(touched)
 
     def sweep(self, now: float | None) -> int:
         """Look at everything. Returns how many files had changed."""
-        self.disk.new_turn()
-        self.disk.sweep()
+        self.cache.new_generation()
+        self.cache.sweep()
         return _count({path for view in self.views.values() for path in view.update(now)})
 
     def publish(self, now: float | None) -> list[Change]:
         if now is not None and (due := [path for view in self.views.values() for path in view.due_paths(now)]):
-            self.disk.hint([self.disk.real_entry(path) for path in due])
+            self.cache.hint([self.cache.real_entry(path) for path in due])
         changes = []
         revision = self._revision + 1
         for spec, view in self.views.items():

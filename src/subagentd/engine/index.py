@@ -17,22 +17,22 @@ from subagentd.model import HOST_NAMES, Diagnostic
 K = TypeVar("K")
 
 
-class Sheet(Struct, frozen=True, gc=False):
+class PathRecord(Struct, frozen=True, gc=False):
     """What a view says of one path. Agents that have no file share the path None."""
 
-    founds: tuple[Found, ...] = ()
+    items: tuple[Found, ...] = ()
     rows: tuple[Row, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
 
 
-BLANK = Sheet()
+BLANK = PathRecord()
 
 
-class Ledger:
+class Index:
     def __init__(self, host: str) -> None:
         self.merged = host == "all"
         self.in_use: tuple[str, ...] = () if self.merged else (host,)
-        self.sheets: dict[str | None, Sheet] = {}
+        self.records: dict[str | None, PathRecord] = {}
         self._denied: dict[str, Mapping[str, str]] = {}
         self._at_path: dict[str | None, dict[Found, None]] = {}
         self._of_name: dict[tuple[str, str], dict[Found, None]] = {}
@@ -58,7 +58,7 @@ class Ledger:
             self.in_use = hosts
             self._dirty_paths.update(self._at_path)
 
-    def settle(self) -> dict[str | None, Sheet]:
+    def settle(self) -> dict[str | None, PathRecord]:
         """Resolve what was touched. Returns the sheets that were replaced."""
         for host, name in self._dirty_names:
             candidates = self._of_name.get((host, name), {})
@@ -75,7 +75,7 @@ class Ledger:
         return replaced
 
     @contextmanager
-    def supposing(self, swaps: list[Swap], also_in_use: Collection[str]) -> Iterator[None]:
+    def overlaid(self, swaps: list[Swap], also_in_use: Collection[str]) -> Iterator[None]:
         in_use = self.in_use
         self.use(tuple(host for host in HOST_NAMES if host in in_use or host in also_in_use))
         self.apply(swaps)
@@ -100,9 +100,9 @@ class Ledger:
 
     def diagnostics_of(self, found: Found) -> list[Diagnostic]:
         if verdict := self._verdicts.get(found):
-            return [found.placed(one) for one in (*verdict.found.reading.diagnostics, *verdict.diagnostics)]
+            return [found.placed(one) for one in (*verdict.found.parsed.diagnostics, *verdict.diagnostics)]
         is_duplicate = found.is_agent_file and found.name
-        return [] if is_duplicate else [found.placed(one) for one in found.reading.diagnostics]
+        return [] if is_duplicate else [found.placed(one) for one in found.parsed.diagnostics]
 
     def _file(self, found: Found, *, add: bool) -> None:
         self._dirty_paths.add(found.path)
@@ -111,23 +111,23 @@ class Ledger:
             self._dirty_names.add(key := (found.source.host, found.name))
             _index(self._of_name, key, found, add=add)
 
-    def _rewrite(self, path: str | None) -> Sheet:
-        old = self.sheets.pop(path, BLANK)
+    def _rewrite(self, path: str | None) -> PathRecord:
+        old = self.records.pop(path, BLANK)
         for row in old.rows:
             del self._rows[row.name][row.found]
             if not self._rows[row.name]:
                 del self._rows[row.name]
-        if founds := self._at_path.get(path):
-            sheet = self.sheets[path] = self._sheet(founds)
-            for row in sheet.rows:
+        if items := self._at_path.get(path):
+            record = self.records[path] = self._record(items)
+            for row in record.rows:
                 self._rows.setdefault(row.name, {})[row.found] = row
         return old
 
-    def _sheet(self, unordered: Iterable[Found]) -> Sheet:
-        founds = sorted(unordered, key=_steady_order)
+    def _record(self, unordered: Iterable[Found]) -> PathRecord:
+        items = sorted(unordered, key=_steady_order)
         by_host: dict[str, list[Verdict]] = {}
         diagnostics: list[Diagnostic] = []
-        for found in founds:
+        for found in items:
             host = found.source.host
             if verdict := self._verdicts.get(found):
                 by_host.setdefault(host, []).append(verdict)
@@ -140,7 +140,7 @@ class Ledger:
             diagnostics = diagnostics and merging.soften(diagnostics, rows)
         else:
             rows = [row for host, verdicts in by_host.items() for row in merging.host_rows(host, verdicts)]
-        return Sheet(tuple(founds), tuple(rows), distinct(diagnostics))
+        return PathRecord(tuple(items), tuple(rows), distinct(diagnostics))
 
 
 def distinct(diagnostics: list[Diagnostic]) -> tuple[Diagnostic, ...]:

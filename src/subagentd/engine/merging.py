@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from subagentd.engine.ranking import Verdict, sort_key
 from subagentd.hostkit.planner import Plan
-from subagentd.hostkit.result import Rules
+from subagentd.hostkit.result import AgentParser
 from subagentd.hostkit.sources import Found, Source
 from subagentd.hosts import HOSTS
 from subagentd.model import HOST_NAMES, Diagnostic, HostState
@@ -28,19 +28,19 @@ class Row(Struct, frozen=True, gc=False):
         return self.found.name or ""
 
 
-def owned_folders(plan: Plan) -> dict[str | None, Rules]:
+def owned_folders(plan: Plan) -> dict[str | None, AgentParser]:
     """The folders of its own that a host in use reads in full."""
     whole = (
-        one for one in plan.sources if one.layout and one.origin == one.host and not (one.left_out or one.overlooked)
+        one for one in plan.sources if one.layout and one.origin == one.host and not (one.excluded or one.not_searched)
     )
-    return {source.path: source.rules for source in whole if plan.in_use and source.plugin is None}
+    return {source.path: source.parser for source in whole if plan.in_use and source.plugin is None}
 
 
-def needed_sources(plan: Plan, owned: Mapping[str | None, Rules]) -> list[Source]:
+def needed_sources(plan: Plan, owned: Mapping[str | None, AgentParser]) -> list[Source]:
     """A host that is not in use adds nothing to `all` about a file that the folder's owner accepts."""
     if plan.in_use:
         return plan.sources
-    return [one if one.origin == one.host else replace(one, owner_rules=owned.get(one.path)) for one in plan.sources]
+    return [one if one.origin == one.host else replace(one, owner_parser=owned.get(one.path)) for one in plan.sources]
 
 
 def host_rows(host: str, verdicts: list[Verdict]) -> list[Row]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault, excerpt
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.report import diagnose
-from subagentd.hostkit.sources import Excuse, Found
+from subagentd.hostkit.sources import Found, Reason
 from subagentd.model import Diagnostic, HostState, Related, encodable
 
 _MOST_RELATED = 5
@@ -45,10 +45,10 @@ def resolve(host: Host, candidates: Iterable[Found], denied: Mapping[str, str]) 
     verdicts: dict[Found, Verdict] = {}
     state: HostState = "effective"
     for original, found in zip(ranked, host.inherit(ranked), strict=True):
-        if found.reading.agent is None:
+        if found.parsed.agent is None:
             verdicts[original] = Verdict(found, "rejected")
-        elif excuse := found.source.inactive or _denial(found, denied):
-            verdicts[original] = Verdict(found, "inactive", _inactive(host, found, excuse))
+        elif reason := found.source.inactive or _denial(found, denied):
+            verdicts[original] = Verdict(found, "inactive", _inactive(host, found, reason))
         else:
             verdicts[original] = Verdict(found, state)
             state = "shadowed"
@@ -57,15 +57,15 @@ def resolve(host: Host, candidates: Iterable[Found], denied: Mapping[str, str]) 
     return verdicts
 
 
-def _denial(found: Found, denied: Mapping[str, str]) -> Excuse | None:
+def _denial(found: Found, denied: Mapping[str, str]) -> Reason | None:
     settings = denied.get(found.name or "")
-    return Excuse("A rule in `permissions.deny` names this agent", "Remove that rule", settings) if settings else None
+    return Reason("A rule in `permissions.deny` names this agent", "Remove that rule", settings) if settings else None
 
 
-def _inactive(host: Host, found: Found, excuse: Excuse) -> tuple[Diagnostic, ...]:
-    diagnostic = diagnose(host.name, "warning", Fault("inactive", excuse.cause, excuse.remedy), "does not offer it")
-    related = (Related(encodable(excuse.path), "decided here"),) if excuse.path else ()
-    return (replace(diagnostic, range=found.reading.name_range, related=related),)
+def _inactive(host: Host, found: Found, reason: Reason) -> tuple[Diagnostic, ...]:
+    diagnostic = diagnose(host.name, "warning", Fault("inactive", reason.cause, reason.remedy), "does not offer it")
+    related = (Related(encodable(reason.path), "decided here"),) if reason.path else ()
+    return (replace(diagnostic, range=found.parsed.name_range, related=related),)
 
 
 def _add_collisions(host: Host, verdicts: dict[Found, Verdict]) -> None:
@@ -88,4 +88,4 @@ def _collision(host: Host, found: Found, tied: list[Found]) -> Diagnostic:
     effect = f"{verb} this one ({tie_rule(host, first, loser)})"
     diagnostic = diagnose(host.name, "warning", Fault("name-collision", cause, "Rename or remove one"), effect)
     related = [other.related("wins the tie" if other is first else "has the same name") for other in others]
-    return replace(diagnostic, range=found.reading.name_range, related=related)
+    return replace(diagnostic, range=found.parsed.name_range, related=related)

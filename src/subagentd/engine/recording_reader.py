@@ -5,18 +5,18 @@ from typing import Any, TypeVar
 
 from subagentd import limits
 from subagentd.formats.document import Fault
-from subagentd.vfs.parse_cache import Load, Loaded, Parse
+from subagentd.vfs.parse_cache import CachedParse, Load, Loaded
 from subagentd.vfs.syscalls import parent_of
-from subagentd.vfs.tracker import Lease
+from subagentd.vfs.tracker import Tracker
 
 T = TypeVar("T")
 
 
-class Survey:
-    def __init__(self, lease: Lease, supposed: dict[str, Load] | None = None) -> None:
+class RecordingReader:
+    def __init__(self, tracker: Tracker, overlay: dict[str, Load] | None = None) -> None:
         """`supposed` stands in for the content of some files."""
-        self.lease = lease
-        self._supposed = supposed or {}
+        self.tracker = tracker
+        self._overlay = overlay or {}
         self._answers: dict[str, dict[Hashable, Any]] = {}
         self.once_parsed: set[str] = set()
         """Files that had content when the plan was made, and so may be caught in mid-save."""
@@ -35,7 +35,7 @@ class Survey:
 
     def load(self, path: str, parser: Callable[[bytes], T]) -> T | Fault | None:
         loaded: Loaded = self._ask(path, parser)
-        if not isinstance(loaded, Parse):
+        if not isinstance(loaded, CachedParse):
             return loaded
         self.once_parsed.add(path)
         value: T = loaded.value
@@ -46,7 +46,7 @@ class Survey:
 
     def outdated(self) -> set[str]:
         """The paths for which some answer would now differ."""
-        changed = self.lease.take_changes()
+        changed = self.tracker.take_changes()
         return {path for path in changed | set(map(parent_of, changed)) if self._differs(path)}
 
     def _differs(self, path: str) -> bool:
@@ -54,7 +54,7 @@ class Survey:
         differs = False
         for question, old in answers.items():
             new = self._answer(path, question)
-            if isinstance(old, Parse) and isinstance(new, Parse):
+            if isinstance(old, CachedParse) and isinstance(new, CachedParse):
                 differs |= old.value != new.value
                 answers[question] = new  # keeps the parse cached
             else:
@@ -69,13 +69,13 @@ class Survey:
 
     def _answer(self, path: str, question: Hashable) -> Any:
         if callable(question):
-            load = self._supposed.get(path)
-            return load(question) if load else self.lease.load(path, question, limits.SETTINGS_FILE_BYTES)
+            load = self._overlay.get(path)
+            return load(question) if load else self.tracker.load(path, question, limits.SETTINGS_FILE_BYTES)
         if question == "names":
-            names = self.lease.names(path)
+            names = self.tracker.names(path)
             return [] if isinstance(names, Fault) else sorted(names)
-        look = self.lease.look(path)
-        exists = look.kind in ("file", "folder", "other")
+        info = self.tracker.stat(path)
+        exists = info.kind in ("file", "folder", "other")
         if question == "real":
-            return look.real if exists else path
-        return exists or path in self._supposed if question == "exists" else look.kind == "folder"
+            return info.real if exists else path
+        return exists or path in self._overlay if question == "exists" else info.kind == "folder"

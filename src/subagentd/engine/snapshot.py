@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct, field
 
-from subagentd.engine.definitions import Entry
+from subagentd.engine.definitions import RankedDefinition
 from subagentd.engine.sharded_map import ShardedMap
 from subagentd.model import Diagnostic
 from subagentd.protocol.events import DefinitionEvent, DiagnosticsEvent, Event, definition_event
@@ -18,15 +18,15 @@ class Counts(Struct, frozen=True):
 
 class Snapshot(Struct, frozen=True, eq=False):
     revision: int = 0
-    names: ShardedMap[str, tuple[Entry, ...]] = field(default_factory=ShardedMap)
-    ids: ShardedMap[str, Entry] = field(default_factory=ShardedMap)
+    names: ShardedMap[str, tuple[RankedDefinition, ...]] = field(default_factory=ShardedMap)
+    ids: ShardedMap[str, RankedDefinition] = field(default_factory=ShardedMap)
     diagnostics: ShardedMap[str | None, tuple[Diagnostic, ...]] = field(default_factory=ShardedMap)
     counts: Counts = Counts()
 
     def updated(
         self,
         revision: int,
-        names: Mapping[str, tuple[Entry, ...]],
+        names: Mapping[str, tuple[RankedDefinition, ...]],
         diagnostics: Mapping[str | None, tuple[Diagnostic, ...]],
     ) -> "Snapshot":
         """This very snapshot, if nothing differs."""
@@ -34,7 +34,7 @@ class Snapshot(Struct, frozen=True, eq=False):
         diagnostics = {path: new for path, new in diagnostics.items() if new != (self.diagnostics.get(path) or ())}
         if not names and not diagnostics:
             return self
-        ids: dict[str, Entry | None] = {}
+        ids: dict[str, RankedDefinition | None] = {}
         effective, shadowed = self.counts.effective, self.counts.shadowed
         for name, new in names.items():
             old = self.names.get(name) or ()
@@ -51,7 +51,7 @@ class Snapshot(Struct, frozen=True, eq=False):
             Counts(effective, shadowed, self.counts.diagnostics + raised),
         )
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[RankedDefinition]:
         """By name, then by rank."""
         by_name = dict(self.names.items())
         return (entry for name in sorted(by_name) for entry in by_name[name])

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import suppress
 
 from subagentd import limits
-from subagentd.fixer.planning import Repair
+from subagentd.fixer.planning import FileFix
 from subagentd.vfs import syscalls
 
 _NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK)
@@ -17,14 +17,14 @@ class _ChangedError(Exception):
     pass
 
 
-def carry_out(repair: Repair) -> str | None:
+def write_fix(file_fix: FileFix) -> str | None:
     """Returns why it was skipped, if it was."""
     try:
-        _require_unchanged(repair.path, repair.before)
-        if repair.move_to:
-            _move(repair.path, repair.move_to)
-        if repair.after != repair.before:
-            _rewrite(os.path.realpath(repair.move_to or repair.path), repair)
+        _require_unchanged(file_fix.path, file_fix.before)
+        if file_fix.move_to:
+            _move(file_fix.path, file_fix.move_to)
+        if file_fix.after != file_fix.before:
+            _rewrite(os.path.realpath(file_fix.move_to or file_fix.path), file_fix)
     except _ChangedError:
         return "it changed meanwhile"
     except FileExistsError as error:
@@ -39,19 +39,19 @@ def _require_unchanged(path: str, data: bytes) -> None:
         raise _ChangedError
 
 
-def _rewrite(real: str, repair: Repair) -> None:
+def _rewrite(real: str, file_fix: FileFix) -> None:
     status = os.stat(real)
     descriptor, draft = tempfile.mkstemp(prefix=".subagentd-", suffix=".tmp", dir=os.path.dirname(real))
     try:
         with open(descriptor, "wb") as file:
-            file.write(repair.after)
+            file.write(file_fix.after)
             file.flush()
             with suppress(PermissionError):
                 os.fchown(descriptor, status.st_uid, status.st_gid)
             shutil.copystat(real, draft)  # the mode, and extended attributes
             os.utime(draft)
             os.fsync(descriptor)
-        _require_unchanged(real, repair.before)
+        _require_unchanged(real, file_fix.before)
         os.replace(draft, real)
     finally:
         with suppress(FileNotFoundError):

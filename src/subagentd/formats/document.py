@@ -13,7 +13,7 @@ Span = tuple[int, int]
 KeyPath = tuple[str | int, ...]
 
 
-class Mend(Struct, frozen=True):
+class Replacement(Struct, frozen=True):
     """One replacement that removes a fault."""
 
     title: str
@@ -28,7 +28,7 @@ class Fault(Struct, frozen=True):
     cause: str
     remedy: str
     span: Span | None = None
-    mend: Mend | None = None
+    fix: Replacement | None = None
 
 
 class Document(Struct):

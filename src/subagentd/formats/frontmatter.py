@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from subagentd.formats.document import Fault, Mend, Span
+from subagentd.formats.document import Fault, Replacement, Span
 from subagentd.formats.text import bare_returns, line_span, newline_of
 
 Fences = Literal["strict", "trimmed", "anywhere"]
@@ -43,7 +43,11 @@ def split(text: str, fences: Fences) -> Split:
         span = doubled.span(1)
         return Split(
             fault=Fault(
-                "no-frontmatter", "The opening `---` is doubled", "Remove one", span, Mend("Remove one `---`", span, "")
+                "no-frontmatter",
+                "The opening `---` is doubled",
+                "Remove one",
+                span,
+                Replacement("Remove one `---`", span, ""),
             )
         )
     end = text.find("---", start) if fences == "anywhere" else _closing(text, start, fences)
@@ -105,18 +109,18 @@ def _opened_late(text: str, opening: re.Match[str]) -> Split:
         return Split(fault=Fault("no-frontmatter", "The opening `---` is indented", remedy, opening.span(1)))
     end = _closing(text, opening.end(), "strict")
     span = 0, len(above.rstrip("\r\n")) or len(above)
-    mend = None
+    fix = None
     if not above.strip():
         cause, remedy = "A blank line comes before the opening `---`", "Remove it"
-        mend = Mend("Remove the blank lines above the frontmatter", (0, len(above)), "")
+        fix = Replacement("Remove the blank lines above the frontmatter", (0, len(above)), "")
     elif above.lstrip().startswith("<!--") and above.rstrip().endswith("-->"):
         cause, remedy = "A comment comes before the opening `---`", "Move it below the frontmatter"
         if end >= 0:
             stop = line_span(text, end)[1]
             moved = text[opening.start() : stop] + newline_of(text) + above.strip()
-            mend = Mend("Move the comment below the frontmatter", (0, stop), moved)
+            fix = Replacement("Move the comment below the frontmatter", (0, stop), moved)
     else:
         what = "A comment or heading" if above.lstrip().startswith("#") else "Text"
         cause, remedy = f"{what} comes before the opening `---`", "Move it below the frontmatter"
-    fault = Fault("no-frontmatter", cause, remedy, span, mend)
+    fault = Fault("no-frontmatter", cause, remedy, span, fix)
     return Split((opening.end(), end), end + 3, fault) if end >= 0 else Split(fault=fault)

@@ -6,7 +6,7 @@ import re
 import tomli
 
 from subagentd.formats import toml_spans
-from subagentd.formats.document import Document, Fault, Mend, too_deep
+from subagentd.formats.document import Document, Fault, Replacement, too_deep
 from subagentd.formats.text import bare_returns, line_span, merge_conflict
 from subagentd.formats.yaml.quoting import CURLY_QUOTED
 
@@ -61,17 +61,17 @@ def _translate(error: tomli.TOMLDecodeError, text: str) -> Fault:
     if text.startswith("```", start):
         return Fault("syntax", "This is a Markdown code fence", "Remove it, and the one that closes it", (start, end))
     if text.startswith("\xa0", at):
-        mend = Mend("Use a plain space", (at, at + 1), " ")
-        return Fault("syntax", "This is a no-break space", "Use a plain space", mend.span, mend)
+        fix = Replacement("Use a plain space", (at, at + 1), " ")
+        return Fault("syntax", "This is a no-break space", "Use a plain space", fix.span, fix)
     value = text[at:end].rstrip()
     span = (at, at + len(value)) if value else (start, end)
     if value[:1] in tuple("“”„‘"):
         curly = CURLY_QUOTED.fullmatch(value)
-        straight = curly and Mend(
+        straight = curly and Replacement(
             "Use straight quotes", span, json.dumps(curly[1] or curly[2] or "", ensure_ascii=False)
         )
         return Fault("syntax", "Curly quotes quote nothing in TOML", "Use straight quotes", span, straight or None)
     cause, remedy = next((words for fragment, *words in _COMPLAINTS if fragment in error.msg), _UNKNOWN)
     bare = "Invalid value" in error.msg and _BARE_WORDS.fullmatch(value) and text[start:at].rstrip().endswith("=")
-    mendable = bare and value.lower() not in ("true", "false")
-    return Fault("syntax", cause, remedy, span, Mend("Quote the value", span, f'"{value}"') if mendable else None)
+    fixable = bare and value.lower() not in ("true", "false")
+    return Fault("syntax", cause, remedy, span, Replacement("Quote the value", span, f'"{value}"') if fixable else None)

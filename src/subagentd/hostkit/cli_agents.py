@@ -9,24 +9,24 @@ from subagentd.errors import InvalidParamsError
 from subagentd.formats.document import Document, excerpt
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.result import Reading
+from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import named
 from subagentd.vfs.parse_cache import fingerprint
 
 
-def read_cli_agents(host: Host, agents: Mapping[str, Any]) -> list[tuple[Reading, str]]:
+def read_cli_agents(host: Host, agents: Mapping[str, Any]) -> list[tuple[ParseResult, str]]:
     """Each entry of a host's `--agents` flag, with its digest. A bad one is the caller's mistake."""
-    if host.cli_rules is None:
+    if host.cli_parser is None:
         raise InvalidParamsError(f"cli_agents: {host.title} takes no agents on its command line")
-    readings = []
+    results = []
     for name, entry in agents.items():
         if not name.strip() or not isinstance(entry, dict):
             raise InvalidParamsError(f"cli_agents: the entry {excerpt(name)} must have a name and be an object")
-        reading = host.cli_rules(Report(host.name, b"", "refuses it"), Document(entry | {"name": name}))
-        if reading.agent is None:
-            reasons = " ".join(one.message for one in reading.diagnostics if one.severity == "error")
+        parsed = host.cli_parser(Report(host.name, b"", "refuses it"), Document(entry | {"name": name}))
+        if parsed.agent is None:
+            reasons = " ".join(one.message for one in parsed.diagnostics if one.severity == "error")
             raise InvalidParamsError(f"cli_agents: the entry {excerpt(name)} is not valid. {reasons}")
-        rangeless = tuple(msgspec.structs.replace(one, range=None, fix=None) for one in reading.diagnostics)
-        reading = named(msgspec.structs.replace(reading, diagnostics=rangeless), name)
-        readings.append((reading, fingerprint(msgspec.json.encode(entry))))
-    return readings
+        rangeless = tuple(msgspec.structs.replace(one, range=None, fix=None) for one in parsed.diagnostics)
+        parsed = named(msgspec.structs.replace(parsed, diagnostics=rangeless), name)
+        results.append((parsed, fingerprint(msgspec.json.encode(entry))))
+    return results

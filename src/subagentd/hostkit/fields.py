@@ -4,7 +4,7 @@ from itertools import islice
 from typing import Any
 
 from subagentd import limits
-from subagentd.formats.document import Document, Fault, KeyPath, Mend, Span, excerpt
+from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, excerpt
 from subagentd.formats.plain import kind_of, plain
 from subagentd.formats.text import line_span
 from subagentd.formats.yaml.quoting import quoted
@@ -72,11 +72,11 @@ class Fields:
     def wrong_type(self, key: str, wanted: str, severity: Severity = "warning") -> None:
         self._bad_value(key, f"`{key}` is {kind_of(self.data[key])}", f"Make it {wanted}", None, severity)
 
-    def _bad_value(self, key: str, cause: str, remedy: str, mend: Mend | None, severity: Severity) -> None:
+    def _bad_value(self, key: str, cause: str, remedy: str, fix: Replacement | None, severity: Severity) -> None:
         if self._strict or severity == "error":
-            self.report.refuse(Fault("invalid-field", cause, remedy, self.span((key,)), mend))
+            self.report.refuse(Fault("invalid-field", cause, remedy, self.span((key,)), fix))
         else:
-            self.report.add(severity, Fault("ignored-field", cause, remedy, self.span((key,)), mend), "ignores it")
+            self.report.add(severity, Fault("ignored-field", cause, remedy, self.span((key,)), fix), "ignores it")
 
     def required_text(self, name: str, *, trim: bool = True, mistaken_for: tuple[str, ...] = ()) -> str:
         """Empty after a fault."""
@@ -95,9 +95,9 @@ class Fields:
         else:
             span = self.document.value_spans.get((name,))
             written = self.report.text[slice(*span)] if span else "*"
-            mend = Mend(f"Quote `{name}`", span, quoted(written)) if span and written[0] not in "*&!" else None
+            fix = Replacement(f"Quote `{name}`", span, quoted(written)) if span and written[0] not in "*&!" else None
             cause = f"`{name}` is read as {kind_of(value)}, not as text"
-            self.report.refuse(Fault("invalid-field", cause, "Put it in quotes", self.span((name,)), mend))
+            self.report.refuse(Fault("invalid-field", cause, "Put it in quotes", self.span((name,)), fix))
         return ""
 
     def _missing(self, name: str, mistaken_for: tuple[str, ...]) -> None:
@@ -147,9 +147,9 @@ class Fields:
         meant = near_miss(value, allowed)
         # Another spelling of a value is plain; a likely typo is only suggested, since values can grant rights.
         plainly = span and meant and letters(meant) == letters(value)
-        mend = Mend(f"Write `{meant}`", span, quoted(meant)) if span and meant and plainly else None
+        fix = Replacement(f"Write `{meant}`", span, quoted(meant)) if span and meant and plainly else None
         remedy = f"Write `{meant}`, if you meant that" if meant else f"Use {one_of(allowed)}"
-        self._bad_value(key, f"{excerpt(value)} is not a value of `{key}`", remedy, mend, severity)
+        self._bad_value(key, f"{excerpt(value)} is not a value of `{key}`", remedy, fix, severity)
         return None
 
     def _unknown(self) -> list[str]:
@@ -159,8 +159,8 @@ class Fields:
     def _rename(self, code: Code, key: str, meant: str, cause: str) -> Fault:
         span = self.span((key,), of_key=True)
         free = self.spelling(self._table.key_of[meant].name) is None and (key,) in self.document.key_spans
-        mend = Mend(f"Rename {excerpt(key)} to `{meant}`", span, meant) if free else None
-        return Fault(code, cause, f"If you meant `{meant}`, write that", span, mend)
+        fix = Replacement(f"Rename {excerpt(key)} to `{meant}`", span, meant) if free else None
+        return Fault(code, cause, f"If you meant `{meant}`, write that", span, fix)
 
     def check_keys(self) -> None:
         """Report keys that the host does not read. Unless it is strict, only near misses are worth a word."""

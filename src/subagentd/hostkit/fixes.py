@@ -5,7 +5,7 @@ from functools import wraps
 from msgspec.structs import replace
 
 from subagentd.formats.text import BOM, apply_edits
-from subagentd.hostkit.result import Reading, Rules
+from subagentd.hostkit.result import AgentParser, ParseResult
 from subagentd.model import Diagnostic
 
 _FIXES_TRIED = 5
@@ -18,17 +18,17 @@ def apply_fix(data: bytes, diagnostic: Diagnostic) -> bytes:
     return (mark + apply_edits(text[len(mark) :], diagnostic.fix.edits if diagnostic.fix else ())).encode()
 
 
-def with_harmless_fixes(rules: Rules) -> Rules:
+def with_harmless_fixes(rules: AgentParser) -> AgentParser:
     """Withhold any fix that would get a file refused which loads today."""
 
     @wraps(rules)
-    def checked(data: bytes) -> Reading:
-        reading = rules(data)
-        fixable = [diagnostic for diagnostic in reading.diagnostics if diagnostic.fix]
-        if reading.agent is None or not fixable:
-            return reading
+    def checked(data: bytes) -> ParseResult:
+        parsed = rules(data)
+        fixable = [diagnostic for diagnostic in parsed.diagnostics if diagnostic.fix]
+        if parsed.agent is None or not fixable:
+            return parsed
         harmless = [one for one in fixable[:_FIXES_TRIED] if rules(apply_fix(data, one)).agent]
-        kept = (one if one in harmless else replace(one, fix=None) for one in reading.diagnostics)
-        return replace(reading, diagnostics=tuple(kept))
+        kept = (one if one in harmless else replace(one, fix=None) for one in parsed.diagnostics)
+        return replace(parsed, diagnostics=tuple(kept))
 
     return checked

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from subagentd.formats.document import Document
 from subagentd.hostkit.fields import KeyTable
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.result import Reading, Rules
+from subagentd.hostkit.result import AgentParser, ParseResult
 from subagentd.hostkit.sources import Found, Layout, Source
 from subagentd.model import TITLES, Agent
 
@@ -41,10 +41,10 @@ class Host:
 
     # What?
     keys: KeyTable
-    rules: Rules
-    place: Callable[[Source, str, Reading], Reading] = lambda _source, _path, reading: reading
+    parser: AgentParser
+    place: Callable[[Source, str, ParseResult], ParseResult] = lambda _source, _path, parsed: parsed
     """Adds what the file's path decides, such as its name."""
-    cli_rules: Callable[[Report, Document], Reading] | None = None
+    cli_parser: Callable[[Report, Document], ParseResult] | None = None
     fails_on_unreadable: tuple[str, ...] = ()
     """Whether an unreadable "file" or "folder" stops it from loading anything."""
 

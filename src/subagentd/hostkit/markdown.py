@@ -7,12 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats import frontmatter
-from subagentd.formats.document import Document, Fault, Mend, Span, excerpt
+from subagentd.formats.document import Document, Fault, Replacement, Span, excerpt
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.text import line_span, newline_of
 from subagentd.formats.yaml import loader, pitfalls
 from subagentd.formats.yaml.loader import Failure, Flavour
-from subagentd.formats.yaml.recovery import salvage
+from subagentd.formats.yaml.recovery import recover
 from subagentd.formats.yaml.repair import repair
 from subagentd.hostkit.report import Report
 
@@ -27,14 +27,14 @@ class Dialect(Struct, frozen=True):
     unique_keys: bool = False
 
 
-class Page(Struct, frozen=True):
+class MarkdownFile(Struct, frozen=True):
     """`document` is None without frontmatter. After a refusal it holds what the author meant."""
 
     document: Document | None
     body: str
 
 
-def read_page(report: Report, dialect: Dialect) -> Page:
+def read_markdown(report: Report, dialect: Dialect) -> MarkdownFile:
     text = report.text
     report.check_encoding(takes_bom=dialect.forgiving, replaces_bytes=dialect.forgiving)
     parts = frontmatter.split(text, dialect.fences)
@@ -43,10 +43,10 @@ def read_page(report: Report, dialect: Dialect) -> Page:
     elif parts.fault:
         report.refuse(parts.fault)
     if parts.yaml is None:
-        return Page(None, text.strip())
+        return MarkdownFile(None, text.strip())
     document = _parse(report, dialect, parts.yaml) if parts.cut is None else _parse_cut(report, dialect, parts)
-    _check_traps(report, dialect, document)
-    return Page(document, text[0 if parts.fault else parts.body :].strip())
+    _check_pitfalls(report, dialect, document)
+    return MarkdownFile(document, text[0 if parts.fault else parts.body :].strip())
 
 
 def _parse(report: Report, dialect: Dialect, span: Span) -> Document:
@@ -61,7 +61,7 @@ def _parse(report: Report, dialect: Dialect, span: Span) -> Document:
     if odd_fence := frontmatter.odd_opening(text):  # one host reads what follows three hyphens as YAML
         report.refuse(odd_fence)
         return Document(whole=False)
-    meant, faults = salvage(text, span, dialect.flavour, result)
+    meant, faults = recover(text, span, dialect.flavour, result)
     if dialect.forgiving and result.fault.code == "syntax" and (repaired := repair(text, span)):
         _report_repair(report, span, repaired, faults)
         return repaired
@@ -106,15 +106,15 @@ def _indented_mapping(report: Report, span: Span, flavour: Flavour) -> Document 
     if isinstance(document := loader.load(text, (start, span[1]), flavour), Failure):
         return None
     flush = textwrap.dedent(text[start : span[1]].replace("\r\n", "\n")).replace("\n", newline_of(text))
-    mend = Mend("Move the keys to the left margin", (start, span[1]), flush)
+    fix = Replacement("Move the keys to the left margin", (start, span[1]), flush)
     cause = "The whole frontmatter is indented"
-    report.refuse(Fault("syntax", cause, "Start the keys at the left margin", (start, span[0]), mend))
+    report.refuse(Fault("syntax", cause, "Start the keys at the left margin", (start, span[0]), fix))
     return document
 
 
-def _check_traps(report: Report, dialect: Dialect, document: Document) -> None:
+def _check_pitfalls(report: Report, dialect: Dialect, document: Document) -> None:
     for fault in pitfalls.cut_by_comment(report.text, document):
-        report.add("warning" if fault.mend else "info", fault, "drops the rest of the line")
+        report.add("warning" if fault.fix else "info", fault, "drops the rest of the line")
     for fault in pitfalls.cut_by_property(report.text, document):
         report.warn(fault, "drops that word")
     for fault in pitfalls.odd_names(report.text, document):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault
 from subagentd.formats.text import decode
 from subagentd.hostkit.report import diagnose, guess_name
-from subagentd.hostkit.result import Reading
+from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Layout, Source
 from subagentd.model import Fix, encodable
 
@@ -20,7 +20,7 @@ _FRONTMATTER = re.compile(r"\s*---")
 _DESCRIBED = re.compile(r"^[ \t]{0,9}(?:description ?[:=]|developer_instructions ?=)", re.MULTILINE | re.IGNORECASE)
 
 
-class Stray(Struct, frozen=True):
+class Misplacement(Struct, frozen=True):
     cause: str
     remedy: str
     move_to: str | None = None
@@ -28,18 +28,18 @@ class Stray(Struct, frozen=True):
     """Worth a warning whatever the file holds."""
 
 
-class Glance(Struct, frozen=True):
+class Sniffed(Struct, frozen=True):
     name: str | None
     described: bool
     fenced: bool
 
 
-def glance(data: bytes) -> Glance:
+def sniff(data: bytes) -> Sniffed:
     head = decode(data[:8192]).text
-    return Glance(guess_name(head), bool(_DESCRIBED.search(head)), bool(_FRONTMATTER.match(head)))
+    return Sniffed(guess_name(head), bool(_DESCRIBED.search(head)), bool(_FRONTMATTER.match(head)))
 
 
-def classify(source: Source, path: str, siblings: Collection[str]) -> Stray | bool:
+def classify(source: Source, path: str, siblings: Collection[str]) -> Misplacement | bool:
     """True for a file that the host reads, and False for one that is nobody's business."""
     layout = source.layout
     if layout is None or source.path is None:
@@ -53,50 +53,54 @@ def classify(source: Source, path: str, siblings: Collection[str]) -> Stray | bo
         return _wrong_suffix(layout, path)
     if folders and layout.shape == "flat":
         move_to = os.path.join(source.path, name) if source.origin == source.host else None
-        return Stray("This file is in a subfolder of the agents folder", "Move it up into that folder", move_to)
+        return Misplacement("This file is in a subfolder of the agents folder", "Move it up into that folder", move_to)
     return True
 
 
-def _wrong_suffix(layout: Layout, path: str) -> Stray | bool:
+def _wrong_suffix(layout: Layout, path: str) -> Misplacement | bool:
     cause = f"This file's name does not end in `{layout.suffix}`"
     for suffix in _SUFFIXES[layout.suffix]:
         if path.lower().endswith(suffix):
-            return Stray(cause, "Rename it", path[: -len(suffix)] + layout.suffix)
+            return Misplacement(cause, "Rename it", path[: -len(suffix)] + layout.suffix)
     if path.lower().endswith((*_SUFFIXES, *_OTHER_FORMATS)):
         wanted = "TOML" if layout.suffix == ".toml" else "Markdown with frontmatter"
-        return Stray(cause, f"Rewrite it as {wanted}, or move it to the folder of the tool that it is for")
+        return Misplacement(cause, f"Rewrite it as {wanted}, or move it to the folder of the tool that it is for")
     return False
 
 
 def _in_folder_each(
     source: Source, layout: Layout, folders: list[str], path: str, siblings: Collection[str]
-) -> Stray | bool:
+) -> Misplacement | bool:
     folder, name = os.path.split(path)
     if folders and name == layout.entry_file:
-        if excuse := source.overlooked:
-            move_to = excuse.path and os.path.join(excuse.path, *folders, name)
-            return Stray(excuse.cause, excuse.remedy, move_to, certain=True)
+        if reason := source.not_searched:
+            move_to = reason.path and os.path.join(reason.path, *folders, name)
+            return Misplacement(reason.cause, reason.remedy, move_to, certain=True)
         return True
-    if source.overlooked or not name.lower().endswith(layout.suffix) or (folders and layout.entry_file in siblings):
+    if source.not_searched or not name.lower().endswith(layout.suffix) or (folders and layout.entry_file in siblings):
         return False
     if not folders:
         own_folder = name[: -len(layout.suffix)]
         move_to = os.path.join(folder, own_folder, layout.entry_file) if name != layout.entry_file else None
         remedy = f"Move it to `<name>/{layout.entry_file}`"
-        return Stray("This file lies directly in the agents folder", remedy, move_to, certain=True)
+        return Misplacement("This file lies directly in the agents folder", remedy, move_to, certain=True)
     alone = len(siblings) < 100 and sum(other.lower().endswith(layout.suffix) for other in siblings) == 1
     move_to = os.path.join(folder, layout.entry_file) if alone else None
     remedy = f"Rename the definition to `{layout.entry_file}`"
-    return Stray(f"This file's folder has no `{layout.entry_file}`", remedy, move_to, certain=True)
+    return Misplacement(f"This file's folder has no `{layout.entry_file}`", remedy, move_to, certain=True)
 
 
-def misplaced(source: Source, path: str, stray: Stray, seen: Glance) -> Reading | None:
+def misplaced(source: Source, path: str, misplacement: Misplacement, seen: Sniffed) -> ParseResult | None:
     is_markdown = not path.lower().endswith((".toml", ".toml.txt", *_OTHER_FORMATS))
     like_an_agent = seen.described and (seen.fenced if is_markdown else seen.name is not None)
-    if not (like_an_agent or stray.certain):
+    if not (like_an_agent or misplacement.certain):
         return None
-    diagnostic = diagnose(source.host, "warning", Fault("misplaced", stray.cause, stray.remedy), "does not read it")
-    if like_an_agent and stray.move_to:
-        shown = os.path.relpath(stray.move_to, os.path.dirname(path))
-        diagnostic = replace(diagnostic, fix=Fix(encodable(f"Move to {shown}"), move_to=encodable(stray.move_to)))
-    return Reading(name=seen.name if like_an_agent else None, diagnostics=(diagnostic,))
+    diagnostic = diagnose(
+        source.host, "warning", Fault("misplaced", misplacement.cause, misplacement.remedy), "does not read it"
+    )
+    if like_an_agent and misplacement.move_to:
+        shown = os.path.relpath(misplacement.move_to, os.path.dirname(path))
+        diagnostic = replace(
+            diagnostic, fix=Fix(encodable(f"Move to {shown}"), move_to=encodable(misplacement.move_to))
+        )
+    return ParseResult(name=seen.name if like_an_agent else None, diagnostics=(diagnostic,))

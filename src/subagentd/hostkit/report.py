@@ -8,7 +8,7 @@ from subagentd import limits
 from subagentd.formats import toml_data
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.text import Lines, decode
-from subagentd.hostkit.result import Prompt, Reading
+from subagentd.hostkit.result import ParseResult, Prompt
 from subagentd.model import TITLES, Agent, Diagnostic, Edit, Fix, Position, Range, Severity
 
 _NAME_LINE = re.compile(r"""^[ \t]{0,9}name ?[:=][ \t]*["'“]?([^"'”\r\n]{1,256})""", re.MULTILINE | re.IGNORECASE)
@@ -19,8 +19,8 @@ def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Li
     """`effect` is what the host does about the fault, such as "ignores it"."""
     message = f"{fault.cause}, so {TITLES[host]} {effect}. {fault.remedy}."
     place = lines.range(fault.span) if lines and fault.span else None
-    mend = fault.mend
-    fix = Fix(mend.title, (Edit(lines.range(mend.span), mend.text),)) if lines and mend else None
+    change = fault.fix
+    fix = Fix(change.title, (Edit(lines.range(change.span), change.text),)) if lines and change else None
     return Diagnostic(host=host, severity=severity, code=fault.code, message=message, range=place, fix=fix)
 
 
@@ -93,12 +93,14 @@ class Report:
             found.append(replace(diagnostic, fix=None) if self.decoded.fault else diagnostic)
         return (*found, host_fails(self.host)) if self.fatal else tuple(found)
 
-    def reading(self, agent: Agent | None = None, prompt: str = "") -> Reading:
+    def result(self, agent: Agent | None = None, prompt: str = "") -> ParseResult:
         name = agent.name if agent else None
         if self.refused or agent is None:
-            return Reading(name=(name or guess_name(self.text) or "")[:256] or None, diagnostics=self.diagnostics())
+            return ParseResult(name=(name or guess_name(self.text) or "")[:256] or None, diagnostics=self.diagnostics())
         name_range = self.name_span and self.lines.range(self.name_span)
-        return Reading(agent, Prompt.of(prompt), name or None, self.diagnostics() if self.faults else (), name_range)
+        return ParseResult(
+            agent, Prompt.of(prompt), name or None, self.diagnostics() if self.faults else (), name_range
+        )
 
 
 def read_toml(report: Report) -> Document | None:

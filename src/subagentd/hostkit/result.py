@@ -31,7 +31,7 @@ class Prompt:
 NO_PROMPT = Prompt.of("")
 
 
-class Reading(Struct, frozen=True, gc=False):
+class ParseResult(Struct, frozen=True, gc=False):
     """`agent` is None when the host refuses the file. Diagnostics have no path yet."""
 
     agent: Agent | None = None
@@ -45,4 +45,4 @@ class Reading(Struct, frozen=True, gc=False):
     named_by_folder: bool = False
 
 
-Rules = Callable[[bytes], Reading]
+AgentParser = Callable[[bytes], ParseResult]

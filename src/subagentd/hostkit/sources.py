@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import limits
-from subagentd.hostkit.result import Reading, Rules
+from subagentd.hostkit.result import AgentParser, ParseResult
 from subagentd.model import Diagnostic, Related, encodable
 from subagentd.vfs.parse_cache import fingerprint
 
@@ -25,7 +25,7 @@ class Layout(Struct, frozen=True):
         return limits.FOLDER_DEPTH if self.shape == "nested" else 1
 
 
-class Excuse(Struct, frozen=True):
+class Reason(Struct, frozen=True):
     """Why valid files do not count, and the file or folder that would change that."""
 
     cause: str
@@ -54,16 +54,16 @@ class Source(Struct, frozen=True, kw_only=True):
     """Settles a tie within a rank."""
     tie_rule: str | None = None
     """Why it wins a tie with another source, where the host's usual rule does not say."""
-    rules: Rules
+    parser: AgentParser
     layout: Layout | None = None
     plugin: str | None = None
-    inactive: Excuse | None = None
-    overlooked: Excuse | None = None
+    inactive: Reason | None = None
+    not_searched: Reason | None = None
     """Set on a folder where people put agents but the host does not look. Its path is the right folder."""
     declaration: Declaration | None = None
-    left_out: frozenset[str] = frozenset()
+    excluded: frozenset[str] = frozenset()
     """Real paths that another source reads."""
-    owner_rules: Rules | None = None
+    owner_parser: AgentParser | None = None
     """When set, only the files that these rules refuse are read."""
 
 
@@ -73,7 +73,7 @@ class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
     source: Source
     path: str | None
     real_path: str | None = None
-    reading: Reading
+    parsed: ParseResult
     digest: str = ""
     is_agent_file: bool = True
     """False for a stray, a folder or a settings file: the host gives no verdict on those."""
@@ -82,7 +82,7 @@ class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
 
     @property
     def name(self) -> str | None:
-        return self.reading.name
+        return self.parsed.name
 
     def identifier(self) -> str:
         source = self.source
@@ -100,5 +100,5 @@ def stem(path: str) -> str:
     return encodable(os.path.splitext(os.path.basename(path))[0])
 
 
-def named(reading: Reading, name: str) -> Reading:
-    return replace(reading, name=name, agent=reading.agent and replace(reading.agent, name=name))
+def named(parsed: ParseResult, name: str) -> ParseResult:
+    return replace(parsed, name=name, agent=parsed.agent and replace(parsed.agent, name=name))

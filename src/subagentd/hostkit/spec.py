@@ -37,7 +37,7 @@ class ViewSpec(Struct, frozen=True, kw_only=True, cache_hash=True):
         return self.variable(variable) or normal_path(self.home, below_home)
 
 
-class Site(Struct, frozen=True):
+class DaemonOptions(Struct, frozen=True):
     """What the daemon's own settings add to every view."""
 
     hosts: tuple[str, ...] | None = None

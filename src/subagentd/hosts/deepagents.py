@@ -9,11 +9,11 @@ from subagentd.hostkit import git
 from subagentd.hostkit.fields import Fields, KeyTable
 from subagentd.hostkit.fixes import with_harmless_fixes
 from subagentd.hostkit.host import Host, last_path_wins
-from subagentd.hostkit.markdown import Dialect, read_page
+from subagentd.hostkit.markdown import Dialect, read_markdown
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report, diagnose
-from subagentd.hostkit.result import Reading
-from subagentd.hostkit.sources import Excuse, Layout, Source, named
+from subagentd.hostkit.result import ParseResult
+from subagentd.hostkit.sources import Layout, Reason, Source, named
 from subagentd.model import Agent, Key, encodable
 
 _DIALECT = Dialect("pyyaml", "strict")
@@ -40,25 +40,27 @@ def _plan(planner: Planner) -> None:
     without_profile = os.path.join(home, "agents")
     if without_profile != project:
         remedy = f"Move it below `{spec.profile}/agents`"
-        planner.folder(without_profile, "user", overlooked=Excuse("This path lacks the profile's folder", remedy, user))
+        planner.folder(
+            without_profile, "user", not_searched=Reason("This path lacks the profile's folder", remedy, user)
+        )
     local = spec.workspace and os.path.join(spec.workspace, ".deepagents", "agents")
     if local and local not in (project, without_profile):
         if project:
-            excuse = Excuse("This `.deepagents` folder is not at the git root", "Move the agent there", project)
+            reason = Reason("This `.deepagents` folder is not at the git root", "Move the agent there", project)
         else:
-            excuse = Excuse("This workspace is in no git repository", "Run `git init`, or move the agent to user level")
+            reason = Reason("This workspace is in no git repository", "Run `git init`, or move the agent to user level")
         planner.own_folder(os.path.dirname(local), "project")
-        planner.folder(local, "project", overlooked=excuse)
+        planner.folder(local, "project", not_searched=reason)
 
 
 @with_harmless_fixes
-def _rules(data: bytes) -> Reading:
+def _rules(data: bytes) -> ParseResult:
     report = Report("deepagents", data)
-    page = read_page(report, _DIALECT)
+    markdown_file = read_markdown(report, _DIALECT)
     report.fatal |= report.decoded.fault is not None
-    if page.document is None:
-        return report.reading()
-    fields = Fields(report, page.document, _KEYS)
+    if markdown_file.document is None:
+        return report.result()
+    fields = Fields(report, markdown_file.document, _KEYS)
     name = fields.required_text("name") if "name" in fields.data else ""
     description = fields.required_text("description")
     if not isinstance(model := fields.data.get("model"), str | None):
@@ -70,17 +72,17 @@ def _rules(data: bytes) -> Reading:
             fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent every tool", "Remove it")
     fields.check_keys()
     agent = Agent(name=name, description=description, model=model, extra=fields.extra())
-    return report.reading(agent, page.body.replace("\r\n", "\n").replace("\r", "\n"))
+    return report.result(agent, markdown_file.body.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def _place(_source: Source, path: str, reading: Reading) -> Reading:
-    if reading.name:
-        return reading
+def _place(_source: Source, path: str, parsed: ParseResult) -> ParseResult:
+    if parsed.name:
+        return parsed
     if folder := encodable(os.path.basename(os.path.dirname(path))).strip():
-        return replace(named(reading, folder), named_by_folder=True)
+        return replace(named(parsed, folder), named_by_folder=True)
     fault = Fault("missing-field", "`name` is missing, and the folder's name is blank", "Add it")
-    return Reading(
-        diagnostics=(*reading.diagnostics, diagnose("deepagents", "error", fault, "does not load this file"))
+    return ParseResult(
+        diagnostics=(*parsed.diagnostics, diagnose("deepagents", "error", fault, "does not load this file"))
     )
 
 
@@ -90,7 +92,7 @@ HOST = Host(
     layout=Layout(".md", "folder-each", "AGENTS.md"),
     builtins=(Agent(name="general-purpose", description="Takes any task, with the main agent's tools"),),
     keys=_KEYS,
-    rules=_rules,
+    parser=_rules,
     place=_place,
     fails_on_unreadable=("folder",),
     path_order=last_path_wins,

@@ -43,7 +43,7 @@ class Buffer:
         return positions.name_range(self.text, is_toml=self.is_toml)
 
 
-class Desk:
+class Documents:
     def __init__(
         self,
         client: AsyncClient,
@@ -56,7 +56,7 @@ class Desk:
         self._publish = publish
         self._shown: dict[str, tuple[str, list[types.Diagnostic]]] = {}
         self._stale: set[str] = set()
-        self._stirred = asyncio.Event()
+        self._dirty = asyncio.Event()
         self._elsewhere: dict[str, Workspace] = {}
 
     def set_folders(self, folders: list[str]) -> None:
@@ -101,8 +101,8 @@ class Desk:
     async def keep_showing(self) -> None:
         """One path at a time, and only its newest text, so that diagnostics never arrive out of order."""
         while True:
-            await self._stirred.wait()
-            self._stirred.clear()
+            await self._dirty.wait()
+            self._dirty.clear()
             while self._stale:
                 path = self._stale.pop()
                 try:
@@ -118,7 +118,7 @@ class Desk:
 
     def _touch(self, paths: Iterable[str]) -> None:
         self._stale.update(paths)
-        self._stirred.set()
+        self._dirty.set()
 
     async def _refresh(self, path: str) -> None:
         buffer = self.buffers.get(path)

@@ -59,14 +59,14 @@ def shadow_hint(place: types.Range, winners: dict[str, Definition]) -> types.Dia
     )
 
 
-def quick_fix(uri: str, fix: Fix, mended: list[Diagnostic], *, bom: bool) -> types.CodeAction:
+def quick_fix(uri: str, fix: Fix, fixed: list[Diagnostic], *, bom: bool) -> types.CodeAction:
     if fix.move_to:
         edit = types.WorkspaceEdit(document_changes=[types.RenameFile(uri, uri_of(fix.move_to))])
     else:
-        after_bom = bom and mended[0].code != "encoding"
+        after_bom = bom and fixed[0].code != "encoding"
         edits = [types.TextEdit(to_lsp(one.range, after_bom=after_bom), one.new_text) for one in fix.edits]
         edit = types.WorkspaceEdit(changes={uri: edits})
-    diagnostics = [diagnostic(one, bom=bom) for one in mended]
+    diagnostics = [diagnostic(one, bom=bom) for one in fixed]
     return types.CodeAction(fix.title, types.CodeActionKind.QuickFix, diagnostics, is_preferred=True, edit=edit)
 
 

@@ -13,7 +13,7 @@ from pygls.uris import to_fs_path
 
 from subagentd.client.asynchronous import AsyncClient
 from subagentd.lsp import features
-from subagentd.lsp.documents import Desk
+from subagentd.lsp.documents import Documents
 from subagentd.lsp.positions import uri_of
 from subagentd.version import __version__
 
@@ -32,18 +32,18 @@ class _Server(LanguageServer):
     def __init__(self, socket: str | None) -> None:
         # Whole texts, because pygls splits lines at characters where LSP does not.
         super().__init__("subagentd", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Utf16Protocol)
-        self.desk = Desk(AsyncClient(socket, start=True), self.text_document_publish_diagnostics, self.warn)
+        self.documents = Documents(AsyncClient(socket, start=True), self.text_document_publish_diagnostics, self.warn)
         self.showing: asyncio.Task[None] | None = None
 
     def warn(self, message: object, *_: object, **__: object) -> None:
         self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"subagentd: {message}"))
 
     def take_folders(self, uris: list[str]) -> None:
-        self.desk.set_folders([os.path.normpath(path) for uri in uris if (path := to_fs_path(uri))])
+        self.documents.set_folders([os.path.normpath(path) for uri in uris if (path := to_fs_path(uri))])
 
     def take_text(self, uri: str, version: int) -> None:
         if uri.startswith("file:") and (path := to_fs_path(uri)):
-            self.desk.edit(uri, path, self.workspace.get_text_document(uri).source, version)
+            self.documents.edit(uri, path, self.workspace.get_text_document(uri).source, version)
 
     @property
     def can_move_files(self) -> bool:
@@ -64,12 +64,12 @@ def _follow_editor(server: _Server) -> None:
     def initialized(_params: types.InitializedParams) -> None:
         root = server.workspace.root_uri
         server.take_folders(list(server.workspace.folders) or ([root] if root else []))
-        server.showing = asyncio.create_task(server.desk.keep_showing())
+        server.showing = asyncio.create_task(server.documents.keep_showing())
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def folders_changed(params: types.DidChangeWorkspaceFoldersParams) -> None:
         removed = {os.path.normpath(to_fs_path(folder.uri) or "") for folder in params.event.removed}
-        kept = [uri_of(folder) for folder in server.desk.workspaces.folders if folder not in removed]
+        kept = [uri_of(folder) for folder in server.documents.workspaces.folders if folder not in removed]
         server.take_folders(kept + [folder.uri for folder in params.event.added])
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
@@ -82,26 +82,26 @@ def _follow_editor(server: _Server) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:
-        server.desk.close(to_fs_path(params.text_document.uri) or "")
+        server.documents.close(to_fs_path(params.text_document.uri) or "")
 
 
 def _answer_requests(server: _Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
     async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
-        return await features.code_actions(server.desk, params, can_move=server.can_move_files)
+        return await features.code_actions(server.documents, params, can_move=server.can_move_files)
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
-        return await features.hover(server.desk, params)
+        return await features.hover(server.documents, params)
 
     @server.feature(types.TEXT_DOCUMENT_DEFINITION)
     async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
-        return await features.definition(server.desk, params)
+        return await features.definition(server.documents, params)
 
     @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions([":", " "]))
     async def completion(params: types.CompletionParams) -> list[types.CompletionItem] | None:
-        return await features.completion(server.desk, params)
+        return await features.completion(server.documents, params)
 
     @server.feature(types.WORKSPACE_SYMBOL)
     async def symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
-        return await features.symbols(server.desk, params)
+        return await features.symbols(server.documents, params)

@@ -24,7 +24,7 @@ def implied_workspace(path: str) -> Workspace:
     return (match[1] or "/") if match and match[1] != home() else None
 
 
-def _holds(folder: str, path: str) -> bool:
+def _contains(folder: str, path: str) -> bool:
     return f"{path}/".startswith(folder.rstrip("/") + "/")
 
 
@@ -64,7 +64,7 @@ class Workspaces:
 
     def candidates(self, path: str) -> list[Workspace]:
         """Where a file may belong, likeliest first."""
-        around = sorted((folder for folder in self.folders if _holds(folder, path)), key=len, reverse=True)
+        around = sorted((folder for folder in self.folders if _contains(folder, path)), key=len, reverse=True)
         first: Workspace = next(iter(around or self.folders), None)
         implied = implied_workspace(path)
         return [first, implied] if implied and implied != first and os.path.isdir(implied) else [first]
@@ -74,7 +74,7 @@ class Workspaces:
         implied = implied_workspace(path)
         for folder in sorted(self.folders, key=len, reverse=True):
             mirror = self._mirrors.get(folder)
-            is_its_own = _holds(folder, path) or (implied and _holds(implied, folder))
+            is_its_own = _contains(folder, path) or (implied and _contains(implied, folder))
             if mirror and is_its_own and (path in mirror.diagnostics_by_path or definitions_at(mirror, path)):
                 return mirror
         return None

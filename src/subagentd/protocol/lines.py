@@ -9,7 +9,7 @@ class LineSplitter:
         self._pieces: list[bytes] = []
         self._length = 0
 
-    def feed(self, chunk: bytes) -> Iterator[bytes | None]:
+    def view(self, chunk: bytes) -> Iterator[bytes | None]:
         """None stands for a line that is too long. It comes as soon as that is known, and the rest is dropped."""
         *ended, rest = chunk.split(b"\n")
         for piece in ended:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from subagentd.engine.definitions import Entry
+from subagentd.engine.definitions import RankedDefinition
 from subagentd.engine.engine import Change
 from subagentd.engine.snapshot import Snapshot
 from subagentd.logs import Log, Logs
@@ -48,7 +48,7 @@ def _first_scan(logs: Logs, snapshot: Snapshot, view: dict[str, object]) -> None
             _note_fallback(logs.log, entry, view)
 
 
-def _note_fallback(log: Log, entry: Entry | None, view: dict[str, object]) -> None:
+def _note_fallback(log: Log, entry: RankedDefinition | None, view: dict[str, object]) -> None:
     if entry and entry.named_by_folder:
         log.debug("name_from_folder", name=entry.definition.name, path=entry.definition.path, **view)
 

@@ -16,7 +16,7 @@ from subagentd.protocol import rpc
 from subagentd.protocol.events import Closing
 from subagentd.protocol.lines import LineSplitter
 from subagentd.server.methods import Caller, Methods, Pieces
-from subagentd.server.output_buffer import Outlet
+from subagentd.server.output_buffer import OutputBuffer
 
 GONE = (anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 _PARTING_SECONDS = 0.15
@@ -27,11 +27,11 @@ class Connection:
         self._stream = stream
         self._methods = methods
         self._log = log
-        self._outlet = Outlet(stream)
+        self._output = OutputBuffer(stream)
         self._turn = anyio.Lock(fast_acquire=True)
         """Held for a whole line, and from a `subscribe` until its reply is out."""
-        self._news = anyio.Event()
-        self._caller = Caller(lambda: self._news.set())
+        self._has_events = anyio.Event()
+        self._caller = Caller(lambda: self._has_events.set())
         self._scope = anyio.CancelScope()
         self._closing: str | None = None
 
@@ -40,10 +40,10 @@ class Connection:
         try:
             with self._scope:
                 async with anyio.create_task_group() as tasks:
-                    tasks.start_soon(self._until_gone, self._send_news)
+                    tasks.start_soon(self._until_gone, self._send_events)
                     await self._until_gone(self._answer_requests)
-            if self._closing and not self._outlet.mid_line:
-                self._outlet.discard()
+            if self._closing and not self._output.mid_line:
+                self._output.discard()
                 with anyio.move_on_after(_PARTING_SECONDS), suppress(*GONE):
                     await self._stream.send(rpc.notification("closing", Closing(self._closing)))
         finally:
@@ -63,23 +63,25 @@ class Connection:
             await work()
         self._scope.cancel()
 
-    async def _send_news(self) -> None:
+    async def _send_events(self) -> None:
         while True:
-            await self._news.wait()
-            self._news = anyio.Event()
+            await self._has_events.wait()
+            self._has_events = anyio.Event()
             async with self._turn:
                 for number, subscription in self._caller.subscriptions.items():
-                    if events := subscription.take_news():
-                        await self._outlet.write((rpc.changed_head(number, subscription.heard.revision), events, b"}}"))
-                        await self._outlet.end_line()
+                    if events := subscription.take_events():
+                        await self._output.write(
+                            (rpc.changed_head(number, subscription.last_sent.revision), events, b"}}")
+                        )
+                        await self._output.end_line()
 
     async def _answer_requests(self) -> None:
         lines = LineSplitter(limits.REQUEST_BYTES)
         with suppress(anyio.EndOfStream):
             while True:
-                for line in lines.feed(await self._stream.receive()):
+                for line in lines.view(await self._stream.receive()):
                     await self._answer_line(line)
-        for line in lines.feed(b"\n"):  # the last one may lack its ending
+        for line in lines.view(b"\n"):  # the last one may lack its ending
             await self._answer_line(line)
         async with self._turn:  # so that no notification is cut short
             self._scope.cancel()
@@ -100,19 +102,19 @@ class Connection:
                     return
                 reply = await self._reply_to(message)
             if reply is not None:
-                await self._outlet.write(reply)
-                await self._outlet.end_line()
+                await self._output.write(reply)
+                await self._output.end_line()
 
     async def _answer_batch(self, batch: list[Raw]) -> None:
         separator = b"["
         for member in batch:
             await checkpoint()
             if (reply := await self._reply_to(rpc.read_member(member))) is not None:
-                await self._outlet.write(chain([separator], reply))
+                await self._output.write(chain([separator], reply))
                 separator = b","
         if separator == b",":
-            await self._outlet.write([b"]"])
-            await self._outlet.end_line()
+            await self._output.write([b"]"])
+            await self._output.end_line()
 
     async def _reply_to(self, request: rpc.Request) -> Pieces | None:
         """None for a notification."""

@@ -13,14 +13,14 @@ from anyio import to_thread
 from subagentd import limits
 from subagentd.answers import explanation, listing, locations, validation
 from subagentd.answers.params import spec_of
-from subagentd.engine.view import View
+from subagentd.engine.view import ViewState
 from subagentd.environment import own_variables
 from subagentd.errors import LimitError, NotFoundError
 from subagentd.logs.sink import Sink
 from subagentd.model import encodable
 from subagentd.protocol import messages, rpc
-from subagentd.server.refresh import Keeper
-from subagentd.server.subscriptions import Feed, Subscription
+from subagentd.server.refresh import Refresher
+from subagentd.server.subscriptions import OpenView, Subscription
 from subagentd.version import PROTOCOL, __version__
 
 Pieces = Iterable[bytes]
@@ -36,9 +36,9 @@ class Caller:
 
 
 class Methods:
-    def __init__(self, keeper: Keeper, socket_path: str, sink: Sink, stop: Callable[[str], None]) -> None:
+    def __init__(self, refresher: Refresher, socket_path: str, sink: Sink, stop: Callable[[str], None]) -> None:
         self.callers: set[Caller] = set()
-        self._keeper = keeper
+        self._refresher = refresher
         self._socket_path = socket_path
         self._sink = sink
         self._stop = stop
@@ -58,25 +58,25 @@ class Methods:
             "shutdown": self._shutdown,
         }
 
-    def _feed(self, params: messages.ViewParams) -> Awaitable[Feed]:
-        self._keeper.watcher.pace.hurry()
-        return self._keeper.feeds.ready(spec_of(params, self._variables), sync=params.sync)
+    def _view(self, params: messages.ViewParams) -> Awaitable[OpenView]:
+        self._refresher.watcher.pace.hurry()
+        return self._refresher.views.ready(spec_of(params, self._variables), sync=params.sync)
 
-    def _asking(self, answer: Callable[[View, Any], object]) -> Callable[[Caller, Any], Awaitable[Pieces]]:
+    def _asking(self, answer: Callable[[ViewState, Any], object]) -> Callable[[Caller, Any], Awaitable[Pieces]]:
         """For methods that need more than a snapshot, and so take their turn with the writer."""
 
         async def method(_caller: Caller, params: messages.ViewParams) -> Pieces:
-            feed = await self._feed(params)
-            return [await self._keeper.feeds.ask(feed, lambda view: msgspec.json.encode(answer(view, params)))]
+            opened = await self._view(params)
+            return [await self._refresher.views.ask(opened, lambda view: msgspec.json.encode(answer(view, params)))]
 
         return method
 
     async def _list(self, _caller: Caller, params: messages.ListParams) -> Pieces:
-        feed = await self._feed(params)
-        return chain([b"{"], feed.listing(prompts=params.prompts), [b"}"])
+        opened = await self._view(params)
+        return chain([b"{"], opened.listing(prompts=params.prompts), [b"}"])
 
     async def _get(self, _caller: Caller, params: messages.GetParams) -> Pieces:
-        snapshot = (await self._feed(params)).snapshot
+        snapshot = (await self._view(params)).snapshot
         match = listing.exact_match(snapshot, params)
         match = match or await to_thread.run_sync(listing.loose_match, snapshot, params, abandon_on_cancel=True)
         return [msgspec.json.encode(match)]
@@ -84,11 +84,11 @@ class Methods:
     async def _subscribe(self, caller: Caller, params: messages.ListParams) -> Pieces:
         if len(caller.subscriptions) >= limits.SUBSCRIPTIONS:
             raise LimitError(f"One connection is limited to {limits.SUBSCRIPTIONS} subscriptions")
-        feed = await self._feed(params)
+        opened = await self._view(params)
         caller.last_subscription += 1
-        caller.subscriptions[caller.last_subscription] = Subscription(feed, caller.wake)
+        caller.subscriptions[caller.last_subscription] = Subscription(opened, caller.wake)
         head = b'{"subscription":%d,' % caller.last_subscription
-        return chain([head], feed.listing(prompts=params.prompts), [b"}"])
+        return chain([head], opened.listing(prompts=params.prompts), [b"}"])
 
     async def _unsubscribe(self, caller: Caller, params: messages.UnsubscribeParams) -> Pieces:
         if params.subscription not in caller.subscriptions:
@@ -104,21 +104,21 @@ class Methods:
         return [msgspec.json.encode(self.status())]
 
     def status(self) -> messages.Status:
-        keeper, disk = self._keeper, self._keeper.registry.disk
+        refresher, cache = self._refresher, self._refresher.engine.cache
         return messages.Status(
             version=__version__,
             protocol=PROTOCOL,
             instance=self._instance,
             pid=os.getpid(),
             uptime_s=round(time.monotonic() - self._began, 3),
-            watcher=keeper.watcher.status,
-            views=[_view_status(feed) for feed in keeper.feeds],
+            watcher=refresher.watcher.status,
+            views=[_view_status(opened) for opened in refresher.views],
             stats=messages.Stats(
-                files=disk.files,
-                parses=disk.parses.count,
-                cached_parses=len(disk.parses),
-                sweeps=keeper.sweeps,
-                sweep_repairs=keeper.sweep_repairs,
+                files=cache.files,
+                parses=cache.parses.count,
+                cached_parses=len(cache.parses),
+                sweeps=refresher.sweeps,
+                sweep_repairs=refresher.sweep_repairs,
                 connections=len(self.callers),
                 subscriptions=sum(len(caller.subscriptions) for caller in self.callers),
                 log_lines_dropped=self._sink.dropped,
@@ -128,15 +128,15 @@ class Methods:
         )
 
 
-def _view_status(feed: Feed) -> messages.ViewStatus:
-    counts = feed.snapshot.counts
+def _view_status(opened: OpenView) -> messages.ViewStatus:
+    counts = opened.snapshot.counts
     return messages.ViewStatus(
-        workspace=feed.spec.workspace and encodable(feed.spec.workspace),
-        host=feed.spec.host,
-        revision=feed.snapshot.revision,
+        workspace=opened.spec.workspace and encodable(opened.spec.workspace),
+        host=opened.spec.host,
+        revision=opened.snapshot.revision,
         effective=counts.effective,
         shadowed=counts.shadowed,
         diagnostics=counts.diagnostics,
-        subscribers=len(feed.subscribers),
-        pinned=feed.pinned,
+        subscribers=len(opened.subscribers),
+        pinned=opened.pinned,
     )

@@ -7,7 +7,7 @@ from anyio.abc import ByteSendStream
 _CHUNK = 1 << 16
 
 
-class Outlet:
+class OutputBuffer:
     """Gathers small pieces into one write, and sends large ones without a copy."""
 
     def __init__(self, stream: ByteSendStream) -> None:

@@ -7,12 +7,12 @@ from functools import partial
 import anyio
 from anyio.abc import TaskStatus
 
-from subagentd.engine.debounce import HOLD_SECONDS
-from subagentd.engine.engine import Change, Registry
-from subagentd.hostkit.spec import Site, ViewSpec
+from subagentd.engine.debounce import DEBOUNCE_SECONDS
+from subagentd.engine.engine import Change, Engine
+from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.logs import Logs
 from subagentd.server import change_log
-from subagentd.server.open_views import Feeds
+from subagentd.server.open_views import OpenViews
 from subagentd.server.writer import Writer
 from subagentd.watch.watcher import Watcher
 
@@ -20,11 +20,11 @@ _DEGRADED_INTERVAL = 1.0
 _HANDOVER_SECONDS = 0.01
 
 
-class Keeper:
-    def __init__(self, site: Site, sweep_interval: float, logs: Logs) -> None:
-        self.registry = Registry(site)
-        self.writer = Writer(self.registry, self._announce, partial(change_log.record, logs))
-        self.feeds = Feeds(self.writer, logs.log, self._sync)
+class Refresher:
+    def __init__(self, options: DaemonOptions, sweep_interval: float, logs: Logs) -> None:
+        self.engine = Engine(options)
+        self.writer = Writer(self.engine, self._announce, partial(change_log.record, logs))
+        self.views = OpenViews(self.writer, logs.log, self._sync)
         self.watcher = Watcher(self, logs.log, self._reset_timer)
         self.sweeps = 0
         self.sweep_repairs = 0
@@ -39,20 +39,20 @@ class Keeper:
             tasks.start_soon(self.writer.run)
             await tasks.start(self.watcher.run)
             tasks.start_soon(self._sweep_on_time)
-            tasks.start_soon(self.feeds.expire)
+            tasks.start_soon(self.views.expire)
             task_status.started()
 
-    def configure(self, site: Site, sweep_interval: float) -> None:
+    def configure(self, options: DaemonOptions, sweep_interval: float) -> None:
         self._sweep_interval = sweep_interval
         self._reset_timer()
-        self.writer.post(partial(self.registry.relocate, site))
+        self.writer.post(partial(self.engine.reconfigure, options))
 
     # What the watcher asks
 
     async def folders(self) -> list[str]:
         def take_plan() -> list[str]:
-            self.registry.disk.plan_changed = False
-            return list(self.registry.disk.folders)
+            self.engine.cache.plan_changed = False
+            return list(self.engine.cache.folders)
 
         return await self.writer.post(take_plan).result()
 
@@ -62,8 +62,8 @@ class Keeper:
 
     async def hinted(self, paths: list[str]) -> bool:
         def take_hints() -> bool:
-            relevant = list(filter(self.registry.disk.concerns, paths))
-            self.registry.disk.hint(relevant)
+            relevant = list(filter(self.engine.cache.concerns, paths))
+            self.engine.cache.hint(relevant)
             return bool(relevant)
 
         if mattered := await self.writer.post(take_hints).result():
@@ -72,7 +72,7 @@ class Keeper:
 
     def concerns(self, path: str) -> bool:
         # A job may have looked at this path and not yet indexed it, so only an idle writer can rule it out.
-        return self.writer.busy or self.registry.disk.concerns(path)
+        return self.writer.busy or self.engine.cache.concerns(path)
 
     # Sweeps
 
@@ -94,7 +94,7 @@ class Keeper:
 
     async def _sweep(self, *, is_repair: bool) -> int:
         def sweep() -> int:
-            changed = self.registry.sweep(time.monotonic())
+            changed = self.engine.sweep(time.monotonic())
             self.sweeps += 1
             if changed and is_repair:
                 self._count_repairs(changed)
@@ -105,21 +105,21 @@ class Keeper:
     async def _sync(self, spec: ViewSpec) -> None:
         def catch_up() -> int:
             self.sweeps += 1
-            return self.registry.catch_up(self.registry.views[spec], time.monotonic())
+            return self.engine.catch_up(self.engine.views[spec], time.monotonic())
 
         watcher_spoke = self._watcher_spoke
         if changed := await self.writer.post(catch_up).result():
             # Most often this has only beaten the watcher to it.
-            with anyio.move_on_after(HOLD_SECONDS):
+            with anyio.move_on_after(DEBOUNCE_SECONDS):
                 await watcher_spoke.wait()
             if not watcher_spoke.is_set():
                 await self.writer.post(partial(self._count_repairs, changed)).result()
                 self.watcher.rearm()
         # A settings file is held, and then the files that it takes away are. Later writes are not waited for.
         for _ in range(2):
-            if await self.writer.post(lambda: self.registry.views[spec].deadline).result() is None:
+            if await self.writer.post(lambda: self.engine.views[spec].deadline).result() is None:
                 return
-            await anyio.sleep(HOLD_SECONDS)
+            await anyio.sleep(DEBOUNCE_SECONDS)
             await self.writer.post(lambda: None).result()
 
     def _count_repairs(self, changed: int) -> None:
@@ -131,6 +131,6 @@ class Keeper:
         self._watcher_spoke = anyio.Event()
 
     def _announce(self, changes: list[Change]) -> None:
-        self.feeds.announce(changes)
-        if self.registry.disk.plan_changed:
+        self.views.announce(changes)
+        if self.engine.cache.plan_changed:
             self.watcher.rearm()

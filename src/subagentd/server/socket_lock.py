@@ -13,7 +13,7 @@ from subagentd.errors import SocketError
 _LOCK_PATIENCE = 0.25  # `stop` and others take the lock for an instant, to see whether it is free
 
 
-class Claim:
+class SocketLock:
     def __init__(self, listening: socket.socket, path: str, *, inherited: bool) -> None:
         self.socket = listening
         self.path = path
@@ -30,22 +30,22 @@ class Claim:
 
 
 @contextmanager
-def claimed(path: str, inherited: socket.socket | None) -> Iterator[Claim]:
+def locked(path: str, inherited: socket.socket | None) -> Iterator[SocketLock]:
     """The lock is never released or removed: it goes with the process, so whoever waits for it waits for our end."""
     if inherited:
         path = os.fsdecode(inherited.getsockname())
         if path.startswith("/"):
             _lock(path)
-        yield Claim(inherited, path, inherited=True)
+        yield SocketLock(inherited, path, inherited=True)
         return
     sockets.prepare_folder(path)
     _refuse_other_files(path)
     _lock(path)
-    claim = Claim(_bind(path), path, inherited=False)
+    lock = SocketLock(_bind(path), path, inherited=False)
     try:
-        yield claim
+        yield lock
     finally:
-        if claim.is_intact():
+        if lock.is_intact():
             with suppress(OSError):
                 os.unlink(path)
 

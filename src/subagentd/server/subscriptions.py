@@ -10,7 +10,7 @@ from subagentd.engine.snapshot import Snapshot
 from subagentd.hostkit.spec import ViewSpec
 
 
-class Feed:
+class OpenView:
     def __init__(self, spec: ViewSpec) -> None:
         self.spec = spec
         self.snapshot = Snapshot()
@@ -54,21 +54,21 @@ class Feed:
 class Subscription:
     """The last snapshot that someone heard. It is not a queue, so a slow reader costs no memory."""
 
-    def __init__(self, feed: Feed, wake: Callable[[], None]) -> None:
-        self.feed = feed
-        self.heard = feed.snapshot
+    def __init__(self, view: OpenView, wake: Callable[[], None]) -> None:
+        self.view = view
+        self.last_sent = view.snapshot
         self.wake = wake
-        feed.subscribers[self] = None
+        view.subscribers[self] = None
 
-    def take_news(self) -> bytes | None:
+    def take_events(self) -> bytes | None:
         """The events that lead to the present, which from now on counts as heard."""
-        if self.heard is self.feed.snapshot:
+        if self.last_sent is self.view.snapshot:
             return None
-        events = self.feed.events_since(self.heard)
-        self.heard = self.feed.snapshot
+        events = self.view.events_since(self.last_sent)
+        self.last_sent = self.view.snapshot
         return None if events == b"[]" else events
 
     def end(self) -> None:
-        del self.feed.subscribers[self]
-        self.feed.last_used = time.monotonic()
-        self.heard = Snapshot()  # a cancelled task's frame can keep this object until the next collection
+        del self.view.subscribers[self]
+        self.view.last_used = time.monotonic()
+        self.last_sent = Snapshot()  # a cancelled task's frame can keep this object until the next collection

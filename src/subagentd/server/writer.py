@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import anyio
 from anyio import to_thread
 
-from subagentd.engine.engine import Change, Registry
+from subagentd.engine.engine import Change, Engine
 from subagentd.errors import RequestError
 
 T = TypeVar("T")
@@ -40,10 +40,10 @@ class Writer:
     """Any other exception in a job ends `run`, and with it the daemon: a restart is better than a stale answer."""
 
     def __init__(
-        self, registry: Registry, announce: Callable[[list[Change]], None], record: Callable[[list[Change]], None]
+        self, engine: Engine, announce: Callable[[list[Change]], None], record: Callable[[list[Change]], None]
     ) -> None:
         """`announce` is called on the event loop after every job. `record` is called on a thread, after that."""
-        self.registry = registry
+        self.engine = engine
         self.busy = False
         self._announce = announce
         self._record = record
@@ -60,7 +60,7 @@ class Writer:
 
     def is_alive(self) -> bool:
         """Idle, or further on than at the last call."""
-        last, self._last_progress = self._last_progress, self.registry.disk.progress
+        last, self._last_progress = self._last_progress, self.engine.cache.progress
         return not self.busy or last != self._last_progress
 
     async def run(self) -> None:
@@ -84,6 +84,6 @@ class Writer:
 
     def _step(self, job: Job[Any]) -> list[Change]:
         job.perform()
-        changes = self.registry.publish(time.monotonic())
-        self._deadline = self.registry.deadline or math.inf
+        changes = self.engine.publish(time.monotonic())
+        self._deadline = self.engine.deadline or math.inf
         return changes

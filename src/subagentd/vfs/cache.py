@@ -11,24 +11,36 @@ from collections.abc import Callable, Iterable
 from subagentd import limits
 from subagentd.formats.document import Fault
 from subagentd.vfs import syscalls
-from subagentd.vfs.parse_cache import Loaded, Parse, Parser, Parses
-from subagentd.vfs.syscalls import ABSENT, Look, join, parent_of
+from subagentd.vfs.parse_cache import CachedParse, Loaded, ParseCache, Parser
+from subagentd.vfs.syscalls import ABSENT, FileInfo, join, parent_of
 
 Listener = Callable[[str], None]
 """Told each path that deserves another look."""
 
 
 class Node:
-    __slots__ = ("children", "digest", "holders", "listers", "look", "name", "names", "parent", "path", "retry", "turn")
+    __slots__ = (
+        "children",
+        "digest",
+        "generation",
+        "info",
+        "listers",
+        "name",
+        "names",
+        "parent",
+        "path",
+        "retry",
+        "trackers",
+    )
 
     def __init__(self, parent: "Node | None", name: str) -> None:
         self.parent = parent
         self.name = name
         self.path: str = join(parent.path, name) if parent else "/"
-        self.look = ABSENT
-        self.turn = 0
+        self.info = ABSENT
+        self.generation = 0
         self.children: dict[str, Node] = {}
-        self.holders: set[tuple[Listener, str]] = set()
+        self.trackers: set[tuple[Listener, str]] = set()
         """Each with the path that it asked for, which lies below this one if this is no folder."""
         self.listers: tuple[Listener, ...] = ()
         self.names: set[str] | Fault | None = None
@@ -36,17 +48,17 @@ class Node:
         self.retry = False
 
 
-class Disk:
+class FileCache:
     def __init__(self) -> None:
-        self.parses = Parses()
+        self.parses = ParseCache()
         self.folders: Counter[str] = Counter()
         """The watch plan."""
         self.plan_changed = False
         self.files = 0
         self.progress = 0
-        self._turn = 0
+        self._generation = 0
         self._root = Node(None, "")
-        self._root.look = Look("folder", "/")
+        self._root.info = FileInfo("folder", "/")
         self._nodes = {"/": self._root}
         self._through: dict[str, set[Node]] = {}
         self._listed: dict[str, set[Node]] = {}
@@ -63,14 +75,14 @@ class Disk:
         folder, _, name = path.rpartition("/")
         node, steps = (self._nodes[folder], [name]) if folder in self._nodes else (self._root, path[1:].split("/"))
         for step in steps:
-            if node.look.kind != "folder":
+            if node.info.kind != "folder":
                 break
             node = node.children.get(step) or self._add(node, step)
         return node
 
     def prune(self, node: Node) -> None:
-        while node.parent and not (node.holders or node.children):
-            self._set_look(node, ABSENT)
+        while node.parent and not (node.trackers or node.children):
+            self._set_info(node, ABSENT)
             del self._nodes[node.path], node.parent.children[node.name]
             node = node.parent
 
@@ -79,7 +91,7 @@ class Disk:
             node.listers += (listener,)
         if node.names is None:
             self._index_listing(node, add=True)
-            node.names = syscalls.list_names(node.look.real)
+            node.names = syscalls.list_names(node.info.real)
         return node.names
 
     def unlist_for(self, node: Node, listener: Listener) -> None:
@@ -91,27 +103,27 @@ class Disk:
         if node.digest and (known := self.parses.find(parser, node.digest)):
             return known
         self.progress += 1
-        data = syscalls.read(node.look.real, most)
+        data = syscalls.read(node.info.real, most)
         if not isinstance(data, bytes):
             node.retry = data is None or data.code == "unreadable"
             return data
         parse = self.parses.parse(parser, data)
         # A settings file may be larger than an agent file, so its digest must not let it pass as one.
-        node.digest = parse.digest if isinstance(parse, Parse) and len(data) <= limits.AGENT_FILE_BYTES else ""
+        node.digest = parse.digest if isinstance(parse, CachedParse) and len(data) <= limits.AGENT_FILE_BYTES else ""
         return parse
 
     # Bringing it up to date
 
-    def new_turn(self) -> None:
+    def new_generation(self) -> None:
         """Within a turn, a sweep passes over the nodes that were already looked at."""
-        self._turn += 1
+        self._generation += 1
 
     def concerns(self, real: str) -> bool:
         return real in self._through or real in self._listed or parent_of(real) in self._listed
 
     def hint(self, reals: Iterable[str]) -> None:
         """Look again at whatever lies at, in or behind these real paths. Nothing cached there is trusted."""
-        self.new_turn()
+        self.new_generation()
         nodes: set[Node] = set()
         for real in reals:
             nodes.update(self._through.get(real, ()))
@@ -126,76 +138,76 @@ class Disk:
         """The hint that would be given for a path."""
         node = self._root
         for step in path[1:].split("/"):
-            entry = join(node.look.real, step)
-            if step not in node.children or node.children[step].look.kind != "folder":
+            entry = join(node.info.real, step)
+            if step not in node.children or node.children[step].info.kind != "folder":
                 break
             node = node.children[step]
         return entry
 
-    def sweep(self, held: Iterable[Node] | None = None) -> bool:
+    def sweep(self, tracked: Iterable[Node] | None = None) -> bool:
         """Compare stamps, everywhere or on the way to some nodes. Says whether any was still to be looked at."""
-        wanted = set(self._nodes.values()) if held is None else set()
+        wanted = set(self._nodes.values()) if tracked is None else set()
         node: Node | None
-        for node in held or ():
+        for node in tracked or ():
             while node and node not in wanted:
                 wanted.add(node)
                 node = node.parent
-        due = [node for node in wanted if node.turn != self._turn]
+        due = [node for node in wanted if node.generation != self._generation]
         doubtful = []
         for node in due:
             self.progress += 1
-            if node.retry or isinstance(node.names, Fault) or not syscalls.still_holds(node.look):
+            if node.retry or isinstance(node.names, Fault) or not syscalls.still_holds(node.info):
                 doubtful.append(node)
             else:  # if a folder above it turns out to have moved, it is looked at again all the same
-                node.turn = self._turn
+                node.generation = self._generation
         self._refresh(doubtful, distrust=False)
         return bool(due)
 
     def _refresh(self, nodes: Iterable[Node], *, distrust: bool) -> None:
         for top in sorted(nodes, key=lambda node: len(node.path)):
-            pending = [top] if top.turn != self._turn else []
+            pending = [top] if top.generation != self._generation else []
             while pending:
                 node = pending.pop()
-                if self._look_again(node, distrust) or distrust:
+                if self._restat(node, distrust) or distrust:
                     pending += node.children.values()
 
-    def _look_again(self, node: Node, distrust: bool) -> bool:
+    def _restat(self, node: Node, distrust: bool) -> bool:
         """Says whether the path now leads somewhere else."""
-        old, new = node.look, self._look(node)
+        old, new = node.info, self._stat(node)
         doubtful = distrust or old.fresh or node.retry or old.stamp != new.stamp
         if new == old and not doubtful and not isinstance(node.names, Fault):
             return False
         moved = (old.kind, old.real, old.error) != (new.kind, new.real, new.error)
         if moved:
             self._drop_listing(node)
-        self._set_look(node, new)
+        self._set_info(node, new)
         if new.kind == "folder" and new.identity != old.identity and new.real in self.folders:
             self.plan_changed = True  # the watch is on the folder that was here before
         if moved or (doubtful and new.kind == "file"):
             node.digest, node.retry = "", False
-            self._tell_holders(node)
+            self._notify_trackers(node)
         elif node.names is not None:
             self._list_again(node)
         return moved
 
-    def _look(self, node: Node) -> Look:
-        node.turn = self._turn
+    def _stat(self, node: Node) -> FileInfo:
+        node.generation = self._generation
         self.progress += 1
         if node.parent is None:
-            return Look("folder", "/", fresh=True)
-        above = node.parent.look
+            return FileInfo("folder", "/", fresh=True)
+        above = node.parent.info
         if above.kind != "folder":
-            return Look("unreadable", error=above.error) if above.kind == "unreadable" else ABSENT
-        return syscalls.look(node.path if above.real == node.parent.path else join(above.real, node.name))
+            return FileInfo("unreadable", error=above.error) if above.kind == "unreadable" else ABSENT
+        return syscalls.stat_path(node.path if above.real == node.parent.path else join(above.real, node.name))
 
     def _list_again(self, node: Node) -> None:
-        old, new = node.names, syscalls.list_names(node.look.real)
+        old, new = node.names, syscalls.list_names(node.info.real)
         node.names = new
         if isinstance(old, set) and isinstance(new, set):
             for name in old ^ new:
-                self._tell_listers(node, name)
+                self._notify_listers(node, name)
         elif old != new:
-            self._tell_holders(node)
+            self._notify_trackers(node)
 
     def _check_name(self, folder: Node, names: set[str], real: str) -> None:
         name = os.path.basename(real)
@@ -210,15 +222,15 @@ class Disk:
             present = True
         if present != (name in names):
             names.symmetric_difference_update((name,))
-            self._tell_listers(folder, name)
+            self._notify_listers(folder, name)
 
     @staticmethod
-    def _tell_holders(node: Node) -> None:
-        for listener, asked in node.holders:
+    def _notify_trackers(node: Node) -> None:
+        for listener, asked in node.trackers:
             listener(asked)
 
     @staticmethod
-    def _tell_listers(folder: Node, name: str) -> None:
+    def _notify_listers(folder: Node, name: str) -> None:
         for listener in folder.listers:
             listener(join(folder.path, name))
 
@@ -227,11 +239,11 @@ class Disk:
     def _add(self, parent: Node, name: str) -> Node:
         node = parent.children[name] = Node(parent, name)
         self._nodes[node.path] = node
-        self._set_look(node, self._look(node))
+        self._set_info(node, self._stat(node))
         return node
 
-    def _set_look(self, node: Node, new: Look) -> None:
-        old, node.look = node.look, new
+    def _set_info(self, node: Node, new: FileInfo) -> None:
+        old, node.info = node.info, new
         self.files += (new.kind == "file") - (old.kind == "file")
         if old.via != new.via:
             for entry in new.via:
@@ -247,7 +259,7 @@ class Disk:
             self._index_listing(node, add=False)
 
     def _index_listing(self, node: Node, *, add: bool) -> None:
-        self._index(self._listed, node.look.real, node, node.look.real, add=add)
+        self._index(self._listed, node.info.real, node, node.info.real, add=add)
 
     def _index(self, index: dict[str, set[Node]], key: str, node: Node, watched: str, *, add: bool) -> None:
         if add:

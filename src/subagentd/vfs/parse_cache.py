@@ -10,7 +10,7 @@ from subagentd.formats.document import Fault
 Parser = Callable[[bytes], Any]
 
 
-class Parse:
+class CachedParse:
     """What one parser made of some bytes. It stays cached for as long as anything refers to it."""
 
     __slots__ = ("__weakref__", "digest", "value")
@@ -20,7 +20,7 @@ class Parse:
         self.value = value
 
 
-Loaded = Parse | Fault | None
+Loaded = CachedParse | Fault | None
 """Absent, unreadable and parsed are three states."""
 
 
@@ -31,26 +31,26 @@ def fingerprint(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
 
 
-class Parses:
+class ParseCache:
     """Holds its entries weakly, so a parse goes when the last view that shows it does."""
 
     def __init__(self) -> None:
         self.count = 0
-        self._known: WeakValueDictionary[tuple[Parser, str], Parse] = WeakValueDictionary()
+        self._known: WeakValueDictionary[tuple[Parser, str], CachedParse] = WeakValueDictionary()
 
     def __len__(self) -> int:
         return len(self._known)
 
-    def find(self, parser: Parser, digest: str) -> Parse | None:
+    def find(self, parser: Parser, digest: str) -> CachedParse | None:
         return self._known.get((parser, digest))
 
-    def parse(self, parser: Parser, data: bytes) -> Parse | Fault:
+    def parse(self, parser: Parser, data: bytes) -> CachedParse | Fault:
         digest = fingerprint(data)
         if known := self.find(parser, digest):
             return known
         self.count += 1
         try:
-            parse = self._known[parser, digest] = Parse(digest, parser(data))
+            parse = self._known[parser, digest] = CachedParse(digest, parser(data))
         except Exception as error:  # a defect in a parser must cost one file, not every view
             cause = f"subagentd could not make sense of this file ({type(error).__name__})"
             return Fault("syntax", cause, "Simplify the file, and please report this")

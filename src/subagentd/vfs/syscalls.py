@@ -21,7 +21,7 @@ _SECOND = 1_000_000_000
 _FINE_TICK, _COARSE_TICK = _SECOND // 20, 2 * _SECOND
 
 
-class Look(Struct, frozen=True, gc=False):
+class FileInfo(Struct, frozen=True, gc=False):
     kind: Kind
     real: str = ""
     via: tuple[str, ...] = ()
@@ -42,7 +42,7 @@ class Look(Struct, frozen=True, gc=False):
         return None if self.kind in ("file", "absent") else _not_a_file(self.kind == "folder")
 
 
-ABSENT = Look("absent")
+ABSENT = FileInfo("absent")
 
 
 def join(folder: str, name: str) -> str:
@@ -53,30 +53,32 @@ def parent_of(path: str) -> str:
     return path.rpartition("/")[0] or "/"
 
 
-def look(entry: str) -> Look:
+def stat_path(entry: str) -> FileInfo:
     """`entry` lies in a folder whose path holds no link."""
     try:
         status = os.lstat(entry)
     except OSError as error:
-        return Look("absent" if error.errno in _NOT_THERE else "unreadable", entry, (entry,), error=error.errno or 0)
+        return FileInfo(
+            "absent" if error.errno in _NOT_THERE else "unreadable", entry, (entry,), error=error.errno or 0
+        )
     except ValueError:  # a name that no file can have
         return ABSENT
     return _follow(entry) if stat.S_ISLNK(status.st_mode) else _seen(entry, (entry,), status)
 
 
-def _seen(real: str, via: tuple[str, ...], status: os.stat_result) -> Look:
+def _seen(real: str, via: tuple[str, ...], status: os.stat_result) -> FileInfo:
     mode, changed = status.st_mode, status.st_ctime_ns
     kind: Kind = "file" if stat.S_ISREG(mode) else "folder" if stat.S_ISDIR(mode) else "other"
     identity = hash((status.st_dev, status.st_ino))
     fresh = time.time_ns() - changed < (_FINE_TICK if changed % _SECOND else _COARSE_TICK)
-    return Look(kind, real, via, identity, _stamp(status), fresh)
+    return FileInfo(kind, real, via, identity, _stamp(status), fresh)
 
 
 def _stamp(status: os.stat_result) -> int:
     return hash((status.st_dev, status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
-def still_holds(seen: Look) -> bool:
+def still_holds(seen: FileInfo) -> bool:
     """A quick yes for an entry that is no link and is as it was. A no proves nothing."""
     try:
         return not seen.fresh and seen.via == (seen.real,) and _stamp(os.lstat(seen.real)) == seen.stamp
@@ -84,7 +86,7 @@ def still_holds(seen: Look) -> bool:
         return False
 
 
-def _follow(link: str) -> Look:
+def _follow(link: str) -> FileInfo:
     """Resolve one component at a time, since a change to any of them changes the target."""
     real, steps = parent_of(link), [os.path.basename(link)]
     via: dict[str, None] = {}
@@ -111,7 +113,7 @@ def _follow(link: str) -> Look:
         return _seen(real, tuple(via), os.lstat(real))
     except OSError as error:
         kind: Kind = "broken" if error.errno in (*_NOT_THERE, errno.ELOOP) else "unreadable"
-        return Look(kind, link, tuple(via), error=error.errno or 0)
+        return FileInfo(kind, link, tuple(via), error=error.errno or 0)
 
 
 def list_names(folder: str) -> set[str] | Fault:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from subagentd.formats.document import Fault, Mend, Span, excerpt
+from subagentd.formats.document import Fault, Replacement, Span, excerpt
 from subagentd.formats.yaml.entries import LIST_KEYS, PROSE_KEYS, Entry
 from subagentd.formats.yaml.quoting import CURLY_QUOTED, as_meant, quoted, without_curly_quotes
 
@@ -24,12 +24,14 @@ def in_items(text: str, entry: Entry) -> Fault | None:
     """For the lines below a key that has no value of its own, or only a block's header."""
     below = entry.line.end, entry.span[1]
     if not entry.value and entry.key not in PROSE_KEYS and (bullet := _BULLET.search(text, *below)):
-        mend = Mend("Start each item with `- `", below, _BULLET.sub(r"\1- ", text[slice(*below)]))
-        return Fault("syntax", "This item starts with a Markdown bullet", "Start each with `- `", bullet.span(), mend)
+        fix = Replacement("Start each item with `- `", below, _BULLET.sub(r"\1- ", text[slice(*below)]))
+        return Fault("syntax", "This item starts with a Markdown bullet", "Start each with `- `", bullet.span(), fix)
     if _BLOCK_HEADER.fullmatch(entry.value) and entry.rest and entry.loose_lines() == entry.rest:
         first, indented = entry.rest[0], re.sub(r"\n(?=[^\r\n])", "\n  ", text[slice(*below)])
         cause = f"The text below `{entry.key}: {entry.value[0]}` is not indented"
-        return Fault("syntax", cause, "Indent it", (first.start, first.end), Mend("Indent the text", below, indented))
+        return Fault(
+            "syntax", cause, "Indent it", (first.start, first.end), Replacement("Indent the text", below, indented)
+        )
     return None
 
 
@@ -46,15 +48,15 @@ def bad_separator(entry: Entry) -> Fault | None:
     else:
         return None
     span = entry.key_span[1], entry.value_start
-    mend = Mend(f"Write `{entry.key}: `", span, ": " if entry.value else ":")
-    return Fault("syntax", cause, "Write a colon and a space", span, mend)
+    fix = Replacement(f"Write `{entry.key}: `", span, ": " if entry.value else ":")
+    return Fault("syntax", cause, "Write a colon and a space", span, fix)
 
 
 def _quote(entry: Entry, cause: str, remedy: str, at: Span, meant: str) -> Fault:
     """`at` counts from the start of the value."""
     start = entry.value_start
-    mend = Mend(f"Quote `{entry.key}`", (start, entry.line.end), quoted(as_meant(entry.key, meant)))
-    return Fault("syntax", cause, remedy, (start + at[0], start + at[1]), mend)
+    fix = Replacement(f"Quote `{entry.key}`", (start, entry.line.end), quoted(as_meant(entry.key, meant)))
+    return Fault("syntax", cause, remedy, (start + at[0], start + at[1]), fix)
 
 
 def _curly_quotes(entry: Entry) -> Fault | None:
@@ -79,12 +81,12 @@ def _json_habits(entry: Entry) -> Fault | None:
             f"A comma follows the value of `{entry.key}`",
             "Remove it",
             comma,
-            Mend("Remove the comma", comma, ""),
+            Replacement("Remove the comma", comma, ""),
         )
     if entry.key in LIST_KEYS and _QUOTED_ITEMS.fullmatch(value.removesuffix(",")):
-        mend = Mend(f"Make `{entry.key}` a list", span, f"[{value}]")
+        fix = Replacement(f"Make `{entry.key}` a list", span, f"[{value}]")
         return Fault(
-            "syntax", f"`{entry.key}` has several quoted items and no brackets", "Put them in `[ ]`", span, mend
+            "syntax", f"`{entry.key}` has several quoted items and no brackets", "Put them in `[ ]`", span, fix
         )
     return None
 
@@ -146,8 +148,8 @@ def _tab(entry: Entry) -> Fault | None:
         return None
     at, start = entry.line.start + tab, entry.key_span[1]
     line_end = entry.line.start + len(entry.line.text)
-    mend = Mend("Replace tabs with spaces", (start, line_end), (entry.separator + entry.value).replace("\t", " "))
-    return Fault("syntax", f"The line of `{entry.key}` holds a tab", "Use spaces", (at, at + 1), mend)
+    fix = Replacement("Replace tabs with spaces", (start, line_end), (entry.separator + entry.value).replace("\t", " "))
+    return Fault("syntax", f"The line of `{entry.key}` holds a tab", "Use spaces", (at, at + 1), fix)
 
 
 _ONE_LINE_CAUSES: tuple[Callable[[Entry], Fault | None], ...] = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from subagentd.formats.document import Document, Fault, Mend, Span
+from subagentd.formats.document import Document, Fault, Replacement, Span
 from subagentd.formats.yaml.entries import AGENT_KEYS, LIST_KEYS, PROSE_KEYS, entries
 from subagentd.formats.yaml.quoting import CURLY_QUOTED, as_meant, quoted, without_curly_quotes
 from subagentd.formats.yaml.recovery import run_on_fault
@@ -29,8 +29,8 @@ def cut_by_comment(text: str, document: Document) -> Iterator[Fault]:
         span = comment.start(1), comment.start(1) + len(comment[1].rstrip())
         whole = (start if start < end else span[0]), span[1]
         meant = as_meant(key, re.sub(r"[\r\n]\s*", " ", text[slice(*whole)]))
-        mend = None if like_a_comment else Mend(f"Quote `{key}`", whole, quoted(meant))
-        yield Fault("truncated-value", f"In `{key}`, ` #` starts a comment", "Quote the value to keep it", span, mend)
+        fix = None if like_a_comment else Replacement(f"Quote `{key}`", whole, quoted(meant))
+        yield Fault("truncated-value", f"In `{key}`, ` #` starts a comment", "Quote the value to keep it", span, fix)
 
 
 def cut_by_line_break(text: str, span: Span, document: Document) -> Fault | None:
@@ -50,9 +50,9 @@ def cut_by_property(text: str, document: Document) -> Iterator[Fault]:
         span = document.value_spans.get((key,))
         word = span and _PROPERTY.match(text, *span)
         if span and word and f"*{word[1]}" not in text and "\n" not in (written := text[slice(*span)]):
-            mend = Mend(f"Quote `{key}`", span, quoted(as_meant(key, written)))
+            fix = Replacement(f"Quote `{key}`", span, quoted(as_meant(key, written)))
             cause = f"`{key}` starts with `{written[0]}`, which has a meaning of its own in YAML"
-            yield Fault("truncated-value", cause, "Quote the value", word.span(), mend)
+            yield Fault("truncated-value", cause, "Quote the value", word.span(), fix)
 
 
 def odd_names(text: str, document: Document) -> Iterator[Fault]:
@@ -69,11 +69,11 @@ def odd_names(text: str, document: Document) -> Iterator[Fault]:
 
 def _odd_name(text: str, key: str, span: Span) -> Fault | None:
     if curly := CURLY_QUOTED.fullmatch(text, *span):
-        mend = Mend("Use straight quotes", span, quoted(without_curly_quotes(curly, is_list=key in LIST_KEYS)))
+        fix = Replacement("Use straight quotes", span, quoted(without_curly_quotes(curly, is_list=key in LIST_KEYS)))
         cause = f"`{key}` is wrapped in curly quotes, which quote nothing in YAML"
-        return Fault("invalid-field", cause, "Use straight quotes", span, mend)
+        return Fault("invalid-field", cause, "Use straight quotes", span, fix)
     starts_line = not text[max(text.rfind("\n", max(span[0] - 99, 0), span[0]), span[0] - 99, 0) : span[0]].strip()
     if key in LIST_KEYS and starts_line and text.startswith("-", span[0]):
-        mend = Mend("Put a space after each hyphen", span, _TIGHT_HYPHEN.sub(r"\1- ", text[slice(*span)]))
-        return Fault("invalid-field", f"No space follows the hyphens in `{key}`", "Add one after each", span, mend)
+        fix = Replacement("Put a space after each hyphen", span, _TIGHT_HYPHEN.sub(r"\1- ", text[slice(*span)]))
+        return Fault("invalid-field", f"No space follows the hyphens in `{key}`", "Add one after each", span, fix)
     return None

@@ -8,7 +8,7 @@ import re
 import textwrap
 
 from subagentd import limits
-from subagentd.formats.document import Document, Fault, Mend, Span
+from subagentd.formats.document import Document, Fault, Replacement, Span
 from subagentd.formats.text import merge_conflict, newline_of
 from subagentd.formats.yaml import causes, loader
 from subagentd.formats.yaml.entries import PROSE_KEYS, Entry, entries
@@ -21,20 +21,20 @@ _ODD_INDENT = re.compile(r"^ *[\t\xa0][ \t\xa0]*", re.MULTILINE)
 _LOOKS_LIKE_BODY = re.compile(r"^(?:#{1,6} |You are )", re.MULTILINE)
 
 
-def salvage(text: str, span: Span, flavour: Flavour, failure: Failure) -> tuple[Document, list[Fault]]:
+def recover(text: str, span: Span, flavour: Flavour, failure: Failure) -> tuple[Document, list[Fault]]:
     """`failure` is what the parser made of the whole span."""
     if fault := merge_conflict(text, span) or _bold_key(text, span):
         return Document(whole=False), [fault]
     found = [] if failure.fault.code == "too-large" else entries(text, span)
     if not found or len(found) > _MOST_ENTRIES:
         return Document(whole=False), [failure.fault]
-    salvager = _Salvager(text, flavour, found)
+    recovery = _Recovery(text, flavour, found)
     for entry in found:
-        salvager.take(entry)
-    faults = salvager.faults(last=found[-1])
+        recovery.take(entry)
+    faults = recovery.faults(last=found[-1])
     if not faults:
-        salvager.document.whole = False
-    return salvager.document, faults or [failure.fault]
+        recovery.document.whole = False
+    return recovery.document, faults or [failure.fault]
 
 
 def _bold_key(text: str, span: Span) -> Fault | None:
@@ -66,8 +66,8 @@ def run_on_fault(text: str, entry: Entry, *, alone: bool, last: bool) -> Fault:
         cause = f"`{entry.key}` runs over several lines and holds a colon or another sign that needs quotes"
     else:
         cause = f"`{entry.key}` runs over several lines that are not indented"
-    mend = Mend(f"Make `{entry.key}` one value", span, value if entry.value else f" {value}")
-    return Fault("syntax", cause, f"Write `{entry.key}: |` and indent the text below it", span, mend)
+    fix = Replacement(f"Make `{entry.key}` one value", span, value if entry.value else f" {value}")
+    return Fault("syntax", cause, f"Write `{entry.key}: |` and indent the text below it", span, fix)
 
 
 def _unix(text: str) -> str:
@@ -80,7 +80,7 @@ def _unfenced(entry: Entry) -> Fault:
     return Fault("syntax", cause, "Indent it under its key, or put the closing `---` above it", (line.start, line.end))
 
 
-class _Salvager:
+class _Recovery:
     def __init__(self, text: str, flavour: Flavour, found: list[Entry]) -> None:
         self._text = text
         self._flavour: Flavour = flavour
@@ -109,7 +109,7 @@ class _Salvager:
         faults = []
         for entry, complaint in self._broken[: limits.DIAGNOSTICS_PER_FILE]:
             if fault := self._explain(entry, entry is last) or complaint:
-                faults.append(self._try_mend(entry, fault))
+                faults.append(self._try_fix(entry, fault))
         return faults
 
     def _explain(self, entry: Entry, last: bool) -> Fault | None:
@@ -117,8 +117,8 @@ class _Salvager:
             return None
         if entry.line.indent != self._margin:
             span = entry.line.start, entry.key_span[0]
-            mend = Mend(f"Line up `{entry.key}`", span, " " * self._margin)
-            return Fault("syntax", f"`{entry.key}` is indented unlike the other keys", "Line it up", span, mend)
+            fix = Replacement(f"Line up `{entry.key}`", span, " " * self._margin)
+            return Fault("syntax", f"`{entry.key}` is indented unlike the other keys", "Line it up", span, fix)
         if fault := causes.bad_separator(entry):
             return fault
         if entry.runs_on or (entry.rest and entry.is_bare and entry.key in PROSE_KEYS and not entry.loose_lines()):
@@ -137,14 +137,14 @@ class _Salvager:
             return None
         what = "a tab" if "\t" in first[0] else "a no-break space"
         spaces = _ODD_INDENT.sub(lambda odd: odd[0].replace("\t", "  ").replace("\xa0", " "), self._text[start:end])
-        mend = Mend("Indent with spaces", (start, end), spaces)
-        return Fault("syntax", f"This line is indented with {what}", "Indent with spaces", first.span(), mend)
+        fix = Replacement("Indent with spaces", (start, end), spaces)
+        return Fault("syntax", f"This line is indented with {what}", "Indent with spaces", first.span(), fix)
 
-    def _try_mend(self, entry: Entry, fault: Fault) -> Fault:
+    def _try_fix(self, entry: Entry, fault: Fault) -> Fault:
         """Keep the mend only if the entry parses with it, and take the value that it gives."""
-        if mend := fault.mend:
-            mended = self._text[entry.line.start : mend.span[0]] + mend.text + self._text[mend.span[1] : entry.span[1]]
-            result = loader.load(mended, (0, len(mended)), self._flavour)
+        if fix := fault.fix:
+            fixed = self._text[entry.line.start : fix.span[0]] + fix.text + self._text[fix.span[1] : entry.span[1]]
+            result = loader.load(fixed, (0, len(fixed)), self._flavour)
             if isinstance(result, Document) and list(result.data) == [entry.key]:
                 self.document.data |= result.data
                 self.document.key_spans[entry.key,] = entry.key_span

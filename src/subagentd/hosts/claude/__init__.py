@@ -18,9 +18,9 @@ HOST = Host(
         Agent(name="claude-code-guide", description="Answers questions about Claude Code"),
     ),
     keys=rules.KEYS,
-    rules=rules.markdown,
+    parser=rules.markdown,
     place=rules.place,
-    cli_rules=rules.command_line,
+    cli_parser=rules.command_line,
     path_order=last_path_wins,
     tie_rule="the order is undefined; in practice the last path wins",
 )

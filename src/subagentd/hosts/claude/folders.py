@@ -113,7 +113,7 @@ def _plugin(planner: Planner, name: str, root: str) -> None:
     if manifest is None:
         return
     name = manifest.name or name
-    details = {"rank": f"plugin {name}", "plugin": name, "rules": rules.plugin}
+    details = {"rank": f"plugin {name}", "plugin": name, "parser": rules.plugin}
     if manifest.agents is None:
         planner.folder(os.path.join(root, "agents"), "plugin", **details)
         return

@@ -8,9 +8,9 @@ from subagentd.formats.document import Document, Fault
 from subagentd.formats.plain import kind_of
 from subagentd.hostkit.fields import Fields, KeyTable, mcp_entries
 from subagentd.hostkit.fixes import with_harmless_fixes
-from subagentd.hostkit.markdown import Dialect, read_page
+from subagentd.hostkit.markdown import Dialect, read_markdown
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.result import Reading
+from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Source, named, stem
 from subagentd.hosts.claude.hooks import read_hooks
 from subagentd.model import Agent, Key, encodable
@@ -50,47 +50,47 @@ _UNDESCRIBED = "A plugin's agent with no description"
 
 
 @with_harmless_fixes
-def markdown(data: bytes) -> Reading:
+def markdown(data: bytes) -> ParseResult:
     report = Report("claude", data)
-    page = read_page(report, _DIALECT)
-    if page.document is None:
-        return report.reading()
-    return report.reading(_own_agent(Fields(report, page.document, KEYS)), page.body)
+    markdown_file = read_markdown(report, _DIALECT)
+    if markdown_file.document is None:
+        return report.result()
+    return report.result(_own_agent(Fields(report, markdown_file.document, KEYS)), markdown_file.body)
 
 
-def command_line(report: Report, document: Document) -> Reading:
+def command_line(report: Report, document: Document) -> ParseResult:
     fields = Fields(report, document, _CLI_KEYS)
-    return report.reading(_own_agent(fields), fields.required_text("prompt"))
+    return report.result(_own_agent(fields), fields.required_text("prompt"))
 
 
 @with_harmless_fixes
-def plugin(data: bytes) -> Reading:
+def plugin(data: bytes) -> ParseResult:
     """A plugin's file always loads. What cannot be read is made up, and that includes its tool limit."""
     report = Report("claude", data)
-    page = read_page(report, _DIALECT)
-    if report.refused or page.document is None:
+    markdown_file = read_markdown(report, _DIALECT)
+    if report.refused or markdown_file.document is None:
         span = next((fault.span for _, fault, _ in report.faults), None)
         had_frontmatter = report.refused
         report.forgive("loads it under its file name, with none of its keys")
         if had_frontmatter:
             fault = Fault("unrestricted-tools", "The frontmatter cannot be read", "Mend it", span)
             report.warn(fault, "gives the agent every tool")
-        return report.reading(Agent(name="", description=_UNDESCRIBED), page.body)
-    fields = Fields(report, page.document, KEYS)
+        return report.result(Agent(name="", description=_UNDESCRIBED), markdown_file.body)
+    fields = Fields(report, markdown_file.document, KEYS)
     for key in _NOT_IN_PLUGINS:
         if fields.data.pop(key, None) is not None:
             fields.barred_in_plugin(key)
     agent = _agent(fields, fields.text("name") or "", fields.text("description") or _UNDESCRIBED)
-    return report.reading(agent, page.body)
+    return report.result(agent, markdown_file.body)
 
 
-def place(source: Source, path: str, reading: Reading) -> Reading:
+def place(source: Source, path: str, parsed: ParseResult) -> ParseResult:
     if source.plugin is not None:
         below = os.path.relpath(os.path.dirname(path), source.path) if source.layout else "."
         folders = [] if below == "." else encodable(below).split("/")
-        return named(reading, ":".join([source.plugin, *folders, reading.name or stem(path)]))
-    is_note = reading.agent is None and all(one.severity == "info" for one in reading.diagnostics)
-    return Reading() if is_note and stem(path).upper().startswith("README") else reading
+        return named(parsed, ":".join([source.plugin, *folders, parsed.name or stem(path)]))
+    is_note = parsed.agent is None and all(one.severity == "info" for one in parsed.diagnostics)
+    return ParseResult() if is_note and stem(path).upper().startswith("README") else parsed
 
 
 def _own_agent(fields: Fields) -> Agent:

@@ -16,7 +16,7 @@ HOST = Host(
         Agent(name="worker", description="Carries out one bounded change"),
     ),
     keys=KEYS,
-    rules=roles.scanned,
+    parser=roles.scanned,
     place=roles.place,
     path_order=first_path_wins,
     tie_rule="tables in config.toml come first, then files in path order",

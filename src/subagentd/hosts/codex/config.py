@@ -25,12 +25,12 @@ class Table(Struct, frozen=True):
     """Of `config_file` where there is one, else of the table's name."""
 
 
-class Config(Struct, frozen=True):
+class CodexConfig(Struct, frozen=True):
     tables: tuple[Table, ...] = ()
     trusted: dict[str, bool] = {}
 
 
-def read_config(data: bytes) -> Settings[Config]:
+def read_config(data: bytes) -> Settings[CodexConfig]:
     report = Report("codex", data, SETTINGS_REFUSAL)
     document = read_toml(report)
     if document is None or report.refused:
@@ -44,7 +44,7 @@ def read_config(data: bytes) -> Settings[Config]:
         diagnostics += (replace(one, name=name) for one in report.diagnostics())
     projects = _subtables(document, "projects")
     trusted = {path: entry["trust_level"] == "trusted" for path, entry in projects.items() if "trust_level" in entry}
-    return Settings(Config(tuple(tables), trusted), tuple(diagnostics))
+    return Settings(CodexConfig(tuple(tables), trusted), tuple(diagnostics))
 
 
 def _subtables(document: Document, key: str) -> dict[str, dict[str, Any]]:

@@ -10,11 +10,11 @@ from subagentd.formats.document import Fault, excerpt
 from subagentd.hostkit import git
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import diagnose
-from subagentd.hostkit.result import Reading
-from subagentd.hostkit.sources import Excuse, Found
+from subagentd.hostkit.result import ParseResult
+from subagentd.hostkit.sources import Found, Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.codex import roles
-from subagentd.hosts.codex.config import Config, Table, read_config
+from subagentd.hosts.codex.config import CodexConfig, Table, read_config
 from subagentd.model import Agent
 from subagentd.vfs.parse_cache import fingerprint
 
@@ -23,7 +23,7 @@ def plan(planner: Planner) -> None:
     spec, reader = planner.spec, planner.reader
     home = spec.folder("CODEX_HOME", ".codex")
     user_path = os.path.join(home, "config.toml")
-    user = planner.settings(user_path, "user", read_config) or Config()
+    user = planner.settings(user_path, "user", read_config) or CodexConfig()
     lineage = git.lineage(reader, spec.workspace)
     roots = [lineage.root, git.main_checkout(reader, lineage.root)] if lineage.root else []
 
@@ -34,9 +34,9 @@ def plan(planner: Planner) -> None:
         spellings = (path for folder in (project, *roots) if folder for path in (folder, reader.real(folder)))
         trusted = next((user.trusted[path] for path in spellings if path in user.trusted), False)
         remedy = f'Set `trust_level = "trusted"` under `[projects."{lineage.root or project}"]` in {user_path}'
-        excuse = None if trusted else Excuse("This project is not trusted", remedy, user_path)
+        reason = None if trusted else Reason("This project is not trusted", remedy, user_path)
         planner.own_folder(layer, "project")
-        _layer(planner, layer, "project", inactive=excuse)
+        _layer(planner, layer, "project", inactive=reason)
     if planner.wants("user"):
         planner.own_folder(home, "user")
         _layer(planner, home, "user", config=user)
@@ -44,9 +44,9 @@ def plan(planner: Planner) -> None:
     _layer(planner, planner.system_folder("/etc/codex"), "managed", tier="user")
 
 
-def _layer(planner: Planner, folder: str, scope: str, config: Config | None = None, **details: Any) -> None:
+def _layer(planner: Planner, folder: str, scope: str, config: CodexConfig | None = None, **details: Any) -> None:
     config_path = os.path.join(folder, "config.toml")
-    config = config or planner.settings(config_path, scope, read_config) or Config()
+    config = config or planner.settings(config_path, scope, read_config) or CodexConfig()
     details["rank"] = folder
     declared = set()
     for table in config.tables:
@@ -59,18 +59,18 @@ def _layer(planner: Planner, folder: str, scope: str, config: Config | None = No
         )
         if planner.reader.exists(path) and not planner.reader.is_folder(path):
             declared.add(planner.reader.real(path))
-            planner.file(path, scope, rules=roles.declared, declaration=table.declaration, **details)
+            planner.file(path, scope, parser=roles.declared, declaration=table.declaration, **details)
         else:
             cause = f"`config_file` names {excerpt(table.config_file)}, which is not a file"
             fault = Fault("invalid-field", cause, "Correct the path; it is relative to this config.toml")
             error = diagnose("codex", "error", fault, "does not load this role")
-            planner.complain(config_path, scope, replace(error, name=table.declaration.name, range=table.range))
-    planner.folder(os.path.join(folder, "agents"), scope, left_out=frozenset(declared), **details)
+            planner.report(config_path, scope, replace(error, name=table.declaration.name, range=table.range))
+    planner.folder(os.path.join(folder, "agents"), scope, excluded=frozenset(declared), **details)
 
 
 def _bare_role(planner: Planner, config_path: str, table: Table, scope: str, details: dict[str, Any]) -> Found:
     role = table.declaration
-    reading = Reading(
+    parsed = ParseResult(
         Agent(name=role.name, description=role.description, nickname_candidates=role.nicknames),
         name=role.name,
         name_range=table.range,
@@ -78,7 +78,7 @@ def _bare_role(planner: Planner, config_path: str, table: Table, scope: str, det
     )
     source = planner.source(None, scope, declaration=role, **details)
     real_path, digest = planner.reader.real(config_path), fingerprint(repr(role).encode())
-    return Found(source=source, path=config_path, real_path=real_path, reading=reading, digest=digest)
+    return Found(source=source, path=config_path, real_path=real_path, parsed=parsed, digest=digest)
 
 
 def inherit(candidates: list[Found]) -> list[Found]:
@@ -89,7 +89,7 @@ def inherit(candidates: list[Found]) -> list[Found]:
     for layer in reversed(layers):
         source = layer[0].source
         layer[:] = [_completed(found, below if source.inactive else below_and_trusted) for found in layer]
-        best = next((found for found in layer if found.reading.agent), None)
+        best = next((found for found in layer if found.parsed.agent), None)
         if best and source.scope != "builtin":
             below = best
             below_and_trusted = below_and_trusted if source.inactive else best
@@ -97,19 +97,19 @@ def inherit(candidates: list[Found]) -> list[Found]:
 
 
 def _completed(found: Found, below: Found | None) -> Found:
-    reading, lower = found.reading, below.reading.agent if below else None
-    if reading.unless_inherited and lower is None:
-        diagnostics = (*reading.diagnostics, reading.unless_inherited)
-        return replace(found, reading=replace(reading, agent=None, diagnostics=diagnostics))
-    if reading.agent is None or below is None or lower is None:
+    parsed, lower = found.parsed, below.parsed.agent if below else None
+    if parsed.unless_inherited and lower is None:
+        diagnostics = (*parsed.diagnostics, parsed.unless_inherited)
+        return replace(found, parsed=replace(parsed, agent=None, diagnostics=diagnostics))
+    if parsed.agent is None or below is None or lower is None:
         return found
     has_file = found.source.path is not None
     agent = replace(
-        reading.agent if has_file else lower,
-        description=reading.agent.description or lower.description,
-        nickname_candidates=reading.agent.nickname_candidates or lower.nickname_candidates,
+        parsed.agent if has_file else lower,
+        description=parsed.agent.description or lower.description,
+        nickname_candidates=parsed.agent.nickname_candidates or lower.nickname_candidates,
     )
-    if has_file and agent == reading.agent:
+    if has_file and agent == parsed.agent:
         return found
-    reading = replace(reading, agent=agent, prompt=reading.prompt if has_file else below.reading.prompt)
-    return replace(found, reading=reading, digest=fingerprint(f"{found.digest} {below.digest}".encode()))
+    parsed = replace(parsed, agent=agent, prompt=parsed.prompt if has_file else below.parsed.prompt)
+    return replace(found, parsed=parsed, digest=fingerprint(f"{found.digest} {below.digest}".encode()))

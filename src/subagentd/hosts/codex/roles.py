@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.hostkit.fields import Fields, mcp_entries
 from subagentd.hostkit.report import Report, diagnose, read_toml
-from subagentd.hostkit.result import Reading
+from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Source, named
 from subagentd.hosts.codex.keys import KEYS
 from subagentd.model import Agent, Diagnostic, Position, Range
@@ -33,25 +33,25 @@ _NUMBER_SETTINGS = ("model_auto_compact_token_limit", "model_context_window", "t
 _FLAG_SETTINGS = ("allow_login_shell", "hide_agent_reasoning", "show_raw_agent_reasoning")
 
 
-def scanned(data: bytes) -> Reading:
+def scanned(data: bytes) -> ParseResult:
     return _read(data, declared_in_config=False)
 
 
-def declared(data: bytes) -> Reading:
+def declared(data: bytes) -> ParseResult:
     """A file that a table in config.toml points to. It needs no key at all."""
     return _read(data, declared_in_config=True)
 
 
-def place(source: Source, _path: str, reading: Reading) -> Reading:
+def place(source: Source, _path: str, parsed: ParseResult) -> ParseResult:
     if (table := source.declaration) is None:
-        return reading
-    reading = named(reading, reading.name or table.name)
-    agent = reading.agent and replace(
-        reading.agent,
-        description=reading.agent.description or table.description,
-        nickname_candidates=reading.agent.nickname_candidates or table.nicknames,
+        return parsed
+    parsed = named(parsed, parsed.name or table.name)
+    agent = parsed.agent and replace(
+        parsed.agent,
+        description=parsed.agent.description or table.description,
+        nickname_candidates=parsed.agent.nickname_candidates or table.nicknames,
     )
-    return replace(reading, agent=agent, unless_inherited=None if table.description else reading.unless_inherited)
+    return replace(parsed, agent=agent, unless_inherited=None if table.description else parsed.unless_inherited)
 
 
 def lacks_description(place: Range | None) -> Diagnostic:
@@ -60,10 +60,10 @@ def lacks_description(place: Range | None) -> Diagnostic:
     return replace(diagnose("codex", "error", fault, "does not load this role"), range=place)
 
 
-def _read(data: bytes, *, declared_in_config: bool) -> Reading:
+def _read(data: bytes, *, declared_in_config: bool) -> ParseResult:
     report = Report("codex", data)
     if (document := read_toml(report)) is None:
-        return report.reading()
+        return report.result()
     fields = Fields(report, document, KEYS, strict=True)
 
     def text(key: str, *, needed: bool, mistaken_for: tuple[str, ...] = ()) -> str:
@@ -81,11 +81,11 @@ def _read(data: bytes, *, declared_in_config: bool) -> Reading:
     )
     _check_settings(fields)
     fields.check_keys()
-    reading = report.reading(agent, prompt)
+    parsed = report.result(agent, prompt)
     if "description" in fields.data:
-        return reading
+        return parsed
     first_line = Range(Position(0, 0), Position(0, 0))
-    return replace(reading, unless_inherited=lacks_description(reading.name_range or first_line))
+    return replace(parsed, unless_inherited=lacks_description(parsed.name_range or first_line))
 
 
 def _check_settings(fields: Fields) -> None:

@@ -50,7 +50,7 @@ def plan(planner: Planner) -> None:
 
 def plan_plugin_files(planner: Planner) -> None:
     for entry in planner.spec.plugin_files:
-        planner.file(entry.path, "plugin", rank="plugins", plugin=entry.plugin, rules=rules.plugin)
+        planner.file(entry.path, "plugin", rank="plugins", plugin=entry.plugin, parser=rules.plugin)
 
 
 def _app_folder(spec: ViewSpec, own_variable: str, xdg_variable: str, xdg_default: str) -> str:
@@ -66,13 +66,13 @@ def _own(planner: Planner, folder: str, scope: str) -> None:
 
 def _borrowed(planner: Planner, base: str, scope: str) -> None:
     planner.folder(os.path.join(base, ".claude", "agents"), scope, origin="claude")
-    planner.folder(os.path.join(base, ".codex", "agents"), scope, origin="codex", layout=_TOML, rules=rules.toml)
+    planner.folder(os.path.join(base, ".codex", "agents"), scope, origin="codex", layout=_TOML, parser=rules.toml)
 
 
 def _plugin(planner: Planner, folder: str) -> None:
     path = os.path.join(folder, ".vtcode-plugin", "plugin.json")
     if manifest := planner.settings(path, "plugin", _read_manifest):
-        details = {"rank": "plugins", "plugin": manifest.name, "rules": rules.plugin}
+        details = {"rank": "plugins", "plugin": manifest.name, "parser": rules.plugin}
         for file in planner.listed_files(path, folder, manifest.agents or []):
             planner.file(file, "plugin", **details)
         planner.folder(os.path.join(folder, "agents"), "plugin", **details)

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from subagentd.formats.document import Document
 from subagentd.hostkit.fields import Fields, KeyTable, mcp_entries
 from subagentd.hostkit.fixes import with_harmless_fixes
-from subagentd.hostkit.markdown import Dialect, read_page
+from subagentd.hostkit.markdown import Dialect, read_markdown
 from subagentd.hostkit.report import Report, read_toml
-from subagentd.hostkit.result import Reading
+from subagentd.hostkit.result import ParseResult
 from subagentd.hosts.vtcode import tools
 from subagentd.hosts.vtcode.hooks import read_hooks
 from subagentd.model import Agent, Key, Permissions
@@ -51,17 +51,17 @@ _FOR_SUBAGENTS_ONLY = ("background", "maxTurns", "initialPrompt", "nickname_cand
 
 
 @with_harmless_fixes
-def markdown(data: bytes) -> Reading:
+def markdown(data: bytes) -> ParseResult:
     return _markdown(data, in_plugin=False)
 
 
 @with_harmless_fixes
-def plugin(data: bytes) -> Reading:
+def plugin(data: bytes) -> ParseResult:
     return _markdown(data, in_plugin=True)
 
 
 @with_harmless_fixes
-def toml(data: bytes) -> Reading:
+def toml(data: bytes) -> ParseResult:
     report = Report("vtcode", data)
     if (document := read_toml(report)) is None:
         return _finish(report)
@@ -69,25 +69,27 @@ def toml(data: bytes) -> Reading:
     return _finish(report, _with_tools_renamed(_agent(fields)), fields.text("prompt") or "")
 
 
-def command_line(report: Report, document: Document) -> Reading:
+def command_line(report: Report, document: Document) -> ParseResult:
     fields = Fields(report, document, _CLI_KEYS)
-    return report.reading(_agent(fields), fields.text("prompt") or "")
+    return report.result(_agent(fields), fields.text("prompt") or "")
 
 
-def _markdown(data: bytes, *, in_plugin: bool) -> Reading:
+def _markdown(data: bytes, *, in_plugin: bool) -> ParseResult:
     report = Report("vtcode", data)
-    page = read_page(report, _DIALECT)
-    if page.document is None:
+    markdown_file = read_markdown(report, _DIALECT)
+    if markdown_file.document is None:
         return _finish(report)
-    fields = Fields(report, page.document, KEYS)
+    fields = Fields(report, markdown_file.document, KEYS)
     agent = _with_tools_renamed(_agent(fields))
-    return _finish(report, _restricted(fields, agent) if in_plugin else agent, page.body or fields.text("prompt") or "")
+    return _finish(
+        report, _restricted(fields, agent) if in_plugin else agent, markdown_file.body or fields.text("prompt") or ""
+    )
 
 
-def _finish(report: Report, agent: Agent | None = None, prompt: str = "") -> Reading:
+def _finish(report: Report, agent: Agent | None = None, prompt: str = "") -> ParseResult:
     # The limits on size are ours, so they say nothing of how VT Code fares.
     report.fatal = any(severity == "error" and fault.code != "too-large" for severity, fault, _ in report.faults)
-    return report.reading(agent, prompt)
+    return report.result(agent, prompt)
 
 
 def _agent(fields: Fields) -> Agent:
