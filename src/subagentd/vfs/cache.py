@@ -153,14 +153,7 @@ class FileCache:
                 wanted.add(node)
                 node = node.parent
         due = [node for node in wanted if node.generation != self._generation]
-        doubtful = []
-        for node in due:
-            self.progress += 1
-            if node.retry or isinstance(node.names, Fault) or not syscalls.still_holds(node.info):
-                doubtful.append(node)
-            else:  # if a folder above it turns out to have moved, it is looked at again all the same
-                node.generation = self._generation
-        self._refresh(doubtful, distrust=False)
+        self._refresh(due, distrust=False)
         return bool(due)
 
     def _refresh(self, nodes: Iterable[Node], *, distrust: bool) -> None:

@@ -78,14 +78,6 @@ def _stamp(status: os.stat_result) -> int:
     return hash((status.st_dev, status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
-def still_holds(seen: FileInfo) -> bool:
-    """A quick yes for an entry that is no link and is as it was. A no proves nothing."""
-    try:
-        return not seen.fresh and seen.via == (seen.real,) and _stamp(os.lstat(seen.real)) == seen.stamp
-    except OSError:
-        return False
-
-
 def _follow(link: str) -> FileInfo:
     """Resolve one component at a time, since a change to any of them changes the target."""
     real, steps = parent_of(link), [os.path.basename(link)]

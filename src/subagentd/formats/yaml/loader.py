@@ -16,7 +16,6 @@ from subagentd.formats.document import Document, Fault, KeyPath, Span, excerpt, 
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span
 from subagentd.formats.yaml.scalars import ScalarError, read_1_1, read_1_2
-from subagentd.formats.yaml_lines import simple_lines
 
 Flavour = Literal["pyyaml", "rust", "javascript"]
 """Whose parser to imitate. PyYAML reads YAML 1.1; the others read 1.2."""
@@ -68,10 +67,6 @@ class _Anchored(Struct, frozen=True):
 
 def load(text: str, span: Span, flavour: Flavour) -> Document | Failure:
     """Read a part of the text as a mapping."""
-    return simple_lines(text, span, read_1_1 if flavour == "pyyaml" else read_1_2) or parse(text, span, flavour)
-
-
-def parse(text: str, span: Span, flavour: Flavour) -> Document | Failure:
     start, end = span
     source = text[start:end]
     if odd := UNPRINTABLE.search(source):
