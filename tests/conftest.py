@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
-from subagentd.environment import HOST_VARIABLES
+from subagentd.catalog import HOST_VARIABLES
 from tests.support.daemon import Daemon
 from tests.support.scratch import Scratch
 

@@ -9,9 +9,10 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from subagentd import limits
+from subagentd.catalog import HOST_NAMES, HostName
 from subagentd.environment import expand_home, home, xdg_folder
 from subagentd.errors import ConfigError
-from subagentd.model import Directory, HostName
+from subagentd.model import Directory
 
 LogLevel = Literal["debug", "info", "warning", "error"]
 LogFormat = Literal["json", "console"]
@@ -86,7 +87,7 @@ def _read(path: str, *, required: bool) -> dict[str, Any]:
 
 _WANTED = {
     "workspaces": "a list of folders",
-    "hosts": "a list of vtcode, claude, codex and deepagents",
+    "hosts": f"a list of any of {', '.join(HOST_NAMES)}",
     "directories": "a list of {path, host, scope} tables, where scope is managed, project, user or plugin",
     "socket": "a path",
     "sweep_interval": f"seconds, from 0 to {LONGEST_SWEEP_INTERVAL}",

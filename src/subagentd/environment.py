@@ -3,17 +3,7 @@
 import os
 from collections.abc import Mapping
 
-HOST_VARIABLES = (
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
-    "DEEPAGENTS_HOME",
-    "HOME",
-    "VTCODE_CONFIG",
-    "VTCODE_DATA",
-    "VTCODE_HOME",
-    "XDG_CONFIG_HOME",
-    "XDG_DATA_HOME",
-)
+from subagentd.catalog import HOST_VARIABLES
 
 
 def host_variables(environment: Mapping[str, str | None] = os.environ) -> dict[str, str]:

@@ -6,8 +6,8 @@ from typing import Any, Unpack
 import msgspec
 
 from subagentd import config
-from subagentd.answers import explanation, listing, locations, validation
 from subagentd.answers.params import check_openable, options_of, spec_of
+from subagentd.answers.table import QUERIES
 from subagentd.client.calls import View, plain_value, view_params
 from subagentd.client.queries import Queries
 from subagentd.engine.engine import Engine
@@ -25,22 +25,7 @@ class Local(Queries):
 
     def request(self, method: str, params: Mapping[str, Any] | None = None) -> bytes:
         checked = _checked(method, params)
-        view = self._open(checked)
-        result: object
-        match method:
-            case "list":
-                return b"{%b}" % b"".join(listing.listing_members(view.snapshot, prompts=checked.prompts))
-            case "get":
-                result = listing.exact_match(view.snapshot, checked) or listing.loose_match(view.snapshot, checked)
-            case "explain":
-                result = explanation.explain(view, checked)
-            case "validate":
-                result = validation.validate(view, checked)
-            case "fields":
-                result = locations.fields(view, checked)
-            case _:
-                result = locations.sources(view)
-        return msgspec.json.encode(result)
+        return QUERIES[method](self._open(checked), checked)
 
     def scan(self, **view: Unpack[View]) -> ViewState:
         return self._open(_checked("sources", view_params(view)))

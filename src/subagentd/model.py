@@ -1,11 +1,12 @@
 """Definitions and diagnostics: the values that hosts make, the wire carries and clients read."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from msgspec import Struct
 
-HostName = Literal["vtcode", "claude", "codex", "deepagents"]
+from subagentd.catalog import HostName
+
 DirectoryScope = Literal["managed", "project", "user", "plugin"]
 Severity = Literal["error", "warning", "info"]
 State = Literal["effective", "shadowed"]
@@ -31,11 +32,8 @@ Code = Literal[
     "not-portable",
 ]
 
-# Both are in the order in which the merged view ranks them.
-HOST_NAMES: tuple[HostName, ...] = get_args(HostName)
 SCOPES = ("managed", "cli", "project", "user", "plugin", "builtin")
-
-TITLES = {"vtcode": "VT Code", "claude": "Claude Code", "codex": "Codex", "deepagents": "deepagents"}
+"""In the order in which the merged view ranks them."""
 
 
 class Directory(Struct, frozen=True, forbid_unknown_fields=True):

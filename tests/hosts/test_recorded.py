@@ -38,7 +38,8 @@ def test_view_equals_what_the_host_loaded(scratch, scan, line):
             key: comparable(value) for key, value in fields.items()
         }
     losers = sorted([one.name, scratch.relative(one.path)] for one in view.listing.shadowed if one.scope != "builtin")
-    assert losers == wanted.get("shadowed", losers)
+    if "shadowed" in wanted:
+        assert losers == wanted["shadowed"]
     flagged = {scratch.relative(one.path) for one in view.diagnostics if one.severity != "info"}
     assert flagged >= set(wanted.get("flagged", ()))
     assert not (wanted.get("quiet") and flagged)

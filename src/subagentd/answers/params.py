@@ -13,6 +13,7 @@ from subagentd.environment import host_variables
 from subagentd.errors import InvalidParamsError, LimitError
 from subagentd.hostkit.cli_agents import read_cli_agents
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
+from subagentd.hostkit.spelling import one_of
 from subagentd.hosts import HOSTS
 from subagentd.model import encodable
 from subagentd.protocol.messages import ViewParams
@@ -42,10 +43,10 @@ def spec_of(params: ViewParams, own: Mapping[str, str]) -> ViewSpec:
     """Touches no disk. `own` is the environment to use where the parameters give none."""
     if params.profile in ("", ".", "..") or "/" in params.profile or "\0" in params.profile or params.profile[255:]:
         raise InvalidParamsError("profile: it must be the name of one folder")
-    if params.plugin_files and params.host != "vtcode":
-        raise InvalidParamsError("plugin_files: only the host `vtcode` takes them")
-    if params.cli_agents is not None and params.host not in ("vtcode", "claude"):
-        raise InvalidParamsError("cli_agents: only the hosts `vtcode` and `claude` take them")
+    if params.plugin_files:
+        _require_host("plugin_files", params.host, [name for name, host in HOSTS.items() if host.takes_plugin_files])
+    if params.cli_agents is not None:
+        _require_host("cli_agents", params.host, [name for name, host in HOSTS.items() if host.cli_parser])
     if len(params.directories) + len(params.plugin_files) > _MOST_EXTRA_SOURCES:
         raise LimitError(f"directories, plugin_files: together they are limited to {_MOST_EXTRA_SOURCES:,} entries")
     return ViewSpec(
@@ -59,6 +60,11 @@ def spec_of(params: ViewParams, own: Mapping[str, str]) -> ViewSpec:
         cli_agents=_bounded_json(params.cli_agents) if params.cli_agents else None,
         plugin_files=tuple(replace(one, path=absolute("plugin_files", one.path)) for one in params.plugin_files),
     )
+
+
+def _require_host(parameter: str, host: str, allowed: list[str]) -> None:
+    if host not in allowed:
+        raise InvalidParamsError(f"{parameter}: `host` must be {one_of(allowed)} to use this parameter")
 
 
 def check_openable(spec: ViewSpec) -> None:
@@ -87,7 +93,7 @@ def _bounded_json(agents: dict[str, Any]) -> bytes:
         ]
         nodes += sum(map(len, containers))
         if nodes > limits.DATA_NODES:
-            raise LimitError(f"cli_agents: they pass the limit of {limits.DATA_NODES:,} nodes")
+            raise LimitError(f"cli_agents: they exceed the limit of {limits.DATA_NODES:,} nodes")
         if not (level := [value for container in containers for value in container]):
             return msgspec.json.encode(agents)
-    raise LimitError(f"cli_agents: they pass the depth limit of {limits.DATA_DEPTH}")
+    raise LimitError(f"cli_agents: they exceed the depth limit of {limits.DATA_DEPTH}")

@@ -9,11 +9,12 @@ from typing import Any, get_args
 import click
 import msgspec
 
+from subagentd.catalog import HOST_NAMES
 from subagentd.client.blocking import Client
 from subagentd.client.calls import View
 from subagentd.client.queries import Queries
 from subagentd.errors import SocketError, UnavailableError
-from subagentd.model import HOST_NAMES, DirectoryScope, encodable, printable
+from subagentd.model import DirectoryScope, encodable, printable
 
 _CHOICES: dict[str, tuple[str, ...]] = {"host": HOST_NAMES, "scope": get_args(DirectoryScope)}
 

@@ -4,9 +4,10 @@ import os
 
 import msgspec
 
+from subagentd.catalog import TITLES
 from subagentd.cli import output
 from subagentd.cli.output import count, headline, say, text, word
-from subagentd.model import TITLES, Agent, Definition
+from subagentd.model import Agent, Definition
 from subagentd.protocol.messages import Explanation, HostExplanation, Status
 
 _DEFAULTS = Agent(name="", description="")

@@ -6,13 +6,14 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from subagentd.catalog import HOST_NAMES
 from subagentd.engine import merging
 from subagentd.engine.merging import Row
 from subagentd.engine.ranking import Verdict, resolve
 from subagentd.engine.source_scan import Swap
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
-from subagentd.model import HOST_NAMES, Diagnostic
+from subagentd.model import Diagnostic
 
 K = TypeVar("K")
 

@@ -5,12 +5,13 @@ from collections.abc import Collection, Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd.catalog import HOST_NAMES
 from subagentd.engine.ranking import Verdict, sort_key
 from subagentd.hostkit.planner import Plan
 from subagentd.hostkit.result import AgentParser
 from subagentd.hostkit.sources import Found, Source
 from subagentd.hosts import HOSTS
-from subagentd.model import HOST_NAMES, Diagnostic, HostState
+from subagentd.model import Diagnostic, HostState
 
 Verdicts = Mapping[str, list[Verdict]]
 

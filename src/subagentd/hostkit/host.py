@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from subagentd.catalog import TITLES
 from subagentd.formats.document import Document
 from subagentd.hostkit.fields import KeyTable
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import AgentParser, ParseResult
 from subagentd.hostkit.sources import Found, Layout, Source
-from subagentd.model import TITLES, Agent
+from subagentd.model import Agent
 
 if TYPE_CHECKING:
     from subagentd.hostkit.planner import Planner
@@ -36,6 +37,7 @@ class Host:
     """Adds the folders that it reads by default, best first within each scope."""
     plan_given: Callable[["Planner"], None] = lambda _planner: None
     """Adds the files that the view's parameters name."""
+    takes_plugin_files: bool = False
     layout: Layout
     builtins: tuple[Agent, ...]
 

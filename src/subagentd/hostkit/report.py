@@ -5,11 +5,12 @@ import re
 from msgspec.structs import replace
 
 from subagentd import limits
+from subagentd.catalog import TITLES
 from subagentd.formats import toml_data
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.text import Lines, decode
 from subagentd.hostkit.result import ParseResult, Prompt
-from subagentd.model import TITLES, Agent, Diagnostic, Edit, Fix, Position, Range, Severity
+from subagentd.model import Agent, Diagnostic, Edit, Fix, Position, Range, Severity
 
 _NAME_LINE = re.compile(r"""^[ \t]{0,9}name ?[:=][ \t]*["'“]?([^"'”\r\n]{1,256})""", re.MULTILINE | re.IGNORECASE)
 _BOM_RANGE = Range(Position(0, 0), Position(0, 1))

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from lsprotocol import types
 
+from subagentd.catalog import TITLES
 from subagentd.lsp import positions
 from subagentd.lsp.positions import Slot, to_lsp, uri_of
-from subagentd.model import TITLES, Definition, Diagnostic, Fix, Key
+from subagentd.model import Definition, Diagnostic, Fix, Key
 
 SOURCE = "subagentd"
 _SEVERITIES = {

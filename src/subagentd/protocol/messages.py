@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from subagentd.model import Definition, Diagnostic, Directory, HostName, Key, PluginFile
+from subagentd.catalog import HostName
+from subagentd.model import Definition, Diagnostic, Directory, Key, PluginFile
 
 
 class NoParams(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

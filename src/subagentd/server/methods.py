@@ -11,9 +11,9 @@ import msgspec
 from anyio import to_thread
 
 from subagentd import limits
-from subagentd.answers import explanation, listing, locations, validation
+from subagentd.answers import listing
 from subagentd.answers.params import spec_of
-from subagentd.engine.view import ViewState
+from subagentd.answers.table import QUERIES, Query
 from subagentd.environment import own_variables
 from subagentd.errors import LimitError, NotFoundError
 from subagentd.logs.sink import Sink
@@ -46,12 +46,10 @@ class Methods:
         self._instance = secrets.token_hex(8)
         self._began = time.monotonic()
         self.table: dict[str, Callable[[Caller, Any], Awaitable[Pieces]]] = {
+            **{name: self._asking(query) for name, query in QUERIES.items()},
+            # These two need only a snapshot, so they do not wait for the writer.
             "list": self._list,
             "get": self._get,
-            "explain": self._asking(explanation.explain),
-            "validate": self._asking(validation.validate),
-            "sources": self._asking(lambda view, _params: locations.sources(view)),
-            "fields": self._asking(locations.fields),
             "subscribe": self._subscribe,
             "unsubscribe": self._unsubscribe,
             "status": self._status,
@@ -62,12 +60,12 @@ class Methods:
         self._refresher.watcher.pace.hurry()
         return self._refresher.views.ready(spec_of(params, self._variables), sync=params.sync)
 
-    def _asking(self, answer: Callable[[ViewState, Any], object]) -> Callable[[Caller, Any], Awaitable[Pieces]]:
+    def _asking(self, query: Query) -> Callable[[Caller, Any], Awaitable[Pieces]]:
         """For methods that need more than a snapshot, and so take their turn with the writer."""
 
         async def method(_caller: Caller, params: messages.ViewParams) -> Pieces:
             opened = await self._view(params)
-            return [await self._refresher.views.ask(opened, lambda view: msgspec.json.encode(answer(view, params)))]
+            return [await self._refresher.views.ask(opened, lambda view: query(view, params))]
 
         return method
 

@@ -13,6 +13,7 @@ HOST = Host(
     name="vtcode",
     plan=folders.plan,
     plan_given=folders.plan_plugin_files,
+    takes_plugin_files=True,
     layout=folders.MARKDOWN,
     builtins=(
         _builtin("build", "Makes changes, asking before risky steps", "primary", "builder"),
