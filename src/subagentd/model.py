@@ -9,6 +9,7 @@ from subagentd.catalog import HostName
 
 DirectoryScope = Literal["managed", "project", "user", "plugin"]
 Severity = Literal["error", "warning", "info"]
+Access = Literal["read", "write", "run"]
 State = Literal["effective", "shadowed"]
 HostState = Literal["effective", "shadowed", "inactive", "rejected"]
 Code = Literal[
@@ -30,6 +31,9 @@ Code = Literal[
     "inactive",
     "host-fails",
     "not-portable",
+    "unknown-tool",
+    "cannot-start",
+    "internal-error",
 ]
 
 SCOPES = ("managed", "cli", "project", "user", "plugin", "builtin")
@@ -45,7 +49,7 @@ class Directory(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class PluginFile(Struct, frozen=True, forbid_unknown_fields=True):
-    """An agent file that a VT Code plugin brings."""
+    """An agent file that belongs to a plugin."""
 
     plugin: str
     path: str
@@ -93,6 +97,10 @@ class Diagnostic(Struct, frozen=True, kw_only=True, gc=False):
     range: Range | None = None
     related: Sequence[Related] = ()
     fix: Fix | None = None
+    ignored: bool = False
+    """The project's `.subagentd.toml` ignores it."""
+    quotable: bool = False
+    """Whether a client may print the file's text beside it. False for any file that may contain secrets."""
 
 
 class Permissions(Struct, frozen=True, gc=False):
@@ -130,6 +138,8 @@ class Agent(Struct, frozen=True, kw_only=True, gc=False):
     permissions: Permissions | None = None
     mode: str = "subagent"
     background: bool = False
+    access: Sequence[Access] | None = None
+    """The kinds of tool that the started agent has. None when that cannot be known."""
     extra: dict[str, Any] = {}
 
 
@@ -162,6 +172,8 @@ class Key(Struct, frozen=True):
     values: Sequence[str] = ()
     required: bool = False
     spellings: Sequence[str] = ()
+    is_list: bool = False
+    """Whether it takes several values, in which case `values` are its possible items."""
 
 
 def encodable(text: str) -> str:

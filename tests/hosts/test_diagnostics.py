@@ -10,7 +10,7 @@ from tests.support.scratch import agent, role
 PLAIN = agent()
 RUN_ON = "---\nname: a\ndescription: Use it. Example: this\nand more of it\nmodel: m\n---\nBody\n"
 
-# The host, the file, then the code, a word of the message, the text that is marked, and the description once mended.
+# The host, the file, then the code, a word of the message, the text that is marked, and the description once fixed.
 CASES = {
     "bom": ("vtcode", "\ufeff" + PLAIN, "encoding", "byte order mark", None, "Finds files"),
     "utf-16": ("claude", PLAIN.encode("utf-16"), "encoding", "UTF-16", None, None),
@@ -103,8 +103,8 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize(("host", "content", "code", "word", "marked", "mended"), CASES.values(), ids=CASES)
-def test_the_cause_is_named_marked_and_mended(host, content, code, word, marked, fixed):
+@pytest.mark.parametrize(("host", "content", "code", "word", "marked", "fixed"), CASES.values(), ids=CASES)
+def test_the_cause_is_named_marked_and_fixed(host, content, code, word, marked, fixed):
     data = content if isinstance(content, bytes) else content.encode()
     (diagnostic,) = (one for one in HOSTS[host].parser(data).diagnostics if one.code != "host-fails")
     assert (diagnostic.code, word in diagnostic.message) == (code, True), diagnostic
@@ -128,7 +128,7 @@ def test_the_cause_is_named_marked_and_mended(host, content, code, word, marked,
         "Allowed Tools: Read, Grep",
     ],
 )
-def test_a_mended_tool_limit_names_the_tools_that_were_meant(written):
+def test_a_fixed_tool_limit_names_the_tools_that_were_meant(written):
     data = agent(extra=written).encode()
     (diagnostic,) = HOSTS["claude"].parser(data).diagnostics
     fixed = HOSTS["claude"].parser(apply_fix(data, diagnostic))

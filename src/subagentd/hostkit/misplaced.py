@@ -39,6 +39,11 @@ def sniff(data: bytes) -> Sniffed:
     return Sniffed(guess_name(head), bool(_DESCRIBED.search(head)), bool(_FRONTMATTER.match(head)))
 
 
+def relevant_suffixes(layout: Layout) -> tuple[str, ...]:
+    """The endings of the files that a host reads in a folder, or that we report there as misplaced."""
+    return (*_SUFFIXES[layout.suffix], *_SUFFIXES, *_OTHER_FORMATS)
+
+
 def classify(source: Source, path: str, siblings: Collection[str]) -> Misplacement | bool:
     """True for a file that the host reads, and False for one that is nobody's business."""
     layout = source.layout

@@ -110,8 +110,12 @@ class Validation(Struct, frozen=True):
 
 
 class HostSources(Struct, frozen=True):
+    """`settings` are the other files that the answer depends on. `suffixes` end the files that matter in a folder."""
+
     in_use: bool
     searched: Sequence[Searched]
+    settings: Sequence[str] = ()
+    suffixes: Sequence[str] = ()
 
 
 class Sources(Struct, frozen=True):
@@ -153,6 +157,15 @@ class Stats(Struct, frozen=True, kw_only=True):
     log_lines_dropped: int = 0
 
 
+class HostInfo(Struct, frozen=True):
+    """`evidence` says whether that version was `run`, or only its `source` or its `docs` were read."""
+
+    name: str
+    title: str
+    version: str
+    evidence: str
+
+
 class Status(Struct, frozen=True, kw_only=True):
     version: str
     protocol: int
@@ -164,6 +177,8 @@ class Status(Struct, frozen=True, kw_only=True):
     stats: Stats
     socket: str | None = None
     log_file: str | None = None
+    hosts: Sequence[HostInfo] = ()
+    variables: Sequence[str] = ()
 
 
 METHODS: dict[str, tuple[type[NoParams], type | None]] = {

@@ -14,6 +14,7 @@ from subagentd import limits
 from subagentd.answers import listing
 from subagentd.answers.params import spec_of
 from subagentd.answers.table import QUERIES, Query
+from subagentd.catalog import CATALOG, HOST_VARIABLES
 from subagentd.environment import own_variables
 from subagentd.errors import LimitError, NotFoundError
 from subagentd.logs.sink import Sink
@@ -121,6 +122,8 @@ class Methods:
                 subscriptions=sum(len(caller.subscriptions) for caller in self.callers),
                 log_lines_dropped=self._sink.dropped,
             ),
+            hosts=[messages.HostInfo(name, one.title, one.version, one.evidence) for name, one in CATALOG.items()],
+            variables=HOST_VARIABLES,
             socket=encodable(self._socket_path),
             log_file=self._sink.path and encodable(self._sink.path),
         )
