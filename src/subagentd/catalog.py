@@ -19,6 +19,8 @@ class CatalogEntry(Struct, frozen=True):
     """Whether that release was run, or only its source or its documentation was read."""
     variables: tuple[str, ...] = ()
     """The environment variables that change what it loads."""
+    merges: bool = False
+    """Whether a shadowed definition still counts, because its fields are merged into the winner."""
 
 
 CATALOG: dict[str, CatalogEntry] = {

@@ -35,6 +35,10 @@ class ProtocolError(SubagentdError):
     """The peer sent something that is not this protocol."""
 
 
+class CorruptStateError(SubagentdError):
+    """The engine may no longer match the disk. The daemon exits, since a restart is better than a wrong answer."""
+
+
 class RequestError(SubagentdError):
     """A JSON-RPC error."""
 
@@ -65,7 +69,7 @@ class NotFoundError(RequestError):
 
 
 class LimitError(RequestError):
-    """The request would pass a limit; the message names it."""
+    """The request would exceed a limit; the message names it."""
 
     def __init__(self, message: str) -> None:
         super().__init__(OVER_LIMIT, message)

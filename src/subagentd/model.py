@@ -1,7 +1,7 @@
 """Definitions and diagnostics: the values that hosts make, the wire carries and clients read."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -174,6 +174,23 @@ class Key(Struct, frozen=True):
     spellings: Sequence[str] = ()
     is_list: bool = False
     """Whether it takes several values, in which case `values` are its possible items."""
+
+
+_ACCESS_WORDS = {
+    (): "cannot read, write or run commands",
+    ("read",): "read-only",
+    ("write",): "can write files",
+    ("read", "write"): "can read and write files",
+    ("run",): "can run commands, which can read and write files",
+    ("read", "run"): "can read files and run commands, which can write too",
+    ("write", "run"): "can write files and run commands, which can read too",
+    ("read", "write", "run"): "can read and write files and run commands",
+}
+
+
+def describe_access(access: Sequence[str] | None) -> str:
+    """In words. A shell reads and writes too, so an agent that has one is never called read-only."""
+    return "unknown" if access is None else _ACCESS_WORDS[tuple(kind for kind in get_args(Access) if kind in access)]
 
 
 def encodable(text: str) -> str:

@@ -133,6 +133,9 @@ class WatcherStatus(Struct, frozen=True):
     state: Literal["watching", "degraded"]
     reason: str | None = None
     folders: int = 0
+    mode: str = "events"
+    stalled: bool = False
+    """Whether a call to the file system has not returned, so that answers may be late."""
 
 
 class ViewStatus(Struct, frozen=True, kw_only=True):

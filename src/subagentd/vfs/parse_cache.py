@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 from weakref import WeakValueDictionary
 
+from subagentd.defects import Defects
 from subagentd.formats.document import Fault
 
 Parser = Callable[[bytes], Any]
@@ -36,6 +37,7 @@ class ParseCache:
 
     def __init__(self) -> None:
         self.count = 0
+        self.defects = Defects()
         self._known: WeakValueDictionary[tuple[Parser, str], CachedParse] = WeakValueDictionary()
 
     def __len__(self) -> int:
