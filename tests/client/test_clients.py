@@ -14,6 +14,7 @@ from anyio.from_thread import start_blocking_portal
 
 import subagentd
 from subagentd.protocol.messages import METHODS
+from tests.support.daemon import patched
 from tests.support.scratch import CLAUDE, PATIENCE, USER, agent, eventually
 
 
@@ -136,8 +137,15 @@ def test_garbage_is_a_protocol_error(impostor, connect):
 def test_a_later_daemon_is_tolerated_and_pointed_out(impostor, connect):
     listing = {"subscription": 1, "revision": 1, "effective": [], "shadowed": [], "diagnostics": [], "novel": 1}
     events = [{"type": "novel"}, {"type": "diagnostics", "path": "/a", "diagnostics": [], "novel": 1}]
-    news = [{"method": "novel"}, {"method": "changed", "params": {"subscription": 1, "revision": 2, "events": events}}]
-    impostor(lambda method: [{"result": {"version": "99.0"}}] if method == "status" else [{"result": listing}, *news])
+    notifications = [
+        {"method": "novel"},
+        {"method": "changed", "params": {"subscription": 1, "revision": 2, "events": events}},
+    ]
+    impostor(
+        lambda method: (
+            [{"result": {"version": "99.0"}}] if method == "status" else [{"result": listing}, *notifications]
+        )
+    )
     client = connect()
     with pytest.warns(subagentd.VersionWarning, match="99.0"):
         client.subscribe()
@@ -217,3 +225,46 @@ def test_importing_the_client_loads_neither_the_engine_nor_the_watcher(scratch):
 
 def test_every_public_name_exists():
     assert [name for name in subagentd.__all__ if not hasattr(subagentd, name)] == []
+
+
+def test_an_async_mirror_works_when_its_first_subscription_failed(scratch, start):
+    start()
+
+    async def main():
+        async with subagentd.AsyncClient() as client:
+            mirror = client.mirror(workspace=scratch / "later")
+            with pytest.raises(subagentd.InvalidParamsError):
+                await mirror
+            (scratch / "later").mkdir()
+            await mirror
+            scratch.save("later/.claude/agents/a.md", agent())
+            assert [event.type for event in await mirror.wait(PATIENCE)] == ["added"]
+        assert (mirror.closed, mirror.connected) == (True, False)
+
+    anyio.run(main)
+
+
+def test_waiting_on_a_closed_async_mirror_lets_other_tasks_run():
+    async def main():
+        mirror = subagentd.AsyncClient().mirror()
+        await mirror.aclose()
+        with anyio.CancelScope() as scope:
+            scope.cancel()
+            await mirror.wait()
+        assert scope.cancelled_caught
+
+    anyio.run(main)
+
+
+def test_a_client_sends_the_variables_that_the_daemon_asks_for(scratch, start, connect, monkeypatch):
+    later_daemon = """
+import subagentd.catalog as catalog
+catalog.HOST_VARIABLES += ("NOVEL_HOME",)
+"""
+    start(command=patched(later_daemon))
+    monkeypatch.setenv("NOVEL_HOME", "/" + "too long" * 1000)
+    client = connect()
+    assert client.list().effective == []  # it cannot know yet
+    for call in (client.list, client.mirror):
+        with pytest.raises(subagentd.InvalidParamsError, match="NOVEL_HOME"):
+            call()

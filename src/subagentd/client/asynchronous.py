@@ -1,6 +1,6 @@
 """The async client, and its mirror. They run on asyncio and trio, and start no task of their own."""
 
-from collections.abc import AsyncIterator, Callable, Generator, Mapping
+from collections.abc import AsyncIterator, Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, Self, Unpack
@@ -8,11 +8,12 @@ from typing import Any, Self, Unpack
 import anyio
 from anyio import to_thread
 from anyio.abc import UNIXSocketStream
+from anyio.lowlevel import checkpoint
 
 from subagentd import sockets
 from subagentd.client.calls import PathLike, View, deadline_in, decode, mirror_params, time_left, view_params
-from subagentd.client.replica import FIRST_RETRY, LONGEST_RETRY, PASSING_TROUBLES, Replica
-from subagentd.client.session import RELEASE_CHECK_SECONDS, Notification, Session, check_release, dial, late, lost
+from subagentd.client.replica import FIRST_RETRY, LONGEST_RETRY, TRANSIENT_ERRORS, Replica
+from subagentd.client.session import STATUS_SECONDS, Notification, Session, dial, lost, timed_out
 from subagentd.errors import ProtocolError, RequestError, SubagentdError
 from subagentd.protocol.events import Event
 from subagentd.protocol.messages import Explanation, FileKeys, Listing, Match, Sources, Status, Subscribed, Validation
@@ -22,14 +23,14 @@ _GONE = (anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError
 
 
 class AsyncClient:
-    """As `Client`, and several tasks may call it at once."""
+    """An async client of the daemon, with the arguments and methods of `Client`. Several tasks may share one."""
 
     def __init__(self, socket: PathLike | None = None, *, timeout: float | None = 30, start: bool = False) -> None:
         self.socket_path = sockets.socket_path(socket)
         self.timeout = timeout
         self.start = start
         self._link: _Link | None = None
-        self._dialling = anyio.Lock(fast_acquire=True)
+        self._connecting = anyio.Lock(fast_acquire=True)
         self._mirrors: set[AsyncMirror] = set()
 
     async def __aenter__(self) -> Self:
@@ -53,34 +54,34 @@ class AsyncClient:
         try:
             result = await link.call(method, params, self.timeout)
         except RequestError:
-            await link.check_release()  # another release is a likely cause
+            await link.read_status()  # another version is a likely cause
             raise
         if method != "shutdown":
-            await link.check_release(result if method == "status" else None)
+            await link.read_status(result if method == "status" else None)
         return result
 
     async def list(self, *, prompts: bool = False, **view: Unpack[View]) -> Listing:
-        return decode(await self.request("list", view_params(view, prompts=prompts)), Listing)
+        return decode(await self.request("list", self._params(view, prompts=prompts)), Listing)
 
     async def get(self, name: str | None = None, *, id: str | None = None, **view: Unpack[View]) -> Match:  # noqa: A002 (the protocol's name)
-        return decode(await self.request("get", view_params(view, name=name, id=id)), Match)
+        return decode(await self.request("get", self._params(view, name=name, id=id)), Match)
 
     async def explain(
         self, name: str | None = None, *, path: PathLike | None = None, **view: Unpack[View]
     ) -> Explanation:
-        return decode(await self.request("explain", view_params(view, name=name, path=path)), Explanation)
+        return decode(await self.request("explain", self._params(view, name=name, path=path)), Explanation)
 
     async def validate(self, path: PathLike, text: str, **view: Unpack[View]) -> Validation:
-        return decode(await self.request("validate", view_params(view, path=path, text=text)), Validation)
+        return decode(await self.request("validate", self._params(view, path=path, text=text)), Validation)
 
     async def sources(self, **view: Unpack[View]) -> Sources:
-        return decode(await self.request("sources", view_params(view)), Sources)
+        return decode(await self.request("sources", self._params(view)), Sources)
 
     async def fields(self, path: PathLike, **view: Unpack[View]) -> FileKeys:
-        return decode(await self.request("fields", view_params(view, path=path)), FileKeys)
+        return decode(await self.request("fields", self._params(view, path=path)), FileKeys)
 
     async def subscribe(self, **view: Unpack[View]) -> Subscribed:
-        return decode(await self.request("subscribe", view_params(view)), Subscribed)
+        return decode(await self.request("subscribe", self._params(view)), Subscribed)
 
     async def unsubscribe(self, subscription: int) -> None:
         await self.request("unsubscribe", {"subscription": subscription})
@@ -100,12 +101,18 @@ class AsyncClient:
 
     def mirror(self, **view: Unpack[View]) -> "AsyncMirror":
         """Follow a view, on a connection of its own. Enter the result with `async with`, or await it."""
-        mirror = AsyncMirror(AsyncClient(self.socket_path, timeout=self.timeout, start=self.start), view)
-        self._mirrors = {mirror, *(other for other in self._mirrors if not other.closed)}
-        return mirror
+        client = AsyncClient(self.socket_path, timeout=self.timeout, start=self.start)
+        return AsyncMirror(client, mirror_params(view, self._variables), self._mirrors)
+
+    @property
+    def _variables(self) -> Sequence[str]:
+        return self._link.session.variables if self._link else ()
+
+    def _params(self, view: View, **own: object) -> dict[str, Any]:
+        return view_params(view, self._variables, **own)
 
     async def _connected(self) -> "_Link":
-        async with self._dialling:
+        async with self._connecting:
             if self._link is None or self._link.is_lost:
                 connection = await to_thread.run_sync(partial(dial, self.socket_path, start=self.start))
                 self._link = _Link(await UNIXSocketStream.from_socket(connection))
@@ -113,6 +120,8 @@ class AsyncClient:
 
 
 class _Link:
+    """One connection: a stream and its session."""
+
     def __init__(self, stream: UNIXSocketStream) -> None:
         self.session = Session()
         self.is_lost = False
@@ -132,14 +141,14 @@ class _Link:
                 await self._send(line)
                 await self.read_until(lambda: self.session.is_answered(number))
                 return self.session.result(number)
-            raise late(method, timeout)
+            raise timed_out(method, timeout)
         finally:
             self.session.forget(number)
 
-    async def check_release(self, status: bytes | None = None) -> None:
-        if self.session.take_release_check():
+    async def read_status(self, status: bytes | None = None) -> None:
+        if self.session.needs_status():
             with suppress(SubagentdError):
-                check_release(status or await self.call("status", None, RELEASE_CHECK_SECONDS))
+                self.session.read_status(status or await self.call("status", None, STATUS_SECONDS))
 
     async def read_until(self, is_done: Callable[[], bool]) -> None:
         """Whichever task gets here first reads for all of them."""
@@ -149,7 +158,7 @@ class _Link:
                 continue
             reading = self._reading = anyio.Event()
             try:
-                self.session.view(await self._stream.receive(1 << 20))
+                self.session.feed(await self._stream.receive(1 << 20))
             except (*_GONE, ProtocolError) as error:
                 await self.close()
                 raise (error if isinstance(error, ProtocolError) else lost()) from None
@@ -160,7 +169,7 @@ class _Link:
     async def _send(self, line: bytes) -> None:
         async with self._sending:
             try:
-                with suppress(*_GONE):  # the daemon may have said why it hung up
+                with suppress(*_GONE):  # the daemon may have said why it closed the connection
                     await self._stream.send(line)
             except anyio.get_cancelled_exc_class():
                 await self.close()  # half of a line may have gone out
@@ -168,17 +177,21 @@ class _Link:
 
 
 class AsyncMirror(Replica):
-    """As `Mirror`."""
+    """A live copy of one view, like `Mirror`. Entering or awaiting it opens it, also after a failure or a close."""
 
-    def __init__(self, client: AsyncClient, view: View) -> None:
+    def __init__(self, client: AsyncClient, params: Mapping[str, Any], open_mirrors: set["AsyncMirror"]) -> None:
         super().__init__(may_start=client.start)
         self._client = client
-        self._params = mirror_params(view)
+        self._params = params
+        self._open_mirrors = open_mirrors
+        open_mirrors.add(self)
 
     def __await__(self) -> Generator[Any, None, Self]:
         return self.__aenter__().__await__()
 
     async def __aenter__(self) -> Self:
+        self.closed = False
+        self._open_mirrors.add(self)
         try:
             if not self.connected:
                 await self._subscribe()
@@ -197,16 +210,21 @@ class AsyncMirror(Replica):
 
     async def aclose(self) -> None:
         self.closed, self.connected = True, False
+        self._open_mirrors.discard(self)
         await self._client.aclose()
 
     async def wait(self, timeout: float | None = None) -> list[Event]:
+        """The next change, or after a lost connection all that changed meanwhile. Empty if none comes in time."""
+        await checkpoint()  # a caller that loops on a closed mirror must not starve the other tasks
         deadline, pause = deadline_in(timeout), FIRST_RETRY
         while not self.closed:
             try:
                 if events := await (self._follow(deadline) if self.connected else self._subscribe()):
                     return events
-            except PASSING_TROUBLES:
+            except SubagentdError as error:
                 self.connected = False
+                if not isinstance(error, TRANSIENT_ERRORS):
+                    raise
                 await anyio.sleep(min(pause, time_left(deadline, default=pause)))
                 pause = min(2 * pause, LONGEST_RETRY)
             if time_left(deadline, default=1) == 0:
@@ -216,7 +234,11 @@ class AsyncMirror(Replica):
     async def _subscribe(self) -> list[Event]:
         await self._client.aclose()  # an attempt that was cancelled may have left a subscription
         self._client.start = self._may_start
-        return self._take_snapshot(decode(await self._client.request("subscribe", self._params), Subscribed))
+        snapshot = decode(await self._client.request("subscribe", self._params), Subscribed)
+        if self.closed:  # by another task, while this one connected
+            await self._client.aclose()
+            return []
+        return self._take_snapshot(snapshot)
 
     async def _follow(self, deadline: float | None) -> list[Event]:
         return self._apply(await self._client.notification(time_left(deadline, default=None)))

@@ -2,23 +2,24 @@
 
 import socket
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Self, Unpack
 
 from subagentd import sockets
-from subagentd.client.calls import PathLike, View, deadline_in, decode, mirror_params, time_left, view_params
+from subagentd.client.calls import PathLike, View, deadline_in, decode, mirror_params, time_left
 from subagentd.client.queries import Queries
-from subagentd.client.replica import FIRST_RETRY, LONGEST_RETRY, PASSING_TROUBLES, Replica
-from subagentd.client.session import RELEASE_CHECK_SECONDS, Notification, Session, check_release, dial, late, lost
+from subagentd.client.replica import FIRST_RETRY, LONGEST_RETRY, TRANSIENT_ERRORS, Replica
+from subagentd.client.session import STATUS_SECONDS, Notification, Session, dial, lost, timed_out
 from subagentd.errors import ProtocolError, RequestError, SubagentdError
 from subagentd.protocol.events import Event
 from subagentd.protocol.messages import Status, Subscribed
 
 
 class Client(Queries):
-    """Connects on entry or at its first call. After a lost connection, the next call connects again.
+    """A blocking client of the daemon, with one typed method for each of the protocol's.
 
+    It connects on entry or at its first call. After a lost connection, the next call connects again.
     `timeout` is the seconds that one reply may take. With `start`, a daemon is started when none runs.
     """
 
@@ -49,15 +50,15 @@ class Client(Queries):
         try:
             result = link.call(method, params, self.timeout)
         except RequestError:
-            link.check_release()  # another release is a likely cause
+            link.read_status()  # another version is a likely cause
             raise
         if method != "shutdown":
-            link.check_release(result if method == "status" else None)
+            link.read_status(result if method == "status" else None)
         return result
 
     def subscribe(self, **view: Unpack[View]) -> Subscribed:
         """A snapshot. `notification` then gives what follows it; `mirror` does the bookkeeping for you."""
-        return decode(self.request("subscribe", view_params(view)), Subscribed)
+        return decode(self.request("subscribe", self._params(view)), Subscribed)
 
     def unsubscribe(self, subscription: int) -> None:
         self.request("unsubscribe", {"subscription": subscription})
@@ -76,9 +77,14 @@ class Client(Queries):
 
     def mirror(self, **view: Unpack[View]) -> "Mirror":
         """Follow a view, on a connection of its own."""
-        mirror = Mirror(Client(self.socket_path, timeout=self.timeout, start=self.start), view)
+        params = mirror_params(view, self._variables)
+        mirror = Mirror(Client(self.socket_path, timeout=self.timeout, start=self.start), params)
         self._mirrors = {mirror, *(other for other in self._mirrors if not other.closed)}
         return mirror
+
+    @property
+    def _variables(self) -> Sequence[str]:
+        return self._link.session.variables if self._link else ()
 
     def _connected(self) -> "_Link":
         if self._link is None or self._link.is_lost:
@@ -87,6 +93,8 @@ class Client(Queries):
 
 
 class _Link:
+    """One connection: a socket and its session."""
+
     def __init__(self, connection: socket.socket) -> None:
         self.session = Session()
         self.is_lost = False
@@ -105,19 +113,19 @@ class _Link:
                 self._socket.sendall(line)
             except TimeoutError:
                 self.close()  # half of a line has gone out
-                raise late(method, timeout) from None
+                raise timed_out(method, timeout) from None
             except OSError:
-                pass  # the daemon may have said why it hung up
+                pass  # the daemon may have said why it closed the connection
             if not self.read_until(lambda: self.session.is_answered(number), deadline):
-                raise late(method, timeout)
+                raise timed_out(method, timeout)
             return self.session.result(number)
         finally:
             self.session.forget(number)
 
-    def check_release(self, status: bytes | None = None) -> None:
-        if self.session.take_release_check():
+    def read_status(self, status: bytes | None = None) -> None:
+        if self.session.needs_status():
             with suppress(SubagentdError):
-                check_release(status or self.call("status", None, RELEASE_CHECK_SECONDS))
+                self.session.read_status(status or self.call("status", None, STATUS_SECONDS))
 
     def read_until(self, is_done: Callable[[], bool], deadline: float | None) -> bool:
         while not is_done():
@@ -125,7 +133,7 @@ class _Link:
                 self._socket.settimeout(time_left(deadline, default=None))
                 if not (chunk := self._socket.recv(1 << 20)):
                     raise ConnectionResetError
-                self.session.view(chunk)
+                self.session.feed(chunk)
             except (TimeoutError, BlockingIOError):
                 return False
             except (OSError, ProtocolError) as error:
@@ -135,12 +143,12 @@ class _Link:
 
 
 class Mirror(Replica):
-    """A live copy of one view. It moves forward whenever it is waited on or iterated, and outlives the daemon."""
+    """A live copy of one view. It is updated while it is waited on or iterated, and reconnects by itself."""
 
-    def __init__(self, client: Client, view: View) -> None:
+    def __init__(self, client: Client, params: Mapping[str, Any]) -> None:
         super().__init__(may_start=client.start)
         self._client = client
-        self._params = mirror_params(view)
+        self._params = params
         try:
             self._subscribe()
         except BaseException:
@@ -169,9 +177,11 @@ class Mirror(Replica):
             try:
                 if events := self._follow(deadline) if self.connected else self._subscribe():
                     return events
-            except PASSING_TROUBLES:
+            except SubagentdError as error:
                 self.connected = False
                 self._client.close()
+                if not isinstance(error, TRANSIENT_ERRORS):
+                    raise
                 time.sleep(min(pause, time_left(deadline, default=pause)))
                 pause = min(2 * pause, LONGEST_RETRY)
             if time_left(deadline, default=1) == 0:

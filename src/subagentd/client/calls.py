@@ -1,4 +1,4 @@
-"""From keyword arguments to parameters, and from raw results to typed ones."""
+"""Converts keyword arguments to request parameters, and raw results to typed ones."""
 
 import os
 import time
@@ -30,21 +30,26 @@ class View(TypedDict, total=False):
     sync: bool
 
 
-def view_params(view: Mapping[str, Any], **own: object) -> dict[str, Any]:
-    """Paths are made absolute here, since the daemon has another current folder."""
+def view_params(view: Mapping[str, Any], variables: Sequence[str] = (), /, **own: object) -> dict[str, Any]:
+    """Paths are made absolute here, since the daemon has another current folder.
+
+    `variables` are those that the daemon asked for. They are sent along with the catalogue's.
+    """
     params = {name: value for name, value in {**view, **own}.items() if value is not None}
     for name in params.keys() & {"workspace", "path"}:
         params[name] = _absolute(params[name])
     for name in params.keys() & {"directories", "plugin_files"}:
         params[name] = [_with_absolute_path(entry) for entry in params[name]]
-    params["env"] = host_variables(params["env"]) if "env" in params else own_variables()
+    environment = params.get("env", os.environ)
+    asked_for = {name: value for name in variables if (value := environment.get(name))}
+    params["env"] = asked_for | (host_variables(environment) if "env" in params else own_variables())
     return params
 
 
-def mirror_params(view: View) -> dict[str, Any]:
+def mirror_params(view: View, variables: Sequence[str]) -> dict[str, Any]:
     if "prompts" in view:
         raise InvalidParamsError("prompts: events carry none, so a mirror cannot keep them. Use `get`")
-    return view_params(view)
+    return view_params(view, variables)
 
 
 def deadline_in(timeout: float | None) -> float | None:

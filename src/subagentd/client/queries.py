@@ -1,7 +1,7 @@
-"""The typed, blocking methods that need no connection of their own: a daemon or a one-shot scan can answer them."""
+"""The typed, blocking queries that either a daemon or a one-shot scan can answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from subagentd.client.calls import PathLike, View, decode, view_params
@@ -9,30 +9,40 @@ from subagentd.protocol.messages import Explanation, FileKeys, Listing, Match, S
 
 
 class Queries(ABC):
+    """Builds parameters and decodes results. A subclass supplies `request`."""
+
     @abstractmethod
     def request(self, method: str, params: Mapping[str, Any] | None = None) -> bytes:
         """Call any method, and return its result as JSON."""
 
     def list(self, *, prompts: bool = False, **view: Unpack[View]) -> Listing:
         """The effective and shadowed definitions, and every diagnostic."""
-        return decode(self.request("list", view_params(view, prompts=prompts)), Listing)
+        return decode(self.request("list", self._params(view, prompts=prompts)), Listing)
 
     def get(self, name: str | None = None, *, id: str | None = None, **view: Unpack[View]) -> Match:  # noqa: A002 (the protocol's name)
         """One definition, with its prompt."""
-        return decode(self.request("get", view_params(view, name=name, id=id)), Match)
+        return decode(self.request("get", self._params(view, name=name, id=id)), Match)
 
     def explain(self, name: str | None = None, *, path: PathLike | None = None, **view: Unpack[View]) -> Explanation:
         """For each host: the winner, each loser and why, and where it looked."""
-        return decode(self.request("explain", view_params(view, name=name, path=path)), Explanation)
+        return decode(self.request("explain", self._params(view, name=name, path=path)), Explanation)
 
     def validate(self, path: PathLike, text: str, **view: Unpack[View]) -> Validation:
-        """What the view would say of a file if it held this text."""
-        return decode(self.request("validate", view_params(view, path=path, text=text)), Validation)
+        """What the view would say of a file if it contained this text."""
+        return decode(self.request("validate", self._params(view, path=path, text=text)), Validation)
 
     def sources(self, **view: Unpack[View]) -> Sources:
         """Which hosts are in use, and where each looks."""
-        return decode(self.request("sources", view_params(view)), Sources)
+        return decode(self.request("sources", self._params(view)), Sources)
 
     def fields(self, path: PathLike, **view: Unpack[View]) -> FileKeys:
         """The keys and values that the host of a file knows."""
-        return decode(self.request("fields", view_params(view, path=path)), FileKeys)
+        return decode(self.request("fields", self._params(view, path=path)), FileKeys)
+
+    @property
+    def _variables(self) -> Sequence[str]:
+        """Environment variables to send beside the catalogue's."""
+        return ()
+
+    def _params(self, view: View, **own: object) -> dict[str, Any]:
+        return view_params(view, self._variables, **own)

@@ -1,4 +1,4 @@
-"""A copy of one view, kept from its snapshots and events."""
+"""The state that the blocking and the async mirror share."""
 
 import math
 import time
@@ -12,11 +12,13 @@ from subagentd.protocol.messages import Listing
 FIRST_RETRY, LONGEST_RETRY = 0.05, 1.0
 _RESTART_GRACE = 2.0
 """Whoever stopped the daemon may be about to start it again, with flags of their own."""
-PASSING_TROUBLES = (UnavailableError, ReplyTimeoutError, InvalidParamsError, LimitError)
-"""What a mirror tries again after. Its workspace may be gone for a moment too, or the new daemon full."""
+TRANSIENT_ERRORS = (UnavailableError, ReplyTimeoutError, InvalidParamsError, LimitError)
+"""A mirror retries after these. Its workspace may be missing for a moment, or the new daemon may be full."""
 
 
 class Replica:
+    """A copy of one view, built from its snapshots and events. Subclasses do the I/O."""
+
     def __init__(self, *, may_start: bool) -> None:
         self._start_from = 0 if may_start else math.inf
         self.revision = 0
@@ -83,7 +85,7 @@ class Replica:
 
 
 def _only_prompt(old: Definition | None, new: Definition | None) -> bool:
-    """Snapshots hold no prompts, so a new digest that no other field accounts for is put down to the prompt."""
+    """Snapshots contain no prompts, so a new digest that no other field explains means a new prompt."""
     if old is None or new is None or old.digest == new.digest:
         return False
     return all(getattr(old, name) == getattr(new, name) for name in Agent.__struct_fields__)

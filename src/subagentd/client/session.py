@@ -1,9 +1,9 @@
-"""The client's half of the protocol, with no I/O: number the requests, and file whatever comes back."""
+"""The client's half of the protocol, and how it connects."""
 
 import socket
 import warnings
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 from msgspec import Raw, Struct
@@ -15,7 +15,7 @@ from subagentd.protocol.lines import LineSplitter
 from subagentd.version import __version__
 
 Notification = Changed | Closing
-RELEASE_CHECK_SECONDS = 1
+STATUS_SECONDS = 1
 
 _EVENT_SHAPES: dict[str, type[Event]] = {
     **dict.fromkeys(get_args(DefinitionEventType), DefinitionEvent),
@@ -47,16 +47,21 @@ class _Typed(Struct):
     type: str = ""
 
 
-class _Release(Struct):
+class _Status(Struct):
+    """The part of `status` that a client needs, from a daemon of any version."""
+
     version: str = "unknown"
+    variables: Sequence[str] = ()
 
 
 class Session:
-    """One connection's worth."""
+    """The state of one connection: it numbers requests, matches replies and queues notifications. It does no I/O."""
 
     def __init__(self) -> None:
         self.notifications: deque[Notification] = deque()
-        self._release_is_checked = False
+        self.variables: Sequence[str] = ()
+        """The environment variables that the daemon asks for, once its status has been read."""
+        self._status_was_asked = False
         self._lines = LineSplitter()
         self._last_id = 0
         self._replies: dict[int, _Message | None] = {}
@@ -81,7 +86,7 @@ class Session:
         """A reply that comes after this is dropped."""
         del self._replies[request_id]
 
-    def view(self, chunk: bytes) -> None:
+    def feed(self, chunk: bytes) -> None:
         for line in filter(None, self._lines.view(chunk)):
             message = decode(line, _Message)
             if message.method == "changed":
@@ -95,17 +100,19 @@ class Session:
                 if isinstance(number, int) and number in self._replies:
                     self._replies[number] = message
 
-    def take_release_check(self) -> bool:
+    def needs_status(self) -> bool:
         """True once per connection."""
-        is_due, self._release_is_checked = not self._release_is_checked, True
+        is_due, self._status_was_asked = not self._status_was_asked, True
         return is_due
 
-
-def check_release(status: bytes) -> None:
-    if (version := decode(status, _Release).version) != __version__:
-        advice = "Run `subagentd stop`, and start it again."
-        message = f"The daemon is version {version}, and this client is version {__version__}. {advice}"
-        warnings.warn(message, errors.VersionWarning, stacklevel=2)
+    def read_status(self, raw: bytes) -> None:
+        """Note the daemon's variables, and warn if it is of another version."""
+        status = decode(raw, _Status)
+        self.variables = status.variables
+        if status.version != __version__:
+            advice = "Run `subagentd stop`, and start it again."
+            message = f"The daemon is version {status.version}, and this client is version {__version__}. {advice}"
+            warnings.warn(message, errors.VersionWarning, stacklevel=2)
 
 
 def _changed(raw: _RawChanged) -> Changed:
@@ -157,5 +164,5 @@ def lost() -> errors.UnavailableError:
     return errors.UnavailableError("The connection to the daemon was lost.")
 
 
-def late(method: str, timeout: float | None) -> errors.ReplyTimeoutError:
+def timed_out(method: str, timeout: float | None) -> errors.ReplyTimeoutError:
     return errors.ReplyTimeoutError(f"The daemon did not answer `{method}` within {timeout} seconds.")
