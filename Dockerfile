@@ -3,7 +3,7 @@ ARG BASE=python:3.13-slim
 
 FROM ${BASE} AS build
 COPY .constraints.txt pyproject.toml README.md /source/
-COPY src /source/src
+COPY src/subagentd /source/src/subagentd
 RUN python3 -m venv /opt/subagentd \
  && /opt/subagentd/bin/pip install --no-cache-dir --constraint /source/.constraints.txt /source \
  && /opt/subagentd/bin/pip uninstall --yes pip

@@ -41,7 +41,7 @@ def load(path: str | None = None) -> Config:
     try:
         config = msgspec.convert(data, Config)
     except msgspec.ValidationError as error:
-        raise ConfigError(f"{chosen}: {_complaint(str(error))}") from None
+        raise ConfigError(f"{chosen}: {_describe_error(str(error))}") from None
 
     def absolute(key: str, value: str) -> str:
         expanded = expand_home(value, home())
@@ -85,7 +85,7 @@ def _read(path: str, *, required: bool) -> dict[str, Any]:
         raise ConfigError(f"{path}: it is not valid TOML: {error}") from None
 
 
-_WANTED = {
+_EXPECTED = {
     "workspaces": "a list of folders",
     "hosts": f"a list of any of {', '.join(HOST_NAMES)}",
     "directories": "a list of {path, host, scope} tables, where scope is managed, project, user or plugin",
@@ -97,12 +97,12 @@ _WANTED = {
 }
 
 
-def _complaint(message: str) -> str:
+def _describe_error(message: str) -> str:
     """msgspec's words, as `key: reason`."""
     if place := re.fullmatch(r"(.*) - at `\$\.((\w+).*)`", message, re.DOTALL):
-        return f"{place[2]}: {place[1]}. Give {_WANTED[place[3]]}"
+        return f"{place[2]}: {place[1]}. Give {_EXPECTED[place[3]]}"
     from difflib import get_close_matches
 
     key = message.partition("`")[2].rstrip("`")
-    near = get_close_matches(key, _WANTED, 1)
-    return f"{key}: unknown key. " + (f"Did you mean `{near[0]}`?" if near else f"The keys are {', '.join(_WANTED)}")
+    near = get_close_matches(key, _EXPECTED, 1)
+    return f"{key}: unknown key. " + (f"Did you mean `{near[0]}`?" if near else f"The keys are {', '.join(_EXPECTED)}")

@@ -6,7 +6,6 @@ import resource
 import signal
 import sys
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
@@ -18,6 +17,7 @@ from anyio.abc import TaskStatus
 from subagentd import limits, sockets
 from subagentd.answers.params import options_of, spec_of
 from subagentd.config import Config
+from subagentd.defects import describe
 from subagentd.environment import own_variables
 from subagentd.errors import ConfigError, LimitError
 from subagentd.hostkit.spec import ViewSpec
@@ -31,7 +31,7 @@ from subagentd.service import manager
 from subagentd.version import __version__
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-_UPKEEP_SECONDS = 5
+_HOUSEKEEPING_SECONDS = 5
 _FLUSH_SECONDS = 0.2
 
 
@@ -53,7 +53,7 @@ def serve(read_settings: Callable[[], Config], log_max_bytes: int) -> NoReturn:
         try:
             anyio.run(run)
         except Exception as error:
-            logs.log.critical("failed", **_whereabouts(error))
+            logs.log.critical("failed", **describe(error))
             status = 1
     logs.sink.flush(_FLUSH_SECONDS)
     # A worker may be deep in a scan or stuck on a dead mount, and nothing is left that needs an orderly end.
@@ -79,9 +79,9 @@ class _Daemon:
     async def run(self) -> None:
         self._refresher.views.pin(self._pinned(self._settings))
         async with anyio.create_task_group() as tasks:
-            await tasks.start(self._obey_signals)
-            tasks.start_soon(self._keep_views)
-            tasks.start_soon(self._upkeep)
+            await tasks.start(self._handle_signals)
+            tasks.start_soon(self._run_views)
+            tasks.start_soon(self._housekeeping)
             await self._listener.run()
             tasks.cancel_scope.cancel()
 
@@ -98,7 +98,7 @@ class _Daemon:
                 self._log.warning("workspace_missing", workspace=workspace)
         return [spec_of(ViewParams(workspace=workspace), own_variables()) for workspace in settings.workspaces or ()]
 
-    async def _keep_views(self) -> None:
+    async def _run_views(self) -> None:
         async with anyio.create_task_group() as tasks:
             await tasks.start(self._refresher.run)
             status = self._methods.status()
@@ -113,19 +113,19 @@ class _Daemon:
         counts = f"{len(status.views)} views, {agents} agents, {problems} diagnostics, {status.stats.files} files"
         return f"STATUS={status.watcher.state}: {counts}"
 
-    async def _upkeep(self) -> None:
+    async def _housekeeping(self) -> None:
         watchdog = manager.watchdog_interval()
-        said = ""
+        last_summary = ""
         while True:
             if watchdog and self._refresher.writer.is_alive():
                 manager.notify("WATCHDOG=1")
-            if self._ready.is_set() and said != (said := self._summary()):
-                manager.notify(said)
+            if self._ready.is_set() and last_summary != (last_summary := self._summary()):
+                manager.notify(last_summary)
             if not self._lock.is_intact():
                 self._stop("socket removed")
-            await anyio.sleep(min(watchdog or _UPKEEP_SECONDS, _UPKEEP_SECONDS))
+            await anyio.sleep(min(watchdog or _HOUSEKEEPING_SECONDS, _HOUSEKEEPING_SECONDS))
 
-    async def _obey_signals(self, *, task_status: TaskStatus[None]) -> None:
+    async def _handle_signals(self, *, task_status: TaskStatus[None]) -> None:
         reloading = anyio.Lock()
         with anyio.open_signal_receiver(*_SIGNALS) as signals:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
@@ -171,14 +171,3 @@ def _tune_process() -> None:
     if 0 <= soft < wanted:
         with suppress(OSError, ValueError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard >= 0 else wanted, hard))
-
-
-def _whereabouts(error: BaseException) -> dict[str, object]:
-    """Of a defect. Its message is left out, since it may quote a file."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    frames = traceback.extract_tb(error.__traceback__)
-    return {
-        "error": type(error).__name__,
-        "stack": [f"{os.path.basename(one.filename)}:{one.lineno}" for one in frames],
-    }

@@ -1,4 +1,4 @@
-"""Every bound on files and clients. Past each comes a diagnostic or an error that names it."""
+"""Every bound on files and clients. Exceeding one gives a diagnostic or an error that names it."""
 
 MIB = 1 << 20
 

@@ -33,7 +33,7 @@ def test_every_key_takes_effect(scratch, start):
     eventually(lambda: daemon.stat("sweeps") > 5)
 
 
-def test_flags_beat_the_file(scratch, start):
+def test_flags_override_the_file(scratch, start):
     other = scratch.write("other.toml", 'workspaces = ["~"]\nlog_format = "console"\nsocket = "~/unused"')
     assert pinned(start("--config", other, "-w", scratch.workspace, "--log-format", "json")) == ["ws"]
 

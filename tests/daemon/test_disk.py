@@ -21,7 +21,7 @@ def follower(scratch, start):
     return start().follow()
 
 
-def still_hears(scratch, follower, path=FILE):
+def still_follows(scratch, follower, path=FILE):
     """Twice, since the first change may be found by the sweep that follows a re-arming."""
     for word in ("ping", "pong", "again"):
         scratch.write(path, agent("a", word))
@@ -33,21 +33,21 @@ def still_hears(scratch, follower, path=FILE):
 class TestFolders:
     def test_deleted_and_made_again(self, scratch, follower, folder):
         shutil.rmtree(scratch / folder)
-        assert still_hears(scratch, follower)
+        assert still_follows(scratch, follower)
 
     def test_renamed_away_and_back(self, scratch, follower, folder):
         (scratch / folder).rename(scratch / "away")
         follower.reaches()
         (scratch / "away").rename(scratch / folder)
         follower.reaches(a="one")
-        assert still_hears(scratch, follower)
+        assert still_follows(scratch, follower)
 
     def test_swapped(self, scratch, follower, folder):
         scratch.write(FILE.replace(folder, "other", 1), agent("a", "other"))
         (scratch / folder).rename(scratch / "away")
         (scratch / "other").rename(scratch / folder)
         follower.reaches(a="other")
-        assert still_hears(scratch, follower)
+        assert still_follows(scratch, follower)
 
     def test_away_and_back_unseen(self, scratch, start, folder):
         scratch.write(FILE, agent("a", "one"))
@@ -56,7 +56,7 @@ class TestFolders:
         daemon.process.send_signal(signal.SIGSTOP)
         (scratch / folder).rename(scratch / "away").rename(scratch / folder)
         daemon.process.send_signal(signal.SIGCONT)
-        assert still_hears(scratch, follower)
+        assert still_follows(scratch, follower)
 
 
 def test_git_checkout(scratch, start, program):
@@ -90,7 +90,7 @@ def test_links_repointed_dangling_and_looping(scratch, start):
     scratch.link("current", "store/1")
     link = scratch.link(FILE, "../../../current/a.md")
     follower = start().follow()
-    assert still_hears(scratch, follower, first)
+    assert still_follows(scratch, follower, first)
     scratch.link("current", "store/2")
     follower.reaches(a="two")
     assert [one["real_path"] for one in follower.definitions.values()] == [str(second)]
@@ -98,15 +98,15 @@ def test_links_repointed_dangling_and_looping(scratch, start):
         scratch.link("current", target)
         follower.until(lambda: follower.codes(link) == {"broken-link"} and not follower.effective)
     scratch.link("current", "store/2")
-    assert still_hears(scratch, follower, second)
+    assert still_follows(scratch, follower, second)
 
 
-def test_two_paths_to_one_folder_are_both_heard(scratch, start):
+def test_two_paths_to_one_folder_are_both_followed(scratch, start):
     scratch.write(FILE, agent("a", "one"))
     scratch.link(CLAUDE, scratch / VTCODE)
     daemon = start()
-    assert still_hears(scratch, daemon.follow(host="claude"))
-    assert still_hears(scratch, daemon.follow(host="vtcode"))
+    assert still_follows(scratch, daemon.follow(host="claude"))
+    assert still_follows(scratch, daemon.follow(host="vtcode"))
 
 
 @pytest.mark.parametrize("by_sync", [False, True])
@@ -133,7 +133,7 @@ def test_queue_overflow_needs_no_timer(scratch, start):
     scratch.write(FILE, agent("a", "two"))
     daemon.process.send_signal(signal.SIGCONT)
     follower.reaches(a="two")
-    assert still_hears(scratch, follower)
+    assert still_follows(scratch, follower)
 
 
 def test_names_that_are_not_utf_8(scratch, start):
@@ -143,11 +143,11 @@ def test_names_that_are_not_utf_8(scratch, start):
     follower.reaches(b="odd file")
     assert next(iter(follower.definitions.values()))["path"].endswith("caf\\xe9.md")
     odd = scratch.write(os.fsdecode(f"{CLAUDE}/caf".encode() + b"\xe9/a.md"), agent())
-    assert still_hears(scratch, follower, odd)
+    assert still_follows(scratch, follower, odd)
     eventually(lambda: "UTF-8" in (daemon.status()["watcher"]["reason"] or ""))
     shutil.rmtree(odd.parent)
     eventually(lambda: daemon.status()["watcher"]["state"] == "watching")
-    assert still_hears(scratch, follower)
+    assert still_follows(scratch, follower)
 
 
 def test_fifos_and_devices_are_never_read(scratch, follower):
@@ -156,7 +156,7 @@ def test_fifos_and_devices_are_never_read(scratch, follower):
     odd = [scratch / f"{VTCODE}/pipe.md", scratch.link(f"{VTCODE}/endless.md", "/dev/zero")]
     odd.append(scratch.link("ws/.claude/settings.json", scratch / "ws/.vtcode/pipe"))
     follower.until(lambda: all("unreadable" in follower.codes(path) for path in odd))
-    assert still_hears(scratch, follower)
+    assert still_follows(scratch, follower)
 
 
 def test_a_file_rewritten_without_pause_starves_nothing(scratch, follower):
@@ -170,7 +170,7 @@ def test_a_file_rewritten_without_pause_starves_nothing(scratch, follower):
     thread = threading.Thread(target=churn)
     thread.start()
     try:
-        assert still_hears(scratch, follower)
+        assert still_follows(scratch, follower)
         assert follower.wire.call("list", workspace=scratch.workspace, sync=True)["effective"]
     finally:
         stop.set()
@@ -219,13 +219,13 @@ def test_watches_run_out_and_come_back(scratch, start, program):
     for number in range(40):
         (scratch / f"{CLAUDE}/{number}").mkdir(parents=True)
     eventually(lambda: "max_user_watches" in (daemon.status()["watcher"]["reason"] or ""))
-    assert still_hears(scratch, follower)
+    assert still_follows(scratch, follower)
     assert daemon.stat("sweep_repairs") > 0
 
     shutil.rmtree(scratch / CLAUDE)
     eventually(lambda: daemon.logged("watcher_recovered") and daemon.status()["watcher"]["reason"] is None)
     assert daemon.logged("watcher_degraded")
-    assert still_hears(scratch, follower)
+    assert still_follows(scratch, follower)
 
 
 def test_descriptors_run_out_and_come_back(scratch, start):
@@ -246,7 +246,7 @@ def test_the_daemon_writes_nothing_where_it_watches(scratch, start):
     def state():
         return {path: path.lstat().st_ctime_ns for top in (scratch.workspace, scratch.home) for path in top.rglob("*")}
 
-    scratch.write(FILE, agent(description="Mend: me", extra="hooks: {Stop: [{hooks: [{command: touch ran}]}]}"))
+    scratch.write(FILE, agent(description="Fix: me", extra="hooks: {Stop: [{hooks: [{command: touch ran}]}]}"))
     before = state()
     daemon = start()
     daemon.call("validate", path=scratch / FILE, text=agent(), sync=True)

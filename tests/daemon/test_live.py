@@ -88,7 +88,7 @@ def test_a_burst_of_saves_loses_none(scratch, start):
         follower.reaches(**{f"a{number}": f"v{round_}" for number in range(30)})
 
 
-def test_sync_holds_every_finished_write(scratch, start):
+def test_sync_includes_every_finished_write(scratch, start):
     daemon = start()
     for number in range(100, 200):
         file = scratch.write(f"{VTCODE}/a.md", agent("a", f"v{number}"))

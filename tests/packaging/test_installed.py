@@ -22,7 +22,9 @@ def tool(*arguments):
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_every_command_works(scratch, program, origin):
     source = scratch / "source"
-    shutil.copytree(REPOSITORY / "src", source / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        REPOSITORY / "src/subagentd", source / "src/subagentd", ignore=shutil.ignore_patterns("__pycache__")
+    )
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(REPOSITORY / name, source)
     if origin == "git":

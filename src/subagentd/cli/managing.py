@@ -18,7 +18,7 @@ from subagentd.client.calls import decode
 from subagentd.errors import ConfigError, ReplyTimeoutError, UnavailableError
 from subagentd.protocol.messages import Status
 
-_STOP_PATIENCE = 10
+_STOP_TIMEOUT = 10
 
 
 @click.command()
@@ -45,13 +45,13 @@ _STOP_PATIENCE = 10
     type=click.IntRange(0),
     default=0,
     metavar="BYTES",
-    help="Set the log file aside as FILE.1 at this size.  [default: never]",
+    help="Rotate the log file to FILE.1 at this size.  [default: never]",
 )
 @click.option("--config", "config_file", type=click.Path(), help="[default: ~/.config/subagentd/config.toml]")
 def serve(config_file: str | None, log_max_bytes: int, workspaces: tuple[str, ...], **flags: Any) -> None:
     """Run the daemon in the foreground.
 
-    Flags beat the config file. SIGHUP reads that file again, and reopens the log file.
+    Flags override the config file. SIGHUP reads that file again, and reopens the log file.
     """
     from subagentd import daemon
 
@@ -96,13 +96,13 @@ def stop(socket: str | None) -> None:
 
 
 def _stop(socket: str | None) -> int:
-    with Client(socket, timeout=_STOP_PATIENCE) as client:
+    with Client(socket, timeout=_STOP_TIMEOUT) as client:
         pid = client.status().pid
         client.shutdown()
-    deadline = time.monotonic() + _STOP_PATIENCE
+    deadline = time.monotonic() + _STOP_TIMEOUT
     while sockets.lock_holder(client.socket_path) in (str(pid), ""):
         if time.monotonic() > deadline:
-            raise ReplyTimeoutError(f"The daemon (pid {pid}) is still running after {_STOP_PATIENCE} seconds.")
+            raise ReplyTimeoutError(f"The daemon (pid {pid}) is still running after {_STOP_TIMEOUT} seconds.")
         time.sleep(0.01)
     return pid
 

@@ -1,4 +1,4 @@
-"""Every open view, over one shared picture of the disk. Start-up, edits, sweeps and one-shot scans all go this way."""
+"""Every open view, over one shared file cache. Start-up, edits, sweeps and one-shot scans all go this way."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,7 +17,7 @@ class Change(Struct, frozen=True):
 
 
 class Engine:
-    """`now` is any monotonic clock's reading. With None, nothing is held back."""
+    """`now` is any monotonic clock's reading. With None, nothing is debounced."""
 
     def __init__(self, options: DaemonOptions) -> None:
         self.cache = FileCache()
@@ -49,7 +49,7 @@ class Engine:
                     host_scan.reconfigure(options)
 
     def catch_up(self, view: ViewState, now: float | None) -> int:
-        """Look at all that one view depends on. Returns how many files had changed."""
+        """Check all that one view depends on. Returns how many files had changed."""
         self.cache.new_generation()
         self.cache.sweep(view.nodes())
         touched = view.update(now)
@@ -58,7 +58,7 @@ class Engine:
         return _count(touched)
 
     def sweep(self, now: float | None) -> int:
-        """Look at everything. Returns how many files had changed."""
+        """Check everything. Returns how many files had changed."""
         self.cache.new_generation()
         self.cache.sweep()
         return _count({path for view in self.views.values() for path in view.update(now)})

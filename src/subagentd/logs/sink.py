@@ -14,7 +14,7 @@ _STDERR = 2
 
 
 class _Target:
-    """Standard error, or a file that is set aside as `NAME.1` whenever it would pass `most_bytes`."""
+    """Standard error, or a file that is rotated to `NAME.1` whenever it would exceed `most_bytes`."""
 
     def __init__(self, path: str | None, most_bytes: int) -> None:
         self.path = path
@@ -23,7 +23,7 @@ class _Target:
         self._torn = False
 
     def write(self, line: bytes) -> None:
-        self._make_room(len(line))
+        self._rotate_if_full(len(line))
         rest = b"\n" + line if self._torn else line
         while rest:
             try:
@@ -37,13 +37,13 @@ class _Target:
         if self.path:
             os.close(self._descriptor)
 
-    def _make_room(self, needed: int) -> None:
+    def _rotate_if_full(self, needed: int) -> None:
         if not (self.path and self._most_bytes):
             return
         status = os.fstat(self._descriptor)
         if stat.S_ISREG(status.st_mode) and status.st_size + needed > self._most_bytes:
             with suppress(FileNotFoundError):
-                if os.path.samestat(status, os.stat(self.path)):  # else another daemon has set it aside
+                if os.path.samestat(status, os.stat(self.path)):  # else another daemon has rotated it
                     os.replace(self.path, f"{self.path}.1")
             full, self._descriptor = self._descriptor, _open(self.path)
             os.close(full)

@@ -9,7 +9,7 @@ class LineSplitter:
         self._pieces: list[bytes] = []
         self._length = 0
 
-    def view(self, chunk: bytes) -> Iterator[bytes | None]:
+    def feed(self, chunk: bytes) -> Iterator[bytes | None]:
         """None stands for a line that is too long. It comes as soon as that is known, and the rest is dropped."""
         *ended, rest = chunk.split(b"\n")
         for piece in ended:
@@ -18,6 +18,8 @@ class LineSplitter:
             if pieces:
                 yield b"".join(pieces)
         yield from self._take(rest)
+
+    view = feed
 
     def _take(self, piece: bytes) -> Iterator[None]:
         before, self._length = self._length, self._length + len(piece)

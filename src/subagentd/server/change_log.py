@@ -67,5 +67,5 @@ def _diagnostics(log: Log, old: Sequence[Diagnostic], new: Sequence[Diagnostic],
 
 
 def _identity(diagnostic: Diagnostic) -> tuple[str, ...]:
-    """A fault that has only moved to another line is no news."""
+    """A fault that has only moved to another line is not logged again."""
     return diagnostic.host, diagnostic.code, diagnostic.severity, diagnostic.message

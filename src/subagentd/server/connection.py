@@ -1,4 +1,4 @@
-"""One client. Its requests are taken one at a time, so one that floods or never reads holds up only itself."""
+"""One client. Its requests are taken one at a time, so one that floods or never reads delays only itself."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -19,7 +19,7 @@ from subagentd.server.methods import Caller, Methods, Pieces
 from subagentd.server.output_buffer import OutputBuffer
 
 GONE = (anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
-_PARTING_SECONDS = 0.15
+_CLOSING_SECONDS = 0.15
 
 
 class Connection:
@@ -28,8 +28,8 @@ class Connection:
         self._methods = methods
         self._log = log
         self._output = OutputBuffer(stream)
-        self._turn = anyio.Lock(fast_acquire=True)
-        """Held for a whole line, and from a `subscribe` until its reply is out."""
+        self._write_lock = anyio.Lock(fast_acquire=True)
+        """Locked for a whole line, and from a `subscribe` until its reply is sent."""
         self._has_events = anyio.Event()
         self._caller = Caller(lambda: self._has_events.set())
         self._scope = anyio.CancelScope()
@@ -44,7 +44,7 @@ class Connection:
                     await self._until_gone(self._answer_requests)
             if self._closing and not self._output.mid_line:
                 self._output.discard()
-                with anyio.move_on_after(_PARTING_SECONDS), suppress(*GONE):
+                with anyio.move_on_after(_CLOSING_SECONDS), suppress(*GONE):
                     await self._stream.send(rpc.notification("closing", Closing(self._closing)))
         finally:
             self._methods.callers.discard(self._caller)
@@ -54,8 +54,8 @@ class Connection:
     async def close(self, reason: str) -> None:
         """A line that is under way gets a moment to end."""
         self._closing = reason
-        with anyio.move_on_after(_PARTING_SECONDS):
-            await self._turn.acquire()
+        with anyio.move_on_after(_CLOSING_SECONDS):
+            await self._write_lock.acquire()
         self._scope.cancel()
 
     async def _until_gone(self, work: Callable[[], Awaitable[None]]) -> None:
@@ -67,7 +67,7 @@ class Connection:
         while True:
             await self._has_events.wait()
             self._has_events = anyio.Event()
-            async with self._turn:
+            async with self._write_lock:
                 for number, subscription in self._caller.subscriptions.items():
                     if events := subscription.take_events():
                         await self._output.write(
@@ -79,17 +79,17 @@ class Connection:
         lines = LineSplitter(limits.REQUEST_BYTES)
         with suppress(anyio.EndOfStream):
             while True:
-                for line in lines.view(await self._stream.receive()):
+                for line in lines.feed(await self._stream.receive()):
                     await self._answer_line(line)
-        for line in lines.view(b"\n"):  # the last one may lack its ending
+        for line in lines.feed(b"\n"):  # the last one may lack its ending
             await self._answer_line(line)
-        async with self._turn:  # so that no notification is cut short
+        async with self._write_lock:  # so that no notification is cut short
             self._scope.cancel()
 
     async def _answer_line(self, line: bytes | None) -> None:
         if line and line.isspace():
             return
-        async with self._turn:
+        async with self._write_lock:
             try:
                 if line is None:
                     raise LimitError("A request line is limited to 8 MiB")

@@ -1,4 +1,4 @@
-"""Accept connections from our own user, up to the limit, and part with them in good order."""
+"""Accept connections from our own user, up to the limit, and close them at shutdown."""
 
 import socket
 from contextlib import suppress

@@ -37,7 +37,7 @@ class OpenViews:
     def announce(self, changes: list[Change]) -> None:
         for change in changes:
             opened = self._views.get(change.spec)
-            # A new feed must not take the last words of a view with its spec that is about to close.
+            # A reopened view must not get the last snapshot of its predecessor.
             if opened and (opened.snapshot.revision or change.old is None):
                 opened.publish(change.new)
 
@@ -45,7 +45,7 @@ class OpenViews:
         """Open and scanned. It may close at the caller's next wait, though not before a question is answered."""
         if spec not in self._views:
             await to_thread.run_sync(check_openable, spec, abandon_on_cancel=True)
-        # A scan that begins after the request needs no second look.
+        # A scan that begins after the request needs no sweep.
         sync &= spec in self._views
         opened = self._views.get(spec) or self._admit(spec)
         opened.requests += 1

@@ -31,7 +31,7 @@ class Refresher:
         self._log = logs.log
         self._sweep_interval = sweep_interval
         self._timer = anyio.CancelScope()
-        self._watcher_spoke = anyio.Event()
+        self._watcher_reported = anyio.Event()
 
     async def run(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         """Has started once the views that are pinned so far are watched and scanned."""
@@ -71,7 +71,7 @@ class Refresher:
         return mattered
 
     def concerns(self, path: str) -> bool:
-        # A job may have looked at this path and not yet indexed it, so only an idle writer can rule it out.
+        # A job may have read this path and not yet indexed it, so only an idle writer can rule it out.
         return self.writer.busy or self.engine.cache.concerns(path)
 
     # Sweeps
@@ -107,15 +107,15 @@ class Refresher:
             self.sweeps += 1
             return self.engine.catch_up(self.engine.views[spec], time.monotonic())
 
-        watcher_spoke = self._watcher_spoke
+        watcher_reported = self._watcher_reported
         if changed := await self.writer.post(catch_up).result():
             # Most often this has only beaten the watcher to it.
             with anyio.move_on_after(DEBOUNCE_SECONDS):
-                await watcher_spoke.wait()
-            if not watcher_spoke.is_set():
+                await watcher_reported.wait()
+            if not watcher_reported.is_set():
                 await self.writer.post(partial(self._count_repairs, changed)).result()
                 self.watcher.rearm()
-        # A settings file is held, and then the files that it takes away are. Later writes are not waited for.
+        # A settings file is debounced, and then the files that it takes away are. Later writes are not waited for.
         for _ in range(2):
             if await self.writer.post(lambda: self.engine.views[spec].deadline).result() is None:
                 return
@@ -127,8 +127,8 @@ class Refresher:
         self._log.info("sweep_repaired", changes=changed)
 
     def _note_watcher(self) -> None:
-        self._watcher_spoke.set()
-        self._watcher_spoke = anyio.Event()
+        self._watcher_reported.set()
+        self._watcher_reported = anyio.Event()
 
     def _announce(self, changes: list[Change]) -> None:
         self.views.announce(changes)

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from subagentd import limits, sockets
 from subagentd.errors import SocketError
 
-_LOCK_PATIENCE = 0.25  # `stop` and others take the lock for an instant, to see whether it is free
+_LOCK_TIMEOUT = 0.25  # `stop` and others take the lock for an instant, to see whether it is free
 
 
 class SocketLock:
@@ -60,13 +60,13 @@ def _refuse_other_files(path: str) -> None:
 
 def _lock(path: str) -> None:
     lock = sockets.open_lock(f"{path}.lock")
-    deadline = time.monotonic() + _LOCK_PATIENCE
+    deadline = time.monotonic() + _LOCK_TIMEOUT
     while not sockets.try_lock(lock):
         if time.monotonic() > deadline:
             holder = sockets.lock_holder(path) or "unknown"
             raise SocketError(f"A daemon is already running on {path} (pid {holder}). `subagentd stop` ends it.")
         time.sleep(0.01)
-    with suppress(OSError):  # on a full disk the lock still holds; only the name of its holder is lost
+    with suppress(OSError):  # on a full disk the lock still works; only its holder's pid is lost
         os.ftruncate(lock, 0)
         os.write(lock, b"%d\n" % os.getpid())
 

@@ -1,4 +1,4 @@
-"""One view as the event loop sees it: its newest snapshot, encoded once for all who hear it."""
+"""One view as the event loop sees it: its newest snapshot, encoded once for all subscribers."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -52,7 +52,7 @@ class OpenView:
 
 
 class Subscription:
-    """The last snapshot that someone heard. It is not a queue, so a slow reader costs no memory."""
+    """The last snapshot that a subscriber was sent. It is not a queue, so a slow reader costs no memory."""
 
     def __init__(self, view: OpenView, wake: Callable[[], None]) -> None:
         self.view = view
@@ -61,7 +61,7 @@ class Subscription:
         view.subscribers[self] = None
 
     def take_events(self) -> bytes | None:
-        """The events that lead to the present, which from now on counts as heard."""
+        """The events that lead to the present, which from now on counts as sent."""
         if self.last_sent is self.view.snapshot:
             return None
         events = self.view.events_since(self.last_sent)

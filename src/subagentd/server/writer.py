@@ -1,4 +1,4 @@
-"""The one task that touches the registry. It runs each job on a worker thread, so the event loop never waits."""
+"""The one task that touches the engine. It runs each job on a worker thread, so the event loop never waits."""
 
 import math
 import time
@@ -71,7 +71,7 @@ class Writer:
     async def _next_job(self) -> Job[Any]:
         with anyio.move_on_after(self._deadline - time.monotonic()):
             return await self._jobs.receive()
-        return Job(lambda: None)  # something that was held has fallen due
+        return Job(lambda: None)  # a debounce has ended
 
     async def _perform(self, job: Job[Any]) -> None:
         self.busy = True

@@ -1,7 +1,7 @@
 """What is known of the disk: one node per path that some view depends on, and one for each folder above it.
 
 Nodes are keyed by the path as a host spells it. Hints and watches speak of real paths, so each node is also indexed
-under every real entry that leads to it. The watch plan is the folders that hold those entries.
+under every real entry that leads to it. The watch plan is the folders that contain those entries.
 """
 
 import os
@@ -15,7 +15,7 @@ from subagentd.vfs.parse_cache import CachedParse, Loaded, ParseCache, Parser
 from subagentd.vfs.syscalls import ABSENT, FileInfo, join, parent_of
 
 Listener = Callable[[str], None]
-"""Told each path that deserves another look."""
+"""Called with each path that may have changed."""
 
 
 class Node:
@@ -66,7 +66,7 @@ class FileCache:
     def __len__(self) -> int:
         return len(self._nodes) - 1
 
-    # What leases ask
+    # What trackers call
 
     def reach(self, path: str) -> Node:
         """The node of a path, or of the first step towards it that is no folder."""
@@ -115,14 +115,14 @@ class FileCache:
     # Bringing it up to date
 
     def new_generation(self) -> None:
-        """Within a turn, a sweep passes over the nodes that were already looked at."""
+        """Within a generation, a sweep skips the nodes that were already checked."""
         self._generation += 1
 
     def concerns(self, real: str) -> bool:
         return real in self._through or real in self._listed or parent_of(real) in self._listed
 
     def hint(self, reals: Iterable[str]) -> None:
-        """Look again at whatever lies at, in or behind these real paths. Nothing cached there is trusted."""
+        """Check again whatever is at, in or behind these real paths. Nothing cached there is trusted."""
         self.new_generation()
         nodes: set[Node] = set()
         for real in reals:
@@ -145,7 +145,7 @@ class FileCache:
         return entry
 
     def sweep(self, tracked: Iterable[Node] | None = None) -> bool:
-        """Compare stamps, everywhere or on the way to some nodes. Says whether any was still to be looked at."""
+        """Compare stamps, everywhere or on the way to some nodes. Says whether any was still to be checked."""
         wanted = set(self._nodes.values()) if tracked is None else set()
         node: Node | None
         for node in tracked or ():

@@ -1,4 +1,4 @@
-"""The only calls that the engine makes to the file system: look at an entry, list a folder, read a file."""
+"""The only calls that the engine makes to the file system: stat an entry, list a folder, read a file."""
 
 import errno
 import os
@@ -35,7 +35,7 @@ class FileInfo(Struct, frozen=True, gc=False):
     @property
     def fault(self) -> Fault | None:
         if self.kind == "broken":
-            cause = "This link leads in a circle" if self.error == errno.ELOOP else "This link's target does not exist"
+            cause = "This link is part of a loop" if self.error == errno.ELOOP else "This link's target does not exist"
             return Fault("broken-link", cause, "Repoint it, or remove it")
         if self.kind == "unreadable":
             return _unreadable(self.error)
@@ -54,7 +54,7 @@ def parent_of(path: str) -> str:
 
 
 def stat_path(entry: str) -> FileInfo:
-    """`entry` lies in a folder whose path holds no link."""
+    """`entry` is in a folder whose path contains no link."""
     try:
         status = os.lstat(entry)
     except OSError as error:
@@ -63,10 +63,10 @@ def stat_path(entry: str) -> FileInfo:
         )
     except ValueError:  # a name that no file can have
         return ABSENT
-    return _follow(entry) if stat.S_ISLNK(status.st_mode) else _seen(entry, (entry,), status)
+    return _follow(entry) if stat.S_ISLNK(status.st_mode) else _file_info(entry, (entry,), status)
 
 
-def _seen(real: str, via: tuple[str, ...], status: os.stat_result) -> FileInfo:
+def _file_info(real: str, via: tuple[str, ...], status: os.stat_result) -> FileInfo:
     mode, changed = status.st_mode, status.st_ctime_ns
     kind: Kind = "file" if stat.S_ISREG(mode) else "folder" if stat.S_ISDIR(mode) else "other"
     identity = hash((status.st_dev, status.st_ino))
@@ -102,7 +102,7 @@ def _follow(link: str) -> FileInfo:
             target = os.readlink(entry)
             real = "/" if target.startswith("/") else real
             steps += reversed(target.split("/"))
-        return _seen(real, tuple(via), os.lstat(real))
+        return _file_info(real, tuple(via), os.lstat(real))
     except OSError as error:
         kind: Kind = "broken" if error.errno in (*_NOT_THERE, errno.ELOOP) else "unreadable"
         return FileInfo(kind, link, tuple(via), error=error.errno or 0)

@@ -1,4 +1,4 @@
-"""One reader's claim on the disk. What it has asked for stays watched, and it hears when that changes."""
+"""The paths that one reader depends on. They stay cached and watched, and the reader is told when they change."""
 
 from collections.abc import Callable, Iterable
 
@@ -32,7 +32,7 @@ class Tracker:
         return node.info if node.path == path or node.info.kind == "unreadable" else ABSENT
 
     def names(self, path: str) -> set[str] | Fault:
-        """From now on, entries that come and go in this folder are heard of too. The set is not the caller's."""
+        """From now on, entries that come and go in this folder are reported too. Do not modify the set."""
         if self.stat(path).kind != "folder":
             return set()
         return self._cache.list_for(self._tracked[path], self._listener)

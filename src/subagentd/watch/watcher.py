@@ -77,14 +77,16 @@ class Watcher:
         began = time.monotonic()
         notify = None
         try:
-            notify, self._armed, nameless = await to_thread.run_sync(_build, folders)
+            notify, self._armed, undecodable = await to_thread.run_sync(_build, folders)
         except (OSError, RuntimeError) as error:
             self._armed = frozenset()
-            # A folder that went since the plan was made is no fault: the sweep below mends the plan.
+            # A folder that went since the plan was made is no fault: the sweep below corrects the plan.
             if not isinstance(error, FileNotFoundError | PermissionError) or failures >= _QUIET_RETRIES:
                 self._report(_why_not_armed(error))
         else:
-            self._report(nameless and f"The folder {encodable(nameless)} cannot be watched: its name is not UTF-8")
+            self._report(
+                undecodable and f"The folder {encodable(undecodable)} cannot be watched: its name is not UTF-8"
+            )
         after_loss, self._maybe_lost = self._maybe_lost, False
         await self._subject.armed(after_loss=after_loss or self.status.state == "degraded")
         now = time.monotonic()
@@ -143,11 +145,11 @@ class Watcher:
 
 def _build(folders: list[str]) -> tuple[RustNotify, frozenset[str], str | None]:
     """Also gives the folders that are watched, and one that cannot be for its name."""
-    nameless = [folder for folder in folders if encodable(folder) != folder]
+    undecodable = [folder for folder in folders if encodable(folder) != folder]
     # One that we may not read cannot be watched. Its parent's watch says when that changes.
-    wanted = frozenset(folders).difference(nameless)
+    wanted = frozenset(folders).difference(undecodable)
     readable = [folder for folder in wanted if os.access(folder, os.R_OK) or not os.path.exists(folder)]
-    return RustNotify(readable, False, False, 0, False, False), wanted, min(nameless, default=None)
+    return RustNotify(readable, False, False, 0, False, False), wanted, min(undecodable, default=None)
 
 
 def _why_not_armed(error: Exception) -> str:
