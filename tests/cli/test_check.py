@@ -9,7 +9,7 @@ from subagentd.local import Local
 from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, agent, role
 
 FILE = f"{VTCODE}/a.md"
-BROKEN, MENDED = agent(description="Use: it"), agent(description='"Use: it"')
+BROKEN, FIXED = agent(description="Use: it"), agent(description='"Use: it"')
 
 
 def test_the_place_is_marked_under_the_source_line(scratch):
@@ -34,7 +34,7 @@ def test_exit_status(scratch, path, text, statuses):
     assert [scratch.run("check", *flags).returncode for flags in ([], ["--strict"])] == statuses
 
 
-def test_fix_mends_every_fault_keeps_the_rest_and_is_idempotent(scratch):
+def test_fix_corrects_every_fault_keeps_the_rest_and_is_idempotent(scratch):
     def saved(text):
         return text.replace("\n", "\r\n").encode()
 
@@ -54,16 +54,16 @@ def test_the_diff_is_a_patch_that_does_what_fix_does(scratch, program):
     patch = scratch.run("check", "--diff", text=False).stdout
     assert (scratch / f"{DEEPAGENTS}/stray.md").read_text() == BROKEN
     scratch.run("apply", command=program("git"), input=patch, text=False, check=True)
-    assert (scratch / f"{DEEPAGENTS}/stray/AGENTS.md").read_text() == MENDED
+    assert (scratch / f"{DEEPAGENTS}/stray/AGENTS.md").read_text() == FIXED
     assert scratch.run("check", "--strict").returncode == 0
 
 
 def test_fix_goes_through_links_and_moves_links_whole(scratch):
-    targets = [scratch.write(f"dotfiles/{name}.md", text) for name, text in (("a", BROKEN), ("b", agent("b")))]
+    targets = [scratch.write(f"ws/dotfiles/{name}.md", text) for name, text in (("a", BROKEN), ("b", agent("b")))]
     link = scratch.link(FILE, targets[0])
-    scratch.link(f"{DEEPAGENTS}/b.md", "../../../dotfiles/b.md")
+    scratch.link(f"{DEEPAGENTS}/b.md", "../../dotfiles/b.md")
     assert scratch.run("check", "--fix", "--strict").returncode == 0
-    assert (link.is_symlink(), targets[0].read_text()) == (True, MENDED)
+    assert (link.is_symlink(), targets[0].read_text()) == (True, FIXED)
     assert (scratch / f"{DEEPAGENTS}/b/AGENTS.md").resolve() == targets[1]
 
 
@@ -76,7 +76,7 @@ def test_user_files_need_a_flag_and_plugins_are_never_touched(scratch):
         scratch.run("check", "--fix", "-w", workspace)
         assert [file.read_text() for file in files] == [BROKEN, BROKEN]
     scratch.run("check", "--fix", "--fix-user")
-    assert [file.read_text() for file in files] == [MENDED, BROKEN]
+    assert [file.read_text() for file in files] == [FIXED, BROKEN]
 
 
 def test_a_move_never_overwrites(scratch):
@@ -137,4 +137,4 @@ def test_a_patch_applies_through_links_and_from_a_subfolder(scratch, program):
         scratch.link(f"ws/sub/.vtcode/agents/{name}.md", target)
     patch = scratch.run("check", "--diff", cwd=scratch / "ws/sub").stdout
     scratch.run("apply", command=program("git"), input=patch, check=True)
-    assert target.read_text() == MENDED
+    assert target.read_text() == FIXED

@@ -75,7 +75,9 @@ def breaks(old, new, place=""):
 
 
 def test_no_released_field_goes_or_changes_type():
-    assert list(breaks(RELEASED, json.loads(json.dumps(schema())))) == []
+    """The one exception corrects a wrong result: without `profile`, a view takes the one that the host would."""
+    broken = breaks(RELEASED, json.loads(json.dumps(schema())))
+    assert [one for one in broken if not one.endswith("/properties/profile/default is gone")] == []
 
 
 @pytest.mark.parametrize(

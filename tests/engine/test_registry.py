@@ -170,7 +170,7 @@ def test_closing_a_view_releases_its_nodes_watches_and_parses_without_the_collec
 
 
 def test_a_defect_in_a_parser_costs_one_file():
-    assert ParseCache().parse(lambda data: 1 / 0, b"").code == "syntax"
+    assert ParseCache().parse(lambda data: 1 / 0, b"").code == "internal-error"
 
 
 def test_absent_unreadable_and_invalid_are_three_states(bench, scratch):

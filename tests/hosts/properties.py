@@ -4,6 +4,7 @@ import json
 
 import msgspec
 
+from subagentd.engine.fix_vetting import objection_to_edit
 from subagentd.hostkit.fixes import apply_fix
 from subagentd.hosts import claude, codex, deepagents, vtcode
 
@@ -32,11 +33,12 @@ def check_reading(rules, data):
 
 
 def check_fixes(rules, data):
-    """A fix changes the file, and never gets it refused."""
+    """A fix changes the file, and one that is offered never gets it refused."""
     before = check_reading(rules, data)
     for diagnostic in before.diagnostics:
         if diagnostic.fix:
             fixed = apply_fix(data, diagnostic)
             assert fixed != data
             after = check_reading(rules, fixed)
-            assert after.agent or not before.agent
+            if not objection_to_edit(before.fix_subject, diagnostic, rules, (), (diagnostic.host,)):
+                assert after.agent or not before.agent

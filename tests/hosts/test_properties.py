@@ -4,8 +4,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from subagentd.formats.yaml.entries import AGENT_KEYS
 from subagentd.hostkit.fixes import apply_fix
+from subagentd.hostkit.vocabulary import VOCABULARY
 from subagentd.hosts import HOSTS
 from subagentd.local import Local
 from tests.hosts.properties import RULES, check_fixes
@@ -37,7 +37,7 @@ SCRAPS += [
     "lifecycle",
 ]
 values = st.lists(st.sampled_from(SCRAPS), max_size=8).map("".join)
-keys = st.sampled_from([*sorted(AGENT_KEYS), "Name", "nmae", "user", "sandbox_mode", "developer_instructions"])
+keys = st.sampled_from([*sorted(VOCABULARY.keys), "Name", "nmae", "user", "sandbox_mode", "developer_instructions"])
 data = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | values,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(SCRAPS[-6:]) | keys, inner, max_size=3),

@@ -2,6 +2,8 @@
 
 import os
 
+from msgspec.structs import replace
+
 from subagentd.answers.listing import near_names
 from subagentd.answers.locations import searched, spellings
 from subagentd.answers.params import absolute, exactly_one
@@ -9,6 +11,7 @@ from subagentd.engine import merging
 from subagentd.engine.definitions import ranked_definitions
 from subagentd.engine.host_scan import HostScan
 from subagentd.engine.index import Index, distinct
+from subagentd.engine.merging import Row
 from subagentd.engine.ranking import tie_rule
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.host import Host
@@ -72,16 +75,18 @@ def _for_host(
     index: Index, host_scan: HostScan, own: list[Found], names: list[str], meant: list[Found]
 ) -> HostExplanation:
     host = host_scan.host
-    candidates: list[Candidate] = []
+    candidates: dict[str, Candidate] = {}
     for name in names:
         rows = merging.host_rows(host.name, index.verdicts(host.name, name))
-        ranked = [row.found for row in rows]
-        for found, entry in zip(ranked, ranked_definitions(rows), strict=True):
-            candidates.append(Candidate(entry.definition, _reason(host, found, ranked)))
+        rows = [replace(row, found=index.boundary.served(row.found)) for row in sorted(rows, key=merging.host_order)]
+        for row, entry in zip(rows, ranked_definitions(rows, merged=False), strict=True):
+            candidates[entry.definition.id] = Candidate(entry.definition, _reason(host, row, rows))
     diagnostics = distinct([one for found in meant for one in index.diagnostics_of(found)])
     chosen = set(meant)
     elsewhere = [one for found in own if found not in chosen for one in _obstacles(index, found)]
-    return HostExplanation(candidates, diagnostics, searched(host_scan), distinct(elsewhere)[:_MOST_OBSTACLES])
+    return HostExplanation(
+        list(candidates.values()), diagnostics, searched(host_scan), distinct(elsewhere)[:_MOST_OBSTACLES]
+    )
 
 
 def _obstacles(index: Index, found: Found) -> list[Diagnostic]:
@@ -89,13 +94,17 @@ def _obstacles(index: Index, found: Found) -> list[Diagnostic]:
     return [one for one in errors if one.code == "host-fails" or not (found.is_agent_file or one.name)]
 
 
-def _reason(host: Host, found: Found, ranked: list[Found]) -> str:
-    winner = ranked[0]
-    if found is winner:
-        if len(ranked) == 1:
-            return "It is built in, and nothing overrides it" if found.source.scope == "builtin" else "It has no rival"
-        overrides = ", and overrides the built-in agent" if ranked[-1].source.scope == "builtin" else ""
-        return f"It ranks highest of {len(ranked)} definitions{overrides}"
+def _reason(host: Host, row: Row, rows: list[Row]) -> str:
+    found, winner = row.found, row.winner
+    if found.explanation:
+        return found.explanation
+    if winner is None:
+        losers = [other.found for other in rows if other.winner and other.winner.identifier() == found.identifier()]
+        if not losers:
+            is_builtin = found.source.scope == "builtin"
+            return "It is built in, and nothing overrides it" if is_builtin else "No other definition has this name"
+        overrides = ", and overrides the built-in agent" if losers[-1].source.scope == "builtin" else ""
+        return f"It ranks highest of {len(losers) + 1} definitions{overrides}"
     where = encodable(winner.path) if winner.path else f"the {_scope(winner)} definition"
     if found.source.rank == winner.source.rank:
         why = f"both have the same rank, and {tie_rule(host, winner, found)}"

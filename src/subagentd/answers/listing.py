@@ -10,7 +10,7 @@ from subagentd.answers.params import exactly_one
 from subagentd.engine.definitions import RankedDefinition
 from subagentd.engine.snapshot import Snapshot
 from subagentd.errors import NotFoundError
-from subagentd.formats.document import excerpt
+from subagentd.formats.document import cite
 from subagentd.hosts import HOSTS
 from subagentd.protocol.messages import GetParams, Match
 
@@ -19,7 +19,7 @@ _LONGEST_COMPARED = 64
 
 
 def listing_members(snapshot: Snapshot, *, prompts: bool) -> Iterator[bytes]:
-    """The members of the result's object, in pieces, so that a large one is never held whole for one client."""
+    """The members of the result's object, in pieces, so that a large one is never kept whole for one client."""
     entries = list(snapshot.entries())
     yield b'"revision":%d' % snapshot.revision
     for state in ("effective", "shadowed"):
@@ -42,14 +42,15 @@ def exact_match(snapshot: Snapshot, params: GetParams) -> Match | None:
     if params.name is None:
         entry = snapshot.ids.get(params.id or "")
     else:
-        entry = next(iter(snapshot.names.get(params.name) or ()), None)
+        entries = snapshot.names.get(params.name) or ()
+        entry = next((one for one in entries[:1] if one.definition.state == "effective"), None)
     return Match(entry.with_prompt()) if entry else None
 
 
 def loose_match(snapshot: Snapshot, params: GetParams) -> Match:
     """Goes through every name, so it is for when `exact_match` has failed."""
     if params.name is None:
-        raise NotFoundError(f"No definition has the id {excerpt(params.id or '')}", [])
+        raise NotFoundError(f"No definition has the id {cite(params.id or '')}", [])
     winners = [entry for entry in snapshot.entries() if entry.definition.state == "effective"]
     loose = [entry for entry in winners if _is_matched_loosely(entry)]
     wanted = params.name.lower()
@@ -58,7 +59,7 @@ def loose_match(snapshot: Snapshot, params: GetParams) -> Match:
     if entry := next(by_name, None) or next(by_alias, None):
         return Match(entry.with_prompt())
     suggestions = near_names(params.name, (entry.definition.name for entry in winners))
-    raise NotFoundError(f"No agent is called {excerpt(params.name)}", suggestions)
+    raise NotFoundError(f"No agent is called {cite(params.name)}", suggestions)
 
 
 def _is_matched_loosely(entry: RankedDefinition) -> bool:
@@ -69,5 +70,5 @@ def near_names(wanted: str, names: Iterable[str]) -> list[str]:
     wanted = wanted[:_LONGEST_COMPARED].lower()
     by_lower = {name[:_LONGEST_COMPARED].lower(): name for name in sorted(names)}
     close = get_close_matches(wanted, by_lower, 3, 0.7)
-    holding = [lower for lower in by_lower if len(wanted) > 2 and wanted in lower][:3]
-    return [by_lower[lower] for lower in dict.fromkeys(close + holding)]
+    containing = [lower for lower in by_lower if len(wanted) > 2 and wanted in lower][:3]
+    return [by_lower[lower] for lower in dict.fromkeys(close + containing)]

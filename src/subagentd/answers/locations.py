@@ -13,13 +13,13 @@ from subagentd.protocol.messages import FieldsParams, FileKeys, HostSources, Sea
 
 def sources(view: ViewState) -> Sources:
     in_use = view.index.in_use
-    return Sources({one.host.name: _host_sources(one, in_use=one.host.name in in_use) for one in view.host_scans})
+    return Sources({one.host.name: _host_sources(view, one, in_use=one.host.name in in_use) for one in view.host_scans})
 
 
-def _host_sources(host_scan: HostScan, *, in_use: bool) -> HostSources:
+def _host_sources(view: ViewState, host_scan: HostScan, *, in_use: bool) -> HostSources:
     layouts = {source.layout for source in host_scan.scans if source.layout}
     suffixes = {suffix for layout in layouts for suffix in misplaced.relevant_suffixes(layout)}
-    settings = sorted(map(encodable, host_scan.reader.loaded_paths()))
+    settings = sorted(map(encodable, host_scan.reader.loaded_paths() + view.project.reader.loaded_paths()))
     return HostSources(in_use, searched(host_scan), settings, sorted(suffixes))
 
 

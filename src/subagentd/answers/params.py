@@ -41,7 +41,8 @@ def exactly_one(**choices: str | None) -> None:
 
 def spec_of(params: ViewParams, own: Mapping[str, str]) -> ViewSpec:
     """Touches no disk. `own` is the environment to use where the parameters give none."""
-    if params.profile in ("", ".", "..") or "/" in params.profile or "\0" in params.profile or params.profile[255:]:
+    profile = params.profile if isinstance(params.profile, str) else None
+    if profile is not None and (profile in ("", ".", "..") or "/" in profile or "\0" in profile or profile[255:]):
         raise InvalidParamsError("profile: it must be the name of one folder")
     if params.plugin_files:
         _require_host("plugin_files", params.host, [name for name, host in HOSTS.items() if host.takes_plugin_files])
@@ -55,7 +56,7 @@ def spec_of(params: ViewParams, own: Mapping[str, str]) -> ViewSpec:
         env=_variables(own if params.env is None else params.env, own["HOME"]),
         include_user=params.include_user,
         include_defaults=params.include_defaults,
-        profile=params.profile,
+        profile=profile,
         directories=tuple(replace(one, path=absolute("directories", one.path)) for one in params.directories),
         cli_agents=_bounded_json(params.cli_agents) if params.cli_agents else None,
         plugin_files=tuple(replace(one, path=absolute("plugin_files", one.path)) for one in params.plugin_files),
@@ -79,7 +80,7 @@ def _variables(given: Mapping[str, str | None], default_home: str) -> tuple[tupl
     variables = host_variables(given)
     for name, value in variables.items():
         if "\0" in value or len(value) > _LONGEST_PATH:
-            raise InvalidParamsError(f"env: {name} is not a path")
+            raise InvalidParamsError(f"env: {name} is too long, or contains a NUL")
     variables["HOME"] = absolute("env: HOME", variables.get("HOME", default_home))
     return tuple(sorted(variables.items()))
 

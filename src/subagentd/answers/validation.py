@@ -1,8 +1,7 @@
-"""`validate`: what a view would say of one file if it held other text."""
+"""`validate`: what a view would say of one file if it contained other text. The text is overlaid, then taken back."""
 
-import os
-
-from msgspec.structs import replace
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from subagentd import limits
 from subagentd.answers.locations import spellings
@@ -10,67 +9,36 @@ from subagentd.answers.params import absolute
 from subagentd.engine.definitions import ranked_definitions
 from subagentd.engine.host_scan import HostScan
 from subagentd.engine.index import BLANK
+from subagentd.engine.project import find_project
 from subagentd.engine.recording_reader import RecordingReader
 from subagentd.engine.source_scan import Swap
 from subagentd.engine.view import ViewState
-from subagentd.hostkit.fixes import apply_fix
-from subagentd.hostkit.planner import Planner
-from subagentd.model import Diagnostic, encodable
+from subagentd.model import encodable
 from subagentd.protocol.messages import ValidateParams, Validation
 from subagentd.vfs import syscalls
-from subagentd.vfs.parse_cache import Load, Loaded, ParseCache, Parser
+from subagentd.vfs.parse_cache import Load, ParseCache
 from subagentd.vfs.tracker import Tracker
-
-_FIXES_TRIED = 10
 
 
 def validate(view: ViewState, params: ValidateParams) -> Validation:
-    """An editor applies what it is offered, so a fix that would do harm in this view is withheld."""
-    path, data = absolute("path", params.path), params.text.encode()
-    verdict = overlay(view, path, data)
-    accepting = accepting_hosts(verdict)
-    harmless: dict[str, bool] = {}
-
-    def vetted(diagnostic: Diagnostic) -> Diagnostic:
-        fix = diagnostic.fix
-        if fix is None or not (fix.move_to or accepting - {diagnostic.host}):  # a host has vetted its own for itself
-            return diagnostic
-        if (key := repr(fix)) not in harmless and len(harmless) < _FIXES_TRIED:
-            if fix.move_to:
-                harmless[key] = move_objection(view, fix.move_to, data) is None
-            else:
-                harmless[key] = accepting_hosts(overlay(view, path, apply_fix(data, diagnostic))) >= accepting
-        return diagnostic if harmless.get(key) else replace(diagnostic, fix=None)
-
-    return replace(verdict, diagnostics=list(map(vetted, verdict.diagnostics)))
-
-
-def accepting_hosts(verdict: Validation) -> set[str]:
-    return {host for one in verdict.definitions for host, state in one.hosts.items() if state != "rejected"}
-
-
-def move_objection(view: ViewState, target: str, data: bytes) -> str | None:
-    """Why a file with these bytes should not be moved there, if there is a reason."""
-    if os.path.lexists(target):
-        return f"{target} exists already"
-    codes = {diagnostic.code for diagnostic in overlay(view, target, data).diagnostics}
-    if "host-fails" in codes:
-        return "once moved, it would stop a tool from loading any agents"
-    return "once moved, it would collide with another agent of its name" if "name-collision" in codes else None
+    return overlay(view, absolute("path", params.path), params.text.encode())
 
 
 def overlay(view: ViewState, path: str, data: bytes) -> Validation:
+    if path == view.project.value.config_path:
+        with _reader_with(view, path, data) as reader:
+            return Validation(True, (), find_project(view.spec, reader).diagnostics)
     paths = spellings(view, path)
+    load = _loader(view, data, limits.AGENT_FILE_BYTES)
     swaps: list[Swap] = []
     recognized = False
     for host_scan in view.host_scans:
         for spelling in paths:
             if spelling in host_scan.reader.loaded_paths():
-                swaps += _as_settings(view, host_scan, spelling, _loader(data, limits.SETTINGS_FILE_BYTES))
+                swaps += _as_settings(view, host_scan, spelling, data)
                 recognized = True
-            load = _loader(data, limits.AGENT_FILE_BYTES)
             covering = (scan for scan in host_scan.scans.values() if scan.covers(spelling))
-            swaps += (scan.overlay(spelling, os.path.realpath(spelling), load) for scan in covering)
+            swaps += (swap for scan in covering for swap in scan.overlay(spelling, load))
     recognized |= any(new and (new.is_agent_file or new.parsed.diagnostics) for _, new in swaps)
 
     index = view.index
@@ -79,25 +47,30 @@ def overlay(view: ViewState, path: str, data: bytes) -> Validation:
     with index.overlaid(swaps, also_in_use=owners if view.host_scans[0].options.hosts is None else ()):
         records = [index.records.get(path, BLANK) for path in paths]
         names = sorted({row.name for record in records for row in record.rows})
-        rivals = [entry.definition for name in names for entry in ranked_definitions(index.ranked(name))]
+        rivals = [
+            one.definition for name in names for one in ranked_definitions(index.ranked(name), merged=index.merged)
+        ]
     shown = set(map(encodable, paths))
     definitions = [definition for definition in rivals if definition.path in shown]
     return Validation(recognized, definitions, [diagnostic for record in records for diagnostic in record.diagnostics])
 
 
-def _loader(data: bytes, most: int) -> Load:
-    def load(parser: Parser) -> Loaded:
-        return ParseCache().parse(parser, data) if len(data) <= most else syscalls.too_large(most)
+def _loader(view: ViewState, data: bytes, most: int) -> Load:
+    """Its parses are not those of the view, since the text is not saved."""
+    parses = ParseCache(view.cache.parses.defects)
+    return lambda parser: parses.parse(parser, data) if len(data) <= most else syscalls.too_large(most)
 
-    return load
+
+@contextmanager
+def _reader_with(view: ViewState, path: str, data: bytes) -> Iterator[RecordingReader]:
+    load = _loader(view, data, limits.SETTINGS_FILE_BYTES)
+    with closing(RecordingReader(Tracker(view.cache, lambda: None), {path: load})) as reader:
+        yield reader
 
 
-def _as_settings(view: ViewState, host_scan: HostScan, path: str, load: Load) -> list[Swap]:
+def _as_settings(view: ViewState, host_scan: HostScan, path: str, data: bytes) -> list[Swap]:
     """Plan again with the text in place, and keep what that plan says of this file."""
-    tracker = Tracker(view.cache, lambda: None)
-    try:
-        plan = Planner(host_scan.host, view.spec, host_scan.options, RecordingReader(tracker, {path: load})).make()
-    finally:
-        tracker.close()
+    with _reader_with(view, path, data) as reader:
+        plan = host_scan.make_plan(reader)
     gone: list[Swap] = [(found, None) for found in host_scan.plan.given if found.path == path]
     return gone + [(None, found) for found in plan.given if found.path == path]

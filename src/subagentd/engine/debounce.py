@@ -1,4 +1,4 @@
-"""Keep a file that has just gone missing, empty or invalid out of the news for a moment: it may be in mid-save."""
+"""Delay the event that a file has gone missing, empty or invalid for a moment, since it may be in mid-save."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar
@@ -21,13 +21,15 @@ class _Delay(Struct, frozen=True):
 
 
 class Debouncer:
-    """Names and paths wait here on their way from the ledger to a snapshot. None waits longer than one hold."""
+    """Names and paths wait here on their way from the index to a snapshot. None waits longer than one delay."""
 
     def __init__(self, records: Mapping[str | None, PathRecord]) -> None:
         self._records = records
         self._delayed: dict[str | None, _Delay] = {}
         self._names: dict[str, float] = {}
         self._paths: dict[str | None, float] = {}
+        self._winners: dict[str, str | None] = {}
+        """For a waiting name, the other name that shadowed it, and which it so waits with."""
 
     @property
     def deadline(self) -> float | None:
@@ -41,13 +43,15 @@ class Debouncer:
     def release(
         self, replaced: Mapping[str | None, PathRecord], now: float | None
     ) -> tuple[list[str], list[str | None]]:
-        """Take what the ledger has changed; return the names and paths to publish. Without `now`, that is all."""
+        """Take what the index has changed; return the names and paths to publish. Without `now`, that is all."""
         until = (now or 0) + DEBOUNCE_SECONDS
         for path, before in replaced.items():
             after = self._records.get(path, BLANK)
             self._paths.setdefault(path, until)
             for row in before.rows + after.rows:
                 self._names.setdefault(row.name, until)
+                if row.winner and row.winner.name != row.name:
+                    self._winners.setdefault(row.name, row.winner.name)
             if now is not None and path and before.items != after.items:
                 delay = self._delayed.pop(path, None) or _Delay(until, before)
                 if _is_suspect(delay.before, after):
@@ -58,7 +62,9 @@ class Debouncer:
         def path_is_delayed(path: str | None) -> bool:
             return path in self._delayed or any(found.name in delayed for found in self._records.get(path, BLANK).items)
 
-        return _release(self._names, delayed.__contains__, now), _release(self._paths, path_is_delayed, now)
+        names = _release(self._names, lambda name: name in delayed or self._winners.get(name) in delayed, now)
+        self._winners = {name: winner for name, winner in self._winners.items() if name in self._names}
+        return names, _release(self._paths, path_is_delayed, now)
 
 
 def _release(waiting: dict[K, float], is_delayed: Callable[[K], bool], now: float | None) -> list[K]:
@@ -69,9 +75,9 @@ def _release(waiting: dict[K, float], is_delayed: Callable[[K], bool], now: floa
 
 
 def _is_suspect(before: PathRecord, after: PathRecord) -> bool:
-    """Some host has lost the file, or none takes it."""
-    accepting_hosts = _accepting_hosts(after)
-    return not accepting_hosts or not accepting_hosts >= _accepting_hosts(before)
+    """Some host has lost the file, or none accepts it."""
+    accepting = _accepting_hosts(after)
+    return not accepting or not accepting >= _accepting_hosts(before)
 
 
 def _accepting_hosts(record: PathRecord) -> set[str]:

@@ -11,6 +11,8 @@ from subagentd.model import Definition, Summary, encodable
 
 
 class RankedDefinition(Struct, frozen=True, gc=False):
+    """A definition as a snapshot keeps it, with its prompt apart."""
+
     definition: Definition
     """In truth a `Summary`, which encodes as a definition without the `prompt` key."""
     prompt: Prompt
@@ -20,17 +22,18 @@ class RankedDefinition(Struct, frozen=True, gc=False):
         return Definition(**asdict(self.definition), prompt=self.prompt.text)
 
 
-def ranked_definitions(rows: list[Row]) -> tuple[RankedDefinition, ...]:
-    """`rows` are those of one name, best first."""
+def ranked_definitions(rows: list[Row], *, merged: bool) -> tuple[RankedDefinition, ...]:
+    """`rows` are best first. In the merged view they are those of one name, and the first shadows the rest."""
     entries: list[RankedDefinition] = []
     for row in rows:
         found, source = row.found, row.found.source
         assert found.parsed.agent
+        winner = (rows[0].found if entries else None) if merged else row.winner
         summary = Summary(
             **asdict(found.parsed.agent),
             id=found.identifier(),
-            state="shadowed" if entries else "effective",
-            shadowed_by=entries[0].definition.id if entries else None,
+            state="shadowed" if winner else "effective",
+            shadowed_by=winner.identifier() if winner else None,
             scope=source.scope,
             origin=source.origin,
             plugin=source.plugin,

@@ -1,21 +1,30 @@
-"""Everything that one view's hosts have found, indexed so that a change costs only the names that it touches."""
+"""One view's verdicts, kept so that a change costs only the names and paths that it touches.
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+It takes what the scans find, and gives a record for each path. Timing and snapshots are left to the view.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from subagentd.catalog import HOST_NAMES
+from subagentd.defects import Defects
 from subagentd.engine import merging
+from subagentd.engine.candidates import Candidates, Key, keys_of, name_key
+from subagentd.engine.disclosure import Disclosure
 from subagentd.engine.merging import Row
+from subagentd.engine.multimap import MultiMap
 from subagentd.engine.ranking import Verdict, resolve
+from subagentd.engine.safety import Boundary
 from subagentd.engine.source_scan import Swap
+from subagentd.errors import CorruptStateError
+from subagentd.hostkit.diagnostics import internal_error
+from subagentd.hostkit.planner import Plan
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic
-
-K = TypeVar("K")
 
 
 class PathRecord(Struct, frozen=True, gc=False):
@@ -30,63 +39,70 @@ BLANK = PathRecord()
 
 
 class Index:
-    def __init__(self, host: str) -> None:
+    def __init__(self, host: str, defects: Defects) -> None:
         self.merged = host == "all"
         self.in_use: tuple[str, ...] = () if self.merged else (host,)
+        self.boundary = Boundary()
+        self.candidates = Candidates()
         self.records: dict[str | None, PathRecord] = {}
-        self._denied: dict[str, Mapping[str, str]] = {}
-        self._at_path: dict[str | None, dict[Found, None]] = {}
-        self._of_name: dict[tuple[str, str], dict[Found, None]] = {}
+        self._defects = defects
+        self._plans: dict[str, Plan] = {}
         self._verdicts: dict[Found, Verdict] = {}
         self._rows: dict[str, dict[Found, Row]] = {}
-        self._dirty_names: set[tuple[str, str]] = set()
+        self._moves: MultiMap[Key | str | None, Found] = MultiMap()
+        """Misplaced files, by the name and the path that must be free for them to move."""
+        self._dirty_keys: set[Key] = set()
         self._dirty_paths: set[str | None] = set()
+
+    @property
+    def disclosure(self) -> Disclosure:
+        return Disclosure(self.candidates, self.boundary, self.in_use if self.merged else None, self._defects)
 
     def apply(self, swaps: Iterable[Swap]) -> None:
         for old, new in swaps:
             if old:
                 self._verdicts.pop(old, None)
-                self._file(old, add=False)
+                self._put(old, present=False)
             if new:
-                self._file(new, add=True)
+                self._put(new, present=True)
 
-    def deny(self, host: str, denied: Mapping[str, str]) -> None:
-        self._dirty_names.update((host, name) for name, _ in self._denied.get(host, {}).items() ^ denied.items())
-        self._denied[host] = denied
+    def set_plan(self, host: str, plan: Plan) -> None:
+        old, self._plans[host] = self._plans.get(host), plan
+        if old and (old.gates, old.details) != (plan.gates, plan.details):
+            self._dirty_keys.update(key for key in self.candidates.with_key if key[0] == host)
 
-    def use(self, hosts: tuple[str, ...]) -> None:
+    def set_in_use(self, hosts: tuple[str, ...]) -> None:
         if self.merged and hosts != self.in_use:
             self.in_use = hosts
-            self._dirty_paths.update(self._at_path)
+            self._dirty_paths.update(self.records)
+
+    def set_boundary(self, boundary: Boundary) -> None:
+        if boundary != self.boundary:
+            self.boundary = boundary
+            self._dirty_paths.update(self.records, filter(None, [boundary.project.config_path]))
 
     def settle(self) -> dict[str | None, PathRecord]:
-        """Resolve what was touched. Returns the sheets that were replaced."""
-        for host, name in self._dirty_names:
-            candidates = self._of_name.get((host, name), {})
-            verdicts = resolve(HOSTS[host], candidates, self._denied.get(host, {}))
-            for found in candidates:
-                if (verdict := verdicts.get(found)) != self._verdicts.get(found):
-                    self._dirty_paths.add(found.path)
-                    if verdict:
-                        self._verdicts[found] = verdict
-                    else:
-                        del self._verdicts[found]
+        """Resolve what was touched. Returns the records that were replaced."""
+        for touched in (*self._dirty_keys, *self._dirty_paths):
+            self._dirty_paths.update(found.path for found in self._moves[touched])
+        seen: set[Key] = set()
+        for key in self._dirty_keys:
+            if key not in seen:
+                group = self.candidates.competing(key, seen)
+                self._keep(group, self._resolve(key[0], group))
         replaced = {path: self._rewrite(path) for path in self._dirty_paths}
-        self._dirty_names, self._dirty_paths = set(), set()
+        self._dirty_keys, self._dirty_paths = set(), set()
         return replaced
 
     @contextmanager
     def overlaid(self, swaps: list[Swap], also_in_use: Collection[str]) -> Iterator[None]:
+        """Apply some changes for the length of a query."""
         in_use = self.in_use
-        self.use(tuple(host for host in HOST_NAMES if host in in_use or host in also_in_use))
-        self.apply(swaps)
-        self.settle()
+        self._change_or_fail(tuple(host for host in HOST_NAMES if host in in_use or host in also_in_use), swaps)
         try:
             yield
         finally:
-            self.use(in_use)
-            self.apply((new, old) for old, new in reversed(swaps))
-            self.settle()
+            self._change_or_fail(in_use, [(new, old) for old, new in reversed(swaps)])
 
     def ranked(self, name: str) -> list[Row]:
         """The view's definitions of a name, best first."""
@@ -96,21 +112,52 @@ class Index:
         return rows
 
     def verdicts(self, host: str, name: str) -> list[Verdict]:
-        """One host's, best first."""
-        return list(resolve(HOSTS[host], self._of_name.get((host, name), ()), self._denied.get(host, {})).values())
+        """One host's, on all that compete with a name, best first."""
+        return list(self._resolve(host, self.candidates.competing(name_key(host, name), set())).values())
 
     def diagnostics_of(self, found: Found) -> list[Diagnostic]:
         if verdict := self._verdicts.get(found):
-            return [found.placed(one) for one in (*verdict.found.parsed.diagnostics, *verdict.diagnostics)]
-        is_duplicate = found.is_agent_file and found.name
-        return [] if is_duplicate else [found.placed(one) for one in found.parsed.diagnostics]
+            diagnostics = (*verdict.found.parsed.diagnostics, *verdict.diagnostics)
+        else:  # with keys and no verdict, it is a second path to a file that has one
+            diagnostics = found.parsed.diagnostics and (() if keys_of(found) else found.parsed.diagnostics)
+        return self.disclosure.publish(found, diagnostics) if diagnostics else []
 
-    def _file(self, found: Found, *, add: bool) -> None:
+    def _change_or_fail(self, in_use: tuple[str, ...], swaps: list[Swap]) -> None:
+        try:
+            self.set_in_use(in_use)
+            self.apply(swaps)
+            self.settle()
+        except Exception as error:
+            raise CorruptStateError("An overlay was left half applied") from error
+
+    def _put(self, found: Found, *, present: bool) -> None:
         self._dirty_paths.add(found.path)
-        _index(self._at_path, found.path, found, add=add)
-        if found.is_agent_file and found.name:
-            self._dirty_names.add(key := (found.source.host, found.name))
-            _index(self._of_name, key, found, add=add)
+        self._dirty_keys.update(self.candidates.put(found, present=present))
+        if self.candidates.is_linked(found.real_path) or found.real_path != found.path:
+            # Whether a fix is safe depends on who else reads the file.
+            self._dirty_paths.update(
+                one.path for one in self.candidates.in_file(found.real_path) if one.parsed.fix_subject
+            )
+        for diagnostic in () if found.is_agent_file else found.parsed.diagnostics:
+            if diagnostic.fix and diagnostic.fix.move_to:
+                self._moves.put(diagnostic.fix.move_to, found, present=present)
+                self._moves.put(name_key(found.source.host, found.name or ""), found, present=present)
+
+    def _resolve(self, host: str, group: Collection[Found]) -> dict[Found, Verdict]:
+        try:
+            return resolve(HOSTS[host], group, self._plans[host]) if group else {}
+        except Exception as error:  # a defect in a host's code must cost one name
+            self._defects.record(error, stage="rank", host=host)
+            return {found: Verdict(found, "rejected", (internal_error(host, "this agent"),)) for found in group}
+
+    def _keep(self, group: Collection[Found], verdicts: dict[Found, Verdict]) -> None:
+        for found in group:
+            if (verdict := verdicts.get(found)) != self._verdicts.get(found):
+                self._dirty_paths.add(found.path)
+                if verdict:
+                    self._verdicts[found] = verdict
+                else:
+                    del self._verdicts[found]
 
     def _rewrite(self, path: str | None) -> PathRecord:
         old = self.records.pop(path, BLANK)
@@ -118,21 +165,27 @@ class Index:
             del self._rows[row.name][row.found]
             if not self._rows[row.name]:
                 del self._rows[row.name]
-        if items := self._at_path.get(path):
+        project = self.boundary.project
+        if project.diagnostics and path == project.config_path:
+            self.records[path] = PathRecord(diagnostics=project.diagnostics)
+        elif items := self.candidates.at_path[path]:
             record = self.records[path] = self._record(items)
             for row in record.rows:
                 self._rows.setdefault(row.name, {})[row.found] = row
         return old
 
-    def _record(self, unordered: Iterable[Found]) -> PathRecord:
-        items = sorted(unordered, key=_steady_order)
+    def _record(self, unordered: Collection[Found]) -> PathRecord:
+        items = sorted(unordered, key=_steady_order) if len(unordered) > 1 else unordered
         by_host: dict[str, list[Verdict]] = {}
         diagnostics: list[Diagnostic] = []
         for found in items:
             host = found.source.host
             if verdict := self._verdicts.get(found):
-                by_host.setdefault(host, []).append(verdict)
-            elif found.is_agent_file and not found.name:
+                served = self.boundary.served(verdict.found)
+                by_host.setdefault(host, []).append(
+                    verdict if served is verdict.found else replace(verdict, found=served)
+                )
+            elif found.is_agent_file and not keys_of(found):
                 by_host.setdefault(host, []).append(Verdict(found, "rejected"))
             if host in self.in_use and found.source.scope != "builtin":
                 diagnostics += self.diagnostics_of(found)
@@ -141,7 +194,7 @@ class Index:
             diagnostics = diagnostics and merging.soften(diagnostics, rows)
         else:
             rows = [row for host, verdicts in by_host.items() for row in merging.host_rows(host, verdicts)]
-        return PathRecord(tuple(items), tuple(rows), distinct(diagnostics))
+        return PathRecord(tuple(items), tuple(rows), distinct(diagnostics) if diagnostics else ())
 
 
 def distinct(diagnostics: list[Diagnostic]) -> tuple[Diagnostic, ...]:
@@ -151,13 +204,5 @@ def distinct(diagnostics: list[Diagnostic]) -> tuple[Diagnostic, ...]:
 
 def _steady_order(found: Found) -> tuple[object, ...]:
     """The same whatever the order of arrival, so that a live view equals a cold scan."""
-    return HOST_NAMES.index(found.source.host), found.source.rank, found.source.order, found.name or ""
-
-
-def _index(index: dict[K, dict[Found, None]], key: K, found: Found, *, add: bool) -> None:
-    if add:
-        index.setdefault(key, {})[found] = None
-    else:
-        del index[key][found]
-        if not index[key]:
-            del index[key]
+    source = found.source
+    return HOST_NAMES.index(source.host), source.rank, source.order, found.part, found.name or ""

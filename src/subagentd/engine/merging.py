@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from subagentd.catalog import HOST_NAMES
 from subagentd.engine.ranking import Verdict, sort_key
+from subagentd.hostkit.host import Host
 from subagentd.hostkit.planner import Plan
-from subagentd.hostkit.result import AgentParser
 from subagentd.hostkit.sources import Found, Source
 from subagentd.hosts import HOSTS
-from subagentd.model import Diagnostic, HostState
+from subagentd.model import SCOPES, Diagnostic, HostState
 
 Verdicts = Mapping[str, list[Verdict]]
 
@@ -21,49 +21,56 @@ class Row(Struct, frozen=True, gc=False):
 
     found: Found
     place: Found
-    """Decides the rank. It differs from `found` when VT Code reads a file that the folder's owner refuses."""
+    """Decides the rank. It differs from `found` when another host reads a file that the folder's owner refuses."""
     hosts: dict[str, HostState]
+    winner: Found | None = None
+    """What shadows it, in the host that reads it."""
 
     @property
     def name(self) -> str:
         return self.found.name or ""
 
 
-def owned_folders(plan: Plan) -> dict[str | None, AgentParser]:
+def owned_folders(plan: Plan) -> list[str | None]:
     """The folders of its own that a host in use reads in full."""
-    whole = (
-        one for one in plan.sources if one.layout and one.origin == one.host and not (one.excluded or one.not_searched)
-    )
-    return {source.path: source.parser for source in whole if plan.in_use and source.plugin is None}
+    own = (one for one in plan.sources if plan.in_use and one.layout and one.origin == one.host)
+    return [source.path for source in own if not (source.excluded or source.not_searched or source.plugin)]
 
 
-def needed_sources(plan: Plan, owned: Mapping[str | None, AgentParser]) -> list[Source]:
-    """A host that is not in use adds nothing to `all` about a file that the folder's owner accepts."""
+def needed_sources(host: Host, plan: Plan, owned: Collection[str | None]) -> list[Source]:
+    """What a host reads for the merged view. If it is not in use, it reads little or nothing of others' folders."""
     if plan.in_use:
         return plan.sources
-    return [one if one.origin == one.host else replace(one, owner_parser=owned.get(one.path)) for one in plan.sources]
+    if not host.is_fallback:
+        return [source for source in plan.sources if source.origin == source.host]
+    return [
+        replace(source, only_if_owner="refuses") if source.origin != source.host and source.path in owned else source
+        for source in plan.sources
+    ]
 
 
 def host_rows(host: str, verdicts: list[Verdict]) -> list[Row]:
-    return [Row(verdict.found, verdict.found, {host: verdict.state}) for verdict in verdicts if verdict.active]
+    return [Row(one.found, one.found, {host: one.state}, one.winner) for one in verdicts if one.active]
 
 
 def merged_rows(verdicts: Verdicts, in_use: Collection[str]) -> list[Row]:
-    """One row per file, or per role where a config file declares several."""
+    """One row for each agent in a file: as its folder's owner reads it, else as the first host that accepts it does."""
     accepted = [one for host in verdicts.values() for one in host if one.state != "rejected" and one.found.path]
     if not accepted:
         return []
     reader = next((one for one in accepted if _is_owner(one)), accepted[0]).found.source.host
     owner = next((one.found for host in verdicts.values() for one in host if _is_owner(one)), None)
-    rows = []
-    for verdict in accepted:
-        found = verdict.found
-        if found.source.host == reader:
-            states = {host: theirs[0].state for host, theirs in verdicts.items() if theirs and host in in_use}
-            if reader in states:
-                states[reader] = verdict.state
-            rows.append(Row(found, found if _is_owner(verdict) or owner is None else owner, states))
-    return rows
+    states = {host: theirs[0].state for host, theirs in verdicts.items() if theirs and host in in_use}
+    return [
+        Row(
+            one.found,
+            one.found if _is_owner(one) or owner is None else owner,
+            states | {reader: one.state} if reader in states else states,
+            one.winner,
+        )
+        for one in accepted
+        if one.found.source.host == reader
+    ]
 
 
 def _is_owner(verdict: Verdict) -> bool:
@@ -73,12 +80,12 @@ def _is_owner(verdict: Verdict) -> bool:
 def merged_order(row: Row) -> tuple[object, ...]:
     source = row.place.source
     unused = not any(state in ("effective", "shadowed") for state in row.hosts.values())
-    origin = HOST_NAMES.index(source.origin)
-    return unused, source.rank[0], origin, source.host != source.origin, sort_key(HOSTS[source.host], row.place)
+    origin, reader = HOST_NAMES.index(source.origin), HOST_NAMES.index(source.host)
+    return unused, SCOPES.index(source.tier), origin, reader != origin, reader, sort_key(HOSTS[source.host], row.place)
 
 
 def host_order(row: Row) -> tuple[object, ...]:
-    return sort_key(HOSTS[row.found.source.host], row.found)
+    return row.winner is not None, sort_key(HOSTS[row.found.source.host], row.found)
 
 
 def soften(diagnostics: list[Diagnostic], rows: list[Row]) -> list[Diagnostic]:

@@ -1,14 +1,14 @@
-"""Which of one name's candidates wins in one host. A name is always resolved from all of them."""
+"""Which of the definitions that compete in one host wins. They are always resolved all together, never patched."""
 
-from collections.abc import Iterable, Mapping
-from itertools import groupby
+from collections.abc import Collection
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.formats.document import Fault, excerpt
+from subagentd.formats.document import Fault, cite
+from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.host import Host
-from subagentd.hostkit.report import diagnose
+from subagentd.hostkit.planner import Plan
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.model import Diagnostic, HostState, Related, encodable
 
@@ -16,50 +16,67 @@ _MOST_RELATED = 5
 
 
 class Verdict(Struct, frozen=True, gc=False):
+    """What one host does with one definition. `found` is as the host's `combine` left it."""
+
     found: Found
     state: HostState
     diagnostics: tuple[Diagnostic, ...] = ()
-    """Those that only the company of other files, or a setting, gives rise to."""
+    """Those that arise only from other files, or from a setting."""
+    winner: Found | None = None
+    """The definition that shadows it."""
 
     @property
     def active(self) -> bool:
         return self.state in ("effective", "shadowed")
 
 
-def sort_key(host: Host, found: Found) -> tuple[tuple[int, int], int, bytes]:
-    return found.source.rank, found.source.order, host.path_order(found.path or "")
+def sort_key(host: Host, found: Found) -> tuple[tuple[int, int], int, bytes, int]:
+    return found.source.rank, found.source.order, host.path_order(found.path or ""), found.part
 
 
 def tie_rule(host: Host, winner: Found, loser: Found) -> str:
     return (winner.source != loser.source and winner.source.tie_rule) or host.tie_rule
 
 
-def resolve(host: Host, candidates: Iterable[Found], denied: Mapping[str, str]) -> dict[Found, Verdict]:
-    """Best first. A file that two sources reach counts once, at its better rank."""
+def resolve(host: Host, candidates: Collection[Found], plan: Plan) -> dict[Found, Verdict]:
+    """Best first. A file that two sources reach counts once, at its better rank, and has no verdict at the other."""
     ranked = list(candidates)
     if len(ranked) > 1:
-        once: dict[str, Found] = {}
+        once: dict[object, Found] = {}
         for found in sorted(ranked, key=lambda found: sort_key(host, found)):
-            once.setdefault(found.path or found.source.scope, found)
+            once.setdefault((_identity(found), found.part), found)
         ranked = list(once.values())
     verdicts: dict[Found, Verdict] = {}
-    state: HostState = "effective"
-    for original, found in zip(ranked, host.inherit(ranked), strict=True):
+    active: dict[Found, Found] = {}
+    listed = set()
+    for original, found in zip(ranked, host.combine(ranked, plan.details), strict=True):
+        if _identity(found) in listed:  # a file gives one name twice, and the two would share an id
+            continue
+        listed.add(_identity(found))
         if found.parsed.agent is None:
             verdicts[original] = Verdict(found, "rejected")
-        elif reason := found.source.inactive or _denial(found, denied):
+        elif reason := _why_inactive(found, plan):
             verdicts[original] = Verdict(found, "inactive", _inactive(host, found, reason))
         else:
-            verdicts[original] = Verdict(found, state)
-            state = "shadowed"
+            verdicts[original] = Verdict(found, "effective")
+            active[original] = found
     if len(verdicts) > 1:
+        for (original, found), winner in zip(active.items(), host.winners(list(active.values())), strict=True):
+            if winner is not found:
+                verdicts[original] = Verdict(found, "shadowed", _lost_to_builtin(host, found, winner), winner)
         _add_collisions(host, verdicts)
     return verdicts
 
 
-def _denial(found: Found, denied: Mapping[str, str]) -> Reason | None:
-    settings = denied.get(found.name or "")
-    return Reason("A rule in `permissions.deny` names this agent", "Remove that rule", settings) if settings else None
+def _identity(found: Found) -> tuple[str, str | None]:
+    return found.path or found.source.scope, found.name
+
+
+def _why_inactive(found: Found, plan: Plan) -> Reason | None:
+    reason = found.source.inactive or found.inactive
+    for gate in plan.gates:
+        reason = reason or gate(found)
+    return reason
 
 
 def _inactive(host: Host, found: Found, reason: Reason) -> tuple[Diagnostic, ...]:
@@ -68,10 +85,21 @@ def _inactive(host: Host, found: Found, reason: Reason) -> tuple[Diagnostic, ...
     return (replace(diagnostic, range=found.parsed.name_range, related=related),)
 
 
+def _lost_to_builtin(host: Host, found: Found, winner: Found) -> tuple[Diagnostic, ...]:
+    if winner.source.scope != "builtin":
+        return ()
+    fault = Fault("name-collision", f"A built-in agent has the name {cite(winner.name or '')}", "Rename this one")
+    diagnostic = diagnose(host.name, "warning", fault, "uses that and skips this one")
+    return (replace(diagnostic, range=found.parsed.name_range),)
+
+
 def _add_collisions(host: Host, verdicts: dict[Found, Verdict]) -> None:
-    accepted = (original for original, verdict in verdicts.items() if verdict.state != "rejected")
-    for _, group in groupby(list(accepted), key=lambda found: found.source.rank):
-        tied = list(group)
+    ties: dict[object, list[Found]] = {}
+    for original, verdict in verdicts.items():
+        if verdict.state != "rejected":
+            answering = (verdict.winner or verdict.found) if verdict.active else None
+            ties.setdefault((original.source.rank, host.name_key(original.name or ""), answering), []).append(original)
+    for tied in ties.values():
         if len({found.real_path or found.path for found in tied}) < 2:
             continue
         for found in tied:
@@ -82,9 +110,9 @@ def _add_collisions(host: Host, verdicts: dict[Found, Verdict]) -> None:
 def _collision(host: Host, found: Found, tied: list[Found]) -> Diagnostic:
     first = tied[0]
     others = [other for other in tied[: _MOST_RELATED + 1] if other is not found][:_MOST_RELATED]
-    rivals = "Another definition has" if len(tied) == 2 else f"{len(tied) - 1} other definitions have"
-    cause = f"{rivals} the name {excerpt(found.name or '')} at the same rank"
-    verb, loser = ("takes", others[0]) if found is first else ("passes over", found)
+    subject = "Another definition has" if len(tied) == 2 else f"{len(tied) - 1} other definitions have"
+    cause = f"{subject} the name {cite(found.name or '')} at the same rank"
+    verb, loser = ("takes", others[0]) if found is first else ("skips", found)
     effect = f"{verb} this one ({tie_rule(host, first, loser)})"
     diagnostic = diagnose(host.name, "warning", Fault("name-collision", cause, "Rename or remove one"), effect)
     related = [other.related("wins the tie" if other is first else "has the same name") for other in others]

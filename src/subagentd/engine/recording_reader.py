@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 class RecordingReader:
     def __init__(self, tracker: Tracker, overlay: dict[str, Load] | None = None) -> None:
-        """`supposed` stands in for the content of some files."""
+        """`overlay` stands in for the content of some files."""
         self.tracker = tracker
         self._overlay = overlay or {}
         self._answers: dict[str, dict[Hashable, Any]] = {}
@@ -43,6 +43,12 @@ class RecordingReader:
 
     def loaded_paths(self) -> list[str]:
         return [path for path, answers in self._answers.items() if any(map(callable, answers))]
+
+    def parsed_real_paths(self) -> set[str]:
+        return {self.tracker.stat(path).real for path in self.once_parsed}
+
+    def close(self) -> None:
+        self.tracker.close()
 
     def outdated(self) -> set[str]:
         """The paths for which some answer would now differ."""

@@ -40,8 +40,8 @@ class Snapshot(Struct, frozen=True, eq=False):
             old = self.names.get(name) or ()
             ids.update((entry.definition.id, None) for entry in old)
             ids.update((entry.definition.id, entry) for entry in new)
-            effective += len(new[:1]) - len(old[:1])
-            shadowed += len(new[1:]) - len(old[1:])
+            won = _count_effective(new) - _count_effective(old)
+            effective, shadowed = effective + won, shadowed + len(new) - len(old) - won
         raised = sum(len(new) - len(self.diagnostics.get(path) or ()) for path, new in diagnostics.items())
         return Snapshot(
             revision,
@@ -74,3 +74,8 @@ class Snapshot(Struct, frozen=True, eq=False):
             *changes,
             *(DiagnosticsEvent(type="diagnostics", path=path, diagnostics=new or ()) for path, _, new in by_path),
         ]
+
+
+def _count_effective(entries: tuple[RankedDefinition, ...]) -> int:
+    """It is one for most names, and none where a definition of another name shadows them all."""
+    return int(bool(entries) and entries[0].definition.state == "effective")

@@ -1,35 +1,45 @@
-"""Everything at and below one source, kept current entry by entry."""
+"""Everything at and below one source, kept current entry by entry. What a file means is left to its host."""
 
-from collections.abc import Callable, Collection, Iterator
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import zip_longest
+
+from msgspec.structs import replace
 
 from subagentd import limits
 from subagentd.formats.document import Fault
 from subagentd.hostkit import misplaced
 from subagentd.hostkit.examine import examine, unreadable
 from subagentd.hostkit.host import Host
-from subagentd.hostkit.sources import Found, Source
-from subagentd.vfs.parse_cache import Load, Loaded, Parser
+from subagentd.hostkit.sources import Found, Location, Source
+from subagentd.hosts import HOSTS
+from subagentd.model import encodable
+from subagentd.vfs.cache import FileCache
+from subagentd.vfs.parse_cache import PARSER_FAILED, CachedParse, Load, Loaded, Parser
 from subagentd.vfs.syscalls import FileInfo, join, parent_of
 from subagentd.vfs.tracker import Tracker
 
 Swap = tuple[Found | None, Found | None]
-"""What a path held, and what it holds now."""
+"""What was found at a path, and what is there now."""
 
 _TOO_MANY = Fault(
     "too-large",
-    f"This folder passes the limit of {limits.FOLDER_ENTRIES:,} entries, and is not read",
+    f"This folder exceeds the limit of {limits.FOLDER_ENTRIES:,} entries, and is not read",
     "Move whatever is not an agent out of it",
 )
-_TOO_DEEP = Fault("too-large", f"This folder lies past the depth limit of {limits.FOLDER_DEPTH}", "Move it up")
+_TOO_DEEP = Fault("too-large", f"This folder exceeds the depth limit of {limits.FOLDER_DEPTH}", "Move it up")
 _NOT_A_FOLDER = Fault("unreadable", "This is not a folder", "Replace it with a folder of agent files")
 
 
 class SourceScan:
-    def __init__(self, host: Host, source: Source, root: str, open_tracker: Callable[["SourceScan"], Tracker]) -> None:
+    def __init__(
+        self, host: Host, source: Source, root: str, cache: FileCache, open_tracker: Callable[["SourceScan"], Tracker]
+    ) -> None:
         self.host = host
         self.source = source
         self.root = root
-        self.found: dict[str, Found] = {}
+        self.found: dict[str, list[Found]] = {}
+        self._defects = cache.parses.defects
         self.tracker = open_tracker(self)
         self._folders: dict[str, set[str]] = {}
         self._entries = 0
@@ -50,16 +60,20 @@ class SourceScan:
         stale |= walked | changed
         if self._overfull:
             stale |= {self.root, *self.found}
-        return [swap for path in stale if (swap := self._settle(path))]
+        return [swap for path in stale for swap in self._settle(path)]
 
     def covers(self, path: str) -> bool:
         return path.startswith(self.root.rstrip("/") + "/") if self.source.layout else path == self.root
 
-    def overlay(self, path: str, real: str, load: Load) -> Swap:
-        """What would change if a file held other bytes."""
+    def overlay(self, path: str, load: Load) -> list[Swap]:
+        """What would change if a file contained other bytes."""
         folder, name = parent_of(path), path.rpartition("/")[2]
         siblings = {name, *self._folders.get(folder, ())} if self._folder_each else ()
-        return self.found.get(path), examine(self.host, self.source, path, real, siblings, load)
+        at = self._locate(path, os.path.realpath(path), os.path.realpath(self.root), is_link=os.path.islink(path))
+        return list(zip_longest(self.found.get(path, ()), self._examine_file(at, siblings, load)))
+
+    def close(self) -> None:
+        self.tracker.close()
 
     # Structure
 
@@ -113,10 +127,12 @@ class SourceScan:
         layout = self.source.layout
         if info.kind != "folder" or layout is None or self._depth(path) > layout.depth:
             return False
+        if layout.skips and path != self.root and layout.skips(path.rpartition("/")[2]):
+            return False
         return layout.shape != "nested" or not self._leads_back(path, info)
 
     def _leads_back(self, path: str, info: FileInfo) -> bool:
-        """Whether this is a link to a folder that holds it."""
+        """Whether this is a link to a folder that contains it."""
         target = info.real.rstrip("/") + "/"
         while path != self.root and info.via != (info.real,):
             path = parent_of(path)
@@ -126,43 +142,68 @@ class SourceScan:
 
     # Content
 
-    def _settle(self, path: str) -> Swap | None:
+    def _settle(self, path: str) -> Iterable[Swap]:
         if not self._is_member(path):
             self.tracker.release(path)
-            new = None
+            new = []
         elif self._overfull:
-            new = unreadable(self.host, self.source, path, _TOO_MANY, "entry") if path == self.root else None
+            new = [unreadable(self.host, self.source, path, _TOO_MANY, "entry")] if path == self.root else []
         else:
             new = self._examine(path)
-        old = self.found.get(path)
-        if old is new or (
-            old and new and (old.digest, old.real_path, old.parsed) == (new.digest, new.real_path, new.parsed)
-        ):
-            return None
+        old = self.found.get(path, ())
+        if len(old) == len(new) and all(map(_is_same, old, new)):
+            return ()
         if new:
             self.found[path] = new
         else:
             del self.found[path]
-        return old, new
+        return zip_longest(old, new)
 
-    def _examine(self, path: str) -> Found | None:
+    def _examine(self, path: str) -> list[Found]:
         info = self.tracker.stat(path)
         if self._is_entered(path, info):
             names = self.tracker.names(path)
             if isinstance(names, Fault) and self._host_would_enter(path):
-                return unreadable(self.host, self.source, path, names, "folder")
-            return None
+                return [unreadable(self.host, self.source, path, names, "folder")]
+            return []
         self.tracker.stop_listing(path)
         siblings: Collection[str] = self._folders.get(parent_of(path), ())
         if info.kind != "file" or path == self.root:
             is_agent_file = path != self.root and misplaced.classify(self.source, path, siblings) is True
             if self.source.layout and not (is_agent_file and (info.kind != "folder" or self._folder_each)):
-                return self._examine_as_folder(path, info)
+                return list(filter(None, [self._examine_as_folder(path, info)]))
 
         def load(parser: Parser) -> Loaded:
             return self.tracker.load(path, parser, limits.AGENT_FILE_BYTES)
 
-        return examine(self.host, self.source, path, info.real, siblings, load)
+        at = self._locate(path, info.real, self.tracker.stat(self.root).real, is_link=len(info.via) > 1)
+        return self._examine_file(at, siblings, load)
+
+    def _locate(self, path: str, real: str, real_root: str, *, is_link: bool) -> Location:
+        return Location(self.source, path, real, is_link, is_link or real != real_root + path[len(self.root) :])
+
+    def _examine_file(self, at: Location, siblings: Collection[str], load: Load) -> list[Found]:
+        source = self.source
+        role = misplaced.classify(source, at.path, siblings)
+        if role is False or at.real_path in source.excluded:
+            return []
+        owners_parse = self._owners_parse(at.path, load) if source.only_if_owner and role is True else None
+        owner_accepts = isinstance(owners_parse, CachedParse) and owners_parse.value.agent is not None
+        if source.only_if_owner and (role is not True or owner_accepts != (source.only_if_owner == "accepts")):
+            return []
+        loaded = load(source.parser if role is True else misplaced.sniff)
+        if isinstance(loaded, CachedParse):
+            try:
+                items = examine(self.host, at, role, loaded)
+                return [replace(found, parse=(loaded, owners_parse)) for found in items] if owners_parse else items
+            except Exception as error:  # a defect in a host's code must cost one file
+                self._defects.record(error, stage="place", host=self.host.name, path=encodable(at.path))
+                loaded = PARSER_FAILED
+        return [unreadable(self.host, source, at.path, loaded, "file")] if loaded and role is True else []
+
+    def _owners_parse(self, path: str, load: Load) -> Loaded:
+        owner = HOSTS[self.source.origin]
+        return load(owner.parser) if path.endswith(owner.layout.suffix) else None
 
     def _examine_as_folder(self, path: str, info: FileInfo) -> Found | None:
         """For what is no agent file, and stands where the host might have found a folder."""
@@ -179,6 +220,12 @@ class SourceScan:
 
     def _host_would_enter(self, path: str) -> bool:
         layout = self.source.layout
-        if layout is None or self.source.not_searched:
+        if layout is None or self.source.not_searched or self.source.only_if_owner == "accepts":
+            return False
+        if layout.skips and path != self.root and layout.skips(path.rpartition("/")[2]):
             return False
         return layout.shape == "nested" or self._depth(path) <= (1 if self._folder_each else 0)
+
+
+def _is_same(old: Found, new: Found) -> bool:
+    return (old.digest, old.real_path, old.parsed) == (new.digest, new.real_path, new.parsed)

@@ -1,13 +1,20 @@
-"""One view: its hosts' outlooks feed a ledger, and the ledger's changes pass through holds into a snapshot."""
+"""One view: its hosts' scans feed an index, and the index's changes pass through a debouncer into a snapshot."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
+from subagentd.engine import merging
 from subagentd.engine.debounce import Debouncer
 from subagentd.engine.definitions import ranked_definitions
 from subagentd.engine.host_scan import HostScan
 from subagentd.engine.index import BLANK, Index, PathRecord
-from subagentd.engine.merging import owned_folders
+from subagentd.engine.live_plan import LivePlan
+from subagentd.engine.project import Project, find_project
+from subagentd.engine.recording_reader import RecordingReader
+from subagentd.engine.safety import Boundary
 from subagentd.engine.snapshot import Snapshot
+from subagentd.engine.source_scan import SourceScan, Swap
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.hosts import HOSTS
 from subagentd.model import encodable
@@ -15,65 +22,96 @@ from subagentd.vfs.cache import FileCache, Node
 
 
 class ViewState:
+    """All that the engine keeps for one view. Only its `snapshot` may be read from another thread."""
+
     def __init__(self, spec: ViewSpec, options: DaemonOptions, cache: FileCache) -> None:
         self.spec = spec
         self.cache = cache
-        self.host_scans = [
-            HostScan(host, spec, options, cache) for host in HOSTS.values() if spec.host in ("all", host.name)
-        ]
-        self.index = Index(spec.host)
+        hosts = (host for host in HOSTS.values() if spec.host in ("all", host.name))
+        self.host_scans = [HostScan(host, spec, options, cache) for host in hosts]
+        self.project = LivePlan(cache, Project())
+        self.index = Index(spec.host, cache.parses.defects)
         self.snapshot = Snapshot()
         self.deadline: float | None = None
-        """When something that is held falls due."""
+        """When something that is being debounced falls due."""
+        self._plans: list[LivePlan[Any]] = [self.project, *(one.live_plan for one in self.host_scans)]
         self._debouncer = Debouncer(self.index.records)
         self._replaced: dict[str | None, PathRecord] = {}
 
     def nodes(self) -> Iterator[Node]:
+        yield from self.project.reader.tracker.nodes()
         for host_scan in self.host_scans:
             yield from host_scan.nodes()
 
     def due_paths(self, now: float) -> list[str]:
         if self.deadline is None or now < self.deadline:
             return []
-        settings = (
-            path for host_scan in self.host_scans if host_scan.is_due(now) for path in host_scan.reader.once_parsed
-        )
+        settings = (path for plan in self._plans if plan.is_due(now) for path in plan.reader.once_parsed)
         return [*self._debouncer.due(now), *settings]
 
     def update(self, now: float | None) -> set[str | None]:
-        """Bring the ledger level with what is known of the disk. Returns the paths whose content changed."""
+        """Bring the index level with the cache. Returns the paths whose content changed, and None if a plan did."""
         touched: set[str | None] = set()
-        if not any(host_scan.dirty or host_scan.is_due(now) for host_scan in self.host_scans):
+        swaps: list[Swap] = []
+        retired: list[RecordingReader | SourceScan] = []
+        if any(plan.needs_update(now) for plan in self._plans):
+            swaps, retired = self._replan(now)
+            if retired or any(plan.due_at is not None for plan in self._plans):
+                touched.add(None)
+        elif not any(host_scan.has_dirty_scans for host_scan in self.host_scans):
             return touched
-        borrower, *owners = self.host_scans  # VT Code comes first, and it alone reads the folders of others
-        for host_scan in (*owners, borrower):
-            plan = host_scan.plan
-            swaps = host_scan.update(now)
-            self.index.apply(swaps)
-            touched.update(found.path for swap in swaps for found in swap if found)
-            if host_scan.plan is not plan:
-                touched.add(None)
-                self.index.deny(host_scan.host.name, host_scan.plan.denied)
-                borrower.defer_to({path: rules for one in owners for path, rules in owned_folders(one.plan).items()})
-            elif host_scan.replan_at is not None:
-                touched.add(None)
-        self.index.use(tuple(host_scan.host.name for host_scan in self.host_scans if host_scan.plan.in_use))
+        # Owners first: a borrower may look at the owner's parse, which stays cached only while a scan refers to it.
+        for host_scan in sorted(self.host_scans, key=lambda one: bool(one.host.borrows)):
+            swaps += host_scan.update()
+        for old in retired:
+            old.close()
+        self.index.apply(swaps)
         self._replaced = self.index.settle() | self._replaced
-        return touched
+        return touched | {found.path for swap in swaps for found in swap if found}
+
+    def _replan(self, now: float | None) -> tuple[list[Swap], list[RecordingReader | SourceScan]]:
+        """Every host plans before any scans, since what one reads of another's folder depends on that other's plan."""
+        swaps: list[Swap] = []
+        readers = [self.project.update(now, partial(find_project, self.spec))]
+        for host_scan in self.host_scans:
+            before = host_scan.plan
+            readers.append(host_scan.live_plan.update(now, host_scan.make_plan))
+            if host_scan.plan is not before:
+                swaps += [
+                    *((found, None) for found in before.given),
+                    *((None, found) for found in host_scan.plan.given),
+                ]
+                self.index.set_plan(host_scan.host.name, host_scan.plan)
+        retired: list[RecordingReader | SourceScan] = [reader for reader in readers if reader]
+        if not retired:
+            return swaps, retired
+        owned = {path for host_scan in self.host_scans for path in merging.owned_folders(host_scan.plan)}
+        for host_scan in self.host_scans:
+            plan = host_scan.plan
+            gone, scans = host_scan.set_sources(
+                merging.needed_sources(host_scan.host, plan, owned) if self.index.merged else plan.sources
+            )
+            swaps += gone
+            retired += scans
+        self.index.set_in_use(tuple(one.host.name for one in self.host_scans if one.plan.in_use))
+        settings = frozenset(path for one in self.host_scans for path in one.reader.parsed_real_paths())
+        self.index.set_boundary(Boundary(self.project.value, settings, self.spec.repository))
+        return swaps, retired
 
     def publish(self, revision: int, now: float | None) -> None:
-        """Swap in a snapshot with this revision, if anything differs that is not held."""
+        """Swap in a snapshot with this revision, if anything differs that is not being debounced."""
         if self._replaced or (self.deadline is not None and (now is None or self.deadline <= now)):
             names, paths = self._debouncer.release(self._replaced, now)
             self._replaced = {}
             self.snapshot = self.snapshot.updated(
                 revision,
-                {name: ranked_definitions(self.index.ranked(name)) for name in names},
+                {name: ranked_definitions(self.index.ranked(name), merged=self.index.merged) for name in names},
                 {path and encodable(path): self.index.records.get(path, BLANK).diagnostics for path in paths},
             )
-        deadlines = (self._debouncer.deadline, *(host_scan.replan_at for host_scan in self.host_scans))
+        deadlines = (self._debouncer.deadline, *(plan.due_at for plan in self._plans))
         self.deadline = min((deadline for deadline in deadlines if deadline is not None), default=None)
 
     def close(self) -> None:
+        self.project.reader.close()
         for host_scan in self.host_scans:
             host_scan.close()

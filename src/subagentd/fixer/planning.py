@@ -1,23 +1,26 @@
-"""Work out each file's mended text in memory, trying every fix against all of the hosts that read it."""
+"""Work out each file's fixed text in memory. The engine decides which fixes are safe; this applies them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
 from subagentd import limits
-from subagentd.answers.validation import accepting_hosts, move_objection, overlay
+from subagentd.answers.validation import overlay
 from subagentd.engine.index import PathRecord
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.fixes import apply_fix
-from subagentd.model import encodable
+from subagentd.hostkit.result import FixSubject
+from subagentd.hostkit.sources import Found
+from subagentd.model import Diagnostic, encodable
 from subagentd.vfs import syscalls
-
-_REMEDIES = {"user": "it is a user-level file, which needs --fix-user", "plugin": "it belongs to a plugin"}
 
 
 class FileFix(Struct, frozen=True):
+    """`real_path` is the one that was approved. If the path comes to lead elsewhere, nothing is written."""
+
     path: str
+    real_path: str
     before: bytes
     after: bytes
     titles: tuple[str, ...]
@@ -30,77 +33,100 @@ class Skipped(Struct, frozen=True):
 
 
 class FixPlanner:
-    def __init__(self, chosen: ViewState, widest: ViewState, *, user_files: bool) -> None:
-        """Fixes come from the `chosen` view. What must be protected is seen in `widest` too, whatever the flags."""
+    def __init__(
+        self,
+        chosen: ViewState,
+        widest: ViewState,
+        *,
+        user_files: bool,
+        wanted: Callable[[Diagnostic], bool] = lambda one: not one.ignored,
+    ) -> None:
+        """Fixes come from the `chosen` view. `widest` shows who else a link leads to, whatever the flags."""
         self._chosen = chosen
-        self._views = {chosen, widest}
-        self._closed = _closed_places(self._views, {"project", "user"} if user_files else {"project"})
+        self._widest = widest
+        self._user_files = user_files
+        self._wanted = wanted
         self._planned: set[str] = set()
         self._claimed: set[tuple[str, str | None]] = set()
 
     def fixes(self) -> Iterator[FileFix | Skipped]:
-        records = self._chosen.index.records
-        for path in sorted(filter(None, records)):
-            real = os.path.realpath(path)
-            if any(diagnostic.fix for diagnostic in records[path].diagnostics) and real not in self._planned:
-                outcome = self._plan(path, real, records[path])
-                if isinstance(outcome, FileFix):
-                    self._planned.add(real)  # another link may lead to it
-                yield outcome if isinstance(outcome, FileFix) else Skipped(path, outcome)
+        """One for each file where some host suggests a fix, even if the engine withholds it."""
+        index = self._chosen.index
+        skipped: list[tuple[str, Skipped]] = []
+        for path in sorted(filter(None, index.records)):
+            record = index.records[path]
+            shown = {(one.host, one.code) for one in record.diagnostics if self._wanted(one)}
+            suggested = [
+                (found, one)
+                for found in record.items
+                for one in found.parsed.diagnostics
+                if one.fix and not found.is_settings and (one.host, one.code) in shown
+            ]
+            if not suggested or (real := suggested[0][0].real_path or path) in self._planned:
+                continue
+            outcome = self._objection_to_file(real) or self._plan(path, real, record)
+            if isinstance(outcome, FileFix):
+                self._planned.add(real)  # another link may lead to it
+                yield outcome
+            elif reason := outcome or next(filter(None, (index.disclosure.objection(*one) for one in suggested)), None):
+                skipped.append((real, Skipped(path, reason)))
+        yield from (one for real, one in skipped if real not in self._planned)
 
-    def _plan(self, path: str, real: str, record: PathRecord) -> FileFix | str:
-        if scope := self._closed_scope(path) or self._closed_scope(real):
-            return _REMEDIES.get(scope, f"it is in a {scope} folder")
+    def _sharing(self, real: str) -> list[Found]:
+        return [found for view in (self._chosen, self._widest) for found in view.index.candidates.in_file(real)]
+
+    def _objection_to_file(self, real: str) -> str | None:
+        """A file that is also a plugin's or the user's is treated as theirs, by whichever path it was reached."""
+        boundary = self._chosen.index.boundary
+        for found in self._sharing(real):
+            if found.source.scope in ("plugin", "managed") and (reason := boundary.objection_to_writing(found)):
+                return reason
+        if not self._user_files and any(found.source.scope == "user" for found in self._sharing(real)):
+            return f"{encodable(real)} is a user-level file, which needs --fix-user"
+        return None
+
+    def _plan(self, path: str, real: str, record: PathRecord) -> FileFix | str | None:
+        """None when the engine offers no fix."""
+        offered = [one.fix for one in record.diagnostics if one.fix and self._wanted(one)]
+        if not offered:
+            return None
         data = syscalls.read(real, limits.AGENT_FILE_BYTES)
         if not isinstance(data, bytes):
             return "it changed meanwhile"
         if path != encodable(path) or data.decode(errors="replace").encode() != data:
             return "its name or its text is not UTF-8"
-        move = next((one.fix for one in record.diagnostics if one.fix and one.fix.move_to), None)
+        if not os.access(real, os.W_OK) or not os.stat(real).st_mode & 0o222:  # root may write to anything
+            return f"{real} is read-only"
+        move = next((fix for fix in offered if fix.move_to), None)
         if move is None or move.move_to is None:
-            after, titles = self._apply_fixes(path, data)
-            return FileFix(path, data, after, titles) if after != data else "the fix would make another tool refuse it"
-        after, titles = self._apply_fixes(move.move_to, data)
-        if reason := next(filter(None, (move_objection(view, move.move_to, after) for view in self._views)), None):
-            return reason
+            after, titles = self._apply_fixes(path, real, data)
+            return FileFix(path, real, data, after, titles) if after != data else "another tool would lose by the fix"
+        after, titles = self._apply_fixes(move.move_to, real, data)
         names = {one.name for one in overlay(self._chosen, move.move_to, after).definitions}
         claims = {("path", move.move_to), *((name, record.items[0].source.path) for name in names)}
         if claims & self._claimed:
             return "another file is being moved to that place, or has that name"
         self._claimed |= claims
-        return FileFix(path, data, after, (move.title, *titles), move.move_to)
+        return FileFix(path, real, data, after, (move.title, *titles), move.move_to)
 
-    def _closed_scope(self, path: str) -> str | None:
-        while path not in self._closed and path != "/":
-            path = os.path.dirname(path)
-        return self._closed.get(path)
-
-    def _apply_fixes(self, path: str, data: bytes) -> tuple[bytes, tuple[str, ...]]:
+    def _apply_fixes(self, path: str, real: str, data: bytes) -> tuple[bytes, tuple[str, ...]]:
         """One fix at a time, since each moves the ranges of the rest."""
-
-        def accepting(text: bytes) -> set[str]:
-            return {host for view in self._views for host in accepting_hosts(overlay(view, path, text))}
-
         steps: dict[bytes, tuple[str, ...]] = {data: ()}
         while len(steps) <= 4 * limits.DIAGNOSTICS_PER_FILE:
-            before, titles = accepting(data), steps[data]
-            offered = overlay(self._chosen, path, data).diagnostics
-            tried = ((one.fix.title, apply_fix(data, one)) for one in offered if one.fix and one.fix.edits)
-            if not (step := next(((title, text) for title, text in tried if accepting(text) >= before), None)):
+            titles = steps[data]
+            offered = filter(self._wanted, overlay(self._chosen, path, data).diagnostics)
+            step = next((one for one in offered if one.fix and one.fix.edits and self._is_safe(real, data, one)), None)
+            if step is None or step.fix is None:
                 break
-            title, data = step
+            data = apply_fix(data, step)
             if data in steps:  # two hosts pull in opposite ways; stop where a second run would stop too
                 break
-            steps[data] = (*titles, title)
+            steps[data] = (*titles, step.fix.title)
         return data, steps[data]
 
-
-def _closed_places(views: set[ViewState], open_scopes: set[str]) -> dict[str, str]:
-    """The scope of each folder and file that is not ours to change, even where a project's link leads to it."""
-    scans = [scan for view in views for host_scan in view.host_scans for scan in host_scan.scans.values()]
-    closed: dict[str, str] = {}
-    for scan in sorted(scans, key=lambda scan: scan.source.scope != "user"):  # a plugin's claim is the stronger
-        if scan.source.scope not in open_scopes:
-            reals = (found.real_path for found in scan.found.values() if found.real_path)
-            closed |= dict.fromkeys((scan.root, os.path.realpath(scan.root), *reals), scan.source.scope)
-    return closed
+    def _is_safe(self, real: str, data: bytes, diagnostic: Diagnostic) -> bool:
+        """For the hosts that only the widest view knows of."""
+        index = self._widest.index
+        readers = () if self._widest is self._chosen else index.candidates.in_file(real)
+        own = next((found for found in readers if found.source.host == diagnostic.host), None)
+        return not (own and index.disclosure.objection_to_edit(own, FixSubject(data), diagnostic))

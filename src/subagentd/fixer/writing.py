@@ -1,4 +1,4 @@
-"""Carry out a repair: atomically, through links, and never over anything unforeseen."""
+"""Write a planned fix: atomically, and never over anything unforeseen."""
 
 import errno
 import os
@@ -20,6 +20,8 @@ class _ChangedError(Exception):
 def write_fix(file_fix: FileFix) -> str | None:
     """Returns why it was skipped, if it was."""
     try:
+        if os.path.realpath(file_fix.path) != file_fix.real_path:
+            raise _ChangedError
         _require_unchanged(file_fix.path, file_fix.before)
         if file_fix.move_to:
             _move(file_fix.path, file_fix.move_to)

@@ -1,1 +1,1 @@
-"""Bytes to data with positions. Knows of no host, path or disk; broken input is ordinary data."""
+"""Bytes to data with positions. It knows no host's keys or habits, and no paths. Broken input is ordinary data."""

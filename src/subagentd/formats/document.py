@@ -1,5 +1,6 @@
 """What every format yields: data, where each part of it stands, and faults."""
 
+import re
 from typing import Any
 
 from msgspec import Struct, field
@@ -12,9 +13,12 @@ Span = tuple[int, int]
 
 KeyPath = tuple[str | int, ...]
 
+_MARKS = re.compile("[\ufdd8\ufdd9]")  # noncharacters, which Unicode keeps for such internal use
+_EXCERPT = re.compile("\ufdd8[^\ufdd9]*\ufdd9")
+
 
 class Replacement(Struct, frozen=True):
-    """One replacement that removes a fault."""
+    """One edit that fixes a fault."""
 
     title: str
     span: Span
@@ -46,10 +50,23 @@ def too_many_nodes(span: Span | None = None) -> Fault:
 
 
 def too_deep(span: Span | None = None) -> Fault:
-    return Fault("too-large", f"The data is nested past the depth limit of {limits.DATA_DEPTH}", "Flatten it", span)
+    return Fault("too-large", f"The data exceeds the depth limit of {limits.DATA_DEPTH}", "Flatten it", span)
+
+
+def cite(name: str) -> str:
+    """A name or a key, short enough for a message. It is always shown, so never use it for a file's values."""
+    line = _MARKS.sub("", name[:41]).partition("\n")[0]
+    return f"`{line}`" if line == name and len(line) <= 40 else f"`{line[:40]}…`"
 
 
 def excerpt(value: str) -> str:
-    """A piece of the file, short enough for a message."""
-    line = value[:41].partition("\n")[0]
-    return f"`{line}`" if line == value and len(line) <= 40 else f"`{line[:40]}…`"
+    """A piece of a file, for a fault's message. It is marked, so that it can be left out where the file is secret."""
+    return f"\ufdd8{cite(value)}\ufdd9"
+
+
+def with_excerpts(message: str) -> str:
+    return message if message.isascii() else _MARKS.sub("", message)
+
+
+def without_excerpts(message: str) -> str:
+    return _EXCERPT.sub(lambda match: "this text" if match.start() else "This text", message)

@@ -1,25 +1,34 @@
 """Find the fences of a Markdown file's frontmatter. Hosts differ on where they may stand."""
 
 import re
-from typing import Literal
 
 from msgspec import Struct
 
 from subagentd.formats.document import Fault, Replacement, Span
 from subagentd.formats.text import bare_returns, line_span, newline_of
 
-Fences = Literal["strict", "trimmed", "anywhere"]
-"""`strict`: the first line opens, and a later line closes. `trimmed`: white space may come first, and is cut from
-both ends of the YAML. `anywhere`: opens as `strict`, and closes at the next `---`, even inside a line."""
-
-_OPENING = re.compile(r"---[^\S\r\n]*(?:\r\n?|\n)")
-_TRIMMED_OPENING = re.compile(r"\s*---")
 _SECOND_OPENING = re.compile(r"(?:\r?\n)?(---\r?\n)(?=(?:name|description):)")
-_CLOSING = re.compile(r"[\r\n]---")
+_NEAR_FENCE = re.compile(r"^---[^\r\n]*", re.MULTILINE)
 _LATE_OPENING = re.compile(r"^([ \t]*)---[ \t]*\r?\n(?=\s{0,99}[\w-]{1,99} ?:)", re.MULTILINE)
 _AGENT_KEY = re.compile(r"^[ \t]{0,9}(?:name|description) ?[:=]", re.MULTILINE | re.IGNORECASE)
 _OTHER_FENCE = re.compile(r"\s*(?:[—–]+-*|--|-{4,}|---\w+|\\---|\+\+\+|```\w*)[ \t]*\r?$", re.MULTILINE)
 _HEAD = 4096
+
+
+class Fences(Struct, frozen=True):
+    """Which lines open and close the frontmatter."""
+
+    opening: re.Pattern[str]
+    """Matched at the start of the file. The YAML starts where the match ends."""
+    closing: re.Pattern[str]
+    """Searched for after that. The YAML ends where the match starts, and the body starts where it ends."""
+    trims: bool = False
+    """Whether white space is cut from both ends of the YAML."""
+
+
+FIRST_LINE = re.compile(r"---[^\S\r\n]*(?:\r\n?|\n)")
+NEXT_LINE = re.compile(r"[\r\n](---)")
+"""Any line that starts with three hyphens."""
 
 
 class Split(Struct, frozen=True):
@@ -35,7 +44,7 @@ class Split(Struct, frozen=True):
 
 
 def split(text: str, fences: Fences) -> Split:
-    opening = (_TRIMMED_OPENING if fences == "trimmed" else _OPENING).match(text)
+    opening = fences.opening.match(text)
     if not opening:
         return _unopened(text)
     start = opening.end()
@@ -50,40 +59,51 @@ def split(text: str, fences: Fences) -> Split:
                 Replacement("Remove one `---`", span, ""),
             )
         )
-    end = text.find("---", start) if fences == "anywhere" else _closing(text, start, fences)
-    if end < 0:
+    # Empty frontmatter has one line break, which belongs to both fences.
+    if not (closing := fences.closing.search(text, start) or fences.closing.match(text, start - 1)):
         return Split(fault=_unclosed(text, start))
-    cut = (end, end + 3) if text[max(start, line_span(text, end)[0]) : end].strip() else None
-    if fences == "anywhere":
-        return Split((start, end), end + 3, cut=cut)
-    if fences == "strict":
-        return Split((start, max(start, end - 1)), end + 3)
+    end = max(start, closing.start())
+    dashes = text.index("---", closing.start())
+    cut = (dashes, dashes + 3) if text[max(start, line_span(text, dashes)[0]) : dashes].strip() else None
+    if not fences.trims:
+        return Split((start, end), closing.end(), cut=cut)
     inside = text[start:end]
     first = start + len(inside) - len(inside.lstrip())
-    return Split((first, first + len(inside.strip())), end + 3)
-
-
-def _closing(text: str, start: int, fences: Fences) -> int:
-    if fences == "trimmed":
-        return text.find("\n---", start) + 1 or -1
-    closing = _CLOSING.search(text, start) or _CLOSING.match(text, start - 1)
-    return closing.start() + 1 if closing else -1
+    return Split((first, first + len(inside.strip())), closing.end())
 
 
 def _unclosed(text: str, start: int) -> Fault:
     if "\r---" in text and (endings := bare_returns(text)):
         return endings
     opening = line_span(text, text.index("---"))
+    if near := _NEAR_FENCE.search(text, start):
+        return _inexact(text, near.span(), "closing")
     if indented := re.compile(r"^[ \t]+---", re.MULTILINE).search(text, start):
         remedy = "Start both fences and every key at the left margin"
         return Fault("no-frontmatter", "The closing `---` is indented", remedy, indented.span())
     return Fault("no-frontmatter", "The frontmatter has no closing `---`", "Add one below the last key", opening)
 
 
+def _inexact(text: str, line: Span, which: str) -> Fault:
+    """For a line that starts with `---` and is not accepted as a fence."""
+    after = text[line[0] + 3 : line[1]]
+    if not after:
+        add_break = Replacement("End the line", (line[1], line[1]), newline_of(text))
+        return Fault("no-frontmatter", f"No line break follows the {which} `---`", "Add one", line, add_break)
+    if after.isspace():
+        strip = Replacement("Remove the spaces after `---`", line, "---")
+        return Fault("no-frontmatter", f"Spaces follow the {which} `---`", "Remove them", line, strip)
+    return Fault("no-frontmatter", f"More text follows the {which} `---`", "Put `---` on a line of its own", line)
+
+
 def _unopened(text: str) -> Split:
     first_line = line_span(text, 0)
     remedy = "Start the file with `---`, the keys, and `---` again"
+    if endings := text.startswith("---\r") and bare_returns(text):
+        return Split(fault=endings)
     late = _LATE_OPENING.search(text, 0, _HEAD)
+    if late and not late.start() and not late[1]:
+        return Split(fault=_inexact(text, first_line, "opening"))
     if late and _AGENT_KEY.search(text, late.end(), late.end() + _HEAD) and "```" not in text[: late.start()]:
         return _opened_late(text, late)
     if not text.strip():
@@ -107,7 +127,7 @@ def _opened_late(text: str, opening: re.Match[str]) -> Split:
     if opening[1]:
         remedy = "Start the file with `---`, and every key at the left margin"
         return Split(fault=Fault("no-frontmatter", "The opening `---` is indented", remedy, opening.span(1)))
-    end = _closing(text, opening.end(), "strict")
+    end = closing.start(1) if (closing := NEXT_LINE.search(text, opening.end() - 1)) else -1
     span = 0, len(above.rstrip("\r\n")) or len(above)
     fix = None
     if not above.strip():

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def plain(value: Any) -> Any:
-    """Spell as text what JSON cannot hold. The value must already be within the limits on size and depth."""
+    """Spell as text what JSON cannot represent. The value must already be within the limits on size and depth."""
     match value:
         case dict():
             return {key: plain(item) for key, item in value.items()}

@@ -54,7 +54,7 @@ def _wide_encoding(data: bytes) -> str | None:
 
 
 def line_span(text: str, offset: int) -> Span:
-    """The line that holds an offset, less its ending."""
+    """The line that contains an offset, less its ending."""
     start = text.rfind("\n", 0, offset) + 1
     end = text.find("\n", offset)
     end = len(text) if end < 0 else end

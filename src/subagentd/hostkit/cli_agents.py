@@ -6,11 +6,10 @@ from typing import Any
 import msgspec
 
 from subagentd.errors import InvalidParamsError
-from subagentd.formats.document import Document, excerpt
+from subagentd.formats.document import Document, cite
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.sources import named
+from subagentd.hostkit.result import ParseResult, named
 from subagentd.vfs.parse_cache import fingerprint
 
 
@@ -21,11 +20,11 @@ def read_cli_agents(host: Host, agents: Mapping[str, Any]) -> list[tuple[ParseRe
     results = []
     for name, entry in agents.items():
         if not name.strip() or not isinstance(entry, dict):
-            raise InvalidParamsError(f"cli_agents: the entry {excerpt(name)} must have a name and be an object")
+            raise InvalidParamsError(f"cli_agents: the entry {cite(name)} must have a name and be an object")
         parsed = host.cli_parser(Report(host.name, b"", "refuses it"), Document(entry | {"name": name}))
         if parsed.agent is None:
             reasons = " ".join(one.message for one in parsed.diagnostics if one.severity == "error")
-            raise InvalidParamsError(f"cli_agents: the entry {excerpt(name)} is not valid. {reasons}")
+            raise InvalidParamsError(f"cli_agents: the entry {cite(name)} is not valid. {reasons}")
         rangeless = tuple(msgspec.structs.replace(one, range=None, fix=None) for one in parsed.diagnostics)
         parsed = named(msgspec.structs.replace(parsed, diagnostics=rangeless), name)
         results.append((parsed, fingerprint(msgspec.json.encode(entry))))

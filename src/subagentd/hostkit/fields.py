@@ -4,29 +4,21 @@ from itertools import islice
 from typing import Any
 
 from subagentd import limits
-from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, excerpt
+from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, cite, excerpt
 from subagentd.formats.plain import kind_of, plain
 from subagentd.formats.text import line_span
 from subagentd.formats.yaml.quoting import quoted
+from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.spelling import letters, near_miss, one_of
-from subagentd.model import Code, Key, Severity
+from subagentd.model import Code, Severity
 
 _TOOL_LIMITS = frozenset({"tools", "allowedtools", "enabledtools", "disallowedtools", "disabledtools"})
 
 
-class KeyTable:
-    """The top-level keys that a host reads. It drives reading, "did you mean" and completion alike."""
-
-    def __init__(self, *keys: Key) -> None:
-        self.keys = keys
-        self.by_name = {key.name: key for key in keys}
-        self.spellings = {key.name: (key.name, *key.spellings) for key in keys}
-        self.key_of = {spelling: key for key in keys for spelling in self.spellings[key.name]}
-        self.known = tuple(self.key_of)
-
-
 class Fields:
+    """Reads one document's top-level values. Each getter reports a bad value, and then returns its default."""
+
     def __init__(self, report: Report, document: Document, table: KeyTable, *, strict: bool = False) -> None:
         """With `strict`, a value of the wrong type refuses the file; without, it is ignored."""
         self.report = report
@@ -34,7 +26,7 @@ class Fields:
         self.data = document.data
         self._table = table
         self._strict = strict
-        self._explained: set[str] = set()
+        self.explained: set[str] = set()
         report.name_span = document.value_spans.get(("name",))
 
     def spelling(self, name: str) -> str | None:
@@ -50,7 +42,7 @@ class Fields:
         return (name, None) if key is None else (key, self.data[key])
 
     def span(self, path: KeyPath, *, of_key: bool = False) -> Span:
-        """Where a value stands, or failing that its key, or whatever holds it."""
+        """Where a value stands, or failing that its key, or whatever contains it."""
         keys, values = self.document.key_spans, self.document.value_spans
         while path:
             for spans in (keys, values) if of_key else (values, keys):
@@ -70,16 +62,16 @@ class Fields:
         self.warn_key((key,), "ignored-field", f"A plugin's agent cannot have `{key}`", "ignores it", remedy)
 
     def wrong_type(self, key: str, wanted: str, severity: Severity = "warning") -> None:
-        self._bad_value(key, f"`{key}` is {kind_of(self.data[key])}", f"Make it {wanted}", None, severity)
+        self.bad_value(key, f"`{key}` is {kind_of(self.data[key])}", f"Make it {wanted}", None, severity)
 
-    def _bad_value(self, key: str, cause: str, remedy: str, fix: Replacement | None, severity: Severity) -> None:
+    def bad_value(self, key: str, cause: str, remedy: str, fix: Replacement | None, severity: Severity) -> None:
         if self._strict or severity == "error":
             self.report.refuse(Fault("invalid-field", cause, remedy, self.span((key,)), fix))
         else:
             self.report.add(severity, Fault("ignored-field", cause, remedy, self.span((key,)), fix), "ignores it")
 
     def required_text(self, name: str, *, trim: bool = True, mistaken_for: tuple[str, ...] = ()) -> str:
-        """Empty after a fault."""
+        """Text that must be present and not blank. After a fault it is empty."""
         if name not in self.data:
             self._missing(name, mistaken_for)
             return ""
@@ -101,14 +93,14 @@ class Fields:
         return ""
 
     def _missing(self, name: str, mistaken_for: tuple[str, ...]) -> None:
-        meant = (key for key in self._unknown() if near_miss(key, self._table.known) == name)
+        meant = (key for key in self.unknown_keys() if self._table.suggest(key) == name)
         if key := next(meant, None) or next((key for key in mistaken_for if key in self.data), None):
-            self._explained.add(key)
+            self.explained.add(key)
             why = "keys are case-sensitive" if key.lower() == name else "that is another key"
             cause = f"`{name}` is written as {excerpt(key)}, and {why}"
-            self.report.refuse(self._rename("missing-field", key, name, cause))
-        elif nested := next((path for path in self.document.key_spans if path[-1] == name and _may_hold(path)), None):
-            self._explained.add(str(nested[0]))
+            self.report.refuse(self.rename("missing-field", key, name, cause))
+        elif nested := next((path for path in self.document.key_spans if path[-1] == name and _is_in_maps(path)), None):
+            self.explained.add(str(nested[0]))
             cause = f"`{name}` is not at the top level: it belongs to {excerpt(str(nested[0]))} above it"
             fault = Fault("missing-field", cause, "Move it to the top, unindented", self.span(nested, of_key=True))
             self.report.refuse(fault)
@@ -133,7 +125,7 @@ class Fields:
         if type(value) is int and least <= value < 2**63:
             return value
         if value is not None:
-            self._bad_value(key, f"`{key}` is not a whole number from {least}", "Make it one", None, "warning")
+            self.bad_value(key, f"`{key}` is not a whole number from {least}", "Make it one", None, "warning")
         return None
 
     def choice(self, name: str, *, any_case: bool = False, severity: Severity = "warning") -> str | None:
@@ -149,33 +141,33 @@ class Fields:
         plainly = span and meant and letters(meant) == letters(value)
         fix = Replacement(f"Write `{meant}`", span, quoted(meant)) if span and meant and plainly else None
         remedy = f"Write `{meant}`, if you meant that" if meant else f"Use {one_of(allowed)}"
-        self._bad_value(key, f"{excerpt(value)} is not a value of `{key}`", remedy, fix, severity)
+        self.bad_value(key, f"{excerpt(value)} is not a value of `{key}`", remedy, fix, severity)
         return None
 
-    def _unknown(self) -> list[str]:
+    def unknown_keys(self) -> list[str]:
         known = self._table.key_of
         return list(islice((key for key in self.data if key not in known), limits.DIAGNOSTICS_PER_FILE))
 
-    def _rename(self, code: Code, key: str, meant: str, cause: str) -> Fault:
+    def rename(self, code: Code, key: str, meant: str, cause: str) -> Fault:
         span = self.span((key,), of_key=True)
         free = self.spelling(self._table.key_of[meant].name) is None and (key,) in self.document.key_spans
-        fix = Replacement(f"Rename {excerpt(key)} to `{meant}`", span, meant) if free else None
+        fix = Replacement(f"Rename {cite(key)} to `{meant}`", span, meant) if free else None
         return Fault(code, cause, f"If you meant `{meant}`, write that", span, fix)
 
     def check_keys(self) -> None:
         """Report keys that the host does not read. Unless it is strict, only near misses are worth a word."""
-        for key in self._unknown():
-            if key in self._explained:
+        for key in self.unknown_keys():
+            if key in self.explained:
                 continue
-            meant = near_miss(key, self._table.known)
+            meant = self._table.suggest(key)
             cause = f"{excerpt(key)} is not a known key"
             if self._strict:
                 unknown = Fault("unknown-field", cause, "Remove it", self.span((key,), of_key=True))
-                self.report.refuse(self._rename("unknown-field", key, meant, cause) if meant else unknown)
+                self.report.refuse(self.rename("unknown-field", key, meant, cause) if meant else unknown)
             elif limit := self._lost_tool_limit(key, meant):
-                self.report.warn(self._rename("unrestricted-tools", key, limit, cause), "gives the agent every tool")
+                self.report.warn(self.rename("unrestricted-tools", key, limit, cause), "gives the agent every tool")
             elif meant and (letters(meant) == letters(key) or self.spelling(self._table.key_of[meant].name) is None):
-                self.report.warn(self._rename("unknown-field", key, meant, cause), "ignores it")
+                self.report.warn(self.rename("unknown-field", key, meant, cause), "ignores it")
 
     def _lost_tool_limit(self, key: str, meant: str | None) -> str | None:
         written = letters(key[:99]) if letters(key[:99]) in _TOOL_LIMITS else letters(meant or "")
@@ -189,7 +181,7 @@ class Fields:
         return {key: plain(value) for key, value in self.data.items() if key not in known or key in kept}
 
 
-def _may_hold(path: KeyPath) -> bool:
+def _is_in_maps(path: KeyPath) -> bool:
     """Whether a key here may have slipped in. An item of a list has a `name` of its own."""
     return all(isinstance(step, str) for step in path)
 

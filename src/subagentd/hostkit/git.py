@@ -1,6 +1,7 @@
 """Find a workspace's repository through the recording reader, so that `git init` is noticed."""
 
 import os
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -14,12 +15,22 @@ class Lineage(Struct, frozen=True):
     root: str | None
 
 
-def lineage(reader: Reader, workspace: str | None) -> Lineage:
+def has_git_entry(reader: Reader, folder: str) -> bool:
+    return reader.exists(os.path.join(folder, ".git"))
+
+
+def has_repository(reader: Reader, folder: str) -> bool:
+    """Stricter: a `.git` folder counts only with a `HEAD` in it."""
+    marker = os.path.join(folder, ".git")
+    return reader.exists(os.path.join(marker, "HEAD") if reader.is_folder(marker) else marker)
+
+
+def lineage(reader: Reader, workspace: str | None, is_root: Callable[[Reader, str], bool] = has_git_entry) -> Lineage:
     folders: list[str] = []
     folder = workspace
     while folder:
         folders.append(folder)
-        if reader.exists(os.path.join(folder, ".git")):
+        if is_root(reader, folder):
             return Lineage(folders, folder)
         folder = _parent(reader, folder)
     return Lineage(folders, None)
@@ -38,15 +49,29 @@ def _first_line(data: bytes) -> str:
     return os.fsdecode(data[:4096].partition(b"\n")[0]).strip()
 
 
-def main_checkout(reader: Reader, root: str) -> str | None:
-    """The checkout that a linked worktree belongs to."""
+def git_folder(reader: Reader, root: str) -> str | None:
+    """Where a `.git` file points, as in a linked worktree or a submodule."""
     marker = os.path.join(root, ".git")
     pointer = None if reader.is_folder(marker) else reader.load(marker, _first_line)
     if not isinstance(pointer, str) or not pointer.startswith("gitdir:"):
         return None
-    own = normal_path(reader.real(root), pointer.removeprefix("gitdir:").strip())
-    shared = reader.load(os.path.join(own, "commondir"), _first_line)
-    if not isinstance(shared, str):  # a submodule
+    return normal_path(reader.real(root), pointer.removeprefix("gitdir:").strip())
+
+
+def main_checkout(reader: Reader, root: str) -> str | None:
+    """The checkout that a linked worktree belongs to."""
+    own = git_folder(reader, root)
+    shared = own and reader.load(os.path.join(own, "commondir"), _first_line)
+    if not own or not isinstance(shared, str):  # a submodule
         return None
     checkout, name = os.path.split(normal_path(own, shared))
     return checkout if name == ".git" else None
+
+
+def is_registered_worktree(reader: Reader, root: str) -> bool:
+    """Whether the main checkout points back at this worktree. It does not at one that was moved or copied."""
+    own = git_folder(reader, root)
+    back = own and reader.load(os.path.join(own, "gitdir"), _first_line)
+    if not own or not isinstance(back, str):
+        return False
+    return reader.real(normal_path(own, back)) == reader.real(os.path.join(root, ".git"))

@@ -1,17 +1,18 @@
 """The interface of a host: where it looks, what is in a file, and which definition wins."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from subagentd.catalog import TITLES
 from subagentd.formats.document import Document
-from subagentd.hostkit.fields import KeyTable
+from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import AgentParser, ParseResult
-from subagentd.hostkit.sources import Found, Layout, Source
-from subagentd.model import Agent
+from subagentd.hostkit.sources import Found, Layout, Location
+from subagentd.hostkit.vocabulary import Purpose
+from subagentd.model import SCOPES, Agent, Directory
 
 if TYPE_CHECKING:
     from subagentd.hostkit.planner import Planner
@@ -30,33 +31,58 @@ def last_path_wins(path: str) -> bytes:
 
 @dataclass(frozen=True, kw_only=True)
 class Host:
+    """One coding tool's rules. Its functions are pure: the engine decides when to call them, and caches the results."""
+
     name: str
 
-    # Where?
+    # Where does it look?
     plan: Callable[["Planner"], None]
-    """Adds the folders that it reads by default, best first within each scope."""
+    """Adds the places that it reads by default, best first within each scope."""
     plan_given: Callable[["Planner"], None] = lambda _planner: None
     """Adds the files that the view's parameters name."""
+    plan_directory: Callable[["Planner", Directory], None] = lambda planner, one: planner.folder(one.path, one.scope)
     takes_plugin_files: bool = False
     layout: Layout
     builtins: tuple[Agent, ...]
+    borrows: Mapping[str, AgentParser] = field(default_factory=dict)
+    """The other hosts whose agents folders it reads, each with the parser that it uses there."""
+    is_fallback: bool = False
+    """Whether the merged view shows its reading of a file that the folder's owner refuses, even if it is not in use."""
 
-    # What?
+    # Where in a repository, for `check PATH`?
+    project_markers: tuple[str, ...] = ()
+    """Relative paths, any of which makes a folder a package that uses this host."""
+    manifests: tuple[str, ...] = ()
+    """Relative paths, any of which makes a folder a bundle: a plugin, a marketplace or an extension."""
+    plan_bundle: Callable[["Planner", str], None] = lambda _planner, _root: None
+    """Adds the agents of the bundle in a folder, as if it were installed and enabled."""
+
+    # What is in a file?
     keys: KeyTable
+    tools: Mapping[Purpose, str] = field(default_factory=dict)
+    """Its names for the tools that most hosts have."""
     parser: AgentParser
-    place: Callable[[Source, str, ParseResult], ParseResult] = lambda _source, _path, parsed: parsed
-    """Adds what the file's path decides, such as its name."""
+    place: Callable[[Location, ParseResult], ParseResult] = lambda _location, parsed: parsed
+    """Adds what the file's location decides, such as its name."""
     cli_parser: Callable[[Report, Document], ParseResult] | None = None
     fails_on_unreadable: tuple[str, ...] = ()
     """Whether an unreadable "file" or "folder" stops it from loading anything."""
 
-    # Which?
+    # Which definition wins?
+    scope_order: tuple[str, ...] | None = SCOPES
+    """Best first. With None, the order in which `plan` adds sources is their rank."""
     path_order: Callable[[str], bytes]
     tie_rule: str
-    inherit: Callable[[list[Found]], list[Found]] = lambda candidates: candidates
-    """Completes one name's candidates, given best first, from each other."""
+    name_key: Callable[[str], str] = lambda name: name
+    """Definitions compete when this gives the same for their names."""
+    more_keys: Callable[[Found], tuple[str, ...]] = lambda _found: ()
+    """They also compete when they share one of these, which must differ from every name key."""
+    combine: Callable[[list[Found], Any], list[Found]] = lambda candidates, _details: candidates
+    """Given all that compete, best first and refused ones too, and `Plan.details`: each as the others leave it."""
+    winners: Callable[[list[Found]], list[Found]] = lambda active: active[:1] * len(active)
+    """For each active definition, best first, the one that the host uses in its place, which may be itself."""
     loose_names: bool = False
-    """Whether a name also matches in any case, and by alias."""
+    """Whether a lookup also matches a name in any case, and an alias."""
 
     @property
     def title(self) -> str:

@@ -1,34 +1,36 @@
-"""Read a Markdown agent file as one host does."""
+"""Read a Markdown agent file in the dialect of one host. What a host does beyond strict YAML, it supplies itself."""
 
-import re
-import textwrap
+from collections.abc import Callable
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from subagentd.formats import frontmatter
-from subagentd.formats.document import Document, Fault, Replacement, Span, excerpt
+from subagentd.formats.document import Document, Fault, Span, excerpt
 from subagentd.formats.frontmatter import Fences, Split
-from subagentd.formats.text import line_span, newline_of
 from subagentd.formats.yaml import loader, pitfalls
 from subagentd.formats.yaml.loader import Failure, Flavour
 from subagentd.formats.yaml.recovery import recover
-from subagentd.formats.yaml.repair import repair
 from subagentd.hostkit.report import Report
+from subagentd.hostkit.vocabulary import VOCABULARY
 
-_TOOL_LIMIT = re.compile(r"^(?:tools|disallowedTools):", re.MULTILINE)
+FIRST_LINE_ONLY = "keeps only its first line, and reads the rest as keys"
 
 
 class Dialect(Struct, frozen=True):
     flavour: Flavour
     fences: Fences
-    forgiving: bool = False
-    """Takes a BOM, bytes that are not UTF-8 and notes without frontmatter, and repairs YAML."""
+    takes_bom: bool = False
+    replaces_bytes: bool = False
+    """Whether bytes that are not UTF-8 are replaced. Otherwise they refuse the file."""
+    skips_notes: bool = False
+    """Whether a file with no sign of frontmatter, such as a README, is only worth a note."""
     unique_keys: bool = False
+    parse: Callable[[Report, "Dialect", Split, Span], Document] | None = None
+    """In place of `parse_strictly`. It is given the fences that were found, and the span of the YAML."""
 
 
 class MarkdownFile(Struct, frozen=True):
-    """`document` is None without frontmatter. After a refusal it holds what the author meant."""
+    """`document` is None without frontmatter. After a refusal it contains what the author meant."""
 
     document: Document | None
     body: str
@@ -36,92 +38,64 @@ class MarkdownFile(Struct, frozen=True):
 
 def read_markdown(report: Report, dialect: Dialect) -> MarkdownFile:
     text = report.text
-    report.check_encoding(takes_bom=dialect.forgiving, replaces_bytes=dialect.forgiving)
+    report.check_encoding(takes_bom=dialect.takes_bom, replaces_bytes=dialect.replaces_bytes)
     parts = frontmatter.split(text, dialect.fences)
-    if parts.fault and parts.is_note and dialect.forgiving:
-        report.add("info", parts.fault, "takes it for a note and passes over it")
+    if parts.fault and parts.is_note and dialect.skips_notes:
+        report.add("info", parts.fault, "takes it for a note and skips it")
     elif parts.fault:
         report.refuse(parts.fault)
     if parts.yaml is None:
         return MarkdownFile(None, text.strip())
-    document = _parse(report, dialect, parts.yaml) if parts.cut is None else _parse_cut(report, dialect, parts)
-    _check_pitfalls(report, dialect, document)
+    if dialect.parse:
+        document = dialect.parse(report, dialect, parts, parts.yaml)
+    else:
+        document = parse_strictly(report, dialect.flavour, parts.yaml)
+    check_pitfalls(report, document, unique_keys=dialect.unique_keys)
     return MarkdownFile(document, text[0 if parts.fault else parts.body :].strip())
 
 
-def _parse(report: Report, dialect: Dialect, span: Span) -> Document:
-    text = report.text
-    result = loader.load(text, span, dialect.flavour)
-    if isinstance(result, Document):
-        if cut := pitfalls.cut_by_line_break(text, span, result):
-            report.warn(cut, "keeps only its first line, and reads the rest as keys")
-        return result
-    if dialect.fences == "trimmed" and (indented := _indented_mapping(report, span, dialect.flavour)):
-        return indented
-    if odd_fence := frontmatter.odd_opening(text):  # one host reads what follows three hyphens as YAML
-        report.refuse(odd_fence)
-        return Document(whole=False)
-    meant, faults = recover(text, span, dialect.flavour, result)
-    if dialect.forgiving and result.fault.code == "syntax" and (repaired := repair(text, span)):
-        _report_repair(report, span, repaired, faults)
-        return repaired
-    report.fatal |= result.raises
+def parse_strictly(report: Report, flavour: Flavour, span: Span) -> Document:
+    result = load_yaml(report, flavour, span)
+    return result if isinstance(result, Document) else refuse_yaml(report, flavour, span, result)
+
+
+def load_yaml(report: Report, flavour: Flavour, span: Span) -> Document | Failure:
+    """Warns of a description that runs on and happens to parse. A failure is left to the caller."""
+    result = loader.load(report.text, span, flavour)
+    if isinstance(result, Document) and (cut := pitfalls.cut_by_line_break(report.text, span, result, VOCABULARY)):
+        report.warn(cut, FIRST_LINE_ONLY)
+    return result
+
+
+def explain_failure(report: Report, flavour: Flavour, span: Span, failure: Failure) -> tuple[Document, list[Fault]]:
+    """What the author meant, and every cause of the failure. Nothing is reported."""
+    if odd_fence := frontmatter.odd_opening(report.text):  # what follows the three hyphens was read as YAML
+        return Document(whole=False), [odd_fence]
+    return recover(report.text, span, flavour, VOCABULARY, failure)
+
+
+def refuse_yaml(report: Report, flavour: Flavour, span: Span, failure: Failure) -> Document:
+    """Refuse the file for every cause, and return what the author meant."""
+    meant, faults = explain_failure(report, flavour, span, failure)
+    report.fatal |= failure.raises
     for fault in faults:
         report.refuse(fault)
     return meant
 
 
-def _report_repair(report: Report, span: Span, repaired: Document, faults: list[Fault]) -> None:
-    cut = pitfalls.cut_by_line_break(report.text, span, repaired)
-    for fault in faults:
-        if cut and fault.span == cut.span:
-            report.warn(replace(fault, code="truncated-value"), "keeps only its first line, and reads the rest as keys")
-        else:
-            report.add("info", replace(fault, code="not-portable"), "has to repair the file, which other tools refuse")
-
-
-def _parse_cut(report: Report, dialect: Dialect, parts: Split) -> Document:
-    """The frontmatter ends at a `---` inside a line. Any syntax error is that dash's doing, not the author's."""
-    assert parts.yaml and parts.cut  # noqa: PT018 (not a test)
-    text = report.text
-    fault = Fault("truncated-value", "This `---` ends the frontmatter", "Write the dash another way", parts.cut)
-    result = loader.load(text, parts.yaml, dialect.flavour)
-    document = result if isinstance(result, Document) else repair(text, parts.yaml)
-    if document is None or not all(document.data.get(key) for key in ("name", "description")):
-        report.refuse(fault)
-        return Document(whole=False)
-    report.warn(fault, "cuts the value here and takes the rest for the prompt")
-    if limit := _TOOL_LIMIT.search(text, parts.cut[1], max(text.find("\n---", parts.cut[1]), 0)):
-        cause = "This tool limit comes after a `---` that ends the frontmatter"
-        report.warn(Fault("unrestricted-tools", cause, "Remove that `---`", limit.span()), "never reads it")
-    return document
-
-
-def _indented_mapping(report: Report, span: Span, flavour: Flavour) -> Document | None:
-    """Trimming takes the indent off the first key alone, which breaks a mapping that is indented as a whole."""
-    text = report.text
-    start = line_span(text, span[0])[0]
-    if not text[start : span[0]].isspace():
-        return None
-    if isinstance(document := loader.load(text, (start, span[1]), flavour), Failure):
-        return None
-    flush = textwrap.dedent(text[start : span[1]].replace("\r\n", "\n")).replace("\n", newline_of(text))
-    fix = Replacement("Move the keys to the left margin", (start, span[1]), flush)
-    cause = "The whole frontmatter is indented"
-    report.refuse(Fault("syntax", cause, "Start the keys at the left margin", (start, span[0]), fix))
-    return document
-
-
-def _check_pitfalls(report: Report, dialect: Dialect, document: Document) -> None:
-    for fault in pitfalls.cut_by_comment(report.text, document):
+def check_pitfalls(report: Report, document: Document, *, unique_keys: bool) -> None:
+    """Report valid YAML that does not say what its author meant."""
+    for fault in pitfalls.cut_by_comment(report.text, document, VOCABULARY):
         report.add("warning" if fault.fix else "info", fault, "drops the rest of the line")
-    for fault in pitfalls.cut_by_property(report.text, document):
+    for fault in pitfalls.cut_by_property(report.text, document, VOCABULARY):
         report.warn(fault, "drops that word")
-    for fault in pitfalls.odd_names(report.text, document):
+    for fault in pitfalls.odd_names(report.text, document, VOCABULARY):
         report.warn(fault, "keeps them as part of the value")
+    # The lines of a description that was cut short are read as keys, and that has its own diagnostic.
+    cut = [fault.span for _, fault, _ in report.faults if fault.code == "truncated-value" and fault.span]
     for key, span in document.repeated_keys:
         cause = f"{excerpt(key)} is given again further down"
-        if dialect.unique_keys:
+        if unique_keys:
             report.refuse(Fault("syntax", cause, "Remove one of them", span))
-        else:
+        elif not any(start <= span[0] < end for start, end in cut):
             report.warn(Fault("ignored-field", cause, "Remove one of them", span), "ignores this one")

@@ -9,34 +9,43 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
 from subagentd.formats.text import decode
-from subagentd.hostkit.report import diagnose, guess_name
-from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.sources import Layout, Source
+from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.report import guess_name
+from subagentd.hostkit.result import FixSubject, ParseResult
+from subagentd.hostkit.sources import Layout, Source, stem
 from subagentd.model import Fix, encodable
 
 _SUFFIXES = {".md": (".md", ".markdown", ".mdx", ".mdc", ".md.txt"), ".toml": (".toml", ".toml.txt")}
 _OTHER_FORMATS = (".yaml", ".yml")
+AGENT_SUFFIXES = tuple(suffix for suffixes in _SUFFIXES.values() for suffix in suffixes)
+"""The endings of agent files, and of files that only need renaming to be one."""
 _FRONTMATTER = re.compile(r"\s*---")
 _DESCRIBED = re.compile(r"^[ \t]{0,9}(?:description ?[:=]|developer_instructions ?=)", re.MULTILINE | re.IGNORECASE)
 
 
 class Misplacement(Struct, frozen=True):
+    """Why a host does not read a file where it is."""
+
     cause: str
     remedy: str
     move_to: str | None = None
     certain: bool = False
-    """Worth a warning whatever the file holds."""
+    """Worth a warning whatever the file contains."""
 
 
 class Sniffed(Struct, frozen=True):
+    """The signs, near the start of a file, that it was meant to be an agent."""
+
     name: str | None
     described: bool
     fenced: bool
+    fix_subject: FixSubject | None
 
 
 def sniff(data: bytes) -> Sniffed:
     head = decode(data[:8192]).text
-    return Sniffed(guess_name(head), bool(_DESCRIBED.search(head)), bool(_FRONTMATTER.match(head)))
+    described = bool(_DESCRIBED.search(head))
+    return Sniffed(guess_name(head), described, bool(_FRONTMATTER.match(head)), FixSubject(data) if described else None)
 
 
 def relevant_suffixes(layout: Layout) -> tuple[str, ...]:
@@ -51,6 +60,8 @@ def classify(source: Source, path: str, siblings: Collection[str]) -> Misplaceme
         return True
     *folders, name = path[len(source.path.rstrip("/")) + 1 :].split("/")
     if len(folders) > layout.depth or name.startswith(".#"):  # Emacs marks an open file with a dangling link
+        return False
+    if layout.skips and any(map(layout.skips, (*folders, name))):
         return False
     if layout.shape == "folder-each":
         return _in_folder_each(source, layout, folders, path, siblings)
@@ -69,7 +80,10 @@ def _wrong_suffix(layout: Layout, path: str) -> Misplacement | bool:
             return Misplacement(cause, "Rename it", path[: -len(suffix)] + layout.suffix)
     if path.lower().endswith((*_SUFFIXES, *_OTHER_FORMATS)):
         wanted = "TOML" if layout.suffix == ".toml" else "Markdown with frontmatter"
-        return Misplacement(cause, f"Rewrite it as {wanted}, or move it to the folder of the tool that it is for")
+        remedy = f"Rewrite it as {wanted}, or move it to the folder of the tool that it is for"
+        # Markdown among TOML files is a prompt in the wrong format even without frontmatter, unless it is a README.
+        is_prompt = layout.suffix == ".toml" and path.endswith(".md") and not stem(path).upper().startswith("README")
+        return Misplacement(cause, remedy, certain=is_prompt)
     return False
 
 
@@ -88,7 +102,7 @@ def _in_folder_each(
         own_folder = name[: -len(layout.suffix)]
         move_to = os.path.join(folder, own_folder, layout.entry_file) if name != layout.entry_file else None
         remedy = f"Move it to `<name>/{layout.entry_file}`"
-        return Misplacement("This file lies directly in the agents folder", remedy, move_to, certain=True)
+        return Misplacement("This file is directly in the agents folder", remedy, move_to, certain=True)
     alone = len(siblings) < 100 and sum(other.lower().endswith(layout.suffix) for other in siblings) == 1
     move_to = os.path.join(folder, layout.entry_file) if alone else None
     remedy = f"Rename the definition to `{layout.entry_file}`"
@@ -108,4 +122,6 @@ def misplaced(source: Source, path: str, misplacement: Misplacement, seen: Sniff
         diagnostic = replace(
             diagnostic, fix=Fix(encodable(f"Move to {shown}"), move_to=encodable(misplacement.move_to))
         )
-    return ParseResult(name=seen.name if like_an_agent else None, diagnostics=(diagnostic,))
+    return ParseResult(
+        name=seen.name if like_an_agent else None, diagnostics=(diagnostic,), fix_subject=seen.fix_subject
+    )

@@ -1,4 +1,4 @@
-"""A host's three answers, and the planner with which it gives the first: where does it look?"""
+"""The planner, with which a host says where it looks. It lists sources and reads settings, but no agent file."""
 
 import os
 import sys
@@ -7,17 +7,20 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from subagentd import limits
-from subagentd.formats.document import Fault, excerpt
+from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.cli_agents import read_cli_agents
+from subagentd.hostkit.diagnostics import diagnose, diagnose_unread
+from subagentd.hostkit.examine import require_encodable
+from subagentd.hostkit.gates import Gate
 from subagentd.hostkit.host import Host
-from subagentd.hostkit.report import diagnose
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.sources import Found, Source
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
-from subagentd.model import SCOPES, Diagnostic, encodable
+from subagentd.model import Agent, Diagnostic, encodable
 from subagentd.vfs.parse_cache import fingerprint
 
 T = TypeVar("T")
@@ -41,11 +44,14 @@ class Reader(Protocol):
 
 @dataclass
 class Plan:
+    """Where one host looks in one view, and what its settings say."""
+
     sources: list[Source] = field(default_factory=list)
     given: list[Found] = field(default_factory=list)
-    """What needs no agent file: built-ins, command-line agents, roles in config files, faults in settings."""
-    denied: dict[str, str] = field(default_factory=dict)
-    """Each denied name, and the settings file that denies it."""
+    """What needs no agent file: built-ins, command-line agents, agents in settings, faults in settings."""
+    gates: list[Gate] = field(default_factory=list)
+    details: Any = None
+    """The host's own data, for its `combine`. It is compared."""
     in_use: bool = False
 
 
@@ -54,83 +60,124 @@ class Planner:
         self.host = host
         self.spec = spec
         self.reader = reader
-        self.plan = Plan()
         self._options = options
+        directories = spec.directories + (options.directories if spec.include_defaults else ())
+        self._directories = [one for one in dict.fromkeys(directories) if one.host == host.name]
+        self._bundles = [bundle.root for bundle in spec.bundles if bundle.host == host.name]
+        named = bool(self._directories or self._bundles) if options.hosts is None else host.name in options.hosts
+        self.plan = Plan(in_use=named)
+        self._cli_agents = spec.cli_agents
         self._ranks: dict[object, int] = {}
         self._order = 0
+        self._last_of_scope: dict[str, int] = {}
+        self._appending = False
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether the view reports on this host. Ask after `own_folder`, before reading another host's settings."""
+        return self.plan.in_use or self.spec.host != "all"
 
     def system_folder(self, path: str, on_macos: str | None = None) -> str:
         chosen = on_macos if on_macos and sys.platform == "darwin" else path
         return normal_path(self._options.system_root, chosen.lstrip("/"))
 
     def wants(self, scope: str) -> bool:
-        return scope != "user" or self.spec.include_user
+        return not self._is_off_limits(scope) and (scope != "user" or self.spec.include_user)
+
+    def _is_off_limits(self, scope: str) -> bool:
+        return self.spec.repository and scope in ("user", "managed")
 
     def own_folder(self, path: str, scope: str) -> None:
         """A folder whose existence shows that someone uses this host."""
         if self.wants(scope) and self.reader.is_folder(path):
-            self.plan.in_use = True
+            self.mark_in_use()
 
-    def source(self, path: str | None, scope: str, *, rank: str = "", tier: str = "", **details: Any) -> Source:
+    def mark_in_use(self) -> None:
+        self.plan.in_use |= self._options.hosts is None
+
+    def source(self, path: str | None, scope: str, *, rank: str = "", tier: str = "", **more: Any) -> Source:
         """Sources that name the same `rank` tie. `tier` ranks one with another scope than its own."""
         self._order += 1
-        place = SCOPES.index(tier or scope), self._ranks.setdefault(rank or self._order, self._order)
-        details = {"origin": self.host.name, "parser": self.host.parser, **details}
-        return Source(host=self.host.name, scope=scope, path=path, rank=place, order=self._order, **details)
+        position = self._ranks.setdefault(rank or self._order, self._order)
+        if self.host.scope_order:
+            group = self.host.scope_order.index(tier or scope)
+        else:
+            group = self._last_of_scope.get(scope, position) if self._appending else position
+            self._last_of_scope[scope] = group
+        more = {"origin": self.host.name, "parser": self.host.parser, "tier": tier or scope, **more}
+        return Source(host=self.host.name, scope=scope, path=path, rank=(group, position), order=self._order, **more)
 
-    def folder(self, path: str, scope: str, **details: Any) -> None:
-        self.file(path, scope, **({"layout": self.host.layout} | details))
+    def folder(self, path: str, scope: str, **more: Any) -> None:
+        """An agents folder. `more` are arguments of `source`, and fields of `Source`."""
+        self.file(path, scope, **({"layout": self.host.layout} | more))
 
-    def file(self, path: str, scope: str, **details: Any) -> None:
+    def file(self, path: str, scope: str, **more: Any) -> None:
         if self.wants(scope):
-            self.plan.sources.append(self.source(path, scope, **details))
+            self.plan.sources.append(self.source(path, scope, **more))
+
+    def define(self, source: Source, parsed: ParseResult, path: str | None = None, *, part: int = 0) -> None:
+        """An agent that has no file of its own. `path` is the settings file that defines it."""
+        if self.wants(source.scope):
+            digest = fingerprint(msgspec.json.encode((parsed.agent, parsed.prompt.text)))
+            real_path = path and self.reader.real(path)
+            found = Found(source=source, path=path, real_path=real_path, parsed=parsed, digest=digest, part=part)
+            self.plan.given.append(found)
+
+    def builtins(self, *agents: Agent) -> None:
+        source = self.source(None, "builtin", rank="built-ins")
+        for agent in agents:
+            self.define(source, ParseResult(agent, name=agent.name))
+
+    def cli_agents(self) -> None:
+        """A host calls this only where the order of its plan decides their rank."""
+        if given := self._cli_agents:
+            self._cli_agents, source = None, self.source(None, "cli")
+            for parsed, digest in read_cli_agents(self.host, msgspec.json.decode(given)):
+                self.plan.given.append(Found(source=source, path=None, parsed=parsed, digest=digest))
 
     def settings(self, path: str, scope: str, parser: Callable[[bytes], Settings[T]]) -> T | None:
-        loaded = self.reader.load(path, parser)
+        """Read a settings file, and report its faults. None when it is absent or refused."""
+        loaded = None if self._is_off_limits(scope) else self.reader.load(path, parser)
         if loaded is None:
             return None
         if isinstance(loaded, Fault):
-            loaded = Settings(None, (diagnose(self.host.name, "error", loaded, SETTINGS_REFUSAL),))
+            loaded = Settings(None, (diagnose_unread(self.host.name, loaded, SETTINGS_REFUSAL),))
         self.report(path, scope, *loaded.diagnostics)
         return loaded.value
 
-    def report(self, path: str, scope: str, *diagnostics: Diagnostic) -> None:
+    def report(self, path: str | None, scope: str, *diagnostics: Diagnostic) -> None:
         if diagnostics and self.wants(scope):
             parsed = ParseResult(diagnostics=diagnostics)
-            source = self.source(path, scope)
-            self.plan.given.append(Found(source=source, path=path, parsed=parsed, is_agent_file=False))
+            self.plan.given.append(
+                Found(source=self.source(path, scope), path=path, parsed=parsed, is_agent_file=False)
+            )
 
     def listed_files(self, manifest: str, root: str, entries: list[str]) -> list[str]:
         """The paths that a plugin's manifest lists. One that does not exist is reported there."""
         if len(entries) > limits.FOLDER_ENTRIES:
-            cause = f"`agents` passes the limit of {limits.FOLDER_ENTRIES:,} entries"
-            fault = Fault("too-large", cause, "List fewer")
+            fault = Fault("too-large", f"`agents` exceeds the limit of {limits.FOLDER_ENTRIES:,} entries", "List fewer")
             self.report(manifest, "plugin", diagnose(self.host.name, "error", fault, "loads none of them"))
             return []
         exists = {path: self.reader.exists(path) for path in (normal_path(root, entry) for entry in entries)}
         for path in [path for path in exists if not exists[path]][: limits.DIAGNOSTICS_PER_FILE]:
-            cause = f"`agents` lists {excerpt(encodable(os.path.relpath(path, root)))}, which does not exist"
+            cause = f"`agents` lists {cite(encodable(os.path.relpath(path, root)))}, which does not exist"
             fault = Fault("invalid-field", cause, "Correct the path, or remove it")
-            self.report(manifest, "plugin", diagnose(self.host.name, "warning", fault, "passes over it"))
+            self.report(manifest, "plugin", diagnose(self.host.name, "warning", fault, "skips it"))
         return [path for path in exists if exists[path]]
 
     def make(self) -> Plan:
-        host, spec = self.host, self.spec
+        host = self.host
         host.plan_given(self)
-        if spec.cli_agents:
-            source = self.source(None, "cli")
-            for parsed, digest in read_cli_agents(host, msgspec.json.decode(spec.cli_agents)):
-                self.plan.given.append(Found(source=source, path=None, parsed=parsed, digest=digest))
-        if spec.include_defaults:
+        if self.spec.include_defaults:
             host.plan(self)
-            source = self.source(None, "builtin")
-            for agent in host.builtins:
-                parsed, digest = ParseResult(agent, name=agent.name), fingerprint(msgspec.json.encode(agent))
-                self.plan.given.append(Found(source=source, path=None, parsed=parsed, digest=digest))
-        for directory in dict.fromkeys(spec.directories + (self._options.directories if spec.include_defaults else ())):
-            if directory.host == host.name:
-                self.folder(directory.path, directory.scope)
-                self.plan.in_use = True
-        if self._options.hosts is not None:
-            self.plan.in_use = host.name in self._options.hosts
+        self.cli_agents()
+        for root in self._bundles:
+            host.plan_bundle(self, root)
+        self._appending = True
+        for directory in self._directories:
+            host.plan_directory(self, directory)
+        if self.spec.include_defaults:
+            self.builtins(*host.builtins)
+        require_encodable([found.parsed for found in self.plan.given])
+        self.plan.given = [replace(found, is_settings=True) for found in self.plan.given]
         return self.plan

@@ -1,35 +1,20 @@
-"""What a host makes of some bytes, wherever they lie, and the report in which it gathers their faults."""
+"""Collect the faults that one host finds in one file."""
 
 import re
+from typing import Any
 
 from msgspec.structs import replace
 
 from subagentd import limits
-from subagentd.catalog import TITLES
 from subagentd.formats import toml_data
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.text import Lines, decode
-from subagentd.hostkit.result import ParseResult, Prompt
+from subagentd.hostkit.diagnostics import diagnose, host_fails
+from subagentd.hostkit.result import FixSubject, ParseResult, Prompt
 from subagentd.model import Agent, Diagnostic, Edit, Fix, Position, Range, Severity
 
 _NAME_LINE = re.compile(r"""^[ \t]{0,9}name ?[:=][ \t]*["'“]?([^"'”\r\n]{1,256})""", re.MULTILINE | re.IGNORECASE)
 _BOM_RANGE = Range(Position(0, 0), Position(0, 1))
-
-
-def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Lines | None = None) -> Diagnostic:
-    """`effect` is what the host does about the fault, such as "ignores it"."""
-    message = f"{fault.cause}, so {TITLES[host]} {effect}. {fault.remedy}."
-    place = lines.range(fault.span) if lines and fault.span else None
-    change = fault.fix
-    fix = Fix(change.title, (Edit(lines.range(change.span), change.text),)) if lines and change else None
-    return Diagnostic(host=host, severity=severity, code=fault.code, message=message, range=place, fix=fix)
-
-
-def host_fails(host: str) -> Diagnostic:
-    fault = Fault(
-        "host-fails", "One file or folder that it cannot read ends its search", "Mend this one, or move it away"
-    )
-    return diagnose(host, "error", fault, "loads no agents at all")
 
 
 def guess_name(text: str) -> str | None:
@@ -41,6 +26,8 @@ _BOM_FAULT = Fault("encoding", "The file starts with a UTF-8 byte order mark (BO
 
 
 class Report:
+    """One file's decoded text, and the faults found in it so far. `refusal` is what the host does after an error."""
+
     def __init__(self, host: str, data: bytes, refusal: str = "does not load this file") -> None:
         self.host = host
         self.decoded = decode(data)
@@ -52,6 +39,7 @@ class Report:
         self.name_span: Span | None = None
         self.faults: list[tuple[Severity, Fault, str]] = []
         self._refusal = refusal
+        self._data = data
 
     def restart(self, refusal: str) -> None:
         """Go on to a part of the text that stands or falls by itself."""
@@ -94,13 +82,17 @@ class Report:
             found.append(replace(diagnostic, fix=None) if self.decoded.fault else diagnostic)
         return (*found, host_fails(self.host)) if self.fatal else tuple(found)
 
-    def result(self, agent: Agent | None = None, prompt: str = "") -> ParseResult:
-        name = agent.name if agent else None
+    def result(self, agent: Agent | None = None, prompt: str = "", details: Any = None) -> ParseResult:
+        """`agent` counts only if nothing has refused the file."""
+        name = (agent and agent.name) or None
+        diagnostics = self.diagnostics() if self.faults or self.fatal else ()
+        subject = FixSubject(self._data) if any(one.fix for one in diagnostics) else None
         if self.refused or agent is None:
-            return ParseResult(name=(name or guess_name(self.text) or "")[:256] or None, diagnostics=self.diagnostics())
+            name = (name or guess_name(self.text) or "")[:256] or None
+            return ParseResult(name=name, diagnostics=diagnostics, details=details, fix_subject=subject)
         name_range = self.name_span and self.lines.range(self.name_span)
         return ParseResult(
-            agent, Prompt.of(prompt), name or None, self.diagnostics() if self.faults else (), name_range
+            agent, Prompt.of(prompt), name, diagnostics, name_range, details=details, fix_subject=subject
         )
 
 

@@ -1,10 +1,11 @@
 """What a host makes of some bytes, wherever they are stored."""
 
-from collections.abc import Callable
-from typing import ClassVar
+from collections.abc import Callable, Hashable
+from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from subagentd.model import Agent, Diagnostic, Range
 
@@ -31,8 +32,18 @@ class Prompt:
 NO_PROMPT = Prompt.of("")
 
 
+class FixSubject:
+    """The bytes of a file that has a fix on offer, and what vetting has found so far. It lives as long as the parse."""
+
+    __slots__ = ("data", "objections")
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.objections: dict[Hashable, str | None] = {}
+
+
 class ParseResult(Struct, frozen=True, gc=False):
-    """`agent` is None when the host refuses the file. Diagnostics have no path yet."""
+    """One host's reading of some bytes. `agent` is None when it refuses them. Diagnostics have no path yet."""
 
     agent: Agent | None = None
     prompt: Prompt = NO_PROMPT
@@ -40,9 +51,22 @@ class ParseResult(Struct, frozen=True, gc=False):
     """The name that the file gives, or was meant to give."""
     diagnostics: tuple[Diagnostic, ...] = ()
     name_range: Range | None = None
-    unless_inherited: Diagnostic | None = None
-    """An error that stands only if no lower layer supplies a description."""
     named_by_folder: bool = False
+    is_bare: bool = False
+    """It loads with none of its keys read, as any text would. So loading does not show that it is an agent file."""
+    more: tuple["ParseResult", ...] = ()
+    """The further agents of a file that defines several."""
+    details: Any = None
+    """The host's own data, for its `place`, its gates and its `combine`. It is compared, and never served."""
+    fix_subject: FixSubject | None = None
 
 
 AgentParser = Callable[[bytes], ParseResult]
+
+
+def named(parsed: ParseResult, name: str) -> ParseResult:
+    return replace(parsed, name=name, agent=parsed.agent and replace(parsed.agent, name=name))
+
+
+def with_diagnostics(parsed: ParseResult, *diagnostics: Diagnostic) -> ParseResult:
+    return replace(parsed, diagnostics=(*parsed.diagnostics, *diagnostics))

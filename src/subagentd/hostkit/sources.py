@@ -1,23 +1,25 @@
 """Places where a host looks, and what it finds there."""
 
 import os
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from subagentd import limits
 from subagentd.hostkit.result import AgentParser, ParseResult
-from subagentd.model import Diagnostic, Related, encodable
+from subagentd.model import Related, encodable
 from subagentd.vfs.parse_cache import fingerprint
 
 
 class Layout(Struct, frozen=True):
-    """How an agents folder holds its files."""
+    """How the files in an agents folder are arranged."""
 
     suffix: str
     shape: Literal["flat", "nested", "folder-each"]
     entry_file: str = ""
+    skips: Callable[[str], bool] | None = None
+    """Given the name of a file or subfolder, whether the host leaves it out. Nothing is said of those."""
 
     @property
     def depth(self) -> int:
@@ -33,25 +35,20 @@ class Reason(Struct, frozen=True):
     path: str | None = None
 
 
-class Declaration(Struct, frozen=True):
-    """What a config file says of a role, unless the role's own file says otherwise."""
-
-    name: str
-    description: str = ""
-    nicknames: tuple[str, ...] = ()
-
-
-class Source(Struct, frozen=True, kw_only=True):
-    """A folder with a layout, one file without, or with no path a list that is not on disk."""
+class Source(Struct, frozen=True, kw_only=True, cache_hash=True):
+    """One place that a host reads: a folder with a layout, one file without, or with no path a list not on disk."""
 
     host: str
     origin: str
+    """The host whose folder it is."""
     scope: str
     path: str | None
     rank: tuple[int, int]
     """Lower is better. One name twice at one rank is a collision."""
     order: int
     """Settles a tie within a rank."""
+    tier: str
+    """The scope that it ranks with in the merged view."""
     tie_rule: str | None = None
     """Why it wins a tie with another source, where the host's usual rule does not say."""
     parser: AgentParser
@@ -60,23 +57,49 @@ class Source(Struct, frozen=True, kw_only=True):
     inactive: Reason | None = None
     not_searched: Reason | None = None
     """Set on a folder where people put agents but the host does not look. Its path is the right folder."""
-    declaration: Declaration | None = None
     excluded: frozenset[str] = frozenset()
     """Real paths that another source reads."""
-    owner_parser: AgentParser | None = None
-    """When set, only the files that these rules refuse are read."""
+    only_if_owner: Literal["accepts", "refuses"] | None = None
+    """In another host's folder, restricts it to the files that this other host accepts, or refuses."""
+    details: Any = None
+    """The host's own data. It must be hashable."""
+
+
+class Location(Struct, frozen=True, gc=False):
+    """Where a file was found."""
+
+    source: Source
+    path: str
+    real_path: str
+    is_link: bool = False
+    through_link: bool = False
+    """Whether the file, or a folder between it and the source's own, is a link."""
+
+    @property
+    def steps(self) -> list[str]:
+        """The subfolders below the source, then the file's name."""
+        root = self.source.path if self.source.layout and self.source.path else os.path.dirname(self.path)
+        return encodable(self.path[len(root.rstrip("/")) + 1 :]).split("/")
 
 
 class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
-    """One host's reading of one file, in its place. Compared by identity, so it can key a map cheaply."""
+    """One host's parse result in its place. Compared by identity, so that it can key a map cheaply."""
 
     source: Source
     path: str | None
     real_path: str | None = None
     parsed: ParseResult
     digest: str = ""
+    part: int = 0
+    """Tells the definitions in one file apart."""
     is_agent_file: bool = True
-    """False for a stray, a folder or a settings file: the host gives no verdict on those."""
+    """False for a misplaced file, a folder or a settings file's faults: the host gives no verdict on those."""
+    is_settings: bool = False
+    """It comes from planning, so its file may contain secrets."""
+    inactive: Reason | None = None
+    """Set by `Host.combine`, where other definitions switch this one off."""
+    explanation: str | None = None
+    """Set by `Host.combine`, where rank alone does not say why it wins or loses. It has no full stop."""
     parse: object = None
     """Keeps the cached parse alive for as long as anything refers to this."""
 
@@ -88,17 +111,9 @@ class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
         source = self.source
         return fingerprint(repr((source.origin, source.scope, source.plugin, self.path, self.name)).encode())
 
-    def placed(self, diagnostic: Diagnostic) -> Diagnostic:
-        path = self.path and encodable(self.path)
-        return replace(diagnostic, path=path, name=diagnostic.name or self.name, message=encodable(diagnostic.message))
-
     def related(self, message: str) -> Related:
         return Related(self.path and encodable(self.path), message)
 
 
 def stem(path: str) -> str:
     return encodable(os.path.splitext(os.path.basename(path))[0])
-
-
-def named(parsed: ParseResult, name: str) -> ParseResult:
-    return replace(parsed, name=name, agent=parsed.agent and replace(parsed.agent, name=name))

@@ -1,4 +1,4 @@
-"""What a view is a view of."""
+"""The parameters that identify a view, and the daemon's options that apply to every view."""
 
 import os
 
@@ -6,6 +6,13 @@ from msgspec import Struct
 
 from subagentd.environment import expand_home
 from subagentd.model import Directory, PluginFile
+
+
+class Bundle(Struct, frozen=True):
+    """The source folder of a plugin, a marketplace or an extension."""
+
+    host: str
+    root: str
 
 
 class ViewSpec(Struct, frozen=True, kw_only=True, cache_hash=True):
@@ -16,19 +23,27 @@ class ViewSpec(Struct, frozen=True, kw_only=True, cache_hash=True):
     env: tuple[tuple[str, str], ...]
     include_user: bool = True
     include_defaults: bool = True
-    profile: str = "agent"
+    profile: str | None = None
+    """None leaves the choice to the host."""
     directories: tuple[Directory, ...] = ()
     cli_agents: bytes | None = None
     """JSON, because a map cannot be hashed."""
     plugin_files: tuple[PluginFile, ...] = ()
+    repository: bool = False
+    """For `check PATH`: no user-level or system file is read, and trust and approval are assumed."""
+    bundles: tuple[Bundle, ...] = ()
 
     @property
     def home(self) -> str:
         return dict(self.env)["HOME"]
 
+    def raw_variable(self, name: str) -> str | None:
+        """As it is written. None when it is unset or empty."""
+        return dict(self.env).get(name)
+
     def variable(self, name: str) -> str | None:
         """The folder that a variable names, as a host started in the workspace would take it."""
-        value = dict(self.env).get(name)
+        value = self.raw_variable(name)
         if value is None:
             return None
         return normal_path(self.workspace or self.home, expand_home(value, self.home))

@@ -1,12 +1,11 @@
-"""Did you mean."""
+"""Find the word that a misspelt one was meant to be, for "did you mean"."""
 
 from difflib import get_close_matches
 from functools import lru_cache
 
-from subagentd.formats.yaml.entries import AGENT_KEYS
+from subagentd.hostkit.vocabulary import VOCABULARY
 
 _LONGEST_KEY = 48
-_SHORT_FORMS = {"desc": "description", "effort": "model_reasoning_effort", "reasoningeffort": "model_reasoning_effort"}
 
 
 def letters(word: str) -> str:
@@ -22,9 +21,7 @@ def near_miss(word: str, known: tuple[str, ...]) -> str | None:
 def _near_miss(word: str, known: tuple[str, ...]) -> str | None:
     written = letters(word)
     by_letters = {letters(name): name for name in reversed(known)}
-    if written not in by_letters and _SHORT_FORMS.get(written) in known:
-        return _SHORT_FORMS[written]
-    if written in by_letters or word in AGENT_KEYS:
+    if written in by_letters or word in VOCABULARY.keys:
         return by_letters.get(written)
     swapped = (written[:at] + written[at + 1] + written[at] + written[at + 2 :] for at in range(len(written) - 1))
     close = [one for one in swapped if one in by_letters] or get_close_matches(written, by_letters, 1, 0.82)

@@ -1,22 +1,25 @@
-"""deepagents: one folder per agent, holding AGENTS.md."""
+"""deepagents: one folder per agent, containing AGENTS.md."""
 
 import os
 
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
+from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences
+from subagentd.formats.yaml.loader import PYYAML
 from subagentd.hostkit import git
-from subagentd.hostkit.fields import Fields, KeyTable
-from subagentd.hostkit.fixes import with_harmless_fixes
+from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.host import Host, last_path_wins
+from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.markdown import Dialect, read_markdown
 from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report, diagnose
-from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.sources import Layout, Reason, Source, named
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.result import ParseResult, named
+from subagentd.hostkit.sources import Layout, Location, Reason
 from subagentd.model import Agent, Key, encodable
 
-_DIALECT = Dialect("pyyaml", "strict")
+_DIALECT = Dialect(PYYAML, Fences(FIRST_LINE, NEXT_LINE))
 _KEYS = KeyTable(
     Key("name", "what the agent is called; without it, the folder's name"),
     Key("description", "when to hand work to this agent", required=True),
@@ -30,7 +33,8 @@ def _plan(planner: Planner) -> None:
     home = spec.folder("DEEPAGENTS_HOME", ".deepagents")
     root = git.lineage(planner.reader, spec.workspace).root
     project = root and os.path.join(root, ".deepagents", "agents")
-    user = os.path.join(home, spec.profile, "agents")
+    profile = spec.profile or "agent"
+    user = os.path.join(home, profile, "agents")
     if project:
         planner.own_folder(os.path.dirname(project), "project")
         planner.folder(project, "project")
@@ -39,7 +43,7 @@ def _plan(planner: Planner) -> None:
 
     without_profile = os.path.join(home, "agents")
     if without_profile != project:
-        remedy = f"Move it below `{spec.profile}/agents`"
+        remedy = f"Move it below `{profile}/agents`"
         planner.folder(
             without_profile, "user", not_searched=Reason("This path lacks the profile's folder", remedy, user)
         )
@@ -53,7 +57,6 @@ def _plan(planner: Planner) -> None:
         planner.folder(local, "project", not_searched=reason)
 
 
-@with_harmless_fixes
 def _rules(data: bytes) -> ParseResult:
     report = Report("deepagents", data)
     markdown_file = read_markdown(report, _DIALECT)
@@ -75,10 +78,10 @@ def _rules(data: bytes) -> ParseResult:
     return report.result(agent, markdown_file.body.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def _place(_source: Source, path: str, parsed: ParseResult) -> ParseResult:
+def _place(at: Location, parsed: ParseResult) -> ParseResult:
     if parsed.name:
         return parsed
-    if folder := encodable(os.path.basename(os.path.dirname(path))).strip():
+    if folder := encodable(os.path.basename(os.path.dirname(at.path))).strip():
         return replace(named(parsed, folder), named_by_folder=True)
     fault = Fault("missing-field", "`name` is missing, and the folder's name is blank", "Add it")
     return ParseResult(
@@ -91,6 +94,7 @@ HOST = Host(
     plan=_plan,
     layout=Layout(".md", "folder-each", "AGENTS.md"),
     builtins=(Agent(name="general-purpose", description="Takes any task, with the main agent's tools"),),
+    project_markers=(".deepagents",),
     keys=_KEYS,
     parser=_rules,
     place=_place,

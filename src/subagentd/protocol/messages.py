@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from subagentd.catalog import HostName
 from subagentd.model import Definition, Diagnostic, Directory, Key, PluginFile
@@ -21,7 +21,7 @@ class ViewParams(NoParams, frozen=True, kw_only=True):
     env: dict[str, str | None] | None = None
     include_user: bool = True
     include_defaults: bool = True
-    profile: str = "agent"
+    profile: str | UnsetType = UNSET
     directories: tuple[Directory, ...] = ()
     cli_agents: dict[str, Any] | None = None
     plugin_files: tuple[PluginFile, ...] = ()
@@ -97,7 +97,7 @@ class HostExplanation(Struct, frozen=True):
 
 
 class Explanation(Struct, frozen=True):
-    """`suggestions` holds near names, when no host knows anything of the one asked for."""
+    """`suggestions` contains near names, when no host knows anything of the one asked for."""
 
     hosts: dict[str, HostExplanation]
     suggestions: Sequence[str] = ()

@@ -28,16 +28,19 @@ Loaded = CachedParse | Fault | None
 Load = Callable[[Callable[[bytes], Any]], Loaded]
 
 
+PARSER_FAILED = Fault("internal-error", "subagentd failed on this file", "Please report this")
+
+
 def fingerprint(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
 
 
 class ParseCache:
-    """Holds its entries weakly, so a parse goes when the last view that shows it does."""
+    """Parse results by parser and digest. They are kept weakly, so each goes with the last view that shows it."""
 
-    def __init__(self) -> None:
+    def __init__(self, defects: Defects | None = None) -> None:
         self.count = 0
-        self.defects = Defects()
+        self.defects = defects or Defects()
         self._known: WeakValueDictionary[tuple[Parser, str], CachedParse] = WeakValueDictionary()
 
     def __len__(self) -> int:
@@ -54,6 +57,6 @@ class ParseCache:
         try:
             parse = self._known[parser, digest] = CachedParse(digest, parser(data))
         except Exception as error:  # a defect in a parser must cost one file, not every view
-            cause = f"subagentd could not make sense of this file ({type(error).__name__})"
-            return Fault("syntax", cause, "Simplify the file, and please report this")
+            self.defects.record(error, stage="parse")
+            return PARSER_FAILED
         return parse

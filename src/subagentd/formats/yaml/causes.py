@@ -1,10 +1,10 @@
-"""The ways in which one entry of frontmatter goes wrong on its own line or in its items, each with its mend."""
+"""The ways in which one entry of frontmatter goes wrong on its own line or in its items, each with its fix."""
 
 import re
 from collections.abc import Callable
 
 from subagentd.formats.document import Fault, Replacement, Span, excerpt
-from subagentd.formats.yaml.entries import LIST_KEYS, PROSE_KEYS, Entry
+from subagentd.formats.yaml.entries import Entry
 from subagentd.formats.yaml.quoting import CURLY_QUOTED, as_meant, quoted, without_curly_quotes
 
 _COLON = re.compile(r":(?=\s|$)")
@@ -23,7 +23,7 @@ def on_one_line(entry: Entry) -> Fault | None:
 def in_items(text: str, entry: Entry) -> Fault | None:
     """For the lines below a key that has no value of its own, or only a block's header."""
     below = entry.line.end, entry.span[1]
-    if not entry.value and entry.key not in PROSE_KEYS and (bullet := _BULLET.search(text, *below)):
+    if not entry.value and not entry.is_prose and (bullet := _BULLET.search(text, *below)):
         fix = Replacement("Start each item with `- `", below, _BULLET.sub(r"\1- ", text[slice(*below)]))
         return Fault("syntax", "This item starts with a Markdown bullet", "Start each with `- `", bullet.span(), fix)
     if _BLOCK_HEADER.fullmatch(entry.value) and entry.rest and entry.loose_lines() == entry.rest:
@@ -68,7 +68,7 @@ def _curly_quotes(entry: Entry) -> Fault | None:
         cause,
         "Use straight quotes",
         (0, len(entry.value)),
-        without_curly_quotes(curly, is_list=entry.key in LIST_KEYS),
+        without_curly_quotes(curly, is_list=entry.is_list),
     )
 
 
@@ -83,7 +83,7 @@ def _json_habits(entry: Entry) -> Fault | None:
             comma,
             Replacement("Remove the comma", comma, ""),
         )
-    if entry.key in LIST_KEYS and _QUOTED_ITEMS.fullmatch(value.removesuffix(",")):
+    if entry.is_list and _QUOTED_ITEMS.fullmatch(value.removesuffix(",")):
         fix = Replacement(f"Make `{entry.key}` a list", span, f"[{value}]")
         return Fault(
             "syntax", f"`{entry.key}` has several quoted items and no brackets", "Put them in `[ ]`", span, fix
@@ -115,12 +115,12 @@ def _broken_quotes(entry: Entry) -> Fault | None:
             return None
         cause = f"The backslash in {excerpt(bad[0])} starts an escape that does not exist, inside double quotes"
         return _quote(entry, cause, "Use single quotes, or double the backslash", bad.span(), inside)
-    if entry.key in LIST_KEYS:  # quoting it whole would put the quotes into the names
+    if entry.is_list:  # quoting it whole would put the quotes into the names
         return Fault(
             "syntax", f"The quotes in `{entry.key}` do not pair up", "Write it as `[a, b]`", _value_span(entry)
         )
     if value.endswith(mark) and value[inner + 1].isalnum():
-        cause = f"`{entry.key}` holds the same quote that wraps it"
+        cause = f"`{entry.key}` contains the same quote that wraps it"
         return _quote(entry, cause, "Wrap it in the other kind of quote", (inner, inner + 1), inside)
     cause = f"`{entry.key}` starts with a quoted part, and more text follows the closing quote"
     return _quote(entry, cause, "Quote the whole value", (0, len(value)), value)
@@ -128,7 +128,7 @@ def _broken_quotes(entry: Entry) -> Fault | None:
 
 def _leading_sign(entry: Entry) -> Fault | None:
     value = entry.value
-    if value[0] in "[{" and entry.key not in PROSE_KEYS:  # a list or a map was meant
+    if value[0] in "[{" and not entry.is_prose:  # a list or a map was meant
         return None
     if _BLOCK_HEADER.fullmatch(value) or not (value[0] in "[]{}*&!|>%@`," or value[:2] in ("- ", "? ")):
         return None
@@ -139,7 +139,7 @@ def _leading_sign(entry: Entry) -> Fault | None:
 def _colon(entry: Entry) -> Fault | None:
     if entry.value[0] in "[{\"'" or not (colon := _COLON.search(entry.value)):
         return None
-    cause = f"`{entry.key}` holds an unquoted colon, which YAML takes for the start of another key"
+    cause = f"`{entry.key}` contains an unquoted colon, which YAML takes for the start of another key"
     return _quote(entry, cause, "Quote the value", colon.span(), entry.value)
 
 
@@ -149,7 +149,7 @@ def _tab(entry: Entry) -> Fault | None:
     at, start = entry.line.start + tab, entry.key_span[1]
     line_end = entry.line.start + len(entry.line.text)
     fix = Replacement("Replace tabs with spaces", (start, line_end), (entry.separator + entry.value).replace("\t", " "))
-    return Fault("syntax", f"The line of `{entry.key}` holds a tab", "Use spaces", (at, at + 1), fix)
+    return Fault("syntax", f"The line of `{entry.key}` contains a tab", "Use spaces", (at, at + 1), fix)
 
 
 _ONE_LINE_CAUSES: tuple[Callable[[Entry], Fault | None], ...] = (

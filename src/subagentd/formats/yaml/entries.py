@@ -6,18 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from subagentd.formats.document import Span
-
-AGENT_KEYS = frozenset(
-    """aliases allowed-tools allowed_tools autoCompactWindow background badgeColor badge_color color description
-    disabled_tools disallowedTools disallowed_tools effort enabled_tools experimental hooks initialPrompt
-    initial_prompt isolation maxTurns max_turns mcpServers mcp_servers memory mode model model_reasoning_effort name
-    nickname_candidates omitClaudeMd permissionMode permission_mode permissions prompt reasoning_effort skills
-    tools""".split()  # noqa: SIM905 (forty quoted words would hide the list)
-)
-"""Keys that some host reads. A line that starts with one is never part of a description."""
-
-PROSE_KEYS = ("description", "prompt", "initialPrompt", "initial_prompt")
-LIST_KEYS = frozenset({"aliases", "nickname_candidates", "skills"}) | {key for key in AGENT_KEYS if "ools" in key}
+from subagentd.formats.vocabulary import Vocabulary
 
 _LINE = re.compile(r"[^\r\n]+")
 _KEY = re.compile(r"(?P<key>\w[\w.-]{0,99}|\"[^\"]{1,99}\"|'[^']{1,99}'|<<)(?P<separator> {0,9}:(?:[ \t]+|$))")
@@ -47,6 +36,8 @@ class Entry(Struct):
     line: Line
     key: str = ""
     separator: str = ""
+    is_prose: bool = False
+    is_list: bool = False
     rest: list[Line] = []
     runs_on: bool = False
 
@@ -79,16 +70,16 @@ class Entry(Struct):
         return [line for line in loose if self.value or not line.text.lstrip().startswith("-")]
 
 
-def entries(text: str, span: Span) -> list[Entry]:
-    found = list(_split(text, span))
+def entries(text: str, span: Span, vocabulary: Vocabulary) -> list[Entry]:
+    found = list(_split(text, span, vocabulary))
     for at, entry in enumerate(found):
         if entry.key == "description" and (entry.is_bare or not entry.value):
-            _absorb_run_on(found, at)
+            _absorb_run_on(found, at, vocabulary)
             break
     return found
 
 
-def _split(text: str, span: Span) -> Iterator[Entry]:
+def _split(text: str, span: Span, vocabulary: Vocabulary) -> Iterator[Entry]:
     entry: Entry | None = None
     margin = 0
     for match in _LINE.finditer(text, *span):
@@ -98,11 +89,12 @@ def _split(text: str, span: Span) -> Iterator[Entry]:
             continue
         if entry is None:
             margin = line.indent
-        key = _key_of(content)
-        if key and (entry is None or line.indent <= margin or (_is_known(key["key"]) and entry.is_bare)):
+        key = _key_of(content, vocabulary)
+        if key and (entry is None or line.indent <= margin or (vocabulary.is_known(key["key"]) and entry.is_bare)):
             if entry:
                 yield entry
-            entry = Entry(line, key["key"], key["separator"])
+            name = key["key"]
+            entry = Entry(line, name, key["separator"], name in vocabulary.prose_keys, vocabulary.is_list(name))
         elif entry:
             entry.rest.append(line)
         else:
@@ -111,35 +103,24 @@ def _split(text: str, span: Span) -> Iterator[Entry]:
         yield entry
 
 
-def _key_of(content: str) -> re.Match[str] | None:
+def _key_of(content: str, vocabulary: Vocabulary) -> re.Match[str] | None:
     if key := _KEY.match(content):
         return key
     if key := _SPACED_KEY.match(content):
         # `Last updated: 2025` is a key of the author's own; `Use it when: a test has just failed` is a sentence.
-        return key if _is_known(key["key"]) or 0 < len(content[key.end() :].split(None, 3)) <= 3 else None
+        return key if vocabulary.is_known(key["key"]) or 0 < len(content[key.end() :].split(None, 3)) <= 3 else None
     key = _KEY_WITH_TYPO.match(content)
-    return key if key and _is_known(key["key"]) else None
+    return key if key and vocabulary.is_known(key["key"]) else None
 
 
-def _style_free(key: str) -> str:
-    return re.sub(r"[ _-]", "", key.lower())
-
-
-_KNOWN_IN_ANY_STYLE = frozenset(map(_style_free, AGENT_KEYS))
-
-
-def _is_known(key: str) -> bool:
-    return _style_free(key) in _KNOWN_IN_ANY_STYLE
-
-
-def _absorb_run_on(found: list[Entry], at: int) -> None:
+def _absorb_run_on(found: list[Entry], at: int, vocabulary: Vocabulary) -> None:
     """Give the description the lines after it that are prose, even those that happen to read as keys."""
     description = found[at]
     suspect = ": " in description.value or description.value.endswith(":") or bool(description.loose_lines())
     last = at
     for number in range(at + 1, len(found)):
         entry = found[number]
-        if _is_known(entry.key):
+        if vocabulary.is_known(entry.key):
             break
         prose = entry.key in _MAYBE_DIALOGUE or entry.key.istitle() or _NARRATION.search(entry.value)
         if (entry.value and (entry.key in _DIALOGUE or (suspect and prose))) or (suspect and entry.loose_lines()):

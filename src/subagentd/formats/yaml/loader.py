@@ -5,7 +5,7 @@ libyaml's event parser does not recurse and never expands an alias, so the limit
 
 import re
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 import yaml
 from msgspec import Struct
@@ -15,14 +15,11 @@ from subagentd import limits
 from subagentd.formats.document import Document, Fault, KeyPath, Span, excerpt, too_deep, too_many_nodes
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span
-from subagentd.formats.yaml.scalars import ScalarError, read_1_1, read_1_2
-
-Flavour = Literal["pyyaml", "rust", "javascript"]
-"""Whose parser to imitate. PyYAML reads YAML 1.1; the others read 1.2."""
+from subagentd.formats.yaml.scalars import ScalarError, ScalarReader, read_1_1, read_1_2
 
 _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE_ESCAPE = re.compile(r"\\(?:u|U0000)[dD][89a-fA-F]")
 # libyaml breaks lines at these, as only YAML 1.1 does. Noncharacters stand in for them while it reads.
 _OLD_BREAKS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
 _HIDE_BREAKS, _SHOW_BREAKS = str.maketrans(_OLD_BREAKS, _STAND_INS), str.maketrans(_STAND_INS, _OLD_BREAKS)
@@ -45,6 +42,22 @@ _COMPLAINTS = (
     ("sequence entries are not allowed", "A list starts on the line of its key", "Start it on the next line"),
 )
 _MISALIGNED = ("This does not line up with the keys or items around it", "Indent it like its neighbours")
+
+
+class Flavour(Struct, frozen=True):
+    """The points on which YAML parsers differ. The defaults are those of YAML 1.2, with `<<`."""
+
+    read_scalar: ScalarReader = read_1_2
+    is_pyyaml: bool = False
+    """Breaks lines at NEL, LS and PS as YAML 1.1 does, and refuses tabs between tokens."""
+    surrogate_escapes: bool = True
+    """Whether a pair of escapes may spell one character, as in JSON."""
+    merge_keys: bool = True
+    unknown_tags: bool = True
+    """Whether a list or a map may have any tag. `read_scalar` decides for scalars."""
+
+
+PYYAML = Flavour(read_1_1, is_pyyaml=True, unknown_tags=False)
 
 
 class Failure(Struct, frozen=True):
@@ -103,16 +116,17 @@ def _join_surrogates(text: str) -> str:
 class _Builder:
     def __init__(self, source: str, base: int, flavour: Flavour) -> None:
         self._base = self._end = base
-        self._old = flavour == "pyyaml"
+        self._is_pyyaml = flavour.is_pyyaml
+        self._flavour = flavour
         self._restore: list[Callable[[str], str]] = []
-        if not self._old and not source.isascii() and any(mark in source for mark in _OLD_BREAKS):
+        if not self._is_pyyaml and not source.isascii() and any(mark in source for mark in _OLD_BREAKS):
             source = source.translate(_HIDE_BREAKS)
             self._restore.append(lambda text: text.translate(_SHOW_BREAKS))
         # PyYAML's own scanner refuses tabs that libyaml takes, and takes the escaped surrogates that libyaml refuses.
-        surrogates = flavour != "rust" and _SURROGATE_ESCAPE.search(source)
+        surrogates = flavour.surrogate_escapes and _SURROGATE_ESCAPE.search(source)
         if surrogates:
             self._restore.append(_join_surrogates)
-        loader = yaml.BaseLoader if surrogates or (self._old and "\t" in source) else _FAST_LOADER
+        loader = yaml.BaseLoader if surrogates or (self._is_pyyaml and "\t" in source) else _FAST_LOADER
         self._next: Callable[[], Any] = loader(source).get_event
         self._document = Document()
         self._anchors: dict[str, _Anchored | None] = {}
@@ -168,7 +182,7 @@ class _Builder:
             raise _RefusedError(Fault("syntax", cause, "Quote the value", span))
         anchored = self._anchors[name]
         if anchored is None:
-            cause = f"This alias holds itself, which passes the depth limit of {limits.DATA_DEPTH}"
+            cause = f"This alias contains itself, which exceeds the depth limit of {limits.DATA_DEPTH}"
             raise _RefusedError(Fault("too-large", cause, "Remove it", span))
         self._nodes += anchored.nodes
         self._characters += anchored.characters
@@ -176,7 +190,7 @@ class _Builder:
         if self._deepest > limits.DATA_DEPTH:
             raise _RefusedError(too_deep(span))
         if self._characters > limits.DATA_CHARACTERS:
-            cause = "With aliases expanded, the text passes the limit of 1 MiB"
+            cause = "With aliases expanded, the text exceeds the limit of 1 MiB"
             raise _RefusedError(Fault("too-large", cause, "Use fewer aliases", span))
         return anchored.value
 
@@ -189,7 +203,7 @@ class _Builder:
 
     def _scalar(self, event: Any) -> Any:
         try:
-            return (read_1_1 if self._old else read_1_2)(self._text(event), event.tag, not event.style)
+            return self._flavour.read_scalar(self._text(event), event.tag, not event.style)
         except ScalarError as error:
             raise _RefusedError(Fault("syntax", error.cause, "Quote it", self._span(event)), error.raises) from None
 
@@ -197,7 +211,7 @@ class _Builder:
         self._deepest = len(path) + 1
         if self._deepest > limits.DATA_DEPTH:
             raise _RefusedError(too_deep(self._span(opening)))
-        if self._old and opening.tag not in _COLLECTION_TAGS:
+        if not self._flavour.unknown_tags and opening.tag not in _COLLECTION_TAGS:
             raise _RefusedError(Fault("syntax", "This tag is not allowed", "Remove it", self._span(opening)))
         value, closing = self._mapping(path) if type(opening) is MappingStartEvent else self._sequence(path)
         if opening.flow_style:  # a block's closing event stands at whatever follows it
@@ -217,7 +231,7 @@ class _Builder:
             key, key_span = self._key(event, path), self._span(event)
             place = (*path, key)
             value = self._node(self._next(), place)
-            if key == "<<" and (inherited := _merge_sources(value)) is not None:
+            if key == "<<" and self._flavour.merge_keys and (inherited := _merge_sources(value)) is not None:
                 for source in reversed(inherited):
                     merged.update(source)
                 continue

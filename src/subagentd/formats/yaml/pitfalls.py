@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document, Fault, Replacement, Span
-from subagentd.formats.yaml.entries import AGENT_KEYS, LIST_KEYS, PROSE_KEYS, entries
+from subagentd.formats.vocabulary import Vocabulary
+from subagentd.formats.yaml.entries import entries
 from subagentd.formats.yaml.quoting import CURLY_QUOTED, as_meant, quoted, without_curly_quotes
 from subagentd.formats.yaml.recovery import run_on_fault
 
@@ -14,12 +15,11 @@ _COMMENT = re.compile(r"[ \t]+(#[^\r\n]*)")
 _PROPERTY = re.compile(r"[!&](\w[^\s!]*+)(?= +[^\s\"'|>])")
 _TIGHT_HYPHEN = re.compile(r"^([ \t]*+)-(?=\S)", re.MULTILINE)
 _ODD_STARTS = tuple("“”„‘-")
-_TEXT_KEYS = ("name", "description", "color", "initialPrompt", "initial_prompt", "prompt")
 
 
-def cut_by_comment(text: str, document: Document) -> Iterator[Fault]:
-    """Values that end at ` #`. A fault has a mend unless what follows may well be a comment."""
-    for key in _TEXT_KEYS:
+def cut_by_comment(text: str, document: Document, vocabulary: Vocabulary) -> Iterator[Fault]:
+    """Values that end at ` #`. A fault has a fix unless what follows may well be a comment."""
+    for key in ("name", "color", *vocabulary.prose_keys):
         start, end = document.value_spans.get((key,), (0, 0))
         if not end or (start < end and text[start] in "\"'|>[{*&!") or not (comment := _COMMENT.match(text, end)):
             continue
@@ -33,20 +33,20 @@ def cut_by_comment(text: str, document: Document) -> Iterator[Fault]:
         yield Fault("truncated-value", f"In `{key}`, ` #` starts a comment", "Quote the value to keep it", span, fix)
 
 
-def cut_by_line_break(text: str, span: Span, document: Document) -> Fault | None:
+def cut_by_line_break(text: str, span: Span, document: Document, vocabulary: Vocabulary) -> Fault | None:
     """A description whose further lines happen to read as keys."""
-    if document.data.keys() <= AGENT_KEYS:
+    if document.data.keys() <= vocabulary.keys:
         return None
-    found = entries(text, span)
+    found = entries(text, span, vocabulary)
     for entry in found:
         if entry.runs_on:
             return replace(run_on_fault(text, entry, alone=True, last=entry is found[-1]), code="truncated-value")
     return None
 
 
-def cut_by_property(text: str, document: Document) -> Iterator[Fault]:
+def cut_by_property(text: str, document: Document, vocabulary: Vocabulary) -> Iterator[Fault]:
     """Prose whose first word starts with `!` or `&`, and is taken for a tag or an anchor."""
-    for key in PROSE_KEYS:
+    for key in vocabulary.prose_keys:
         span = document.value_spans.get((key,))
         word = span and _PROPERTY.match(text, *span)
         if span and word and f"*{word[1]}" not in text and "\n" not in (written := text[slice(*span)]):
@@ -55,25 +55,29 @@ def cut_by_property(text: str, document: Document) -> Iterator[Fault]:
             yield Fault("truncated-value", cause, "Quote the value", word.span(), fix)
 
 
-def odd_names(text: str, document: Document) -> Iterator[Fault]:
+def odd_names(text: str, document: Document, vocabulary: Vocabulary) -> Iterator[Fault]:
     """Names and settings that keep curly quotes or a list's hyphens. In a description those do no harm."""
     for key, value in document.data.items():
-        if key == "description" or key not in AGENT_KEYS:
+        if key == "description" or key not in vocabulary.keys:
             continue
         items = [((key, at), item) for at, item in enumerate(value)] if isinstance(value, list) else [((key,), value)]
         for path, item in items:
             is_odd = isinstance(item, str) and item.startswith(_ODD_STARTS)
-            if is_odd and (span := document.value_spans.get(path)) and (fault := _odd_name(text, key, span)):
+            if (
+                is_odd
+                and (span := document.value_spans.get(path))
+                and (fault := _odd_name(text, key, span, is_list=vocabulary.is_list(key)))
+            ):
                 yield fault
 
 
-def _odd_name(text: str, key: str, span: Span) -> Fault | None:
+def _odd_name(text: str, key: str, span: Span, *, is_list: bool) -> Fault | None:
     if curly := CURLY_QUOTED.fullmatch(text, *span):
-        fix = Replacement("Use straight quotes", span, quoted(without_curly_quotes(curly, is_list=key in LIST_KEYS)))
+        fix = Replacement("Use straight quotes", span, quoted(without_curly_quotes(curly, is_list=is_list)))
         cause = f"`{key}` is wrapped in curly quotes, which quote nothing in YAML"
         return Fault("invalid-field", cause, "Use straight quotes", span, fix)
     starts_line = not text[max(text.rfind("\n", max(span[0] - 99, 0), span[0]), span[0] - 99, 0) : span[0]].strip()
-    if key in LIST_KEYS and starts_line and text.startswith("-", span[0]):
+    if is_list and starts_line and text.startswith("-", span[0]):
         fix = Replacement("Put a space after each hyphen", span, _TIGHT_HYPHEN.sub(r"\1- ", text[slice(*span)]))
         return Fault("invalid-field", f"No space follows the hyphens in `{key}`", "Add one after each", span, fix)
     return None

@@ -25,5 +25,5 @@ def block(lines: list[str], indent: str, newline: str, *, folded: bool) -> str:
 
 
 def as_meant(key: str, text: str) -> str:
-    """Claude Code writes a description's line breaks as backslash-n, and reads them back so."""
+    """Authors write backslash-n in an unquoted description when they mean a line break."""
     return text.replace("\\n", "\n") if key == "description" and not _WINDOWS_PATH.search(text) else text

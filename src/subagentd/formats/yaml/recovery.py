@@ -10,8 +10,9 @@ import textwrap
 from subagentd import limits
 from subagentd.formats.document import Document, Fault, Replacement, Span
 from subagentd.formats.text import merge_conflict, newline_of
+from subagentd.formats.vocabulary import Vocabulary
 from subagentd.formats.yaml import causes, loader
-from subagentd.formats.yaml.entries import PROSE_KEYS, Entry, entries
+from subagentd.formats.yaml.entries import Entry, entries
 from subagentd.formats.yaml.loader import Failure, Flavour
 from subagentd.formats.yaml.quoting import as_meant, block, quoted
 
@@ -21,11 +22,13 @@ _ODD_INDENT = re.compile(r"^ *[\t\xa0][ \t\xa0]*", re.MULTILINE)
 _LOOKS_LIKE_BODY = re.compile(r"^(?:#{1,6} |You are )", re.MULTILINE)
 
 
-def recover(text: str, span: Span, flavour: Flavour, failure: Failure) -> tuple[Document, list[Fault]]:
+def recover(
+    text: str, span: Span, flavour: Flavour, vocabulary: Vocabulary, failure: Failure
+) -> tuple[Document, list[Fault]]:
     """`failure` is what the parser made of the whole span."""
     if fault := merge_conflict(text, span) or _bold_key(text, span):
         return Document(whole=False), [fault]
-    found = [] if failure.fault.code == "too-large" else entries(text, span)
+    found = [] if failure.fault.code == "too-large" else entries(text, span, vocabulary)
     if not found or len(found) > _MOST_ENTRIES:
         return Document(whole=False), [failure.fault]
     recovery = _Recovery(text, flavour, found)
@@ -55,7 +58,7 @@ def run_on_fault(text: str, entry: Entry, *, alone: bool, last: bool) -> Fault:
     meant = as_meant(entry.key, "\n".join(lines).strip())
     if indented:
         meant = "\n".join(" ".join(paragraph.split()) for paragraph in re.split(r"\n\n", meant))
-    # Claude Code's repair of any other fault would break a block, so beside those the value is quoted.
+    # A reader that repairs line by line would break a block while other faults remain, so then the value is quoted.
     if alone and "\\n" not in text[span[0] : span[1]]:
         lines = [line.strip() for line in lines] if indented else lines
         shown = "\n".join(lines).strip().split("\n")
@@ -63,7 +66,7 @@ def run_on_fault(text: str, entry: Entry, *, alone: bool, last: bool) -> Fault:
     else:
         value = quoted(meant)
     if indented:
-        cause = f"`{entry.key}` runs over several lines and holds a colon or another sign that needs quotes"
+        cause = f"`{entry.key}` runs over several lines and contains a colon or another sign that needs quotes"
     else:
         cause = f"`{entry.key}` runs over several lines that are not indented"
     fix = Replacement(f"Make `{entry.key}` one value", span, value if entry.value else f" {value}")
@@ -83,7 +86,7 @@ def _unfenced(entry: Entry) -> Fault:
 class _Recovery:
     def __init__(self, text: str, flavour: Flavour, found: list[Entry]) -> None:
         self._text = text
-        self._flavour: Flavour = flavour
+        self._flavour = flavour
         self._margin = min(entry.line.indent for entry in found)
         self._broken: list[tuple[Entry, Fault | None]] = []
         self._anchors: set[str] = set()
@@ -121,7 +124,7 @@ class _Recovery:
             return Fault("syntax", f"`{entry.key}` is indented unlike the other keys", "Line it up", span, fix)
         if fault := causes.bad_separator(entry):
             return fault
-        if entry.runs_on or (entry.rest and entry.is_bare and entry.key in PROSE_KEYS and not entry.loose_lines()):
+        if entry.runs_on or (entry.rest and entry.is_bare and entry.is_prose and not entry.loose_lines()):
             return run_on_fault(self._text, entry, alone=len(self._broken) == 1, last=last)
         if fault := self._odd_indent(entry) or causes.in_items(self._text, entry):
             return fault
@@ -141,7 +144,7 @@ class _Recovery:
         return Fault("syntax", f"This line is indented with {what}", "Indent with spaces", first.span(), fix)
 
     def _try_fix(self, entry: Entry, fault: Fault) -> Fault:
-        """Keep the mend only if the entry parses with it, and take the value that it gives."""
+        """Keep the fix only if the entry parses with it, and take the value that it gives."""
         if fix := fault.fix:
             fixed = self._text[entry.line.start : fix.span[0]] + fix.text + self._text[fix.span[1] : entry.span[1]]
             result = loader.load(fixed, (0, len(fixed)), self._flavour)

@@ -7,8 +7,10 @@ from typing import Any
 from msgspec import Struct, field
 
 from subagentd.hostkit import git
+from subagentd.hostkit.gates import NameGate
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.settings import json_settings
+from subagentd.hostkit.sources import Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.claude import rules
 
@@ -82,12 +84,16 @@ def _project_folders(planner: Planner, lineage: git.Lineage) -> list[str]:
 def _apply_settings(planner: Planner, weakest_first: dict[str, str]) -> list[str]:
     """Record the denied agents, and return the plugins that are on."""
     enabled: dict[str, Any] = {}
+    reasons: dict[str, Reason] = {}
     for path, scope in weakest_first.items():
         if settings := planner.settings(path, scope, _read_settings):
             enabled |= settings.enabled_plugins or {}
             for rule in (settings.permissions and settings.permissions.deny) or []:
                 if isinstance(rule, str) and (denied := _DENY_RULE.fullmatch(rule.strip())):
-                    planner.plan.denied[denied[1]] = path
+                    reasons[denied[1]] = Reason(
+                        "A rule in `permissions.deny` names this agent", "Remove that rule", path
+                    )
+    planner.plan.gates.append(NameGate(reasons))
     return sorted(plugin for plugin, on in enabled.items() if on is True)
 
 

@@ -1,26 +1,27 @@
 """What Claude Code makes of one file or one command-line entry."""
 
-import os
 import re
 from typing import Any
 
+from msgspec.structs import replace
+
 from subagentd.formats.document import Document, Fault
 from subagentd.formats.plain import kind_of
-from subagentd.hostkit.fields import Fields, KeyTable, mcp_entries
-from subagentd.hostkit.fixes import with_harmless_fixes
-from subagentd.hostkit.markdown import Dialect, read_markdown
+from subagentd.hostkit.fields import Fields, mcp_entries
+from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.sources import Source, named, stem
+from subagentd.hostkit.result import ParseResult, named
+from subagentd.hostkit.sources import Location, stem
+from subagentd.hosts.claude.dialect import DIALECT
 from subagentd.hosts.claude.hooks import read_hooks
-from subagentd.model import Agent, Key, encodable
+from subagentd.model import Agent, Key
 
-_DIALECT = Dialect("javascript", "anywhere", forgiving=True)
 KEYS = KeyTable(
     Key("name", "what the agent is called", required=True),
     Key("description", "when to hand work to this agent", required=True),
-    Key("tools", "the only tools that it may use"),
-    Key("disallowedTools", "tools that it may not use"),
+    Key("tools", "the only tools that it may use", is_list=True),
+    Key("disallowedTools", "tools that it may not use", is_list=True),
     Key("model", "an alias, a full model name or `inherit`", ("inherit", "sonnet", "opus", "haiku")),
     Key(
         "permissionMode",
@@ -32,7 +33,7 @@ KEYS = KeyTable(
     Key("effort", "how hard the model thinks", ("low", "medium", "high", "xhigh", "max")),
     Key("isolation", "how its work is kept apart", ("worktree",)),
     Key("color", "its colour on screen", ("red", "blue", "green", "yellow", "purple", "orange", "pink", "cyan")),
-    Key("skills", "skills to load at its start"),
+    Key("skills", "skills to load at its start", is_list=True),
     Key("mcpServers", "MCP servers, by name or in full"),
     Key("hooks", "commands to run at events"),
     Key("background", "whether it runs in the background", ("true", "false")),
@@ -40,6 +41,8 @@ KEYS = KeyTable(
     Key("omitClaudeMd", "whether it starts without the CLAUDE.md files", ("true", "false")),
     Key("autoCompactWindow", "the size at which its context is compacted"),
     Key("experimental", "options that may change"),
+    prose=("initialPrompt",),
+    powers=("permissionMode", "hooks", "mcpServers", "memory"),
 )
 _CLI_KEYS = KeyTable(*KEYS.keys, Key("prompt", "the agent's instructions", required=True))
 _KEPT_IN_EXTRA = ("permissionMode", "omitClaudeMd", "autoCompactWindow", "experimental")
@@ -49,10 +52,9 @@ _LONGEST_NAME = 256
 _UNDESCRIBED = "A plugin's agent with no description"
 
 
-@with_harmless_fixes
 def markdown(data: bytes) -> ParseResult:
     report = Report("claude", data)
-    markdown_file = read_markdown(report, _DIALECT)
+    markdown_file = read_markdown(report, DIALECT)
     if markdown_file.document is None:
         return report.result()
     return report.result(_own_agent(Fields(report, markdown_file.document, KEYS)), markdown_file.body)
@@ -63,19 +65,18 @@ def command_line(report: Report, document: Document) -> ParseResult:
     return report.result(_own_agent(fields), fields.required_text("prompt"))
 
 
-@with_harmless_fixes
 def plugin(data: bytes) -> ParseResult:
     """A plugin's file always loads. What cannot be read is made up, and that includes its tool limit."""
     report = Report("claude", data)
-    markdown_file = read_markdown(report, _DIALECT)
+    markdown_file = read_markdown(report, DIALECT)
     if report.refused or markdown_file.document is None:
         span = next((fault.span for _, fault, _ in report.faults), None)
         had_frontmatter = report.refused
         report.forgive("loads it under its file name, with none of its keys")
         if had_frontmatter:
-            fault = Fault("unrestricted-tools", "The frontmatter cannot be read", "Mend it", span)
+            fault = Fault("unrestricted-tools", "The frontmatter cannot be read", "Fix it", span)
             report.warn(fault, "gives the agent every tool")
-        return report.result(Agent(name="", description=_UNDESCRIBED), markdown_file.body)
+        return replace(report.result(Agent(name="", description=_UNDESCRIBED), markdown_file.body), is_bare=True)
     fields = Fields(report, markdown_file.document, KEYS)
     for key in _NOT_IN_PLUGINS:
         if fields.data.pop(key, None) is not None:
@@ -84,11 +85,10 @@ def plugin(data: bytes) -> ParseResult:
     return report.result(agent, markdown_file.body)
 
 
-def place(source: Source, path: str, parsed: ParseResult) -> ParseResult:
+def place(at: Location, parsed: ParseResult) -> ParseResult:
+    source, path = at.source, at.path
     if source.plugin is not None:
-        below = os.path.relpath(os.path.dirname(path), source.path) if source.layout else "."
-        folders = [] if below == "." else encodable(below).split("/")
-        return named(parsed, ":".join([source.plugin, *folders, parsed.name or stem(path)]))
+        return named(parsed, ":".join([source.plugin, *at.steps[:-1], parsed.name or stem(path)]))
     is_note = parsed.agent is None and all(one.severity == "info" for one in parsed.diagnostics)
     return ParseResult() if is_note and stem(path).upper().startswith("README") else parsed
 
@@ -98,7 +98,7 @@ def _own_agent(fields: Fields) -> Agent:
     if len(name) > _LONGEST_NAME:
         fields.refuse(("name",), f"`name` has more than {_LONGEST_NAME} characters", "Shorten it")
     if ":" in name:
-        fields.refuse(("name",), "`name` holds a colon, which marks a plugin's agent", "Use a hyphen")
+        fields.refuse(("name",), "`name` contains a colon, which marks a plugin's agent", "Use a hyphen")
     if name.startswith("-"):
         fields.refuse(("name",), "`name` starts with a hyphen", "Start it with a letter")
     return _agent(fields, name, fields.required_text("description", trim=False))

@@ -15,10 +15,11 @@ HOST = Host(
         Agent(name="explorer", description="Answers questions about the code"),
         Agent(name="worker", description="Carries out one bounded change"),
     ),
+    project_markers=(".codex",),
     keys=KEYS,
     parser=roles.scanned,
     place=roles.place,
     path_order=first_path_wins,
     tie_rule="tables in config.toml come first, then files in path order",
-    inherit=layers.inherit,
+    combine=layers.inherit,
 )

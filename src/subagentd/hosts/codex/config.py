@@ -6,12 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document, excerpt
-from subagentd.hostkit.fields import Fields, KeyTable
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.report import Report, read_toml
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
-from subagentd.hostkit.sources import Declaration
 from subagentd.hostkit.spelling import near_miss, one_of
-from subagentd.hosts.codex.roles import nicknames
+from subagentd.hosts.codex.roles import Declaration, nicknames
 from subagentd.model import Diagnostic, Range
 
 _TABLE_KEYS = ("description", "config_file", "nickname_candidates")

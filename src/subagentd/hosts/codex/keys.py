@@ -1,6 +1,6 @@
 """The top-level keys of a Codex role file. A role is a config layer, so it may hold any setting, and nothing else."""
 
-from subagentd.hostkit.fields import KeyTable
+from subagentd.hostkit.key_table import KeyTable
 from subagentd.model import Key
 
 _OTHER_SETTINGS = """
@@ -34,4 +34,6 @@ KEYS = KeyTable(
     Key("tools", "a table of settings for built-in tools"),
     Key("skills", "a table of settings for skills"),
     *(Key(name, "as in config.toml") for name in _OTHER_SETTINGS.split()),
+    powers=("sandbox_mode", "approval_policy", "permissions", "mcp_servers", "hooks"),
+    mistakes={"effort": "model_reasoning_effort", "reasoning_effort": "model_reasoning_effort"},
 )

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, excerpt
 from subagentd.hostkit import git
+from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import diagnose
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hostkit.spec import normal_path
@@ -32,7 +32,7 @@ def plan(planner: Planner) -> None:
         if reader.real(layer) == reader.real(home):
             continue
         spellings = (path for folder in (project, *roots) if folder for path in (folder, reader.real(folder)))
-        trusted = next((user.trusted[path] for path in spellings if path in user.trusted), False)
+        trusted = spec.repository or next((user.trusted[path] for path in spellings if path in user.trusted), False)
         remedy = f'Set `trust_level = "trusted"` under `[projects."{lineage.root or project}"]` in {user_path}'
         reason = None if trusted else Reason("This project is not trusted", remedy, user_path)
         planner.own_folder(layer, "project")
@@ -59,7 +59,7 @@ def _layer(planner: Planner, folder: str, scope: str, config: CodexConfig | None
         )
         if planner.reader.exists(path) and not planner.reader.is_folder(path):
             declared.add(planner.reader.real(path))
-            planner.file(path, scope, parser=roles.declared, declaration=table.declaration, **details)
+            planner.file(path, scope, parser=roles.declared, details=table.declaration, **details)
         else:
             cause = f"`config_file` names {excerpt(table.config_file)}, which is not a file"
             fault = Fault("invalid-field", cause, "Correct the path; it is relative to this config.toml")
@@ -74,14 +74,14 @@ def _bare_role(planner: Planner, config_path: str, table: Table, scope: str, det
         Agent(name=role.name, description=role.description, nickname_candidates=role.nicknames),
         name=role.name,
         name_range=table.range,
-        unless_inherited=None if role.description else roles.lacks_description(table.range),
+        details=None if role.description else roles.lacks_description(table.range),
     )
-    source = planner.source(None, scope, declaration=role, **details)
+    source = planner.source(None, scope, details=role, **details)
     real_path, digest = planner.reader.real(config_path), fingerprint(repr(role).encode())
     return Found(source=source, path=config_path, real_path=real_path, parsed=parsed, digest=digest)
 
 
-def inherit(candidates: list[Found]) -> list[Found]:
+def inherit(candidates: list[Found], _details: object) -> list[Found]:
     """Weakest layer first, each role fills its gaps from the best role below it."""
     layers = [list(layer) for _, layer in groupby(candidates, key=lambda found: found.source.rank)]
     below: Found | None = None
@@ -98,8 +98,8 @@ def inherit(candidates: list[Found]) -> list[Found]:
 
 def _completed(found: Found, below: Found | None) -> Found:
     parsed, lower = found.parsed, below.parsed.agent if below else None
-    if parsed.unless_inherited and lower is None:
-        diagnostics = (*parsed.diagnostics, parsed.unless_inherited)
+    if parsed.details and lower is None:
+        diagnostics = (*parsed.diagnostics, parsed.details)
         return replace(found, parsed=replace(parsed, agent=None, diagnostics=diagnostics))
     if parsed.agent is None or below is None or lower is None:
         return found

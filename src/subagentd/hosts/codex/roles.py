@@ -3,13 +3,15 @@
 import re
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
+from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields, mcp_entries
-from subagentd.hostkit.report import Report, diagnose, read_toml
-from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.sources import Source, named
+from subagentd.hostkit.report import Report, read_toml
+from subagentd.hostkit.result import ParseResult, named
+from subagentd.hostkit.sources import Location
 from subagentd.hosts.codex.keys import KEYS
 from subagentd.model import Agent, Diagnostic, Position, Range
 
@@ -33,6 +35,14 @@ _NUMBER_SETTINGS = ("model_auto_compact_token_limit", "model_context_window", "t
 _FLAG_SETTINGS = ("allow_login_shell", "hide_agent_reasoning", "show_raw_agent_reasoning")
 
 
+class Declaration(Struct, frozen=True):
+    """What a config file says of a role, unless the role's own file says otherwise."""
+
+    name: str
+    description: str = ""
+    nicknames: tuple[str, ...] = ()
+
+
 def scanned(data: bytes) -> ParseResult:
     return _read(data, declared_in_config=False)
 
@@ -42,8 +52,8 @@ def declared(data: bytes) -> ParseResult:
     return _read(data, declared_in_config=True)
 
 
-def place(source: Source, _path: str, parsed: ParseResult) -> ParseResult:
-    if (table := source.declaration) is None:
+def place(at: Location, parsed: ParseResult) -> ParseResult:
+    if (table := at.source.details) is None:
         return parsed
     parsed = named(parsed, parsed.name or table.name)
     agent = parsed.agent and replace(
@@ -51,7 +61,7 @@ def place(source: Source, _path: str, parsed: ParseResult) -> ParseResult:
         description=parsed.agent.description or table.description,
         nickname_candidates=parsed.agent.nickname_candidates or table.nicknames,
     )
-    return replace(parsed, agent=agent, unless_inherited=None if table.description else parsed.unless_inherited)
+    return replace(parsed, agent=agent, details=None if table.description else parsed.details)
 
 
 def lacks_description(place: Range | None) -> Diagnostic:
@@ -85,7 +95,7 @@ def _read(data: bytes, *, declared_in_config: bool) -> ParseResult:
     if "description" in fields.data:
         return parsed
     first_line = Range(Position(0, 0), Position(0, 0))
-    return replace(parsed, unless_inherited=lacks_description(parsed.name_range or first_line))
+    return replace(parsed, details=lacks_description(parsed.name_range or first_line))
 
 
 def _check_settings(fields: Fields) -> None:

@@ -3,22 +3,22 @@
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document
-from subagentd.hostkit.fields import Fields, KeyTable, mcp_entries
-from subagentd.hostkit.fixes import with_harmless_fixes
-from subagentd.hostkit.markdown import Dialect, read_markdown
+from subagentd.hostkit.fields import Fields, mcp_entries
+from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.report import Report, read_toml
 from subagentd.hostkit.result import ParseResult
 from subagentd.hosts.vtcode import tools
+from subagentd.hosts.vtcode.dialect import DIALECT
 from subagentd.hosts.vtcode.hooks import read_hooks
 from subagentd.model import Agent, Key, Permissions
 
-_DIALECT = Dialect("rust", "trimmed", unique_keys=True)
 KEYS = KeyTable(
     Key("name", "what the agent is called", required=True),
     Key("description", "when to hand work to this agent", required=True),
     Key("prompt", "the prompt, when the body is empty"),
-    Key("tools", "the only tools that it may use", spellings=("allowed_tools", "enabled_tools")),
-    Key("disallowedTools", "tools that it may not use", spellings=("disallowed_tools", "disabled_tools")),
+    Key("tools", "the only tools that it may use", spellings=("allowed_tools", "enabled_tools"), is_list=True),
+    Key("disallowedTools", "tools that it may not use", spellings=("disallowed_tools", "disabled_tools"), is_list=True),
     Key("model", "the model, `inherit` or `small`"),
     Key("color", "the colour of its badge", spellings=("badgeColor", "badge_color")),
     Key(
@@ -30,15 +30,17 @@ KEYS = KeyTable(
     Key("maxTurns", "the most turns that it may take", spellings=("max_turns",)),
     Key("initialPrompt", "its first task, when none is given", spellings=("initial_prompt",)),
     Key("background", "whether it runs in the background", ("true", "false")),
-    Key("skills", "skills to load at its start"),
-    Key("aliases", "other names for it"),
-    Key("nickname_candidates", "display names for its runs"),
+    Key("skills", "skills to load at its start", is_list=True),
+    Key("aliases", "other names for it", is_list=True),
+    Key("nickname_candidates", "display names for its runs", is_list=True),
     Key("mode", "whether it is a main agent, a subagent or both", ("primary", "subagent", "all")),
     Key("memory", "where it keeps what it learns", ("user", "project", "local")),
     Key("isolation", "how its work is kept apart", ("full", "worktree")),
     Key("mcpServers", "MCP servers, by name or in full", spellings=("mcp_servers",)),
     Key("permissions", "a `default`, and the rule lists `allow`, `ask`, `auto` and `deny`"),
     Key("hooks", "commands to run at events"),
+    prose=("prompt", "initialPrompt"),
+    powers=("permissions", "hooks", "mcpServers", "memory"),
 )
 _TOML_KEYS = KeyTable(
     *(
@@ -50,17 +52,14 @@ _CLI_KEYS = KeyTable(*(replace(key, spellings=()) if key.name.lower().endswith("
 _FOR_SUBAGENTS_ONLY = ("background", "maxTurns", "initialPrompt", "nickname_candidates", "isolation")
 
 
-@with_harmless_fixes
 def markdown(data: bytes) -> ParseResult:
     return _markdown(data, in_plugin=False)
 
 
-@with_harmless_fixes
 def plugin(data: bytes) -> ParseResult:
     return _markdown(data, in_plugin=True)
 
 
-@with_harmless_fixes
 def toml(data: bytes) -> ParseResult:
     report = Report("vtcode", data)
     if (document := read_toml(report)) is None:
@@ -76,7 +75,7 @@ def command_line(report: Report, document: Document) -> ParseResult:
 
 def _markdown(data: bytes, *, in_plugin: bool) -> ParseResult:
     report = Report("vtcode", data)
-    markdown_file = read_markdown(report, _DIALECT)
+    markdown_file = read_markdown(report, DIALECT)
     if markdown_file.document is None:
         return _finish(report)
     fields = Fields(report, markdown_file.document, KEYS)

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from subagentd.formats.document import Document, KeyPath, Span
 from subagentd.formats.yaml import loader
 
+FLAVOUR = loader.Flavour()
 _REWRITTEN = re.compile(r"^(?:[\w-]+:[ \t]+(?P<value>\S[^\r\n]*)|\t+)", re.MULTILINE)
 _INDICATOR = re.compile(r": |[{}\[\]*&#!|>%@`]")
 
@@ -27,7 +28,7 @@ def repair(text: str, span: Span) -> Document | None:
         length += start - done + len(replacement)
         landmarks.append((length, done := end))
     repaired = "".join(pieces) + text[done : span[1]]
-    document = loader.load(repaired, (0, len(repaired)), "javascript")
+    document = loader.load(repaired, (0, len(repaired)), FLAVOUR)
     if not isinstance(document, Document):
         return None
 
@@ -46,5 +47,5 @@ def _needs_quotes(value: str) -> bool:
     if (value[0] in "\"'" and value.endswith(value[0])) or not _INDICATOR.search(value):
         return False
     if value.startswith("[") and value.endswith("]"):
-        return not isinstance(loader.load(f"a: {value}", (0, len(value) + 3), "javascript"), Document)
+        return not isinstance(loader.load(f"a: {value}", (0, len(value) + 3), FLAVOUR), Document)
     return True

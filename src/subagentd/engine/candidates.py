@@ -1,0 +1,60 @@
+"""Everything that one view's hosts have found, by path and by the keys on which definitions compete."""
+
+from collections.abc import Collection
+
+from subagentd.engine.multimap import MultiMap
+from subagentd.hostkit.sources import Found
+from subagentd.hosts import HOSTS
+
+Key = tuple[str, str]
+"""A host, and a name or another key of that host's."""
+
+
+def name_key(host: str, name: str) -> Key:
+    return host, HOSTS[host].name_key(name)
+
+
+def keys_of(found: Found) -> list[Key]:
+    if not found.is_agent_file:
+        return []
+    host = HOSTS[found.source.host]
+    keys = [(host.name, key) for key in host.more_keys(found)]
+    return keys if found.name is None else [(host.name, host.name_key(found.name)), *keys]
+
+
+class Candidates:
+    """It only looks things up. The index decides what follows from them."""
+
+    def __init__(self) -> None:
+        self.at_path: MultiMap[str | None, Found] = MultiMap()
+        self.with_key: MultiMap[Key, Found] = MultiMap()
+        self._links_to: MultiMap[str, Found] = MultiMap()
+
+    def put(self, found: Found, *, present: bool) -> list[Key]:
+        self.at_path.put(found.path, found, present=present)
+        if found.real_path and found.real_path != found.path:
+            self._links_to.put(found.real_path, found, present=present)
+        keys = keys_of(found)
+        for key in keys:
+            self.with_key.put(key, found, present=present)
+        return keys
+
+    def in_file(self, real_path: str | None) -> list[Found]:
+        """Under every path that leads to a file."""
+        return [*self.at_path[real_path], *self._links_to[real_path]] if real_path else []
+
+    def is_linked(self, real_path: str | None) -> bool:
+        return bool(real_path and self._links_to[real_path])
+
+    def competing(self, key: Key, seen: set[Key]) -> Collection[Found]:
+        """All that share this key, or a key with one that does. Adds those keys to `seen`."""
+        group: dict[Found, None] = {}
+        pending = [key]
+        seen.add(key)
+        while pending:
+            for found in self.with_key[pending.pop()]:
+                if found not in group:
+                    group[found] = None
+                    pending += (more := [other for other in keys_of(found) if other not in seen])
+                    seen.update(more)
+        return group

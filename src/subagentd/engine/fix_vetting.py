@@ -1,0 +1,94 @@
+"""Whether a fix's text is safe. The index asks this of every fix, so `list`, `validate` and `--fix` agree.
+
+Where a fix may write is left to `safety`.
+"""
+
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Collection
+
+from subagentd.hostkit.fixes import apply_fix
+from subagentd.hostkit.result import AgentParser, FixSubject, ParseResult
+from subagentd.hostkit.spelling import letters
+from subagentd.hostkit.vocabulary import POWERS
+from subagentd.hosts import HOSTS
+from subagentd.model import Diagnostic
+
+_FIXES_TRIED = 12
+"""For one text. Each trial parses the file again, and `--fix` gets to the rest in its next step."""
+_KEY_LINE = re.compile(r"""^(?P<indent>[ \t]*)\[{0,2}["']?(?P<key>[\w-]{1,99})["']?[ \t]{0,9}[:=：.\]]""", re.MULTILINE)
+_FRONTMATTER = re.compile(r"^[ \t\ufeff]*---(.*?)(?:^[ \t]*---|\Z)", re.MULTILINE | re.DOTALL)
+
+
+def possible_readers(origin: str) -> dict[str, AgentParser]:
+    """Every host that reads one host's agents folders, in use or not."""
+    borrowers = {name: host.borrows[origin] for name, host in HOSTS.items() if origin in host.borrows}
+    return {origin: HOSTS[origin].parser, **borrowers}
+
+
+def objection_to_edit(
+    subject: FixSubject,
+    diagnostic: Diagnostic,
+    own: AgentParser,
+    others: tuple[AgentParser, ...],
+    hosts: tuple[str, ...],
+) -> str | None:
+    """`own` and `others` read the file in this view. `hosts` are all that could read it, its owner first."""
+    question = repr(diagnostic.fix), own, others, hosts
+    if question not in subject.objections:
+        if sum(asked[1:] == question[1:] for asked in subject.objections if isinstance(asked, tuple)) >= _FIXES_TRIED:
+            return "it has too many faults to fix at once"
+        before, after = subject.data, apply_fix(subject.data, diagnostic)
+        subject.objections[question] = _harm(before, after, own, others) or _changed_key(before, after, hosts)
+    return subject.objections[question]
+
+
+def objection_to_move(subject: FixSubject, readers: tuple[AgentParser, ...]) -> str | None:
+    if readers not in subject.objections:
+        fatal = any(one.code == "host-fails" for parser in readers for one in parser(subject.data).diagnostics)
+        subject.objections[readers] = "once moved, it would stop a tool from loading any agents" if fatal else None
+    return subject.objections[readers]
+
+
+def _harm(before: bytes, after: bytes, own: AgentParser, others: Collection[AgentParser]) -> str | None:
+    if own(before).agent and not own(after).agent:
+        return "the fix would make the tool refuse it"
+    for parser in others:
+        if (old := parser(before)).agent is None or old.is_bare:
+            continue
+        if (new := parser(after)).agent is None:
+            return "the fix would make another tool refuse it"
+        if _warnings(new) - _warnings(old):
+            return "the fix would make another tool misread it"
+    return None
+
+
+def _warnings(parsed: ParseResult) -> Counter[str]:
+    return Counter(one.code for one in parsed.diagnostics if one.severity != "info")
+
+
+def _changed_key(before: bytes, after: bytes, hosts: tuple[str, ...]) -> str | None:
+    is_toml = HOSTS[hosts[0]].layout.suffix == ".toml"
+    old, new = (_top_level_entries(data.decode(), is_toml=is_toml) for data in (before, after))
+    for key in sorted(old.keys() - new.keys()):
+        if reader := next((HOSTS[name] for name in hosts if key in HOSTS[name].keys.key_of), None):
+            return f"{reader.title} could read `{key}` there, and the fix would remove that key"
+    powers = set(map(letters, POWERS))
+    for key in sorted(new):
+        if letters(key) in powers and old.get(key) != new[key]:
+            return f"the fix would change `{key}`, which can give the agent more rights"
+    return None
+
+
+def _top_level_entries(text: str, *, is_toml: bool) -> dict[str, str]:
+    """Each key with its lines, as the author sees them. No parser will do, since the text may not parse yet."""
+    if not is_toml:
+        text = frontmatter[1] if (frontmatter := _FRONTMATTER.search(text)) else ""
+    keys = list(_KEY_LINE.finditer(text))
+    margin = min((len(key["indent"]) for key in keys), default=0)
+    top = [key for key in keys if is_toml or len(key["indent"]) == margin]
+    entries: dict[str, str] = {}
+    for key, end in zip(top, [*(key.start() for key in top[1:]), len(text)], strict=False):
+        entries[key["key"]] = entries.get(key["key"], "") + textwrap.dedent(text[key.start() : end].replace("\r", ""))
+    return entries

@@ -1,0 +1,14 @@
+"""Reduce an agent's tools to the kinds of access that they give."""
+
+from collections.abc import Iterable, Mapping
+from typing import get_args
+
+from subagentd.model import Access
+
+FULL_ACCESS: tuple[Access, ...] = get_args(Access)
+
+
+def access_of(tools: Iterable[str], kinds: Mapping[str, Access]) -> tuple[Access, ...]:
+    """`tools` are those that the started agent is offered. `kinds` has the host's tools that give any access."""
+    given = {kinds.get(tool) for tool in tools}
+    return tuple(kind for kind in FULL_ACCESS if kind in given)

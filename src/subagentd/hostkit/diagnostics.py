@@ -1,0 +1,55 @@
+"""Turn a fault into a diagnostic: its cause, what the host does about it, and the remedy."""
+
+from msgspec.structs import asdict
+
+from subagentd.catalog import TITLES
+from subagentd.formats.document import Fault, with_excerpts, without_excerpts
+from subagentd.formats.text import Lines
+from subagentd.model import Diagnostic, Edit, Fix, Severity
+
+_LONGEST_CLAUSE = 80
+
+
+class _Quoting(Diagnostic, frozen=True, kw_only=True, gc=False):
+    """A diagnostic whose message quotes its file. It never leaves the engine: `published` picks one message."""
+
+    redacted: str
+
+
+def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Lines | None = None) -> Diagnostic:
+    """`effect` is what the host does about the fault, such as "ignores it"."""
+    if len(fault.cause) > _LONGEST_CLAUSE or ", which " in fault.cause or ", and " in fault.cause:
+        marked = f"{fault.cause}. As a result, {TITLES[host]} {effect}. {fault.remedy}."
+    else:
+        marked = f"{fault.cause}, so {TITLES[host]} {effect}. {fault.remedy}."
+    place = lines.range(fault.span) if lines and fault.span else None
+    change = fault.fix
+    fix = Fix(with_excerpts(change.title), (Edit(lines.range(change.span), change.text),)) if lines and change else None
+    message = with_excerpts(marked)
+    diagnostic = Diagnostic(host=host, severity=severity, code=fault.code, message=message, range=place, fix=fix)
+    return diagnostic if message == marked else _Quoting(**asdict(diagnostic), redacted=without_excerpts(marked))
+
+
+def diagnose_unread(host: str, fault: Fault, effect: str) -> Diagnostic:
+    """For a file that gave no parse result. If that is our own defect, nothing is claimed of the host."""
+    return internal_error(host) if fault.code == "internal-error" else diagnose(host, "error", fault, effect)
+
+
+def published(diagnostic: Diagnostic, *, quotable: bool) -> Diagnostic:
+    """As clients get it. Unless it is `quotable`, it contains none of the file's text, and so no fix either."""
+    fields = asdict(diagnostic)
+    redacted = fields.pop("redacted", diagnostic.message)
+    return Diagnostic(**(fields | ({"quotable": True} if quotable else {"message": redacted, "fix": None})))
+
+
+def host_fails(
+    host: str,
+    cause: str = "One file or folder that it cannot read ends its search",
+    effect: str = "loads no agents at all",
+) -> Diagnostic:
+    return diagnose(host, "error", Fault("host-fails", cause, "Fix this one, or move it away"), effect)
+
+
+def internal_error(host: str, subject: str = "this file") -> Diagnostic:
+    message = f"subagentd failed on {subject}, so it cannot say what {TITLES[host]} loads. Please report this."
+    return Diagnostic(host=host, severity="error", code="internal-error", message=message)

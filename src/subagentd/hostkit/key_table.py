@@ -1,0 +1,34 @@
+"""The top-level keys that a host reads."""
+
+from collections.abc import Mapping
+
+from subagentd.hostkit.spelling import letters, near_miss
+from subagentd.model import Key
+
+
+class KeyTable:
+    """One table drives reading, "did you mean", completion and the vetting of fixes."""
+
+    def __init__(
+        self,
+        *keys: Key,
+        prose: tuple[str, ...] = (),
+        powers: tuple[str, ...] = (),
+        mistakes: Mapping[str, str] | None = None,
+    ) -> None:
+        """`prose` names the keys, besides `description`, whose value is free text. `powers` names those that grant
+        something, which no fix may touch. `mistakes` maps words that are no near miss to the key that they stand for.
+        """
+        self.keys = keys
+        self.by_name = {key.name: key for key in keys}
+        self.spellings = {key.name: (key.name, *key.spellings) for key in keys}
+        self.key_of = {spelling: key for key in keys for spelling in self.spellings[key.name]}
+        self.known = tuple(self.key_of)
+        self.prose = ("description", *(spelling for name in prose for spelling in self.spellings[name]))
+        self.powers = tuple(spelling for name in powers for spelling in self.spellings[name])
+        self._mistakes = {"desc": "description", **{letters(word): key for word, key in (mistakes or {}).items()}}
+
+    def suggest(self, word: str) -> str | None:
+        """The key that was plainly meant by an unknown one."""
+        meant = self._mistakes.get(letters(word[:99]))
+        return meant if meant in self.key_of else near_miss(word, self.known)

@@ -1,0 +1,53 @@
+"""How Claude Code reads frontmatter: it closes at any `---`, and invalid YAML is repaired once."""
+
+import re
+
+from msgspec.structs import replace
+
+from subagentd.formats.document import Document, Fault, Span
+from subagentd.formats.frontmatter import FIRST_LINE, Fences, Split
+from subagentd.formats.yaml import loader, pitfalls
+from subagentd.hostkit.markdown import FIRST_LINE_ONLY, Dialect, explain_failure, load_yaml, refuse_yaml
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.vocabulary import VOCABULARY
+from subagentd.hosts.claude.yaml_repair import FLAVOUR, repair
+
+_TOOL_LIMIT = re.compile(r"^(?:tools|disallowedTools):", re.MULTILINE)
+
+
+def _parse(report: Report, _dialect: Dialect, parts: Split, span: Span) -> Document:
+    if parts.cut:
+        return _parse_cut(report, span, parts.cut)
+    result = load_yaml(report, FLAVOUR, span)
+    if isinstance(result, Document):
+        return result
+    if result.fault.code != "syntax" or not (repaired := repair(report.text, span)):
+        return refuse_yaml(report, FLAVOUR, span, result)
+    cut = pitfalls.cut_by_line_break(report.text, span, repaired, VOCABULARY)
+    for fault in explain_failure(report, FLAVOUR, span, result)[1]:
+        if cut and fault.span == cut.span:
+            report.warn(replace(fault, code="truncated-value"), FIRST_LINE_ONLY)
+        else:
+            report.add("info", replace(fault, code="not-portable"), "has to repair the file, which other tools refuse")
+    return repaired
+
+
+def _parse_cut(report: Report, span: Span, dashes: Span) -> Document:
+    """The frontmatter ends at a `---` inside a line. Any syntax error is that dash's doing, not the author's."""
+    text = report.text
+    fault = Fault("truncated-value", "This `---` ends the frontmatter", "Write the dash another way", dashes)
+    result = loader.load(text, span, FLAVOUR)
+    document = result if isinstance(result, Document) else repair(text, span)
+    if document is None or not all(document.data.get(key) for key in ("name", "description")):
+        report.refuse(fault)
+        return Document(whole=False)
+    report.warn(fault, "cuts the value here and takes the rest for the prompt")
+    if limit := _TOOL_LIMIT.search(text, dashes[1], max(text.find("\n---", dashes[1]), 0)):
+        cause = "This tool limit comes after a `---` that ends the frontmatter"
+        report.warn(Fault("unrestricted-tools", cause, "Remove that `---`", limit.span()), "never reads it")
+    return document
+
+
+DIALECT = Dialect(
+    FLAVOUR, Fences(FIRST_LINE, re.compile("---")), takes_bom=True, replaces_bytes=True, skips_notes=True, parse=_parse
+)
