@@ -8,7 +8,9 @@ import msgspec
 import pytest
 
 LINES = [
-    line for file in sorted(Path(__file__).with_name("recorded").iterdir()) for line in file.read_text().splitlines()
+    line
+    for file in sorted(Path(__file__).with_name("recorded").glob("*.jsonl"))
+    for line in file.read_text().splitlines()
 ]
 
 
@@ -42,4 +44,5 @@ def test_view_equals_what_the_host_loaded(scratch, scan, line):
         assert losers == wanted["shadowed"]
     flagged = {scratch.relative(one.path) for one in view.diagnostics if one.severity != "info"}
     assert flagged >= set(wanted.get("flagged", ()))
+    assert {one.code for one in view.diagnostics} >= set(wanted.get("codes", ()))
     assert not (wanted.get("quiet") and flagged)
