@@ -4,6 +4,7 @@ import json
 import queue
 import subprocess
 import threading
+from os import PathLike
 from urllib.parse import unquote
 
 from tests.support.scratch import COMMAND, PATIENCE
@@ -11,21 +12,31 @@ from tests.support.scratch import COMMAND, PATIENCE
 CAPABILITIES = {
     "general": {"positionEncodings": ["utf-8", "utf-16"]},
     "workspace": {"workspaceEdit": {"resourceOperations": ["rename"]}},
+    "textDocument": {"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}}},
 }
 
 
 class Editor:
-    def __init__(self, scratch, folders=("ws",), command=COMMAND):
+    def __init__(self, scratch, folders=("ws",), command=COMMAND, capabilities=CAPABILITIES):
+        """`command` is a program, or a list that `patched` made. With `capabilities=None` nothing is sent yet."""
         self.scratch = scratch
         self.shown = {}
+        self.received = []
         self._messages = queue.Queue()
         self._version = 0
         self.process = subprocess.Popen(
-            [command, "lsp"], env=scratch.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [*([command] if isinstance(command, str | PathLike) else command), "lsp"],
+            env=scratch.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
         )
         threading.Thread(target=self._read, daemon=True).start()
+        if capabilities is not None:
+            self.initialize(folders, capabilities)
+
+    def initialize(self, folders, capabilities):
         folders = list(map(self.folder, folders))
-        self.capabilities = self.request("initialize", capabilities=CAPABILITIES, workspaceFolders=folders)[
+        self.capabilities = self.request("initialize", capabilities=capabilities, workspaceFolders=folders)[
             "capabilities"
         ]
         self.notify("initialized")
@@ -52,6 +63,7 @@ class Editor:
 
     def _next(self):
         message = self._messages.get(timeout=PATIENCE)
+        self.received.append(message)
         if message.get("method") == "textDocument/publishDiagnostics":
             self.shown[self.path(message["params"]["uri"])] = message["params"]["diagnostics"]
         return message
@@ -69,10 +81,24 @@ class Editor:
         self._send(method=method, params=params)
 
     def request(self, method, **params):
+        return self.reply(method, **params)["result"]
+
+    def reply(self, method, **params):
         self._send(id=1, method=method, **({"params": params} if params else {}))
         while "method" in (message := self._next()):
-            pass
-        return message["result"]
+            if message["method"] == "workspace/applyEdit":
+                self._send(id=message["id"], result={"applied": True})
+        return message
+
+    def sent(self, method):
+        """The parameters of each such message from the server so far."""
+        return [message["params"] for message in self.received if message.get("method") == method]
+
+    def message(self):
+        """Wait for the first message to the user, and return its text."""
+        while not (messages := self.sent("window/showMessage")):
+            self._next()
+        return messages[0]["message"]
 
     def open(self, path, text):
         self.notify(
@@ -84,10 +110,10 @@ class Editor:
         document = self.document(path, version=self._version)
         self.notify("textDocument/didChange", textDocument=document, contentChanges=[{"text": text}])
 
-    def at(self, feature, path, line, character=0):
+    def at(self, feature, path, line, character=0, **context):
         position = {"line": line, "character": character}
         if feature == "codeAction":
-            more = {"range": {"start": position, "end": position}, "context": {"diagnostics": []}}
+            more = {"range": {"start": position, "end": position}, "context": {"diagnostics": [], **context}}
         else:
             more = {"position": position}
         return self.request(f"textDocument/{feature}", textDocument=self.document(path), **more)

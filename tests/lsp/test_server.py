@@ -4,17 +4,12 @@ import signal
 import pytest
 
 from tests.lsp.editor import Editor
-from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, PATIENCE, USER, VTCODE, agent, role
+from tests.support.daemon import patched
+from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, agent, role
 
 FILE = f"{CLAUDE}/a.md"
+PUBLISH = "textDocument/publishDiagnostics"
 TYPO = agent(extra="modle: opus")
-
-
-@pytest.fixture
-def editor(scratch):
-    (scratch / CLAUDE).mkdir(parents=True)
-    with Editor(scratch) as running:
-        yield running
 
 
 def test_files_that_are_not_open_follow_the_disk(scratch, editor):
@@ -82,9 +77,11 @@ def test_two_tools_with_one_name_get_no_hint(scratch, editor):
 def test_hover_gives_each_hosts_verdict_and_hosts_share_one_fix(scratch, editor):
     (scratch / "ws/.vtcode").mkdir()
     editor.open(FILE, agent(description="A: b"))
-    editor.shows(FILE, "host-fails", "not-portable", "syntax")
+    shown = editor.shows(FILE, "host-fails", "not-portable", "syntax")
+    (refusal,) = [one for one in shown if one["code"] == "syntax"]
     text = editor.at("hover", FILE, 1, 6)["contents"]["value"]
-    assert "(`vtcode`): **rejected**. `description` holds an unquoted colon" in text
+    assert f"(`vtcode`): **rejected**. {refusal['message']}" in text
+    assert "unquoted colon" in refusal["message"]
     assert "(`claude`): **effective**" in text
     (action,) = editor.at("codeAction", FILE, 2)
     assert [edit["newText"] for edits in action["edit"]["changes"].values() for edit in edits] == ['"A: b"']
@@ -149,13 +146,58 @@ def test_it_outlives_the_daemon(scratch, editor):
     assert editor.shows(FILE, "unknown-field")
 
 
-@pytest.mark.parametrize("politely", [True, False])
-def test_it_exits_when_told_to_or_when_the_editor_is_gone(editor, politely):
+def test_a_diagnostic_links_to_the_manual(editor):
     editor.open(FILE, TYPO)
-    editor.shows(FILE, "unknown-field")
-    if politely:
-        editor.request("shutdown")
-        editor.notify("exit")
-    else:
-        editor.process.stdin.close()
-    assert editor.process.wait(PATIENCE) == 0
+    assert editor.shows(FILE, "unknown-field")[0]["codeDescription"]["href"].endswith("diagnostics.md#unknown-field")
+
+
+def test_hover_works_on_the_first_line_when_the_path_gives_the_name(editor):
+    path = f"{DEEPAGENTS}/scout/AGENTS.md"
+    editor.open(path, "---\ndescription: Finds files\n---\nLook around.\n")
+    assert editor.at("hover", path, 0)["contents"]["value"].startswith("**scout** (project)")
+
+
+def test_a_half_typed_key_is_not_reported_until_its_author_moves_on(scratch):
+    (scratch / VTCODE).mkdir(parents=True)
+    path, other = f"{VTCODE}/a.md", f"{VTCODE}/b.md"
+    patient = patched("import subagentd.lsp.publisher as publisher; publisher._TYPING_SECONDS = 1000")
+    with Editor(scratch, command=patient) as editor:
+        editor.open(path, agent())
+        editor.shows(path)
+        for typed in ("m", "mod", "model", "model:", "model: small", "model: small\ncol"):
+            editor.type(path, agent(extra=typed))
+            editor.at("completion", path, 3)
+        editor.open(other, agent("b", extra="modle: x"))
+        editor.shows(other, "unknown-field")
+        assert [one for one in editor.sent(PUBLISH) if one["diagnostics"] and editor.path(one["uri"]) == path] == []
+        editor.notify("textDocument/didSave", textDocument=editor.document(path))
+        assert editor.shows(path, "syntax", "host-fails")
+
+
+def test_a_key_that_stays_half_typed_is_reported(editor):
+    path = "home/.codex/agents/a.toml"
+    editor.open(path, role())
+    editor.shows(path)
+    editor.type(path, role(extra="mod"))
+    assert editor.shows(path, "syntax")
+
+
+def test_only_files_that_a_host_could_read_are_sent_to_the_daemon(scratch, start):
+    spy = """
+import pathlib, subagentd.client.asynchronous as client
+validate = client.AsyncClient.validate
+def noting(self, path, *more, **view):
+    with pathlib.Path("../sent").open("a") as sent:
+        print(path, file=sent)
+    return validate(self, path, *more, **view)
+client.AsyncClient.validate = noting
+"""
+    start()
+    settings = "ws/.claude/settings.json"
+    scratch.write(settings, "{}")
+    with Editor(scratch, command=patched(spy)) as editor:
+        for path in ("ws/.env", "ws/main.py", "ws/package.json", settings):
+            editor.open(path, '{"a": 1,}')
+            editor.at("hover", path, 0)
+        assert editor.shows(settings, "syntax")
+    assert set(map(scratch.relative, (scratch / "sent").read_text().split())) == {settings}

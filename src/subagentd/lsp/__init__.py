@@ -1,1 +1,4 @@
-"""The language server: an ordinary client of the daemon, with no parser or ranking of its own."""
+"""The language server: an ordinary client of the daemon, which does all parsing, ranking and vetting of fixes.
+
+Its only reading of a file is a small scanner (`positions`, `completion`) that finds names and the cursor's key.
+"""

@@ -1,167 +1,169 @@
-"""The open buffers, what the daemon says of them, and the diagnostics that the editor has been shown."""
+"""The editor's open buffers, and the daemon's validation of each."""
 
-import asyncio
+import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import aclosing
+from dataclasses import dataclass, field
 
 from lsprotocol import types
 from msgspec.structs import replace
 
 from subagentd.client.asynchronous import AsyncClient
-from subagentd.errors import InvalidParamsError, LimitError, SubagentdError
-from subagentd.lsp import positions, rendering
-from subagentd.lsp.workspaces import Workspace, Workspaces, definitions_at, winners
+from subagentd.errors import InvalidParamsError, LimitError
+from subagentd.lsp import positions
+from subagentd.lsp.live_view import Winners
+from subagentd.lsp.problems import Problems
+from subagentd.lsp.workspaces import Workspace, Workspaces
 from subagentd.model import Definition, Diagnostic
-from subagentd.protocol.messages import Validation
-
-# No other buffer's text is sent to the daemon.
-_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".txt", ".toml", ".yaml", ".yml", ".json")
-_RETRY_SECONDS = 1
-_NOTHING = Validation(recognized=False, definitions=(), diagnostics=())
+from subagentd.protocol.messages import Explanation, Validation
 
 
-@dataclass
+@dataclass(frozen=True)
 class Buffer:
+    """One version of an open file's text."""
+
     uri: str
     path: str
     text: str
     version: int
-    workspace: Workspace = None
-    verdict: Validation | None = None
-    """None until the daemon has judged this very text."""
+    previous_text: str | None = None
+    """The text before the last edit. None when it was just opened or saved."""
+    edited_at: float = field(default_factory=time.monotonic)
 
     @property
-    def is_toml(self) -> bool:
-        return self.path.endswith(".toml")
+    def syntax(self) -> positions.Syntax:
+        return positions.syntax_of(self.path)
 
     @property
     def has_bom(self) -> bool:
         return self.text.startswith(positions.BOM)
 
-    @property
-    def name_range(self) -> types.Range | None:
-        return positions.name_range(self.text, is_toml=self.is_toml)
+    def name_range(self, name: str | None) -> types.Range:
+        return positions.name_range(self.text, self.syntax, name)
+
+
+@dataclass(frozen=True)
+class Validated:
+    """What the daemon says of a buffer that some host reads."""
+
+    buffer: Buffer
+    workspace: Workspace
+    definitions: Sequence[Definition]
+    diagnostics: Sequence[Diagnostic]
+    winners: dict[str, Winners]
+    """By the id of each of `definitions`."""
 
 
 class Documents:
-    def __init__(
-        self,
-        client: AsyncClient,
-        publish: Callable[[types.PublishDiagnosticsParams], None],
-        warn: Callable[[str], None],
-    ) -> None:
+    """Keeps the open buffers, and asks the daemon about each version once. `Publisher` shows the results.
+
+    `changed` is given the paths for which the editor may now have to show something else.
+    """
+
+    def __init__(self, client: AsyncClient, changed: Callable[[Iterable[str]], None], problems: Problems) -> None:
         self.client = client
-        self.workspaces = Workspaces(client, self._disk_changed, warn)
+        self.workspaces = Workspaces(client, self.invalidate, problems)
         self.buffers: dict[str, Buffer] = {}
-        self._publish = publish
-        self._shown: dict[str, tuple[str, list[types.Diagnostic]]] = {}
-        self._stale: set[str] = set()
-        self._dirty = asyncio.Event()
-        self._elsewhere: dict[str, Workspace] = {}
+        self._changed = changed
+        self._validated: dict[str, Validated | None] = {}
+        self._other_projects: dict[str, Workspace] = {}
 
     def set_folders(self, folders: list[str]) -> None:
         self.workspaces.folders = folders
-        self.workspaces.follow(self._elsewhere.values())
-        self._disk_changed(self._shown)
+        self._follow()
 
-    def edit(self, uri: str, path: str, text: str, version: int) -> None:
-        if path.lower().endswith(_SUFFIXES):
-            self.buffers[path] = Buffer(uri, path, text, version)
-            self._touch([path])
+    def open(self, uri: str, path: str, text: str, version: int) -> None:
+        self.workspaces.forget_file_kinds()
+        self._store(Buffer(uri, path, text, version))
+
+    def edit(self, path: str, text: str, version: int) -> None:
+        if old := self.buffers.get(path):
+            self._store(Buffer(old.uri, path, text, version, old.text))
+
+    def save(self, path: str) -> None:
+        if old := self.buffers.get(path):
+            self._store(Buffer(old.uri, path, old.text, old.version))
 
     def close(self, path: str) -> None:
         if self.buffers.pop(path, None):
-            self._elsewhere.pop(path, None)
-            self.workspaces.follow(self._elsewhere.values())
-            self._touch([path])
+            self._validated.pop(path, None)
+            self._other_projects.pop(path, None)
+            self._follow()
+            self._changed([path])
 
-    async def judge(self, buffer: Buffer) -> Validation:
-        if buffer.verdict is not None:
-            return buffer.verdict
-        verdict = _NOTHING
-        for workspace in self.workspaces.candidates(buffer.path):
-            try:
-                verdict = await self.client.validate(buffer.path, buffer.text, workspace=workspace)
-            except (InvalidParamsError, LimitError):  # its folder is gone, or the text cannot be sent
-                continue
-            if verdict.recognized:
-                buffer.workspace = workspace
-                if buffer.path in self.buffers and self.workspaces.mirror(workspace) is None:
-                    self._elsewhere[buffer.path] = workspace
-                    self.workspaces.follow(self._elsewhere.values())
-                break
-        await self.workspaces.settled()
-        mirror = self.workspaces.mirror(buffer.workspace)
-        on_disk = mirror.diagnostics_by_path.get(buffer.path, ()) if mirror and not buffer.has_bom else ()
-        return _with_encoding_faults(verdict, on_disk)
+    def invalidate(self, paths: Iterable[str]) -> None:
+        """These files changed in a view, so any buffer may have gained or lost a rival too."""
+        self._validated = {}
+        self.workspaces.forget_file_kinds()
+        self._changed([*paths, *self.buffers])
 
-    def winners(self, buffer: Buffer, definition: Definition) -> dict[str, Definition]:
-        return winners(self.workspaces.mirror(buffer.workspace), definition)
+    async def validate(self, buffer: Buffer) -> Validated | None:
+        """None for a file that no host reads."""
+        cache = self._validated  # an answer that is outdated when it arrives goes into the discarded map
+        if buffer.path in cache and self._is_current(buffer):
+            return cache[buffer.path]
+        validated = await self._ask(buffer)
+        if self._is_current(buffer):
+            cache[buffer.path] = validated
+        return validated
 
-    async def keep_showing(self) -> None:
-        """One path at a time, and only its newest text, so that diagnostics never arrive out of order."""
-        while True:
-            await self._dirty.wait()
-            self._dirty.clear()
-            while self._stale:
-                path = self._stale.pop()
+    def _is_current(self, buffer: Buffer) -> bool:
+        return self.buffers.get(buffer.path) is buffer
+
+    def _store(self, buffer: Buffer) -> None:
+        self.buffers[buffer.path] = buffer
+        self._validated.pop(buffer.path, None)
+        self._changed([buffer.path])
+
+    def _follow(self) -> None:
+        self.workspaces.follow(self._other_projects.values())
+
+    async def _ask(self, buffer: Buffer) -> Validated | None:
+        async with aclosing(self.workspaces.candidates(buffer.path)) as candidates:
+            async for workspace in candidates:
                 try:
-                    await self._refresh(path)
-                except SubagentdError:
-                    self._stale.add(path)
-                    await asyncio.sleep(_RETRY_SECONDS)
+                    validation = await self.client.validate(buffer.path, buffer.text, workspace=workspace)
+                except (InvalidParamsError, LimitError):  # its folder is gone, or the text cannot be sent
+                    continue
+                if validation.recognized:
+                    return await self._in_context(buffer, workspace, validation)
+        return None
 
-    def _disk_changed(self, paths: Iterable[str]) -> None:
-        for buffer in self.buffers.values():  # any of them may have gained or lost a rival
-            buffer.verdict = None
-        self._touch([*paths, *self.buffers])
-
-    def _touch(self, paths: Iterable[str]) -> None:
-        self._stale.update(paths)
-        self._dirty.set()
-
-    async def _refresh(self, path: str) -> None:
-        buffer = self.buffers.get(path)
-        verdict = await self.judge(buffer) if buffer else _NOTHING
-        if path in self._stale:  # it changed while the daemon was asked
-            return
-        if buffer:
-            buffer.verdict = verdict
-        shown = self._of_buffer(buffer, verdict) if buffer and verdict.recognized else self._of_file(path)
-        uri, before = self._shown.pop(path, (positions.uri_of(path), []))
-        uri = buffer.uri if buffer else uri
-        if shown:
-            self._shown[path] = uri, shown
-        if shown != before or (buffer and verdict.recognized):
-            self._publish(types.PublishDiagnosticsParams(uri, shown, buffer.version if buffer else None))
-
-    def _of_buffer(self, buffer: Buffer, verdict: Validation) -> list[types.Diagnostic]:
-        shown = _rendered(verdict.diagnostics, bom=buffer.has_bom)
-        for definition in verdict.definitions:
-            if beaten_by := self.winners(buffer, definition):
-                shown.append(rendering.shadow_hint(buffer.name_range or positions.START, beaten_by))
-        return shown
-
-    def _of_file(self, path: str) -> list[types.Diagnostic]:
-        if not (mirror := self.workspaces.owner(path)):
-            return []
-        shown = _rendered(mirror.diagnostics_by_path.get(path, ()), bom=False)
-        for definition in definitions_at(mirror, path):
-            if beaten_by := winners(mirror, definition):
-                shown.append(rendering.shadow_hint(positions.name_range_on_disk(path), beaten_by))
-        return shown
+    async def _in_context(self, buffer: Buffer, workspace: Workspace, validation: Validation) -> Validated:
+        if buffer.path in self.buffers and workspace not in self.workspaces.folders:
+            self._other_projects[buffer.path] = workspace
+            self._follow()
+        await self.workspaces.ready()
+        winners: dict[str, Winners] = {one.id: {} for one in validation.definitions}
+        if view := self.workspaces.view(workspace):
+            if not buffer.has_bom:
+                validation = _with_encoding_faults(validation, view.diagnostics_at(buffer.path))
+            winners = {one.id: view.winners(one) for one in validation.definitions}
+        if any(None in by_host.values() for by_host in winners.values()):
+            # The winner has another name, or is built in. Only `explain` knows those.
+            explanation = await self.client.explain(path=buffer.path, workspace=workspace)
+            for loser in validation.definitions:
+                by_host = winners[loser.id]
+                by_host |= {host: _winner(explanation, host, loser) for host, one in by_host.items() if not one}
+        return Validated(buffer, workspace, validation.definitions, validation.diagnostics, winners)
 
 
-def _with_encoding_faults(verdict: Validation, on_disk: Sequence[Diagnostic]) -> Validation:
+def _winner(explanation: Explanation, host: str, loser: Definition) -> Definition | None:
+    """`explain` knows only the saved file, which may have another name than the buffer."""
+    ranked = [one.definition for one in explanation.hosts[host].candidates] if host in explanation.hosts else []
+    ids = [one.id for one in ranked]
+    better = ranked[: ids.index(loser.id)] if loser.id in ids else []
+    return next((one for one in reversed(better) if one.state == "effective"), None)
+
+
+def _with_encoding_faults(validation: Validation, on_disk: Sequence[Diagnostic]) -> Validation:
     """An editor hides the encoding from the buffer, and will save the file in it again."""
     refusing = {one.host for one in on_disk if one.code == "encoding" and one.severity == "error"}
-    stopped = refusing - {one.host for one in verdict.diagnostics if one.code == "host-fails"}
+    stopped = refusing - {one.host for one in validation.diagnostics if one.code == "host-fails"}
     hidden = [one for one in on_disk if one.code == "encoding" or (one.code == "host-fails" and one.host in stopped)]
-    definitions = [replace(one, hosts=one.hosts | dict.fromkeys(refusing, "rejected")) for one in verdict.definitions]
-    return Validation(
-        verdict.recognized, definitions, [*(replace(one, fix=None) for one in hidden), *verdict.diagnostics]
+    rejected = dict.fromkeys(refusing, "rejected")
+    return replace(
+        validation,
+        definitions=[replace(one, hosts=one.hosts | rejected) for one in validation.definitions],
+        diagnostics=[*(replace(one, fix=None) for one in hidden), *validation.diagnostics],
     )
-
-
-def _rendered(diagnostics: Sequence[Diagnostic], *, bom: bool) -> list[types.Diagnostic]:
-    return [rendering.diagnostic(one, bom=bom) for one in diagnostics if rendering.is_shown(one)]

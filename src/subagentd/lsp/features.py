@@ -6,88 +6,91 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from subagentd.errors import SubagentdError
-from subagentd.lsp import positions, rendering
-from subagentd.lsp.documents import Buffer, Documents
-from subagentd.model import Diagnostic, Fix
-from subagentd.protocol.messages import Validation
+from subagentd.lsp import completion, positions, rendering, wording
+from subagentd.lsp.documents import Documents, Validated
+from subagentd.model import Definition, Diagnostic, Fix
 
 _MOST_SYMBOLS = 1000
 
 
-async def _judged(documents: Documents, uri: str) -> tuple[Buffer, Validation] | None:
-    """None for anything that is not an open agent file, and while the daemon is away."""
+async def _validated(documents: Documents, uri: str) -> Validated | None:
+    """None for anything that is not an open agent or settings file, and while the daemon is away."""
     if buffer := documents.buffers.get(to_fs_path(uri) or ""):
         with suppress(SubagentdError):
-            verdict = await documents.judge(buffer)
-            return (buffer, verdict) if verdict.recognized else None
+            return await documents.validate(buffer)
     return None
 
 
-async def _on_name(documents: Documents, uri: str, position: types.Position) -> tuple[Buffer, Validation] | None:
-    judged = await _judged(documents, uri)
-    place = judged and judged[0].name_range
-    return judged if place and place.start.line == position.line else None
+def _named_at(validated: Validated, position: types.Position) -> tuple[Definition | None, types.Range] | None:
+    """The definition whose name is on this line, and that name's range. A file that does not load has no definition."""
+    buffer = validated.buffer
+    places = [(one, buffer.name_range(one.name)) for one in validated.definitions]
+    if on_line := [(one, place) for one, place in places if place.start.line == position.line]:
+        return min(on_line, key=lambda item: abs(item[1].start.character - position.character))
+    place = buffer.name_range(None)
+    is_agent_file = place is not positions.START or buffer.syntax == "markdown"
+    return (None, place) if is_agent_file and not places and place.start.line == position.line else None
 
 
-async def code_actions(
-    documents: Documents, params: types.CodeActionParams, *, can_move: bool
-) -> list[types.CodeAction]:
-    if not (judged := await _judged(documents, params.text_document.uri)):
+async def quick_fixes(documents: Documents, uri: str, lines: range, *, can_move: bool) -> list[types.CodeAction]:
+    """Only what `validate` offers, since the daemon has vetted that."""
+    if not (validated := await _validated(documents, uri)):
         return []
-    buffer, verdict = judged
     fixes: dict[str, tuple[Fix, list[Diagnostic]]] = {}
-    for one in verdict.diagnostics:
-        near = not one.range or (
-            one.range.start.line <= params.range.end.line and params.range.start.line <= one.range.end.line
-        )
+    for one in filter(rendering.is_shown, validated.diagnostics):
+        near = not one.range or (one.range.start.line < lines.stop and lines.start <= one.range.end.line)
         if one.fix and near and (can_move or not one.fix.move_to):
             fixes.setdefault(repr(one.fix), (one.fix, []))[1].append(one)  # hosts often agree on a fix
-    return [rendering.quick_fix(buffer.uri, fix, fixed, bom=buffer.has_bom) for fix, fixed in fixes.values()]
+    return [rendering.quick_fix(validated.buffer, fix, fixed) for fix, fixed in fixes.values()]
 
 
-async def hover(documents: Documents, params: types.HoverParams) -> types.Hover | None:
-    if not (judged := await _on_name(documents, params.text_document.uri, params.position)):
+async def hover(documents: Documents, params: types.HoverParams, kind: types.MarkupKind) -> types.Hover | None:
+    validated = await _validated(documents, params.text_document.uri)
+    if not (validated and (named := _named_at(validated, params.position))):
         return None
-    buffer, verdict = judged
-    own = next(iter(verdict.definitions), None)
-    text = rendering.verdicts(own, verdict.diagnostics, documents.winners(buffer, own) if own else {})
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), buffer.name_range) if text else None
+    own, place = named
+    others = {one.name for one in validated.definitions if own and one.name != own.name}
+    diagnostics = [one for one in validated.diagnostics if one.name not in others]
+    winners = validated.winners[own.id] if own else {}
+    text = wording.hover(own, diagnostics, winners, markdown=kind == types.MarkupKind.Markdown)
+    return types.Hover(types.MarkupContent(kind, text), None if place is positions.START else place) if text else None
 
 
 async def definition(documents: Documents, params: types.DefinitionParams) -> list[types.Location] | None:
     """The effective file. Two hosts can each have their own."""
-    if not (judged := await _on_name(documents, params.text_document.uri, params.position)):
+    validated = await _validated(documents, params.text_document.uri)
+    if not (validated and (named := _named_at(validated, params.position))):
         return None
-    buffer, verdict = judged
-    winners = {one.id: one for own in verdict.definitions for one in documents.winners(buffer, own).values()}
-    if winners:
-        return [rendering.location(winner) for winner in winners.values()]
-    if any("effective" in own.hosts.values() for own in verdict.definitions):
-        return [types.Location(buffer.uri, buffer.name_range or positions.START)]
-    # This file does not load, so another of its name may stand in for it.
-    names = {one.name for one in verdict.diagnostics}
-    mirror = documents.workspaces.mirror(buffer.workspace)
-    return [rendering.location(one) for one in (mirror.effective if mirror else ()) if one.name in names] or None
+    own, place = named
+    if own and (winners := rendering.locations(validated.winners[own.id].values())):
+        return winners
+    if own and "effective" in own.hosts.values():
+        return [types.Location(validated.buffer.uri, place)]
+    # This file does not load, so another of its name may be used in its place.
+    names = {own.name} if own else {one.name for one in validated.diagnostics if one.name}
+    view = documents.workspaces.view(validated.workspace)
+    others = [one for name in sorted(names) for one in view.effective_named(name) if one.name == name] if view else []
+    return rendering.locations(others) or None
 
 
-async def completion(documents: Documents, params: types.CompletionParams) -> list[types.CompletionItem] | None:
-    if not (judged := await _judged(documents, params.text_document.uri)):
+async def completions(documents: Documents, params: types.CompletionParams) -> list[types.CompletionItem] | None:
+    if not (validated := await _validated(documents, params.text_document.uri)):
         return None
-    buffer = judged[0]
-    if slot := positions.slot_at(buffer.text, params.position, is_toml=buffer.is_toml):
+    buffer = validated.buffer
+    if slot := completion.slot_at(buffer.text, params.position, buffer.syntax):
         with suppress(SubagentdError):
-            known = await documents.client.fields(buffer.path, workspace=buffer.workspace)
-            return rendering.completions(known.keys, slot, is_toml=buffer.is_toml)
+            known = await documents.client.fields(buffer.path, workspace=validated.workspace)
+            return completion.items(known.keys, slot, buffer.syntax)
     return None
 
 
 async def symbols(documents: Documents, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
-    await documents.workspaces.settled()
+    await documents.workspaces.ready()
     matching = [
         one for one in documents.workspaces.definitions() if one.path and _is_subsequence(params.query, one.name)
     ]
     matching.sort(key=lambda one: (one.name, one.state))
-    return [rendering.symbol(one) for one in matching[:_MOST_SYMBOLS]]
+    return rendering.symbols(matching[:_MOST_SYMBOLS])
 
 
 def _is_subsequence(query: str, name: str) -> bool:

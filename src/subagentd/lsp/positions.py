@@ -1,27 +1,37 @@
-"""Places in a buffer. These are guesses about the cursor, made line by line; the daemon alone judges the text."""
+"""A small scanner that finds places in a file: its top-level keys, an agent's name, and where an edit ended.
 
+It goes by lines and tokens, and may guess wrong. Whether the text is valid is always the daemon's decision.
+"""
+
+import os
 import re
-from typing import NamedTuple
+from bisect import bisect_right
+from functools import lru_cache
+from typing import Literal
 
 from lsprotocol import types
 from pygls.uris import from_fs_path
 
+from subagentd import limits
 from subagentd.model import Range
+
+Syntax = Literal["markdown", "toml", "json"]
 
 BOM = "\ufeff"
 START = types.Range(types.Position(0, 0), types.Position(0, 0))
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _NAME = re.compile(r"""(\s*["']?name["']?\s*[:=]\s*)(.*)""", re.IGNORECASE)
-_KEY = re.compile(r"([\w-]+)\s*[:=]")
+_KEY_SO_FAR = re.compile(r"""\s*["']?[\w.-]+["']?\s*([:=]\s*)?""")
+# A comment, a brace, or a string and the start of the object that it is the key of.
+_JSON_TOKEN = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|[{}]|"(?P<key>(?:[^"\\\n]|\\.)*+)"?(?P<opens>\s*+:\s*+\{)?')
 _HEAD = 1 << 16
 
 
-class Slot(NamedTuple):
-    """Where the cursor is: in a key if `key` is None, else in that key's value."""
-
-    key: str | None
-    typed: str
-    keys_present: set[str]
+def syntax_of(path: str) -> Syntax:
+    """JSON may have comments."""
+    if path.endswith((".json", ".jsonc")):
+        return "json"
+    return "toml" if path.endswith(".toml") else "markdown"
 
 
 def uri_of(path: str) -> str:
@@ -29,11 +39,12 @@ def uri_of(path: str) -> str:
 
 
 def units(text: str) -> int:
+    """Its length in UTF-16."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def to_lsp(place: Range | None, *, after_bom: bool = False) -> types.Range:
-    """The daemon does not count a byte order mark, but a buffer that holds one does."""
+    """The daemon does not count a byte order mark, but a buffer that contains one does."""
     if place is None:
         return START
     start, end = (
@@ -42,11 +53,12 @@ def to_lsp(place: Range | None, *, after_bom: bool = False) -> types.Range:
     return types.Range(start, end)
 
 
-def _key_lines(text: str, *, is_toml: bool) -> dict[int, str]:
-    """The lines on which a top-level key can stand, by number."""
+def key_lines(text: str, syntax: Syntax) -> dict[int, str]:
+    """The lines of frontmatter, or of TOML before its first table, by number."""
     lines = {}
     quotes = 0
     fences = 0
+    is_toml = syntax == "toml"
     for number, line in enumerate(_LINE_BREAK.split(text[:_HEAD].removeprefix(BOM))):
         if not is_toml and line.startswith("---"):
             fences += 1
@@ -58,35 +70,63 @@ def _key_lines(text: str, *, is_toml: bool) -> dict[int, str]:
     return lines
 
 
-def name_range(text: str, *, is_toml: bool) -> types.Range | None:
-    """The value of `name`."""
-    matches = (
-        (number, match) for number, line in _key_lines(text, is_toml=is_toml).items() if (match := _NAME.match(line))
-    )
+def name_range(text: str, syntax: Syntax, name: str | None) -> types.Range:
+    """The value of `name`, or in JSON the agent's key. The file's start where its path gives the name."""
+    if syntax == "json":
+        return _object_keys(text).get(name or "", START)
+    matches = ((number, match) for number, line in key_lines(text, syntax).items() if (match := _NAME.match(line)))
     if not (best := min(matches, key=lambda item: len(item[1][0]) - len(item[1][0].lstrip()), default=None)):
-        return None
+        return START
     number, match = best
     return types.Range(types.Position(number, units(match[1])), types.Position(number, units(match[0].rstrip())))
 
 
-def name_range_on_disk(path: str) -> types.Range:
+def name_range_on_disk(path: str, name: str) -> types.Range:
     try:
-        with open(path, encoding="utf-8", errors="replace", newline="") as file:
-            return name_range(file.read(_HEAD), is_toml=path.endswith(".toml")) or START
+        status = os.stat(path)
+        return name_range(_read(path, (status.st_mtime_ns, status.st_size)), syntax_of(path), name)
     except OSError:
         return START
 
 
-def slot_at(text: str, position: types.Position, *, is_toml: bool) -> Slot | None:
-    lines = _key_lines(text, is_toml=is_toml)
-    if position.line not in lines:
-        return None
-    before = (
-        lines.pop(position.line)
-        .encode("utf-16-le", "surrogatepass")[: 2 * position.character]
-        .decode("utf-16-le", "ignore")
-    )
-    present = {key[1] for line in lines.values() if (key := _KEY.match(line))}
-    if key := _KEY.match(before):
-        return Slot(key[1], before[key.end() :], present)
-    return Slot(None, before, present) if re.fullmatch(r"[\w-]*", before) else None
+@lru_cache(maxsize=8)  # one JSON file may define thousands of agents
+def _read(path: str, _version: object) -> str:
+    with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
+        return file.read(limits.SETTINGS_FILE_BYTES if syntax_of(path) == "json" else _HEAD)
+
+
+@lru_cache(maxsize=8)
+def _object_keys(text: str) -> dict[str, types.Range]:
+    """The keys of objects at the second level. A section named for agents wins over one for, say, commands."""
+    line_starts = [0, *(match.end() for match in _LINE_BREAK.finditer(text))]
+    found: dict[str, types.Range] = {}
+    parents: list[str] = []
+    measured, column = 0, 0  # carried along a line, so that a long one is measured once
+    for token in _JSON_TOKEN.finditer(text):
+        if token[0] == "}":
+            del parents[-1:]
+        elif token[0] == "{" or token["opens"]:
+            key = token["key"] or ""
+            if len(parents) == 2 and key and (key not in found or parents[1].startswith("agent")):
+                start = token.start("key")
+                line = bisect_right(line_starts, start) - 1
+                if measured < line_starts[line]:
+                    measured, column = line_starts[line], 0
+                measured, column = start, column + units(text[measured:start])
+                found[key] = types.Range(types.Position(line, column), types.Position(line, column + units(key)))
+            parents.append(key)
+    return found
+
+
+def edit_ends_in_key(before: str, after: str) -> bool:
+    """Whether the cursor, after this edit, is in a key or just after one that has no value yet."""
+    start = _shared_start(before, after)
+    unchanged_tail = _shared_start(before[start:][::-1], after[start:][::-1])
+    inserted = after[start : len(after) - unchanged_tail].rstrip("\r\n")
+    line = (after[:start] + inserted).rpartition("\n")[2]
+    return before != after and len(line) < 200 and bool(_KEY_SO_FAR.fullmatch(line))
+
+
+def _shared_start(one: str, other: str) -> int:
+    differences = (at for at, (left, right) in enumerate(zip(one, other, strict=False)) if left != right)
+    return next(differences, min(len(one), len(other)))

@@ -1,14 +1,16 @@
-"""The daemon's answers in LSP's terms."""
+"""Converts the daemon's diagnostics, fixes and definitions to LSP's types."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from functools import lru_cache
 
 from lsprotocol import types
 
-from subagentd.catalog import TITLES
-from subagentd.lsp import positions
-from subagentd.lsp.positions import Slot, to_lsp, uri_of
-from subagentd.model import Definition, Diagnostic, Fix, Key
+from subagentd import manual
+from subagentd.lsp import positions, wording
+from subagentd.lsp.documents import Buffer
+from subagentd.lsp.live_view import Winners
+from subagentd.lsp.positions import to_lsp, uri_of
+from subagentd.model import Definition, Diagnostic, Fix
 
 SOURCE = "subagentd"
 _SEVERITIES = {
@@ -16,14 +18,19 @@ _SEVERITIES = {
     "warning": types.DiagnosticSeverity.Warning,
     "info": types.DiagnosticSeverity.Information,
 }
+_code_url = lru_cache(manual.code_url)  # it looks at the disk
 
 
 def is_shown(diagnostic: Diagnostic) -> bool:
-    """A note among the agents is not an agent file."""
-    return not (diagnostic.severity == "info" and diagnostic.code == "no-frontmatter")
+    """Not what the project ignores, and not the remark that a README among the agents is no agent."""
+    return not (diagnostic.ignored or (diagnostic.severity == "info" and diagnostic.code == "no-frontmatter"))
 
 
-def diagnostic(one: Diagnostic, *, bom: bool = False) -> types.Diagnostic:
+def diagnostics(found: Iterable[Diagnostic], *, bom: bool) -> list[types.Diagnostic]:
+    return [_diagnostic(one, bom=bom) for one in found if is_shown(one)]
+
+
+def _diagnostic(one: Diagnostic, *, bom: bool) -> types.Diagnostic:
     related = [
         types.DiagnosticRelatedInformation(types.Location(uri_of(other.path), positions.START), other.message)
         for other in one.related
@@ -34,92 +41,46 @@ def diagnostic(one: Diagnostic, *, bom: bool = False) -> types.Diagnostic:
         one.message,
         _SEVERITIES[one.severity],
         one.code,
+        code_description=types.CodeDescription(_code_url(one.code)),
         source=SOURCE,
         related_information=related or None,
     )
 
 
-def location(definition: Definition) -> types.Location:
-    path = definition.path or ""
-    return types.Location(uri_of(path), positions.name_range_on_disk(path))
+def locations(definitions: Iterable[Definition | None]) -> list[types.Location]:
+    """Of those that have a file, once each."""
+    places = dict.fromkeys((one.path, one.name) for one in definitions if one and one.path)
+    return [types.Location(uri_of(path), positions.name_range_on_disk(path, name)) for path, name in places]
 
 
-def shadow_hint(place: types.Range, winners: dict[str, Definition]) -> types.Diagnostic:
-    """`winners` holds, for each host in which the definition is shadowed, the one that it loads."""
-    by_id = {winner.id: winner for winner in winners.values()}
-    message = " ".join(f"{TITLES.get(host, host)} loads {winner.path} instead." for host, winner in winners.items())
+def shadow_hint(place: types.Range, winners: Winners) -> types.Diagnostic:
+    related = [types.DiagnosticRelatedInformation(one, "is effective") for one in locations(winners.values())]
     return types.Diagnostic(
         place,
-        f"This definition is shadowed. {message}",
+        wording.shadow_hint(winners),
         types.DiagnosticSeverity.Hint,
         "shadowed",
         source=SOURCE,
-        related_information=[
-            types.DiagnosticRelatedInformation(location(one), "is effective") for one in by_id.values()
-        ],
+        related_information=related or None,
     )
 
 
-def quick_fix(uri: str, fix: Fix, fixed: list[Diagnostic], *, bom: bool) -> types.CodeAction:
+def quick_fix(buffer: Buffer, fix: Fix, fixed: list[Diagnostic]) -> types.CodeAction:
     if fix.move_to:
-        edit = types.WorkspaceEdit(document_changes=[types.RenameFile(uri, uri_of(fix.move_to))])
+        edit = types.WorkspaceEdit(document_changes=[types.RenameFile(buffer.uri, uri_of(fix.move_to))])
     else:
-        after_bom = bom and fixed[0].code != "encoding"
+        after_bom = buffer.has_bom and fixed[0].code != "encoding"
         edits = [types.TextEdit(to_lsp(one.range, after_bom=after_bom), one.new_text) for one in fix.edits]
-        edit = types.WorkspaceEdit(changes={uri: edits})
-    diagnostics = [diagnostic(one, bom=bom) for one in fixed]
-    return types.CodeAction(fix.title, types.CodeActionKind.QuickFix, diagnostics, is_preferred=True, edit=edit)
+        edit = types.WorkspaceEdit(changes={buffer.uri: edits})
+    shown = diagnostics(fixed, bom=buffer.has_bom)
+    return types.CodeAction(fix.title, types.CodeActionKind.QuickFix, shown, is_preferred=True, edit=edit)
 
 
-def verdicts(definition: Definition | None, diagnostics: Iterable[Diagnostic], winners: dict[str, Definition]) -> str:
-    """Markdown, with a line for each host."""
-    reasons: dict[str, str] = {}
-    for one in diagnostics:
-        if one.severity == "error" or one.code in ("inactive", "misplaced"):
-            reasons.setdefault(one.host, one.message)
-    states = {**dict.fromkeys(reasons, "rejected"), **(definition.hosts if definition else {})}
-    lines = [f"**{_escaped(definition.name)}** ({definition.scope})", ""] if definition else []
-    for host, state in states.items():
-        detail = f" by {winners[host].path}" if state == "shadowed" and host in winners else ""
-        detail = f". {reasons[host]}" if state in ("rejected", "inactive") and host in reasons else detail
-        lines.append(f"- {TITLES.get(host, host)} (`{host}`): **{state}**{_escaped(detail)}")
-    return "\n".join(lines)
-
-
-def _escaped(text: str) -> str:
-    """No link, image or tag from a file may take effect."""
-    return re.sub(r"[\\\[\]<>*]", r"\\\g<0>", " ".join(text.splitlines()))
-
-
-def completions(keys: Sequence[Key], slot: Slot, *, is_toml: bool) -> list[types.CompletionItem]:
-    if slot.key is None:
-        return [
-            types.CompletionItem(
-                key.name,
-                kind=types.CompletionItemKind.Property,
-                detail=key.summary,
-                insert_text=f"{key.name} = " if is_toml else f"{key.name}: ",
-                sort_text=f"{at:03}",
-            )
-            for at, key in enumerate(keys)
-            if slot.keys_present.isdisjoint((key.name, *key.spellings))
-        ]
-    quote = '"' if is_toml and slot.typed.strip()[:1] not in ("'", '"') else ""
-    space = "" if slot.typed else " "
+def symbols(definitions: Iterable[Definition]) -> list[types.SymbolInformation]:
     return [
-        types.CompletionItem(
-            value, kind=types.CompletionItemKind.EnumMember, insert_text=f"{space}{quote}{value}{quote}"
+        types.SymbolInformation(
+            location=location, name=one.name, kind=types.SymbolKind.Object, container_name=wording.summary(one)
         )
-        for key in keys
-        if slot.key in (key.name, *key.spellings)
-        for value in key.values
+        for one in definitions
+        for location in locations([one])
     ]
-
-
-def symbol(definition: Definition) -> types.SymbolInformation:
-    return types.SymbolInformation(
-        location=location(definition),
-        name=definition.name,
-        kind=types.SymbolKind.Object,
-        container_name=f"{definition.origin} {definition.scope}, {definition.state}",
-    )

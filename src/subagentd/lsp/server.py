@@ -1,106 +1,124 @@
-"""Joins pygls to the desk and the features."""
+"""The entry point. It routes the editor's notifications to `Documents`, and its requests to `features`."""
 
 import asyncio
 import os
+import sys
 import warnings
-from collections.abc import Generator
-from typing import Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import to_fs_path
 
 from subagentd.client.asynchronous import AsyncClient
-from subagentd.lsp import features
-from subagentd.lsp.documents import Documents
+from subagentd.lsp import capabilities, features
+from subagentd.lsp.lifecycle import Protocol
 from subagentd.lsp.positions import uri_of
+from subagentd.lsp.problems import Problems
+from subagentd.lsp.publisher import Publisher
 from subagentd.version import __version__
 
-
-class _Utf16Protocol(LanguageServerProtocol):
-    """The daemon's ranges are in UTF-16, which every editor must support; pygls would take the editor's favourite."""
-
-    @lsp_method(types.INITIALIZE)
-    def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
-        if params.capabilities.general:
-            params.capabilities.general.position_encodings = None
-        return (yield from super().lsp_initialize(params))
+_APPLY_FIX = "subagentd.applyFix"
 
 
 class _Server(LanguageServer):
+    protocol: Protocol
+
     def __init__(self, socket: str | None) -> None:
         # Whole texts, because pygls splits lines at characters where LSP does not.
-        super().__init__("subagentd", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Utf16Protocol)
-        self.documents = Documents(AsyncClient(socket, start=True), self.text_document_publish_diagnostics, self.warn)
-        self.showing: asyncio.Task[None] | None = None
+        super().__init__("subagentd", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
+        self.problems = Problems(self.window_show_message)
+        client = AsyncClient(socket, start=True)
+        self.publisher = Publisher(client, self.text_document_publish_diagnostics, self.problems)
+        self.documents = self.publisher.documents
+        self.publishing: asyncio.Task[None] | None = None
 
-    def warn(self, message: object, *_: object, **__: object) -> None:
-        self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"subagentd: {message}"))
+    def set_folders(self, uris: list[str]) -> None:
+        self.publisher.set_folders([os.path.normpath(path) for uri in uris if (path := to_fs_path(uri))])
 
-    def take_folders(self, uris: list[str]) -> None:
-        self.documents.set_folders([os.path.normpath(path) for uri in uris if (path := to_fs_path(uri))])
-
-    def take_text(self, uri: str, version: int) -> None:
-        if uri.startswith("file:") and (path := to_fs_path(uri)):
-            self.documents.edit(uri, path, self.workspace.get_text_document(uri).source, version)
-
-    @property
-    def can_move_files(self) -> bool:
-        edits = self.client_capabilities.workspace and self.client_capabilities.workspace.workspace_edit
-        return bool(edits and types.ResourceOperationKind.Rename in (edits.resource_operations or ()))
+    async def quick_fixes(self, uri: str, first_line: int, last_line: int) -> list[types.CodeAction]:
+        can_move = capabilities.moves_files(self.client_capabilities)
+        return await features.quick_fixes(self.documents, uri, range(first_line, last_line + 1), can_move=can_move)
 
 
 def serve(socket: str | None) -> None:
+    """Runs until the editor sends `exit` or closes standard input, and then ends the process."""
     server = _Server(socket)
-    warnings.showwarning = server.warn
+    warnings.showwarning = lambda message, *_, **__: server.problems.warn(message)
     _follow_editor(server)
-    _answer_requests(server)
+    _offer_fixes(server)
+    _answer_queries(server)
+    server.protocol.exit_when_input_closes()
     server.start_io()
+    sys.exit(server.protocol.exit_status)
 
 
 def _follow_editor(server: _Server) -> None:
     @server.feature(types.INITIALIZED)
     def initialized(_params: types.InitializedParams) -> None:
         root = server.workspace.root_uri
-        server.take_folders(list(server.workspace.folders) or ([root] if root else []))
-        server.showing = asyncio.create_task(server.documents.keep_showing())
+        server.set_folders(list(server.workspace.folders) or ([root] if root else []))
+        server.publishing = server.publishing or asyncio.create_task(server.publisher.run())
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def folders_changed(params: types.DidChangeWorkspaceFoldersParams) -> None:
         removed = {os.path.normpath(to_fs_path(folder.uri) or "") for folder in params.event.removed}
         kept = [uri_of(folder) for folder in server.documents.workspaces.folders if folder not in removed]
-        server.take_folders(kept + [folder.uri for folder in params.event.added])
+        server.set_folders(kept + [folder.uri for folder in params.event.added])
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
-        server.take_text(params.text_document.uri, params.text_document.version)
+        document = params.text_document
+        if path := to_fs_path(document.uri):
+            server.documents.open(document.uri, path, document.text, document.version)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: types.DidChangeTextDocumentParams) -> None:
-        server.take_text(params.text_document.uri, params.text_document.version)
+        uri, version = params.text_document.uri, params.text_document.version
+        if path := to_fs_path(uri):
+            server.documents.edit(path, server.workspace.get_text_document(uri).source, version)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    def saved(params: types.DidSaveTextDocumentParams) -> None:
+        server.documents.save(to_fs_path(params.text_document.uri) or "")
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:
         server.documents.close(to_fs_path(params.text_document.uri) or "")
 
 
-def _answer_requests(server: _Server) -> None:
+def _offer_fixes(server: _Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
-    async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
-        return await features.code_actions(server.documents, params, can_move=server.can_move_files)
+    async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction] | list[types.Command]:
+        kinds = params.context.only or [types.CodeActionKind.QuickFix]
+        if not any(kind in (types.CodeActionKind.Empty, types.CodeActionKind.QuickFix) for kind in kinds):
+            return []
+        place = params.text_document.uri, params.range.start.line, params.range.end.line
+        fixes = await server.quick_fixes(*place)
+        if capabilities.takes_code_actions(server.client_capabilities):
+            return fixes
+        commands = [types.Command(fix.title, _APPLY_FIX, arguments=[*place, fix.title]) for fix in fixes]
+        return commands if capabilities.applies_edits(server.client_capabilities) else []
 
+    @server.command(_APPLY_FIX)
+    async def apply_fix(uri: str, first_line: int, last_line: int, title: str) -> None:
+        """The fix is looked up again, since the text may have changed since it was offered."""
+        fixes = await server.quick_fixes(uri, first_line, last_line)
+        if edit := next((fix.edit for fix in fixes if fix.title == title), None):
+            await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit, title))
+
+
+def _answer_queries(server: _Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
-        return await features.hover(server.documents, params)
+        return await features.hover(server.documents, params, capabilities.hover_kind(server.client_capabilities))
 
     @server.feature(types.TEXT_DOCUMENT_DEFINITION)
     async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
         return await features.definition(server.documents, params)
 
-    @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions([":", " "]))
+    @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions([":", " ", ",", "["]))
     async def completion(params: types.CompletionParams) -> list[types.CompletionItem] | None:
-        return await features.completion(server.documents, params)
+        return await features.completions(server.documents, params)
 
     @server.feature(types.WORKSPACE_SYMBOL)
     async def symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:

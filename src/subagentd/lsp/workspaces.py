@@ -1,133 +1,126 @@
-"""The views that the editor needs: one for each of its folders, and one for any agent file that lies outside them."""
+"""The views that the editor needs, and which of them a file belongs to."""
 
-import asyncio
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterable
+from pathlib import PurePath
+from typing import NamedTuple
 
-from subagentd.client.asynchronous import AsyncClient, AsyncMirror
+from subagentd.client.asynchronous import AsyncClient
 from subagentd.environment import home
-from subagentd.errors import SubagentdError
+from subagentd.errors import InvalidParamsError, LimitError
+from subagentd.lsp.live_view import LiveView
+from subagentd.lsp.problems import Problems
 from subagentd.model import Definition
-from subagentd.protocol.events import DiagnosticsEvent
-
-_TOOL_FOLDER = re.compile(r"(.*)/\.[^/]+/agents/")
-_RETRY_SECONDS = 5
 
 Workspace = str | None
 """None stands for the user level alone."""
 
-
-def implied_workspace(path: str) -> Workspace:
-    """The folder that holds `.tool/agents`, unless that is the home folder."""
-    match = _TOOL_FOLDER.match(path)
-    return (match[1] or "/") if match and match[1] != home() else None
+_SUFFIXES_OF_OLDER_DAEMONS = (".md", ".markdown", ".mdx", ".mdc", ".txt", ".toml", ".yaml", ".yml", ".json")
 
 
-def _contains(folder: str, path: str) -> bool:
-    return f"{path}/".startswith(folder.rstrip("/") + "/")
+class _FileKinds(NamedTuple):
+    """What the daemon says that a view's hosts read. No other file's text is sent to it."""
+
+    suffixes: tuple[str, ...]
+    names: frozenset[str]
+    """Of settings files. Not their paths, since an editor may reach one through a link."""
+
+    def include(self, path: str) -> bool:
+        return path.lower().endswith(self.suffixes) or os.path.basename(path) in self.names
+
+    def resemble(self, path: str) -> bool:
+        """Another workspace may have settings files of other names, but hardly of other types."""
+        return self.include(path) or PurePath(path).suffix in {PurePath(name).suffix for name in self.names}
 
 
 class Workspaces:
-    def __init__(
-        self, client: AsyncClient, changed: Callable[[Iterable[str]], None], failed: Callable[[str], None]
-    ) -> None:
-        """`changed` is given the paths whose standing may be different."""
+    """A live view for each of the editor's folders, and one for each other project in which a file is open."""
+
+    def __init__(self, client: AsyncClient, changed: Callable[[Iterable[str]], None], problems: Problems) -> None:
         self.folders: list[str] = []
         self._client = client
         self._changed = changed
-        self._failed = failed
-        self._mirrors: dict[Workspace, AsyncMirror] = {}
-        self._followers: dict[Workspace, asyncio.Task[None]] = {}
-        self._first_tries: dict[Workspace, asyncio.Event] = {}
+        self._problems = problems
+        self._views: dict[Workspace, LiveView] = {}
+        self._file_kinds: dict[Workspace, _FileKinds] = {}
 
     @property
     def _own(self) -> list[Workspace]:
         return [*self.folders] or [None]
 
     def follow(self, extra: Iterable[Workspace]) -> None:
-        """Keep a mirror for each folder and each of `extra`, and no other."""
+        """Keep a view for each folder and each of `extra`, and no other."""
         wanted = {*self._own, *extra}
-        for workspace in self._mirrors.keys() - wanted:
-            self._followers.pop(workspace).cancel()
-            self._first_tries.pop(workspace).set()
-            self._changed(_paths(self._mirrors.pop(workspace)))
-        for workspace in wanted - self._mirrors.keys():
-            mirror = self._mirrors[workspace] = self._client.mirror(workspace=workspace)
-            tried = self._first_tries[workspace] = asyncio.Event()
-            self._followers[workspace] = asyncio.create_task(self._keep_up(mirror, tried))
+        for workspace in self._views.keys() - wanted:
+            self._views.pop(workspace).close()
+        for workspace in wanted - self._views.keys():
+            self._views[workspace] = LiveView(self._client.mirror(workspace=workspace), self._changed, self._problems)
 
-    async def settled(self) -> None:
-        """Each mirror has its first snapshot, or has failed to get one."""
-        for tried in list(self._first_tries.values()):
-            await tried.wait()
+    async def ready(self) -> None:
+        """Each view has its first snapshot, or has failed to get one."""
+        for view in list(self._views.values()):
+            await view.tried.wait()
 
-    def candidates(self, path: str) -> list[Workspace]:
-        """Where a file may belong, likeliest first."""
-        around = sorted((folder for folder in self.folders if _contains(folder, path)), key=len, reverse=True)
-        first: Workspace = next(iter(around or self.folders), None)
-        implied = implied_workspace(path)
-        return [first, implied] if implied and implied != first and os.path.isdir(implied) else [first]
+    def view(self, workspace: Workspace) -> LiveView | None:
+        return self._views.get(workspace)
 
-    def owner(self, path: str) -> AsyncMirror | None:
-        """The mirror of a folder whose own agent file this is. User-level and plugin files have none."""
-        implied = implied_workspace(path)
+    def definitions(self) -> Iterable[Definition]:
+        views = (view for workspace, view in self._views.items() if workspace in self._own)
+        return {key: one for view in views for key, one in view.mirror.definitions.items()}.values()
+
+    def owner(self, path: str) -> LiveView | None:
+        """The view of a folder whose project this file is part of. User-level and plugin files have none."""
         for folder in sorted(self.folders, key=len, reverse=True):
-            mirror = self._mirrors.get(folder)
-            is_its_own = _contains(folder, path) or (implied and _contains(implied, folder))
-            if mirror and is_its_own and (path in mirror.diagnostics_by_path or definitions_at(mirror, path)):
-                return mirror
+            view = self._views.get(folder)
+            if view and (view.diagnostics_at(path) or view.definitions_at(path)) and _is_in_project(path, folder):
+                return view
         return None
 
-    def mirror(self, workspace: Workspace) -> AsyncMirror | None:
-        return self._mirrors.get(workspace)
+    async def candidates(self, path: str) -> AsyncGenerator[Workspace, None]:
+        """The workspaces in which a host may read this file, likeliest first."""
+        around = [folder for folder in self.folders if _contains(folder, path)]
+        nearest = max(around, key=len) if around else self._own[0]
+        kinds = await self._kinds_in(nearest) or await self._kinds_in(None)
+        if not (kinds and kinds.resemble(path)):
+            return
+        folder, name = os.path.split(path)
+        likely = [nearest, *_implied_projects(path)]
+        if name in kinds.names and not os.path.basename(folder).startswith(".") and folder != home():
+            likely.append(folder)  # a settings file that lies directly in a project's folder
+        for workspace in dict.fromkeys(likely):
+            if (kinds := await self._kinds_in(workspace)) and kinds.include(path):
+                yield workspace
 
-    def definitions(self) -> Iterator[Definition]:
-        mirrors = (mirror for workspace, mirror in self._mirrors.items() if workspace in self._own)
-        return iter({key: one for mirror in mirrors for key, one in mirror.definitions.items()}.values())
+    def forget_file_kinds(self) -> None:
+        self._file_kinds = {}
 
-    async def _keep_up(self, mirror: AsyncMirror, tried: asyncio.Event) -> None:
-        try:
-            while not mirror.connected:
-                try:
-                    await mirror
-                except SubagentdError as error:
-                    if not tried.is_set():
-                        self._failed(str(error))
-                    tried.set()
-                    await asyncio.sleep(_RETRY_SECONDS)
-            tried.set()
-            self._changed(_paths(mirror))
-            while True:
-                was_connected = mirror.connected
-                events = await mirror.wait(_RETRY_SECONDS if was_connected else 1)
-                if events or (mirror.connected and not was_connected):
-                    names = {event.definition.name for event in events if not isinstance(event, DiagnosticsEvent)}
-                    rivals = [one.path for one in mirror.definitions.values() if one.name in names]
-                    direct = [
-                        event.path if isinstance(event, DiagnosticsEvent) else event.definition.path for event in events
-                    ]
-                    self._changed(filter(None, direct + rivals))
-        except SubagentdError as error:
-            self._failed(str(error))
-        finally:
-            await mirror.aclose()
+    async def _kinds_in(self, workspace: Workspace) -> _FileKinds | None:
+        """None when its folder is missing, or the daemon is full."""
+        known = self._file_kinds  # an answer that is outdated when it arrives goes into the forgotten map
+        if workspace not in known:
+            try:
+                hosts = (await self._client.sources(workspace=workspace)).hosts.values()
+            except (InvalidParamsError, LimitError):
+                return None
+            suffixes = tuple({suffix for host in hosts for suffix in host.suffixes}) or _SUFFIXES_OF_OLDER_DAEMONS
+            # A host may search a single file, as well as a folder.
+            paths = (path for host in hosts for path in (*host.settings, *(one.path for one in host.searched)))
+            known[workspace] = _FileKinds(suffixes, frozenset(map(os.path.basename, paths)))
+        return known[workspace]
 
 
-def _paths(mirror: AsyncMirror) -> list[str]:
-    """Those that have anything to show."""
-    shadowed = (one.path for one in mirror.definitions.values() if "shadowed" in one.hosts.values())
-    return list(filter(None, [*mirror.diagnostics_by_path, *shadowed]))
+def _implied_projects(path: str) -> list[str]:
+    """Hosts keep a project's files in a hidden folder, so each such folder's parent may be a project."""
+    parents = (str(folder.parent) for folder in PurePath(path).parents if folder.name.startswith("."))
+    return [parent for parent in parents if parent != home()]
 
 
-def definitions_at(mirror: AsyncMirror, path: str) -> list[Definition]:
-    return [one for one in mirror.definitions.values() if one.path == path]
+def _is_in_project(path: str, folder: str) -> bool:
+    """Whether it is below the folder, or belongs to a project that the folder is part of."""
+    if _contains(folder, path):
+        return True
+    return any(_contains(above, folder) for above in {os.path.dirname(path), *_implied_projects(path)} - {home()})
 
 
-def winners(mirror: AsyncMirror | None, definition: Definition) -> dict[str, Definition]:
-    """For each host in which a definition is shadowed, the one that the daemon calls effective there."""
-    hosts = [host for host, state in definition.hosts.items() if state == "shadowed"]
-    if not hosts or mirror is None:
-        return {}
-    rivals = [one for one in mirror.definitions.values() if one.name == definition.name and one.id != definition.id]
-    return {host: one for host in hosts for one in rivals if one.hosts.get(host) == "effective"}
+def _contains(folder: str, path: str) -> bool:
+    return f"{path}/".startswith(folder.rstrip("/") + "/")
