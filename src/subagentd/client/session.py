@@ -87,7 +87,7 @@ class Session:
         del self._replies[request_id]
 
     def feed(self, chunk: bytes) -> None:
-        for line in filter(None, self._lines.view(chunk)):
+        for line in filter(None, self._lines.feed(chunk)):
             message = decode(line, _Message)
             if message.method == "changed":
                 self.notifications.append(_changed(decode(message.params, _RawChanged)))
