@@ -40,7 +40,7 @@ class Scratch:
         self.root = Path(tempfile.mkdtemp(prefix="sa", dir="/tmp")).resolve()
         self.home, self.workspace, self.socket = self / "home", self / "ws", self / "run/s"
         self.home.mkdir()
-        (self.workspace / ".git").mkdir(parents=True)
+        self.write("ws/.git/HEAD", "ref: refs/heads/main\n")
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(self.home),

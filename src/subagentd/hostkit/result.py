@@ -1,5 +1,6 @@
 """What a host makes of some bytes, wherever they are stored."""
 
+import threading
 from collections.abc import Callable, Hashable
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
@@ -15,6 +16,7 @@ class Prompt:
 
     __slots__ = ("__weakref__", "_data")
     _known: ClassVar[WeakValueDictionary[bytes, "Prompt"]] = WeakValueDictionary()
+    _lock: ClassVar = threading.Lock()
 
     def __init__(self, data: bytes) -> None:
         self._data = data
@@ -22,7 +24,8 @@ class Prompt:
     @classmethod
     def of(cls, text: str) -> "Prompt":
         data = text.encode()
-        return cls._known.setdefault(data, cls(data))
+        with cls._lock:  # events compare prompts by identity
+            return cls._known.setdefault(data, cls(data))
 
     @property
     def text(self) -> str:
