@@ -201,3 +201,14 @@ client.AsyncClient.validate = noting
             editor.at("hover", path, 0)
         assert editor.shows(settings, "syntax")
     assert set(map(scratch.relative, (scratch / "sent").read_text().split())) == {settings}
+
+
+def test_the_projects_config_is_honoured_and_checked(scratch, editor):
+    config = "ws/.subagentd.toml"
+    editor.open(FILE, scratch.write(FILE, TYPO).read_text())
+    editor.shows(FILE, "unknown-field")
+    scratch.save(config, 'ignore = ["unknown-field"]\n')
+    assert editor.shows(FILE)
+    assert editor.at("codeAction", FILE, 3) == []
+    editor.open(config, 'ignore = ["no-such-code"]\n')
+    assert editor.shows(config, "invalid-field")

@@ -1,7 +1,7 @@
 """The editor's open buffers, and the daemon's validation of each."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
@@ -134,26 +134,30 @@ class Documents:
             self._other_projects[buffer.path] = workspace
             self._follow()
         await self.workspaces.ready()
-        winners: dict[str, Winners] = {one.id: {} for one in validation.definitions}
-        if view := self.workspaces.view(workspace):
-            if not buffer.has_bom:
-                validation = _with_encoding_faults(validation, view.diagnostics_at(buffer.path))
-            winners = {one.id: view.winners(one) for one in validation.definitions}
-        if any(None in by_host.values() for by_host in winners.values()):
-            # The winner has another name, or is built in. Only `explain` knows those.
+        view = self.workspaces.view(workspace)
+        if view and not buffer.has_bom:
+            validation = _with_encoding_faults(validation, view.diagnostics_at(buffer.path))
+        winners = {one.id: view.winners(one) if view else {} for one in validation.definitions}
+        # A winner may have another name, or be built in. `explain` knows those, but only for the file as it is saved.
+        saved = view.mirror.definitions if view else {}
+        if unresolved := [
+            one for one in validation.definitions if one.id in saved and None in winners[one.id].values()
+        ]:
             explanation = await self.client.explain(path=buffer.path, workspace=workspace)
-            for loser in validation.definitions:
+            for loser in unresolved:
                 by_host = winners[loser.id]
-                by_host |= {host: _winner(explanation, host, loser) for host, one in by_host.items() if not one}
+                by_host |= {host: _winner(explanation, host, loser, saved) for host in by_host if not by_host[host]}
         return Validated(buffer, workspace, validation.definitions, validation.diagnostics, winners)
 
 
-def _winner(explanation: Explanation, host: str, loser: Definition) -> Definition | None:
-    """`explain` knows only the saved file, which may have another name than the buffer."""
-    ranked = [one.definition for one in explanation.hosts[host].candidates] if host in explanation.hosts else []
-    ids = [one.id for one in ranked]
-    better = ranked[: ids.index(loser.id)] if loser.id in ids else []
-    return next((one for one in reversed(better) if one.state == "effective"), None)
+def _winner(
+    explanation: Explanation, host: str, loser: Definition, saved: Mapping[str, Definition]
+) -> Definition | None:
+    candidates = explanation.hosts[host].candidates if host in explanation.hosts else ()
+    ranked = {one.definition.id: one.definition for one in candidates}
+    # A host that borrows the file may give its agent another name, and so another id.
+    own = ranked.get(loser.id) or next((one for one in ranked.values() if one.path == loser.path), None)
+    return (ranked.get(own.shadowed_by) or saved.get(own.shadowed_by)) if own and own.shadowed_by else None
 
 
 def _with_encoding_faults(validation: Validation, on_disk: Sequence[Diagnostic]) -> Validation:

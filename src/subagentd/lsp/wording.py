@@ -7,6 +7,9 @@ from subagentd.catalog import CATALOG, TITLES
 from subagentd.lsp.live_view import Winners
 from subagentd.model import Definition, Diagnostic, describe_access
 
+_VERDICTS = {"inactive": "inactive", "misplaced": "not read", "cannot-start": "cannot start"}
+"""The warnings that explain a verdict. Any error does too."""
+
 
 def shadow_hint(winners: Winners) -> str:
     sentences = [] if all(map(_merges, winners)) else ["This definition is shadowed."]
@@ -23,15 +26,18 @@ def shadow_hint(winners: Winners) -> str:
 def hover(definition: Definition | None, diagnostics: Iterable[Diagnostic], winners: Winners, *, markdown: bool) -> str:
     """The agent, a line for each host's verdict, and what the agent can do."""
     bold, code, plain = ("**", "`", _escaped) if markdown else ("", "", _one_line)
-    reasons: dict[str, str] = {}
+    reasons: dict[str, Diagnostic] = {}
     for one in diagnostics:
-        if one.severity == "error" or one.code in ("inactive", "misplaced", "cannot-start"):
-            reasons.setdefault(one.host, one.message)
-    states = {**dict.fromkeys(reasons, "rejected"), **(definition.hosts if definition else {})}
+        if one.severity == "error" or one.code in _VERDICTS:
+            reasons.setdefault(one.host, one)
+    states = {host: _VERDICTS.get(one.code, "rejected") for host, one in reasons.items()}
+    states.update(definition.hosts if definition else {})
     lines = [f"{bold}{plain(definition.name)}{bold} ({definition.scope})", ""] if definition else []
     for host, state in states.items():
-        verdict, detail = state, f". {reasons[host]}" if host in reasons else ""
-        if state == "shadowed":
+        verdict, detail = state, f". {reasons[host].message}" if host in reasons else ""
+        if host in reasons and reasons[host].code == "internal-error":
+            verdict = "unknown"
+        elif state == "shadowed":
             verdict, link = ("merged", "into") if _merges(host) else (state, "by")
             detail = f" {link} {_place(winners.get(host))}"
         title = f"{TITLES.get(host, host)} ({code}{host}{code}){_caveat(host)}"
