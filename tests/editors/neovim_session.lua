@@ -13,8 +13,14 @@ local function session()
     return function() return table.concat(vim.api.nvim_buf_get_lines(list, 0, -1, false), "\n"):match(pattern) ~= nil end
   end
   wait_for("the first list", listed("^fine%s+effective"))
+  assert(listed("\nbroken%.md%s+rejected%s+VT Code%s+[^\n]*unquoted colon")(), "the broken file is not listed")
+  assert(listed("\nbroken%.md%s+fatal%s+VT Code%s")(), "the list does not say that the tool loads nothing")
+  assert(listed("\nmoved%s+effective%s+user%s+Claude Code%s")(), "CLAUDE_CONFIG_DIR did not reach the daemon")
+  assert(not vim.wo.wrap, "the list wraps")
 
-  vim.cmd("wincmd p | edit .vtcode/agents/broken.md")
+  vim.fn.search("rejected")
+  vim.cmd("normal \r")
+  assert(vim.fn.expand("%:t") == "broken.md" and vim.fn.line(".") == 3 and vim.wo.wrap, "<CR> did not open the place")
   local function syntax_error()
     return vim.tbl_filter(function(one) return one.code == "syntax" end, vim.diagnostic.get(0))[1]
   end
@@ -29,11 +35,11 @@ local function session()
   wait_for("the fix", function() return vim.fn.getline(3) == 'description: "😀 Use: it"' end)
   wait_for("the diagnostic to clear before saving", function() return #vim.diagnostic.get(0) == 0 end)
   vim.cmd("write")
-  wait_for("the list to follow", listed("^broken%s+effective%s+project%s+😀 Use: it\nfine"))
+  wait_for("the list to follow", listed("^broken%s+effective%s+project%s+VT Code%s+😀 Use: it\nfine"))
 
   vim.fn.system({ vim.env.SUBAGENTD_COMMAND, "stop" })
   os.remove(".vtcode/agents/fine.md")
-  wait_for("the list to outlive the daemon", listed("Use: it$"))
+  wait_for("the list to outlive the daemon", listed("Use: it\nmoved[^\n]*$"))
 end
 
 local ok, failure = pcall(session)

@@ -1,4 +1,4 @@
-// A subagentd client with no dependencies, as a VS Code extension would use it. Node 18 or later.
+// A subagentd client in one file, with no dependencies. Node 18 or later. subagentd.d.mts has its types.
 //
 //   const agents = new Agents({ workspace: folder.uri.fsPath });
 //   agents.on("change", () => treeView.refresh(agents.effective));
@@ -10,10 +10,9 @@ import { EventEmitter, once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const VARIABLES = [
-  "HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "DEEPAGENTS_HOME",
-  "VTCODE_CONFIG", "VTCODE_DATA", "VTCODE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
-];
+const PROTOCOL = 1;
+const RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 8000;
 
 function run(command, argument) {
   return new Promise((resolve, reject) => {
@@ -21,34 +20,44 @@ function run(command, argument) {
   });
 }
 
-/** One live view. Emits "change" after each snapshot or notification, and "trouble" before it tries again. */
-export class Agents extends EventEmitter {
-  definitions = new Map(); // by id
-  diagnostics = new Map(); // by path
-  #view;
+/** A daemon of release 0.1 does not name its variables. It gets those that point to a folder, and picks its own. */
+function folderVariables() {
+  const isFolder = (name) => /(^|_)(HOME|DIR|CONFIG|DATA)$/.test(name) && /^[/~.]/.test(process.env[name]);
+  return Object.keys(process.env).filter(isFolder);
+}
+
+/**
+ * A connection that starts the daemon on demand and comes back after a restart. Any number of views can share one.
+ * Emits "connect", "disconnect", "changed" with each notification's parameters, and "trouble" before it tries again.
+ */
+export class Connection extends EventEmitter {
+  status; // as of connecting, and undefined while there is no connection
   #socket;
   #waiting = new Map();
   #lastId = 0;
   #disposed = false;
 
-  constructor(view, command = "subagentd") {
+  constructor(command = "subagentd") {
     super();
-    this.#view = { env: Object.fromEntries(VARIABLES.map((name) => [name, process.env[name]])), ...view };
+    this.setMaxListeners(0);
     this.#follow(command);
   }
 
-  get effective() {
-    const winners = [...this.definitions.values()].filter((definition) => definition.state === "effective");
-    return winners.sort((a, b) => a.name.localeCompare(b.name));
+  /** This process's values of the variables that the daemon asks for. */
+  get env() {
+    return Object.fromEntries((this.status?.variables ?? folderVariables()).map((name) => [name, process.env[name]]));
   }
 
-  /** Call a method on this view. A JSON-RPC error rejects, with its `code` and `data`. */
-  call(method, params = {}) {
+  /**
+   * A JSON-RPC error rejects, with its `code` and `data`. `onResult` runs before the next line is read, which an
+   * `await` does not: a subscription's first event can be on that line.
+   */
+  request(method, params = {}, onResult = undefined) {
     return new Promise((resolve, reject) => {
       if (!this.#socket?.writable) throw new Error("subagentd is not connected");
       const id = ++this.#lastId;
-      this.#waiting.set(id, { method, resolve, reject });
-      this.#socket.write(JSON.stringify({ jsonrpc: "2.0", id, method, params: { ...this.#view, ...params } }) + "\n");
+      this.#waiting.set(id, { resolve, reject, onResult });
+      this.#socket.write(JSON.stringify({ jsonrpc: "2.0", id, method, params }) + "\n");
     });
   }
 
@@ -58,6 +67,7 @@ export class Agents extends EventEmitter {
   }
 
   async #follow(command) {
+    let delay = RETRY_MS;
     while (!this.#disposed) {
       try {
         await run(command, "connect"); // with no input, it starts a daemon if none runs, and returns
@@ -68,36 +78,139 @@ export class Agents extends EventEmitter {
       }
       for (const { reject } of this.#waiting.values()) reject(new Error("the connection to subagentd was lost"));
       this.#waiting.clear();
-      await sleep(1000, null, { ref: !this.#disposed });
+      if (this.status) {
+        this.status = undefined;
+        delay = RETRY_MS;
+        this.emit("disconnect");
+      }
+      await sleep(delay, null, { ref: !this.#disposed });
+      delay = Math.min(2 * delay, LONGEST_RETRY_MS);
     }
   }
 
   async #listen(socket) {
     this.#socket = socket.setEncoding("utf8");
     await once(socket, "connect");
-    this.call("subscribe").catch((error) => socket.destroy(error));
+    this.request("status", {}, (status) => this.#greet(status)).catch((error) => socket.destroy(error));
     let pending = "";
     for await (const chunk of socket) {
-      const lines = (pending + chunk).split("\n");
+      const lines = chunk.split("\n");
+      lines[0] = pending + lines[0];
       pending = lines.pop();
       for (const line of lines) this.#receive(JSON.parse(line));
     }
   }
 
-  #receive({ id, result, error, method, params }) {
-    const call = this.#waiting.get(id);
-    this.#waiting.delete(id);
-    if (error) call?.reject(Object.assign(new Error(error.message), error));
-    else call?.resolve(result);
-    // The snapshot is taken here and not after an `await`, since its first event can be on the very next line.
-    if (result && call?.method === "subscribe") this.#takeSnapshot(result);
-    if (method === "changed") this.#apply(params.events);
+  #greet(status) {
+    if (status.protocol !== PROTOCOL) {
+      throw new Error(
+        `The daemon speaks protocol ${status.protocol}, and this client ${PROTOCOL}. Upgrade the older one.`,
+      );
+    }
+    this.status = status;
+    this.emit("connect");
   }
 
-  #takeSnapshot({ effective, shadowed, diagnostics }) {
+  #receive({ id, result, error, method, params }) {
+    if (method === "changed") this.emit("changed", params);
+    if (error && id === null) throw new Error(error.message); // the daemon refuses this connection
+    const request = this.#waiting.get(id);
+    if (error) {
+      request?.reject(Object.assign(new Error(error.message), error));
+    } else {
+      request?.onResult?.(result);
+      request?.resolve(result);
+    }
+    this.#waiting.delete(id);
+  }
+}
+
+/** One live view. Emits "change" after each snapshot or notification, and "trouble" before it tries again. */
+export class Agents extends EventEmitter {
+  definitions = new Map(); // by id
+  diagnostics = new Map(); // by path
+  #view;
+  #connection;
+  #ownsConnection;
+  #subscription;
+  #retry;
+  #disposed = false;
+  #listeners = {
+    connect: () => this.#subscribe(),
+    disconnect: () => this.#forgetSubscription(),
+    changed: ({ subscription, events }) => subscription === this.#subscription && this.#apply(events),
+    trouble: (error) => this.emit("trouble", error),
+  };
+
+  /** `daemon` is the path of the subagentd command, or a `Connection` to share. */
+  constructor(view, daemon = "subagentd") {
+    super();
+    this.#view = { ...view };
+    this.#ownsConnection = !(daemon instanceof Connection);
+    this.#connection = this.#ownsConnection ? new Connection(daemon) : daemon;
+    for (const [event, listener] of Object.entries(this.#listeners)) this.#connection.on(event, listener);
+    if (this.#connection.status) this.#subscribe();
+  }
+
+  /** False until the first snapshot, and while the daemon is away: the maps then contain its last answer. */
+  get live() {
+    return this.#subscription !== undefined;
+  }
+
+  /** The daemon's status as of connecting. Its `hosts` has each tool's title. */
+  get status() {
+    return this.#connection.status;
+  }
+
+  get effective() {
+    const winners = [...this.definitions.values()].filter((definition) => definition.state === "effective");
+    return winners.sort((a, b) => a.name.localeCompare(b.name));
+  }
+
+  /** Call a method on this view. A JSON-RPC error rejects, with its `code` and `data`. */
+  async call(method, params = {}) {
+    if (!this.status) throw new Error("subagentd is not connected");
+    return this.#connection.request(method, { ...this.#params, ...params });
+  }
+
+  dispose() {
+    this.#disposed = true;
+    for (const [event, listener] of Object.entries(this.#listeners)) this.#connection.off(event, listener);
+    if (this.#ownsConnection) this.#connection.dispose();
+    else if (this.live) this.#unsubscribe(this.#subscription);
+    this.#forgetSubscription();
+  }
+
+  get #params() {
+    return { env: this.#connection.env, ...this.#view };
+  }
+
+  #subscribe() {
+    const onResult = (result) => (this.#disposed ? this.#unsubscribe(result.subscription) : this.#takeSnapshot(result));
+    this.#connection.request("subscribe", this.#params, onResult).catch((error) => {
+      if (this.#disposed || !this.status) return; // the next connection subscribes again
+      this.#retry = setTimeout(() => this.#subscribe(), RETRY_MS);
+      this.emit("trouble", error);
+    });
+  }
+
+  #unsubscribe(subscription) {
+    this.#connection.request("unsubscribe", { subscription }).catch(() => {}); // a lost connection ends it too
+  }
+
+  #forgetSubscription() {
+    this.#subscription = undefined;
+    clearTimeout(this.#retry);
+  }
+
+  #takeSnapshot({ subscription, effective, shadowed, diagnostics }) {
+    this.#subscription = subscription;
     this.definitions = new Map([...effective, ...shadowed].map((definition) => [definition.id, definition]));
     this.diagnostics = new Map();
-    for (const one of diagnostics) this.diagnostics.set(one.path, [...(this.diagnostics.get(one.path) ?? []), one]);
+    for (const one of diagnostics) {
+      if (!this.diagnostics.has(one.path)) this.diagnostics.set(one.path, []);
+      this.diagnostics.get(one.path).push(one);
+    }
     this.emit("change");
   }
 

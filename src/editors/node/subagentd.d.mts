@@ -1,0 +1,109 @@
+// Types for subagentd.mjs. They name the fields that a list of agents needs; docs/protocol.md has the rest.
+// An optional field is one that a daemon of release 0.1 does not send.
+
+import { EventEmitter } from "node:events";
+
+export interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Definition {
+  id: string;
+  name: string;
+  description: string;
+  state: "effective" | "shadowed";
+  shadowed_by: string | null;
+  hosts: Record<string, "effective" | "shadowed" | "inactive" | "rejected">;
+  scope: string;
+  plugin: string | null;
+  path: string | null;
+  real_path: string | null;
+  model: string | null;
+  tools: string[] | null;
+  /** `null` where the daemon cannot know. */
+  access?: ("read" | "write" | "run")[] | null;
+}
+
+export interface Diagnostic {
+  host: string;
+  path: string | null;
+  name: string | null;
+  severity: "error" | "warning" | "info";
+  code: string;
+  message: string;
+  range: { start: Position; end: Position } | null;
+  ignored?: boolean;
+}
+
+export interface Host {
+  name: string;
+  title: string;
+  version: string;
+  evidence: "run" | "source" | "docs";
+}
+
+export interface Status {
+  version: string;
+  protocol: number;
+  instance: string;
+  pid: number;
+  watcher: { state: "watching" | "degraded"; reason: string | null };
+  log_file: string | null;
+  hosts?: Host[];
+  variables?: string[];
+}
+
+export interface HostSources {
+  in_use: boolean;
+  searched: { path: string; scope: string; exists: boolean }[];
+  settings?: string[];
+  suffixes?: string[];
+}
+
+export interface Sources {
+  hosts: Record<string, HostSources>;
+}
+
+export interface View {
+  workspace?: string | undefined;
+  host?: string;
+  env?: Record<string, string | undefined>;
+  [parameter: string]: unknown;
+}
+
+interface Results {
+  status: Status;
+  sources: Sources;
+  get: { definition: Definition & { prompt: string } };
+}
+
+type Result<Method> = Method extends keyof Results ? Results[Method] : unknown;
+
+export class Connection extends EventEmitter<{
+  connect: [];
+  disconnect: [];
+  changed: [{ subscription: number; revision: number; events: unknown[] }];
+  trouble: [Error];
+}> {
+  constructor(command?: string);
+  readonly status: Status | undefined;
+  readonly env: Record<string, string | undefined>;
+  request<Method extends string>(
+    method: Method,
+    params?: object,
+    onResult?: (result: Result<Method>) => void,
+  ): Promise<Result<Method>>;
+  dispose(): void;
+}
+
+export class Agents extends EventEmitter<{ change: []; trouble: [Error] }> {
+  constructor(view: View, daemon?: string | Connection);
+  readonly definitions: ReadonlyMap<string, Definition>;
+  readonly diagnostics: ReadonlyMap<string | null, Diagnostic[]>;
+  readonly effective: Definition[];
+  readonly live: boolean;
+  readonly status: Status | undefined;
+  call<Method extends string>(method: Method, params?: object): Promise<Result<Method>>;
+  dispose(): void;
+}
