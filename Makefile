@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint .constraints.txt
+EXTENSION := src/editors/vscode
+VSIX := dist/subagentd.vsix
 
-.PHONY: run test lint bench soak install clean
+.PHONY: run test lint bench soak install vscode lint-vscode test-vscode clean
 
 run: $(VENV)/.installed
 	$(BIN)/subagentd serve $(ARGS)
@@ -25,8 +27,24 @@ soak: $(VENV)/.installed
 
 install: $(VENV)/.installed
 
+# These three need Node 20 or later, and npm.
+vscode: $(EXTENSION)/node_modules/.package-lock.json
+	@mkdir -p $(dir $(VSIX))
+	cd $(EXTENSION) && npm run --silent package -- --out "$(CURDIR)/$(VSIX)"
+
+lint-vscode: $(EXTENSION)/node_modules/.package-lock.json
+	cd $(EXTENSION) && npm run --silent lint
+
+test-vscode: vscode $(VENV)/.installed-dev
+	cd $(EXTENSION) && npm run --silent test
+	SUBAGENTD_VSIX="$(CURDIR)/$(VSIX)" $(BIN)/python -m pytest tests/editors/test_vscode.py $(ARGS)
+
 clean:
-	rm -rf $(VENV)
+	rm -rf $(VENV) $(VSIX) $(EXTENSION)/node_modules $(EXTENSION)/out
+
+$(EXTENSION)/node_modules/.package-lock.json: $(EXTENSION)/package-lock.json
+	@node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' || { echo "Node 20 or later is needed."; exit 1; }
+	cd $(EXTENSION) && npm ci
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=...")'

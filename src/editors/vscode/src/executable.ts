@@ -1,0 +1,44 @@
+// Finds the subagentd command. An editor started from a desktop often lacks the shell's PATH.
+
+import { constants } from "node:fs";
+import { access, stat } from "node:fs/promises";
+import { homedir } from "node:os";
+import { delimiter, isAbsolute, join } from "node:path";
+
+export interface Executable {
+  path: string;
+  /** Changes when an installer replaces the command. */
+  modified: number;
+}
+
+/** No relative path is a candidate, since it could resolve inside a cloned repository. */
+export function candidates(setting: string, env = process.env): string[] {
+  const home = env.HOME ?? homedir();
+  if (setting.includes("/")) return [setting.replace(/^~\//, () => `${home}/`)].filter((path) => isAbsolute(path));
+  const data = env.XDG_DATA_HOME ?? join(home, ".local/share");
+  const folders = [
+    ...(env.PATH ?? "").split(delimiter),
+    env.PIPX_BIN_DIR,
+    env.UV_TOOL_BIN_DIR,
+    env.XDG_BIN_HOME,
+    join(home, ".local/bin"),
+    join(env.PIPX_HOME ?? join(data, "pipx"), "venvs/subagentd/bin"),
+    join(home, ".local/pipx/venvs/subagentd/bin"),
+    join(env.UV_TOOL_DIR ?? join(data, "uv/tools"), "subagentd/bin"),
+    "/usr/local/bin",
+  ];
+  return folders.flatMap((folder) => (folder && isAbsolute(folder) ? [join(folder, setting || "subagentd")] : []));
+}
+
+export async function findExecutable(paths: string[]): Promise<Executable | undefined> {
+  for (const path of paths) {
+    try {
+      await access(path, constants.X_OK);
+      const file = await stat(path);
+      if (file.isFile()) return { path, modified: file.mtimeMs };
+    } catch {
+      continue;
+    }
+  }
+  return undefined;
+}

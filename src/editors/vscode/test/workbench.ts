@@ -1,0 +1,168 @@
+// Real VS Code with the packaged extension installed: code-server, in Chromium. tests/editors/test_vscode.py provides
+// the scratch home folder, and a network namespace in which a server without a password exposes nothing.
+
+import assert from "node:assert/strict";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Browser, chromium, type Locator, type Page } from "playwright-core";
+
+const PATIENCE_MS = 120_000;
+const ADDRESS = "127.0.0.1:8080";
+
+export function variable(name: string): string {
+  return process.env[name] ?? assert.fail(`${name} is not set: run \`make test-vscode\``);
+}
+
+/** A path in the scratch folder, which contains `home`. */
+export function scratch(path: string): string {
+  return resolve(variable("HOME"), "..", path);
+}
+
+export function save(path: string, text: string, mode = 0o644): void {
+  mkdirSync(dirname(scratch(path)), { recursive: true });
+  writeFileSync(scratch("draft"), text, { mode });
+  renameSync(scratch("draft"), scratch(path));
+}
+
+export async function eventually(check: () => void | Promise<unknown>): Promise<void> {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(25)) {
+    try {
+      await check();
+      return;
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+export class Workbench {
+  private constructor(
+    readonly page: Page,
+    private readonly browser: Browser,
+    private readonly server: ChildProcess,
+  ) {}
+
+  static async start(): Promise<Workbench> {
+    const settings = {
+      "window.autoDetectColorScheme": true,
+      "workbench.startupEditor": "none",
+      "workbench.secondarySideBar.defaultVisibility": "hidden",
+      "chat.disableAIFeatures": true,
+      "git.enabled": false,
+      "files.autoSave": "off",
+      "editor.minimap.enabled": false,
+      "editor.wordBasedSuggestions": "off",
+    };
+    save("code/User/settings.json", JSON.stringify(settings));
+    const folders = ["--user-data-dir", scratch("code"), "--extensions-dir", scratch("extensions")];
+    execFileSync("code-server", [...folders, "--install-extension", variable("SUBAGENTD_VSIX")]);
+    const disabled = ["telemetry", "update-check", "workspace-trust", "getting-started-override", "proxy"];
+    const flags = ["--bind-addr", ADDRESS, "--auth", "none", ...disabled.map((feature) => `--disable-${feature}`)];
+    const server = spawn("code-server", [...folders, ...flags], { stdio: "ignore" });
+    server.unref();
+    await eventually(() => fetch(`http://${ADDRESS}/healthz`));
+    const browser = await chromium.launch({ executablePath: variable("CHROMIUM") });
+    const page = await browser.newPage({ viewport: { width: 1280, height: 760 }, colorScheme: "dark" });
+    page.setDefaultTimeout(PATIENCE_MS);
+    return new Workbench(page, browser, server);
+  }
+
+  async openWorkspace(path: string): Promise<void> {
+    const kind = path.endsWith(".code-workspace") ? "workspace" : "folder";
+    await this.page.goto(`http://${ADDRESS}/?${kind}=${encodeURIComponent(scratch(path))}`);
+    await this.statusItem.click();
+    await this.pane.waitFor();
+  }
+
+  /** The Subagents view alone. Outside it, a file's name would match in the Explorer too. */
+  get pane(): Locator {
+    return this.page.locator('[id="workbench.view.extension.subagentd"]');
+  }
+
+  get statusItem(): Locator {
+    return this.page.locator('[id="subagentd.subagentd.status"]');
+  }
+
+  row(text: string | RegExp): Locator {
+    return this.pane.getByRole("treeitem").filter({ hasText: text }).first();
+  }
+
+  /** The visible rows, as `label | description`, indented by level. */
+  async outline(): Promise<string> {
+    const lines = await this.pane.getByRole("treeitem").evaluateAll((rows) =>
+      rows
+        .sort((a, b) => Number(a.dataset.index) - Number(b.dataset.index))
+        .map((row) => {
+          const texts = [".label-name", ".label-description"].map((part) => row.querySelector(part)?.textContent);
+          return "  ".repeat(Number(row.ariaLevel) - 1) + texts.filter(Boolean).join(" | ");
+        }),
+    );
+    return lines.join("\n");
+  }
+
+  async treeShows(pattern: RegExp): Promise<void> {
+    await eventually(async () => {
+      assert.match(await this.outline(), pattern);
+    });
+  }
+
+  async shows(target: Locator | string, pattern: RegExp): Promise<void> {
+    const locator = typeof target === "string" ? this.page.locator(target) : target;
+    await eventually(async () => {
+      assert.match((await locator.allInnerTexts()).join("\n").replaceAll("\u00a0", " "), pattern);
+    });
+  }
+
+  /** VS Code drops a request for a popup if the focus or the diagnostics change just then, so ask until it opens. */
+  async popUp(ask: () => Promise<void>, selector: string, text: RegExp): Promise<void> {
+    await eventually(async () => {
+      await this.page.keyboard.press("Escape");
+      await ask();
+      await this.page.locator(selector, { hasText: text }).first().waitFor({ timeout: 5000 });
+    });
+  }
+
+  /** Types in the quick open box, and takes the entry that contains `entry`. */
+  async pick(typed: string, entry: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(typed);
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: entry }).first().click();
+  }
+
+  async command(title: string): Promise<void> {
+    await this.pick(`>${title}`, title);
+  }
+
+  async openFile(path: string): Promise<void> {
+    const name = path.split("/").at(-1) ?? "";
+    await this.pick(scratch(path), name);
+    await this.page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${name}"]`).waitFor();
+  }
+
+  /** In both themes, if SUBAGENTD_SCREENSHOTS names a folder. */
+  async screenshot(name: string): Promise<void> {
+    const folder = process.env.SUBAGENTD_SCREENSHOTS;
+    if (!folder) return;
+    for (const colorScheme of ["light", "dark"] as const) {
+      await this.page.emulateMedia({ colorScheme });
+      await this.page.locator(colorScheme === "light" ? ".monaco-workbench.vs" : ".monaco-workbench.vs-dark").waitFor();
+      await sleep(500); // the colours fade
+      await this.page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
+    }
+  }
+
+  async widenSideBar(pixels: number): Promise<void> {
+    const box = (await this.page.locator(".part.sidebar").boundingBox()) ?? assert.fail("no side bar");
+    await this.page.mouse.move(box.x + box.width, 400);
+    await this.page.mouse.down();
+    await this.page.mouse.move(box.x + pixels, 400);
+    await this.page.mouse.up();
+  }
+
+  async stop(): Promise<void> {
+    await this.browser.close();
+    this.server.kill();
+  }
+}
