@@ -54,4 +54,4 @@ async def lines_run_when_all_files_change(scratch, count, name_of):
 def test_five_times_the_files_is_about_five_times_the_work(scratch, start, name_of):
     start()
     few, many = (asyncio.run(lines_run_when_all_files_change(scratch, count, name_of)) for count in (100, 500))
-    assert many < 10 * few  # quadratic work gives about 20
+    assert many < 8 * few  # one scan of the view for each file gives over 12
