@@ -7,8 +7,9 @@ VSIX := dist/subagentd.vsix
 
 .PHONY: run test lint bench soak install vscode lint-vscode test-vscode clean
 
+# Without ARGS it shows the example, whose home folder stands in for yours.
 run: $(VENV)/.installed
-	$(BIN)/subagentd serve $(ARGS)
+	$(if $(ARGS),,HOME="$(CURDIR)/docs/example/home") $(BIN)/subagentd serve $(or $(ARGS),--workspace . --workspace docs/example/workspace)
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
