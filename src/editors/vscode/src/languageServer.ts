@@ -2,8 +2,15 @@
 
 import { homedir } from "node:os";
 import * as vscode from "vscode";
-import { HoverRequest, LanguageClient, MarkupContent, RevealOutputChannelOn, State } from "vscode-languageclient/node";
-import type { ClientCapabilities } from "vscode-languageclient/node";
+import {
+  HoverRequest,
+  LanguageClient,
+  MarkupContent,
+  RevealOutputChannelOn,
+  ShowMessageNotification,
+  State,
+  type ClientCapabilities,
+} from "vscode-languageclient/node";
 import { reportedPatterns, searchPatterns } from "./selector.js";
 import type { FolderState } from "./state.js";
 
@@ -20,6 +27,10 @@ class PlainTextClient extends LanguageClient {
         middleware: { provideHover: (document, position, token) => this.#hover(document, position, token) },
       },
     );
+    // The view already shows the daemon's health, and a notification would turn a crafted path into a link.
+    this.onNotification(ShowMessageNotification.type, ({ message }) => {
+      outputChannel.warn(message);
+    });
   }
 
   protected override fillInitializeParams(params: Parameters<LanguageClient["fillInitializeParams"]>[0]): void {

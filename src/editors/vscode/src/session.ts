@@ -41,8 +41,9 @@ export class Session extends EventEmitter<{ change: []; log: [string] }> {
         this.#followFolders();
       })
       .on("trouble", ({ message }) => {
-        if (message === this.#failure) return;
-        this.#failure = message;
+        const cause = message.replace(/^Command failed: .*\n(?:Error: )?(?=.)/, "").trim();
+        if (cause === this.#failure) return;
+        this.#failure = cause;
         this.emit("log", message);
         this.emit("change");
       });

@@ -171,7 +171,7 @@ step("shows text from a file as text", async () => {
     agent(JSON.stringify(markup.replaceAll(":", "") + " www.example.invalid"), `"${markup}"`),
   );
   const showsAsText = async (selector: string) => {
-    await code.shows(selector, /\$\u200b?\(zap\) .*\(command/);
+    await code.shows(selector, /\$\u200b?\(zap\) \*\*b\*\* \[a\]\(command/);
     assert.equal(await code.page.locator(selector).locator(rendered).count(), 0);
   };
   const row = code.row(/^\$\(zap\)/);
@@ -196,12 +196,13 @@ step("drops the tree when the daemon is killed, and comes back with what changed
   save("home/.config/subagentd/config.toml", "not toml"); // so that no new daemon can start yet
   process.kill(pid, "SIGKILL");
   await code.shows(code.statusItem, /no daemon/);
-  assert.doesNotMatch(await code.outline(), /reviewer/);
+  await code.treeShows(/^\S*config\.toml.*$/); // the cause, and no other row
   await code.screenshot("down");
   rmSync(scratch(`${CLAUDE}/reviewer.md`));
   rmSync(scratch("home/.config/subagentd/config.toml"));
   await code.treeShows(/\nClaude Code \| 2 agents\n {2}debugger .*\n {2}reviewer \| user/);
   assert.notEqual(daemonPid(), pid);
+  assert.equal(await code.page.locator(".notification-toast", { hasText: "subagentd:" }).count(), 0);
 });
 
 step("says when the daemon stops responding", async () => {

@@ -26,14 +26,16 @@ export function save(path: string, text: string, mode = 0o644): void {
   renameSync(scratch("draft"), scratch(path));
 }
 
-export async function eventually(check: () => void | Promise<unknown>): Promise<void> {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(25)) {
+export async function eventually(check: () => unknown): Promise<void> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
     try {
       await check();
       return;
     } catch (error) {
       if (Date.now() > deadline) throw error;
     }
+    await sleep(25);
   }
 }
 
