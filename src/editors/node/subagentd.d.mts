@@ -41,6 +41,8 @@ export interface Host {
   title: string;
   version: string;
   evidence: "run" | "source" | "docs";
+  /** Whether a shadowed definition's fields are merged into the winner. */
+  merges?: boolean;
 }
 
 export interface Status {

@@ -8,7 +8,7 @@ local M = { definitions = {}, diagnostics = {}, connected = false }
 local PROTOCOL = 1
 local STATUS, SUBSCRIBE = 1, 2 -- request ids
 local options, list_buffer, language_server
-local titles, rows = {}, {}
+local known_hosts, rows = {}, {}
 
 --- Every definition by name, each winner before those that it shadows.
 function M.agents()
@@ -27,14 +27,19 @@ local function present(value)
 end
 
 local function title(host)
-  return titles[host] or host
+  return known_hosts[host] and known_hosts[host].title or host
+end
+
+local function state_in(agent, host)
+  local merges = known_hosts[host] and known_hosts[host].merges
+  return agent.hosts[host] == "shadowed" and merges and "merged" or agent.hosts[host]
 end
 
 --- A row for each verdict on each definition, since one tool can load a file that another shadows.
 local function add_agent_rows()
   for _, agent in ipairs(M.agents()) do
-    for _, state in ipairs({ "effective", "shadowed" }) do
-      local hosts = vim.tbl_filter(function(host) return agent.hosts[host] == state end, vim.tbl_keys(agent.hosts))
+    for _, state in ipairs({ "effective", "merged", "shadowed" }) do
+      local hosts = vim.tbl_filter(function(host) return state_in(agent, host) == state end, vim.tbl_keys(agent.hosts))
       if #hosts > 0 then
         table.sort(hosts)
         local tools = table.concat(vim.tbl_map(title, hosts), ", ")
@@ -120,7 +125,7 @@ local function subscribe(pipe, status)
     return vim.notify(message:format(status.protocol, PROTOCOL), vim.log.levels.WARN)
   end
   for _, host in ipairs(status.hosts or {}) do
-    titles[host.name] = host.title
+    known_hosts[host.name] = host
   end
   local env = vim.empty_dict()
   for _, name in ipairs(status.variables or folder_variables()) do

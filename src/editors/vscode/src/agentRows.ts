@@ -2,7 +2,7 @@
 
 import { basename, dirname } from "node:path";
 import type { Definition, Diagnostic } from "../../node/subagentd.mjs";
-import { oneLine, type Row, sorted } from "./rows.js";
+import { type Row, sorted } from "./rows.js";
 import { diagnosticsOf, isProblem, shortPath, stopsTool, type ToolView } from "./state.js";
 
 export interface FileRows {
@@ -11,7 +11,8 @@ export interface FileRows {
   builtIns: Row[];
 }
 
-export function fileRows(view: ToolView, folder: string | undefined): FileRows {
+/** In a tool that `merges`, a shadowed copy still lends its fields to the winner. */
+export function fileRows(view: ToolView, folder: string | undefined, merges = false): FileRows {
   const definitions = [...view.definitions.values()];
   const diagnostics = diagnosticsOf(view);
   const stopped = diagnostics.some(stopsTool);
@@ -21,10 +22,9 @@ export function fileRows(view: ToolView, folder: string | undefined): FileRows {
   );
   const copies = groupBy(definitions, (one) => one.shadowed_by);
   const winners = definitions.filter((one) => one.state === "effective");
-  const row = (winner: Definition): Row => ({
-    ...agentRow(winner, attached.get(winner) ?? [], stopped, folder),
-    children: sorted((copies.get(winner.id) ?? []).map((copy) => copyRow(copy, attached.get(copy) ?? [], folder))),
-  });
+  const copyRows = (winner: Definition) =>
+    sorted(copies.get(winner.id)?.map((copy) => copyRow(copy, attached.get(copy) ?? [], merges, folder)) ?? []);
+  const row = (winner: Definition) => agentRow(winner, attached.get(winner) ?? [], stopped, folder, copyRows(winner));
   return {
     problems: sorted(byAgent(loose).map((group) => problemRow(group, folder))),
     agents: sorted(winners.filter((one) => one.scope !== "builtin").map(row)),
@@ -79,11 +79,13 @@ function toneOf(diagnostics: Diagnostic[]): "error" | "warning" | undefined {
   return diagnostics.some((one) => one.severity === "error") ? "error" : diagnostics[0] && "warning";
 }
 
-function tooltip(...lines: (string | null | undefined)[]): string {
-  return lines.flatMap((line) => (line ? oneLine(line) : [])).join("\n\n");
-}
-
-function agentRow(agent: Definition, problems: Diagnostic[], stopped: boolean, folder: string | undefined): Row {
+function agentRow(
+  agent: Definition,
+  problems: Diagnostic[],
+  stopped: boolean,
+  folder: string | undefined,
+  children: Row[] = [],
+): Row {
   const { id, name, path, description } = agent;
   const cannotStart = problems.some((one) => one.code === "cannot-start");
   const verdict = stopped ? "not loaded" : cannotStart ? "cannot start" : accessText(agent.access);
@@ -91,17 +93,20 @@ function agentRow(agent: Definition, problems: Diagnostic[], stopped: boolean, f
     key: id,
     label: name,
     description: [scopeText(agent), verdict].filter(Boolean).join(" · "),
-    tooltip: tooltip(description, path && shortPath(path, folder), ...problems.map((one) => one.message)),
+    tooltip: [description, path, ...problems.map((one) => one.message)],
     icon: toneOf(problems) ?? "hubot",
     tone: toneOf(problems) ?? (stopped ? "muted" : undefined),
     place: path ? { path, folder, name, position: problems[0]?.range?.start } : undefined,
+    children,
   };
 }
 
-function copyRow(copy: Definition, problems: Diagnostic[], folder: string | undefined): Row {
+function copyRow(copy: Definition, problems: Diagnostic[], merged: boolean, folder: string | undefined): Row {
   return {
     ...agentRow(copy, problems, false, folder),
-    description: ["shadowed", scopeText(copy), copy.path && shortPath(copy.path, folder)].filter(Boolean).join(" · "),
+    description: [merged ? "merged" : "shadowed", scopeText(copy), copy.path && shortPath(copy.path, folder)]
+      .filter(Boolean)
+      .join(" · "),
     icon: "layers",
     tone: toneOf(problems) ?? "muted",
   };
@@ -118,7 +123,7 @@ function problemRow(problems: Group<Diagnostic>, folder: string | undefined): Ro
     key: JSON.stringify([path, name]),
     label: path ? fileLabel(path, name) : (name ?? code),
     description: `${verdict} · ${message}`,
-    tooltip: tooltip(path && shortPath(path, folder), ...problems.map((one) => one.message)),
+    tooltip: [path, ...problems.map((one) => one.message)],
     icon: verdict === "inactive" ? "circle-slash" : severity,
     tone: toneOf(problems),
     place: path ? { path, folder, position: range?.start, name: name ?? undefined } : undefined,

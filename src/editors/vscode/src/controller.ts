@@ -113,7 +113,7 @@ export class Controller {
 /** The daemon's own words can name a file, so they go in a row, where they cannot become a link. */
 function healthRows(health: Health): Row[] {
   if (!("detail" in health)) return [];
-  return [{ key: "health", label: health.detail, tooltip: health.detail, icon: "warning", tone: "warning" }];
+  return [{ key: "health", label: health.detail, tooltip: [health.detail], icon: "warning", tone: "warning" }];
 }
 
 function folderNames(): FolderName[] {

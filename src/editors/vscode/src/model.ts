@@ -14,7 +14,7 @@ export function buildRows(folders: FolderState[]): Row[] {
   return folders.map((folder) => ({
     key: folder.path ?? "",
     label: folder.name,
-    tooltip: folder.path ?? folder.name,
+    tooltip: [folder.path],
     icon: "root-folder",
     children: folderRows(folder),
   }));
@@ -31,7 +31,7 @@ function fatalProblems(tool: ToolState): Diagnostic[] {
 }
 
 function errorRow(message: string): Row {
-  return { key: "error", label: message, tooltip: message, icon: "error", tone: "error" };
+  return { key: "error", label: message, tooltip: [message], icon: "error", tone: "error" };
 }
 
 function folderRows({ path, tools, error }: FolderState): Row[] {
@@ -53,10 +53,10 @@ function folderRows({ path, tools, error }: FolderState): Row[] {
 }
 
 function toolRow(tool: ToolState, folder: string | undefined): Row {
-  const row: Row = { key: tool.name, label: tool.title, tooltip: evidenceText(tool), icon: "tools" };
+  const row: Row = { key: tool.name, label: tool.title, tooltip: [evidenceText(tool)], icon: "tools" };
   if (!tool.view) return { ...row, children: [tool.error ? errorRow(tool.error) : LOADING] };
 
-  const { problems, agents, builtIns } = fileRows(tool.view, folder);
+  const { problems, agents, builtIns } = fileRows(tool.view, folder, tool.host?.merges);
   const fatal = fatalRows(tool, folder);
   const children = [...grouped(fatal, "fatal errors"), ...grouped(problems, "problems"), ...grouped(agents, "agents")];
   if (children.length === 0) {
@@ -100,7 +100,7 @@ function fatalRows(tool: ToolState, folder: string | undefined): Row[] {
       key: `fatal ${path}`,
       label: path ? `Stopped by ${basename(path)}` : "Stopped",
       description: fatal.message,
-      tooltip: fatal.message,
+      tooltip: [fatal.message],
       icon: "stop-circle",
       tone: "error",
       place: path ? { path, folder, position: (cause ?? fatal).range?.start } : undefined,
@@ -115,7 +115,7 @@ function placeRows({ sources }: ToolState, folder: string | undefined): Row[] {
     ({ path, scope }) => (scope === "project" || scope === "user") && !sources.settings?.includes(path),
   );
   const rows = places.map(({ path, scope }): Row => {
-    return { key: path, label: shortPath(path, folder), description: scope, tooltip: path, icon: "folder" };
+    return { key: path, label: shortPath(path, folder), description: scope, tooltip: [path], icon: "folder" };
   });
   return [...new Map(rows.map((row) => [row.key, row])).values()];
 }

@@ -16,7 +16,8 @@ export interface Row {
   key: string;
   label: string;
   description?: string;
-  tooltip?: string;
+  /** Its paragraphs. Empty ones are left out. */
+  tooltip?: (string | null | undefined)[];
   icon?: string;
   tone?: "error" | "warning" | "muted" | undefined;
   place?: Place | undefined;
@@ -25,7 +26,7 @@ export interface Row {
 }
 
 export const GROUP_SIZE = 200;
-const LONGEST_TEXT = 400;
+const LONGEST_TEXT = 1000;
 const collator = new Intl.Collator("en", { numeric: true });
 
 export function sorted(rows: Row[]): Row[] {

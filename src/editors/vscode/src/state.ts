@@ -53,7 +53,7 @@ export function loadedAgents(tool: ToolState): Definition[] {
   return definitions.filter(({ state, scope }) => state === "effective" && scope !== "builtin");
 }
 
-/** An agent that several tools or folders load counts once. A problem counts once for each tool. */
+/** An agent or a problem that several tools or folders share counts once. */
 export function count(folders: FolderState[]): Counts {
   const tools = folders.flatMap((folder) => folder.tools);
   const problems = tools.flatMap((tool) => diagnosticsOf(tool.view).filter(isProblem));
@@ -61,7 +61,7 @@ export function count(folders: FolderState[]): Counts {
     new Set(
       problems
         .filter((one) => one.severity === severity)
-        .map(({ host, path, range, message }) => JSON.stringify([host, path, range, message])),
+        .map(({ path, range, message }) => JSON.stringify([path, range, message])),
     ).size;
   return {
     agents: new Set(tools.flatMap(loadedAgents).map(({ id }) => id)).size,

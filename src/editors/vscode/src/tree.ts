@@ -41,7 +41,7 @@ export class Tree implements vscode.TreeDataProvider<TreeNode>, vscode.Disposabl
     );
     item.id = id;
     item.description = oneLine(row.description ?? "");
-    item.tooltip = row.tooltip;
+    item.tooltip = row.tooltip?.flatMap((text) => (text ? oneLine(text) : [])).join("\n\n");
     if (row.icon) item.iconPath = new vscode.ThemeIcon(row.icon, row.tone && new vscode.ThemeColor(COLORS[row.tone]));
     if (row.place) {
       item.contextValue = "file";

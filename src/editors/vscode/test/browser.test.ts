@@ -50,6 +50,11 @@ function install(version = ""): void {
   save("home/.local/bin/subagentd", script.join("\n"), 0o755);
 }
 
+async function showHover(): Promise<void> {
+  await code.page.mouse.move(0, 0); // whatever it rests on would show its own hover instead
+  for (const key of ["Control+k", "Control+i"]) await code.page.keyboard.press(key);
+}
+
 before(async () => {
   mkdirSync(scratch("shop/.git"), { recursive: true });
   save("shop/planted", `#!/bin/sh\ntouch "${scratch("planted-ran")}"\n`, 0o755);
@@ -130,7 +135,7 @@ step("goes to an agent, and offers hover, completion and symbols there", async (
   await code.page.keyboard.press("Enter");
   await code.shows(EDITOR, /name: debugger/);
   await code.shows(CURSOR, /Ln 2, Col 7/);
-  await code.popUp(() => code.command("Show or Focus Hover"), ".monaco-hover", /Claude\sCode.*effective/);
+  await code.popUp(showHover, ".monaco-hover", /Claude\sCode.*effective/);
   for (const key of ["Escape", "End", "Enter", "m", "a", "x"]) await code.page.keyboard.press(key);
   await code.popUp(() => code.page.keyboard.press("Control+Space"), ".suggest-widget", /maxTurns/);
   await code.command("File: Revert File");
@@ -181,7 +186,7 @@ step("shows text from a file as text", async () => {
   assert.equal(await row.locator(".codicon-zap, strong").count(), 0);
   await row.click();
   await code.shows(CURSOR, /Ln 2/);
-  await code.popUp(() => code.command("Show or Focus Hover"), ".editor-instance .monaco-hover", /zap/);
+  await code.popUp(showHover, ".editor-instance .monaco-hover", /zap/);
   await showsAsText(".editor-instance .monaco-hover");
   await code.command("Subagents: Go to Agent");
   await code.page.getByPlaceholder("Go to an agent").waitFor();

@@ -96,6 +96,12 @@ test("a tool whose rules come from its documentation says so", () => {
   assert.equal(outlineOf({ ...tool([definition("a")]), host })[0], "Tool | 1 agent · rules from its docs only");
 });
 
+test("a tool that merges its copies does not call them shadowed", () => {
+  const host = { name: "tool", title: "Tool", version: "1", evidence: "run", merges: true } as const;
+  const agents = [definition("a"), definition("a", { id: "copy", state: "shadowed", shadowed_by: "a" })];
+  assert.equal(outlineOf({ ...tool(agents), host })[2], "    a | merged · project · .tool/agents/a.md");
+});
+
 test("with no agents it says where they go", () => {
   const empty = tool([]);
   assert.deepEqual(outlineOf(empty), ["Tool | 0 agents", "  No agents yet. They go in:", "    .tool/agents | project"]);
@@ -134,7 +140,7 @@ test("10,000 agents and 10,000 broken files are all there, in order, in short cl
 
 test("text from a file is one bounded line, with no icon", () => {
   assert.equal(withoutIcons("a\n\u202e$(zap)"), "a $\u200b(zap)");
-  assert.equal(oneLine(`x${"😀".repeat(1000)}`), `x${"😀".repeat(199)}…`);
+  assert.equal(oneLine(`x${"😀".repeat(1000)}`), `x${"😀".repeat(499)}…`);
 });
 
 test("the cursor goes to the agent's name", () => {
