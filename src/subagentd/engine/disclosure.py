@@ -30,6 +30,7 @@ class Disclosure:
         quotable = boundary.is_quotable(found, self._candidates.at_path[found.path])
         # A name that was only guessed from a line of the file is its text too.
         name = found.name if quotable or found.is_settings or found.parsed.agent else None
+        quotable &= not found.parsed.has_credentials
         is_users = found.source.scope in ("user", "managed")
         shown = []
         for diagnostic in diagnostics:
@@ -39,6 +40,7 @@ class Disclosure:
                     one,
                     path=found.path and encodable(found.path),
                     name=one.name or name,
+                    severity="info" if found.source.notes_only else one.severity,
                     message=encodable(one.message),
                     fix=None if one.fix is None or self.objection(found, one) else one.fix,
                     ignored=bool(found.path and not is_users and boundary.project.ignores(found.path, one)),
@@ -50,6 +52,8 @@ class Disclosure:
         """Why a diagnostic's fix is not offered."""
         if reason := self._boundary.objection_to_writing(found):
             return reason
+        if found.parsed.has_credentials:
+            return "it contains credentials"
         subject = found.parsed.fix_subject
         if subject is None or not self._boundary.is_quotable(found, self._candidates.at_path[found.path]):
             return f"its real path, {encodable(found.real_path or '')}, is not an agent file"

@@ -57,6 +57,8 @@ class ParseResult(Struct, frozen=True, gc=False):
     named_by_folder: bool = False
     is_bare: bool = False
     """It loads with none of its keys read, as any text would. So loading does not show that it is an agent file."""
+    has_credentials: bool = False
+    """Its frontmatter contains credentials, so its text is never quoted or fixed, even if it loads."""
     more: tuple["ParseResult", ...] = ()
     """The further agents of a file that defines several."""
     details: Any = None

@@ -61,6 +61,8 @@ class Source(Struct, frozen=True, kw_only=True, cache_hash=True):
     """Real paths that another source reads."""
     only_if_owner: Literal["accepts", "refuses"] | None = None
     """In another host's folder, restricts it to the files that this other host accepts, or refuses."""
+    notes_only: bool = False
+    """Whether its diagnostics are all lowered to notes, because too little is known of how the host reads it."""
     details: Any = None
     """The host's own data. It must be hashable."""
 

@@ -1,0 +1,118 @@
+"""Copilot CLI's plugins: which are on, where each one is, and which of its files are agents."""
+
+import os
+from typing import Any
+
+from msgspec import Struct, field
+
+from subagentd.formats.document import Fault, cite
+from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.settings import json_settings
+from subagentd.hostkit.sources import Layout
+from subagentd.hostkit.spec import normal_path
+from subagentd.hosts.copilot.settings import State, UserSettings, read_project_settings, read_state
+from subagentd.model import encodable
+
+OWN_MANIFESTS = (".plugin/plugin.json", "plugin.json", ".github/plugin/plugin.json")
+MARKETPLACE = ".github/plugin/marketplace.json"
+_MANIFESTS = (*OWN_MANIFESTS, ".claude-plugin/plugin.json")
+_PROJECT_SETTINGS = (
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".github/copilot/settings.json",
+    ".github/copilot/settings.local.json",
+)
+_OPEN_SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
+_FLAT = Layout(".md", "flat")
+
+
+class _Manifest(Struct):
+    name: Any = None
+    agents: list[str] | str | None = None
+    schema: Any = field(default=None, name="$schema")
+
+
+class _Entry(Struct):
+    name: str
+    source: Any = None
+
+
+class _Marketplace(Struct):
+    plugins: list[_Entry] = []
+
+
+_read_manifest = json_settings("copilot", _Manifest)
+_read_marketplace = json_settings("copilot", _Marketplace)
+
+
+def plan(planner: Planner, config: str, settings: UserSettings, project: str | None) -> None:
+    state = planner.settings(os.path.join(config, "config.json"), "user", read_state) or State()
+    switches = dict(settings.enabled_plugins)
+    if (
+        project
+        and (state.installed_plugins or settings.extra_known_marketplaces)
+        and _is_trusted(planner, project, state)
+    ):
+        for name in _PROJECT_SETTINGS:
+            if layer := planner.settings(os.path.join(project, name), "project", read_project_settings):
+                switches |= layer.enabled_plugins
+    roots = {}
+    for install in state.installed_plugins:
+        key = f"{install.name}@{install.marketplace}" if install.marketplace else install.name
+        if switches.get(key, install.enabled) is True:
+            default = os.path.join("installed-plugins", install.marketplace or "", install.name)
+            roots[key] = normal_path(config, install.cache_path or default)
+    for key in sorted(key for key, on in switches.items() if on is True):
+        name, _, market = key.partition("@")
+        if (folder := settings.marketplace_folder(market)) is None:
+            continue
+        if root := _entries(planner, normal_path(config, folder)).get(name):
+            roots[key] = root
+        elif key not in roots:
+            fault = Fault(
+                "invalid-field",
+                f"The plugin {cite(key)} is on, and its marketplace does not list it",
+                "Correct the name, or the marketplace's path",
+            )
+            planner.report(
+                os.path.join(config, "settings.json"), "user", diagnose("copilot", "error", fault, "does not load it")
+            )
+    for key, root in roots.items():
+        _plugin(planner, key.partition("@")[0], root)
+
+
+def plan_bundle(planner: Planner, root: str) -> None:
+    plugins = _entries(planner, root)
+    if root not in plugins.values() and any(planner.reader.exists(os.path.join(root, one)) for one in OWN_MANIFESTS):
+        _plugin(planner, None, root)
+    for name, folder in plugins.items():
+        _plugin(planner, name, folder)
+
+
+def _is_trusted(planner: Planner, project: str, state: State) -> bool:
+    spellings = (f"{project}/", f"{planner.reader.real(project)}/")
+    folders = (normal_path(folder).rstrip("/") + "/" for folder in state.trusted_folders if os.path.isabs(folder))
+    return any(spelling.startswith(folder) for folder in folders for spelling in spellings)
+
+
+def _entries(planner: Planner, folder: str) -> dict[str, str]:
+    """The plugins that a marketplace keeps in its own folder."""
+    marketplace = planner.settings(os.path.join(folder, MARKETPLACE), "plugin", _read_marketplace) or _Marketplace()
+    return {one.name: normal_path(folder, one.source) for one in marketplace.plugins if isinstance(one.source, str)}
+
+
+def _plugin(planner: Planner, name: str | None, root: str) -> None:
+    """The manifest may be missing or broken. It names the plugin only in a source folder, which no list names."""
+    path = next((path for one in _MANIFESTS if planner.reader.exists(path := os.path.join(root, one))), None)
+    manifest = (path and planner.settings(path, "plugin", _read_manifest)) or _Manifest()
+    name = name or (manifest.name if isinstance(manifest.name, str) else encodable(os.path.basename(root)))
+    more: dict[str, Any] = {"plugin": name, "rank": f"plugin {name}"}
+    if manifest.schema == _OPEN_SCHEMA:
+        planner.folder(os.path.join(root, "com.github.copilot", "agents"), "plugin", layout=_FLAT, **more)
+    elif path is None or manifest.agents is None:
+        planner.folder(os.path.join(root, "agents"), "plugin", layout=_FLAT, **more)
+    else:
+        listed = [manifest.agents] if isinstance(manifest.agents, str) else manifest.agents
+        for entry in planner.listed_files(path, root, listed):
+            planner.file(entry, "plugin", layout=_FLAT if planner.reader.is_folder(entry) else None, **more)

@@ -1,0 +1,122 @@
+"""An agent's MCP servers and hooks, as Copilot CLI checks them. One bad entry refuses the file."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeGuard
+
+from subagentd.formats.document import KeyPath, cite, excerpt
+from subagentd.formats.plain import plain
+from subagentd.hostkit.fields import Fields, mcp_entries
+from subagentd.hostkit.spelling import near_miss
+from subagentd.model import HookGroup
+
+_IN_BOTH_CASES = (
+    "preToolUse", "postToolUse", "postToolUseFailure", "permissionRequest", "subagentStart", "subagentStop",
+    "sessionStart", "sessionEnd", "preCompact", "notification", "errorOccurred",
+)  # fmt: skip
+_EVENTS = (
+    *_IN_BOTH_CASES,
+    *(event[0].upper() + event[1:] for event in _IN_BOTH_CASES),
+    *("agentStop", "Stop", "userPromptSubmitted", "UserPromptSubmit", "userPromptTransformed", "preMcpToolCall"),
+)
+_SHELL_KEYS = ("command", "bash", "powershell")
+
+
+def is_texts(value: Any) -> TypeGuard[list[str]]:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _is_text_map(value: Any) -> bool:
+    return isinstance(value, dict) and is_texts(list(value.values()))
+
+
+class _Check(NamedTuple):
+    is_valid: Callable[[Any], object]
+    wanted: str
+
+
+_TEXT = _Check(lambda value: isinstance(value, str), "text")
+_TEXT_MAP = _Check(_is_text_map, "a map to text, with numbers in quotes")
+_SERVER_KEYS = {
+    "tools": _Check(is_texts, 'a list of tool names, or `["*"]`'),
+    "command": _TEXT,
+    "url": _TEXT,
+    "cwd": _TEXT,
+    "args": _Check(is_texts, "a list of text"),
+    "env": _TEXT_MAP,
+    "headers": _TEXT_MAP,
+    "timeout": _Check(lambda value: type(value) is int and value > 0, "a whole number from 1"),
+    "type": _Check(lambda value: value in ("local", "stdio", "http", "sse"), "`local`, `stdio`, `http` or `sse`"),
+}
+
+
+def read_servers(fields: Fields) -> list[str | dict[str, Any]]:
+    servers = fields.data.get("mcp-servers")
+    if not isinstance(servers, dict):
+        if servers is not None:
+            fields.wrong_type("mcp-servers", "a map from each server's name to its settings")
+        return []
+    for name, server in servers.items():
+        _check_server(fields, ("mcp-servers", name), server)
+    return mcp_entries(servers) or []
+
+
+def _check_server(fields: Fields, path: KeyPath, server: Any) -> None:
+    subject = f"The MCP server {cite(str(path[-1]))}"
+    if not isinstance(server, dict):
+        fields.refuse(path, f"{subject} is not a map", "Give it `command`, `args` and `tools`")
+        return
+    for key, (is_valid, wanted) in _SERVER_KEYS.items():
+        if key in server and not is_valid(server[key]):
+            fields.refuse((*path, key), f"{subject} has a bad `{key}`", f"Make it {wanted}")
+    is_remote = "url" in server or server.get("type") in ("http", "sse")
+    for key in ("url", "type", "tools") if is_remote else ("command", "args", "tools"):
+        if key not in server:
+            fields.refuse(path, f"{subject} has no `{key}`", f"Add it: {_SERVER_KEYS[key].wanted}", "missing-field")
+    if is_remote and server.get("type") in ("local", "stdio"):
+        fields.refuse((*path, "type"), f"{subject} has a `url` and a local `type`", "Make it `http` or `sse`")
+
+
+def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
+    given = fields.data.get("hooks")
+    if not isinstance(given, dict):
+        if given is not None:
+            fields.wrong_type("hooks", "a map from each event to a list")
+        return None
+    hooks = {}
+    for event, entries in given.items():
+        path = "hooks", event
+        if event not in _EVENTS:
+            meant = near_miss(event, _EVENTS)
+            remedy = f"If you meant `{meant}`, write that" if meant else "Remove it"
+            fields.refuse(path, f"{excerpt(event)} is not one of its hook events", remedy)
+        elif not isinstance(entries, list):
+            fields.refuse(path, f"The hook event `{event}` is not a list", "Make it a list of actions")
+        else:
+            hooks[event] = [_group(fields, (*path, at), entry) for at, entry in enumerate(entries)]
+    return hooks
+
+
+def _group(fields: Fields, path: KeyPath, entry: Any) -> HookGroup:
+    """An entry is one action, or a matcher with several."""
+    is_group = isinstance(entry, dict) and isinstance(entry.get("hooks"), list)
+    actions = {(*path, "hooks", at): one for at, one in enumerate(entry["hooks"])} if is_group else {path: entry}
+    for place, action in actions.items():
+        if flaw := _flaw(action):
+            fields.refuse(place, *flaw)
+    matcher = entry.get("matcher") if isinstance(entry, dict) else None
+    return HookGroup(matcher if isinstance(matcher, str) else None, plain(list(actions.values())))
+
+
+def _flaw(action: Any) -> tuple[str, str] | None:
+    if not isinstance(action, dict):
+        return "This hook is not a map", "Write it as `{command: ...}`"
+    kind = action.get("type", "command")
+    if kind == "http":
+        return None if isinstance(action.get("url"), str) else ("This `http` hook has no `url`", "Add it")
+    if kind != "command":
+        return "This hook's `type` is neither `command` nor `http`", "Use one of those"
+    has_shell = any(isinstance(action.get(key), str) for key in _SHELL_KEYS)
+    if has_shell == ("exec" in action):
+        cause = "This hook has both `exec` and a shell command" if has_shell else "This hook has no command"
+        return cause, "Give either `exec`, or any of `command`, `bash` and `powershell`"
+    return None
