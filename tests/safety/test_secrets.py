@@ -1,0 +1,81 @@
+"""No output quotes a host's settings, or a file that only poses as an agent."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from subagentd.local import Local
+from tests.safety.commands import run
+from tests.support.samples import SECRET, all_samples
+from tests.support.scratch import CLAUDE, CODEX, VTCODE, Scratch, agent
+
+SAMPLES = all_samples()
+SETTINGS = [(host, path) for host, samples in SAMPLES.items() for path in samples.settings]
+COMMANDS = (
+    "check --verbose",
+    "check --json",
+    "check --diff",
+    "check --format sarif",
+    "list --json --prompts",
+    "explain a",
+)
+
+damage = st.tuples(st.floats(0, 1), st.integers(0, 3), st.sampled_from(["", *",\"'{}[]=:\n\\#\0", "//", "1"]))
+
+
+def populate(scratch, host):
+    samples = SAMPLES[host]
+    for path, texts in (samples.agents | samples.settings).items():
+        scratch.write(path, texts[0])
+
+
+def everything_said(scratch, *flags):
+    return "".join(run(scratch, *command.split(), *flags) for command in COMMANDS)
+
+
+@pytest.mark.parametrize(("host", "path"), SETTINGS)
+@settings(max_examples=max(settings().max_examples // 20, 8))
+@given(st.lists(damage, min_size=1, max_size=2))
+def test_a_broken_settings_file_is_never_quoted(host, path, damages):
+    with Scratch() as scratch:
+        populate(scratch, host)
+        text = (scratch / path).read_text()
+        for where, length, insertion in damages:
+            at = int(where * len(text))
+            text = text[:at] + insertion + text[at + length :]
+        scratch.write(path, text)
+        assert SECRET not in everything_said(scratch, "--host", host)
+
+
+@pytest.mark.parametrize("host", SAMPLES)
+@pytest.mark.parametrize(
+    ("target", "text"),
+    [
+        ("home/.git-credentials", f"https://me:{SECRET}@example.invalid\n"),
+        ("ws/.env", f"name={SECRET}\n"),
+        ("ws/.git/config", f'name = "{SECRET}"\n{SECRET} = 1\n'),
+        ("home/secrets.yaml", f"---\nname: {SECRET}: x\nmode: {SECRET}\n"),
+    ],
+    ids=["credentials", "env", "git-config", "yaml"],
+)
+def test_a_file_in_disguise_is_not_quoted(scratch, host, target, text):
+    scratch.link(next(path for path in SAMPLES[host].agents if path.startswith("ws/")), scratch.write(target, text))
+    assert SECRET not in everything_said(scratch, "--host", host)
+
+
+def test_a_markdown_file_outside_the_root_is_quoted_only_if_it_loads(scratch):
+    target = scratch.write("elsewhere/a.md", agent(extra=f"mode: {SECRET}"))
+    scratch.link(f"{VTCODE}/a.md", target)
+    said = everything_said(scratch)
+    assert (SECRET in said, "This text is not a value of `mode`" in said) == (False, True)
+    scratch.link(f"{CLAUDE}/a.md", scratch.write("elsewhere/b.md", agent(extra="modle: x")))
+    assert "modle: x" in run(scratch, "check", "--host", "claude")
+
+
+def test_a_settings_file_that_loads_as_an_agent_is_not_served(scratch):
+    trust = '[projects."{root}/ws"]\ntrust_level = "trusted"\n'
+    scratch.write("home/.codex/config.toml", f'{trust}[mcp_servers.db]\ncommand = "db"\nenv = {{ KEY = "{SECRET}" }}\n')
+    scratch.write("ws/.codex/config.toml", '[agents.a]\ndescription = "d"\nconfig_file = "~/.codex/config.toml"\n')
+    scratch.link(f"{CODEX}/b.toml", scratch / "home/.codex/config.toml")
+    assert "a" in [one.name for one in Local().list(workspace=".").effective]
+    assert SECRET not in everything_said(scratch) + run(scratch, "show", "a", "--json")
