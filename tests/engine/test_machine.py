@@ -4,46 +4,42 @@ import json
 import os
 import shutil
 from contextlib import suppress
+from functools import partial
+from pathlib import PurePath
 
 import msgspec
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from subagentd.answers.listing import listing_members
 from subagentd.answers.validation import validate
 from subagentd.engine.engine import Engine
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.protocol.messages import ValidateParams
-from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, Scratch, agent, role
+from tests.support.samples import Samples, all_samples
+from tests.support.scratch import CLAUDE, USER, Scratch, agent
 from tests.support.wire import Copy
 
-PLUGIN = "ws/.vtcode/plugins/p"
-FOLDERS = [
-    VTCODE,
-    CLAUDE,
-    f"{CLAUDE}/x",
-    USER,
-    f"{DEEPAGENTS}/a",
-    f"{DEEPAGENTS}/b",
-    "store",
-    f"{PLUGIN}/agents",
-    CODEX,
-]
-SETTINGS = {
-    "ws/.claude/settings.json": ['{"permissions": {"deny": ["Agent(a)"]}}', "{}", "{"],
-    "home/.codex/config.toml": ['[projects."{root}/ws"]\ntrust_level = "trusted"', '[agents.a]\ndescription = "d"'],
-    "ws/.codex/config.toml": ['[agents.b]\nconfig_file = "agents/1.toml"', "[agents.a]"],
-    f"{PLUGIN}/.vtcode-plugin/plugin.json": ['{"name": "p"}', '{"name": "q", "agents": ["../../../../store/1.md"]}'],
-}
-names = st.sampled_from("ab")
-folders = st.sampled_from([*FOLDERS, "ws/.claude", "ws/.vtcode", "ws/.git", "ws", "home", DEEPAGENTS, PLUGIN])
-files = st.builds("{}/{}".format, st.sampled_from(FOLDERS), st.sampled_from(["1.md", "2.md", "AGENTS.md"]))
-roles = st.sampled_from([f"{CODEX}/1.toml", f"{CODEX}/2.toml", "home/.codex/agents/1.toml"])
-texts = st.builds(agent, names | st.just("a:b"), st.sampled_from(["one", "two", "a: b"])) | st.sampled_from(
-    ["", "---\nname: a\n---"]
+SAMPLES = all_samples()
+SHARED = Samples(
+    agents={
+        f"{folder}/{name}": [
+            agent("a", "one"),
+            agent("b", "two"),
+            agent("a:b"),
+            agent("a", "a: b"),
+            "---\nname: a\n---",
+        ]
+        for folder in (CLAUDE, f"{CLAUDE}/x", USER, "store")
+        for name in ("1.md", "1.markdown")
+    },
+    settings={"ws/.subagentd.toml": ["", 'exclude = [".claude/x"]', 'ignore = ["syntax"]', "ignore = ["]},
 )
-toml = st.builds(role, names, st.sampled_from(["one", "two"])) | st.just('name = "a"\ndeveloper_instructions = "i"')
+"""In every run, since several hosts read these folders."""
+HALF_SAVED = ["", "---\nname: a\n", "{"]
+views = st.integers(0, 2)
 
 
 def listing(view):
@@ -51,12 +47,27 @@ def listing(view):
 
 
 class Machine(RuleBasedStateMachine):
+    """Each run is about one host's files and its neighbour's, in their own views and the merged one."""
+
+    host: str
+
     def __init__(self):
         super().__init__()
         self.scratch = Scratch()
         self.site = DaemonOptions(system_root=str(self.scratch / "system"))
+        self.specs = []
+
+    @initialize(neighbour=st.sampled_from(sorted(SAMPLES)), populated=st.booleans())
+    def begin(self, neighbour, populated):
+        own, other = SAMPLES[self.host], SAMPLES[neighbour]
+        self.texts = SHARED.agents | SHARED.settings | other.agents | other.settings | own.agents | own.settings
+        self.files = st.sampled_from(sorted(own.agents | own.settings)) | st.sampled_from(sorted(self.texts))
+        parents = {str(parent) for path in self.texts for parent in PurePath(path).parents} - {"."}
+        self.folders = st.sampled_from(sorted({*parents, "ws/.git"}))
+        for path in (own.agents | own.settings) if populated else ():
+            self.scratch.write(path, self.texts[path][0])
         env = (("HOME", str(self.scratch.home)),)
-        hosts = ("all", "vtcode", "claude", "codex", "deepagents")
+        hosts = ("all", self.host, neighbour)
         self.specs = [ViewSpec(host=host, workspace=str(self.scratch.workspace), env=env) for host in hosts]
         self.engine = Engine(self.site)
         self.now = 1.0
@@ -89,31 +100,33 @@ class Machine(RuleBasedStateMachine):
         changed |= {os.path.realpath(self.scratch / path) for path in touched}
         self.hints += sorted(path for path in changed if os.path.dirname(path) in watched)
 
-    @rule(path=files, text=texts)
-    def write(self, path, text):
-        self.change(lambda: self.scratch.write(path, text), path)
+    def draw_file(self, data):
+        path = data.draw(self.files)
+        return path, data.draw(st.sampled_from(self.texts[path] * 2 + HALF_SAVED))
 
-    @rule(path=roles, text=toml)
-    def write_role(self, path, text):
-        self.change(lambda: self.scratch.write(path, text), path)
+    def draw_pair(self, data):
+        return data.draw(st.tuples(self.files, self.files) | st.tuples(self.folders, self.folders))
 
-    @rule(choice=st.sampled_from([(path, text) for path, options in SETTINGS.items() for text in options]))
-    def write_settings(self, choice):
-        self.change(lambda: self.scratch.write(*choice), choice[0])
+    @rule(data=st.data(), count=st.integers(1, 4))
+    def write(self, data, count):
+        for path, text in [self.draw_file(data) for _ in range(count)]:
+            self.change(partial(self.scratch.write, path, text), path)
 
-    @rule(path=files | roles | folders | st.sampled_from(sorted(SETTINGS)))
-    def remove(self, path):
-        target = self.scratch / path
+    @rule(data=st.data())
+    def remove(self, data):
+        target = self.scratch / data.draw(self.files | self.folders)
         self.change(lambda: shutil.rmtree(target) if target.is_dir() and not target.is_symlink() else target.unlink())
 
-    @rule(pair=st.tuples(files, files) | st.tuples(folders, folders))
-    def rename(self, pair):
-        self.change(lambda: (self.scratch / pair[0]).rename(self.scratch / pair[1]))
+    @rule(data=st.data())
+    def rename(self, data):
+        old, new = self.draw_pair(data)
+        self.change(lambda: (self.scratch / old).rename(self.scratch / new))
 
-    @rule(pair=st.tuples(files, files) | st.tuples(folders, folders))
-    def link(self, pair):
+    @rule(data=st.data())
+    def link(self, data):
+        path, target = self.draw_pair(data)
         (self.scratch / "draft-link").unlink(missing_ok=True)
-        self.change(lambda: self.scratch.link(pair[0], self.scratch / pair[1]))
+        self.change(lambda: self.scratch.link(path, self.scratch / target))
 
     @rule(chance=st.randoms(use_true_random=False), fate=st.sampled_from(["deliver", "deliver", "repeat", "drop"]))
     def pass_some_hints(self, chance, fate):
@@ -126,30 +139,31 @@ class Machine(RuleBasedStateMachine):
             self.tick(0.03)
         self.hints = self.hints if fate == "repeat" else self.hints[cut:]
 
-    @rule(at=st.integers(0, 4))
+    @rule(at=views)
     def reopen(self, at):
         self.engine.close(self.specs[at])
         self.open(self.specs[at])
 
-    @rule(at=st.integers(0, 4), path=files | roles | st.sampled_from(sorted(SETTINGS)), text=texts | toml)
-    def validating_changes_nothing(self, at, path, text):
+    @rule(at=views, data=st.data())
+    def validating_changes_nothing(self, at, data):
+        path, text = self.draw_file(data)
         view = self.engine.views[self.specs[at]]
         validate(view, ValidateParams(path=str(self.scratch / path), text=text))
         assert self.engine.publish(self.now) == []
 
-    @rule(at=st.integers(0, 4))
+    @rule(at=views)
     def mirror_catches_up(self, at):
         view = self.engine.views[self.specs[at]]
-        copy, heard = self.mirrors[view.spec]
-        if view.snapshot is not heard:
-            copy.apply(view.snapshot.revision, json.loads(msgspec.json.encode(view.snapshot.events_since(heard))))
+        copy, last_sent = self.mirrors[view.spec]
+        if view.snapshot is not last_sent:
+            copy.apply(view.snapshot.revision, json.loads(msgspec.json.encode(view.snapshot.events_since(last_sent))))
         self.mirrors[view.spec] = copy, view.snapshot
         assert copy.equals(listing(view))
 
-    @rule(at=st.integers(0, 4))
+    @rule(at=views)
     def sync_needs_no_hints(self, at):
         self.engine.catch_up(self.engine.views[self.specs[at]], self.now)
-        self.wait_out_holds()
+        self.wait_out_debouncing()
         self.assert_equals_cold_scan(self.specs[at])
 
     @rule()
@@ -159,7 +173,7 @@ class Machine(RuleBasedStateMachine):
         if self.lost:
             self.engine.sweep(self.now)
         self.hints, self.lost = [], False
-        self.wait_out_holds()
+        self.wait_out_debouncing()
         for at, spec in enumerate(self.specs):
             self.assert_equals_cold_scan(spec)
             self.mirror_catches_up(at)
@@ -169,7 +183,7 @@ class Machine(RuleBasedStateMachine):
         self.now += seconds
         self.engine.publish(self.now)
 
-    def wait_out_holds(self):
+    def wait_out_debouncing(self):
         self.tick(0.1)
         while self.engine.deadline:
             self.tick(0.1)
@@ -181,9 +195,12 @@ class Machine(RuleBasedStateMachine):
         live = self.engine.views[spec]
         assert listing(live) | {"revision": 1} == listing(view)
         assert live.snapshot.counts == view.snapshot.counts
+        assert self.engine.cache.parses.defects.take() == []
 
     def teardown(self):
         with self.scratch:
+            if not self.specs:
+                return
             self.the_disk_goes_quiet()
             for spec in self.specs:
                 self.engine.close(spec)
@@ -191,5 +208,7 @@ class Machine(RuleBasedStateMachine):
             assert (len(cache), cache.files, dict(cache.folders)) == (0, 0, {})
 
 
-TestMachine = Machine.TestCase
-TestMachine.settings = settings(max_examples=max(settings().max_examples // 4, 80), stateful_step_count=40)
+@pytest.mark.parametrize("host", SAMPLES)
+def test_every_view_converges(host):
+    effort = settings(max_examples=max(settings().max_examples // 20, 20), stateful_step_count=40)
+    run_state_machine_as_test(type("Machine", (Machine,), {"host": host}), settings=effort)

@@ -5,12 +5,12 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["subagentd"]):
-    from tests.hosts.properties import RULES, check_fixes
+    from tests.hosts.properties import PARSERS, check_fixes
 
 
 def try_one(data):
-    for rules in RULES:
-        check_fixes(rules, data)
+    for parser in PARSERS:
+        check_fixes(parser, data)
 
 
 atheris.Setup(sys.argv, try_one)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import assume, given, settings
@@ -8,9 +9,11 @@ from subagentd.hostkit.fixes import apply_fix
 from subagentd.hostkit.vocabulary import VOCABULARY
 from subagentd.hosts import HOSTS
 from subagentd.local import Local
-from tests.hosts.properties import RULES, check_fixes
-from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, VTCODE, Scratch, agent
+from tests.hosts.properties import PARSERS, check_fixes
+from tests.support.samples import all_samples
+from tests.support.scratch import Scratch, agent
 
+SAMPLES = all_samples()
 SCRAPS = [
     *"\n\n\t :#-[]{},&*!|>'\"\\“”=%@`~?😀\r\x85\u2028\ufeff\0",
     "---",
@@ -59,24 +62,45 @@ toml = st.tuples(st.sampled_from(["", 'name = "a"\ndescription = "b"\ndeveloper_
 files = st.binary(max_size=200) | (markdown | toml).map(lambda parts: "".join(parts).encode())
 
 
-@settings(max_examples=max(settings().max_examples, 600))
+@settings(max_examples=max(settings().max_examples, 400))
 @given(files)
 def test_any_bytes_are_read_and_no_fix_makes_a_file_worse(content):
-    for rules in RULES:
-        check_fixes(rules, content)
+    for parser in PARSERS:
+        check_fixes(parser, content)
 
 
-@given(files)
-def test_any_bytes_reach_the_wire_as_a_definition_or_a_diagnostic(content):
-    paths = [f"{VTCODE}/a.md", f"{CLAUDE}/a.md", f"{CODEX}/a.toml", f"{DEEPAGENTS}/a/AGENTS.md"]
+@pytest.mark.parametrize("host", SAMPLES)
+@settings(max_examples=max(settings().max_examples // 10, 25))
+@given(st.data())
+def test_any_bytes_reach_the_wire_as_a_definition_or_a_diagnostic(host, draws):
+    samples = SAMPLES[host]
+    path = next(path for path in samples.agents if path.startswith("ws/"))
     with Scratch() as own:
-        for path in (*paths, "ws/.codex/config.toml", "ws/.claude/settings.json"):
-            own.write(path, content)
-        listing = json.loads(Local().request("list", {"workspace": str(own.workspace), "prompts": True}))
-        assert {
+        own.write(path, draws.draw(files))
+        for name, texts in samples.settings.items():
+            own.write(
+                name,
+                draws.draw(
+                    st.just(texts[0]) | files | st.builds(with_other_values, st.just(texts[0]), data, st.integers(0, 9))
+                ),
+            )
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("SUBAGENTD_SYSTEM_ROOT", own.env["SUBAGENTD_SYSTEM_ROOT"])
+            view = {"workspace": str(own.workspace), "host": host, "env": own.env, "prompts": True}
+            listing = json.loads(Local().request("list", view))
+        assert path in {
             own.relative(one["path"]) for part in ("effective", "shadowed", "diagnostics") for one in listing[part]
-        } >= set(paths)
-        assert not any("make sense" in one["message"] for one in listing["diagnostics"])
+        }
+        assert "internal-error" not in {one["code"] for one in listing["diagnostics"]}
+
+
+def with_other_values(text, value, at):
+    """A settings file that is still likely to parse, with one value of another shape."""
+    places = list(re.finditer(r'(?<=[:=] )(?:"[^"]*"|\w+|\[[^][]*\]|{[^{}]*})', text))
+    if not places:
+        return text
+    start, end = places[at % len(places)].span()
+    return text[:start] + json.dumps(value) + text[end:]
 
 
 @given(
@@ -100,5 +124,5 @@ FOUND_BY_FUZZING = [
 
 @pytest.mark.parametrize("content", FOUND_BY_FUZZING)
 def test_what_fuzzing_found(content):
-    for rules in RULES:
-        check_fixes(rules, content)
+    for parser in PARSERS:
+        check_fixes(parser, content)
