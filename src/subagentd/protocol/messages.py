@@ -167,6 +167,8 @@ class HostInfo(Struct, frozen=True):
     title: str
     version: str
     evidence: str
+    merges: bool = False
+    """Whether a shadowed definition still counts, because its fields are merged into the winner."""
 
 
 class Status(Struct, frozen=True, kw_only=True):
