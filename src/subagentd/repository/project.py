@@ -1,0 +1,116 @@
+"""One project root and the paths to check in it: which views to open, and which host judges."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from subagentd.catalog import HOST_NAMES
+from subagentd.engine.engine import Engine
+from subagentd.engine.view import ViewState
+from subagentd.errors import ConfigError
+from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
+from subagentd.model import Directory
+from subagentd.project_config import FILE_NAME
+from subagentd.repository.layout import Layout, owner_of
+from subagentd.repository.paths import git_root, is_below
+from subagentd.repository.settings import require_valid
+
+_NOWHERE = "/nonexistent"
+"""Stands for the home and system folders, so that nothing of this machine is read."""
+_BASE = ViewSpec(env=(("HOME", _NOWHERE),), include_user=False, repository=True)
+
+
+class Unit(Struct, frozen=True):
+    """A package, a bundle or a collection, as a view."""
+
+    folder: str
+    view: ViewState
+
+    @property
+    def is_package(self) -> bool:
+        return self.view.spec.include_defaults
+
+
+def root_of(path: str, workspace: str) -> str:
+    """The git root. Outside git it is the workspace, or for a path elsewhere, the folder that the path belongs to."""
+    folder = owner_of(path) or (path if os.path.isdir(path) else os.path.dirname(path))
+    return git_root(path) or (workspace if is_below(folder, workspace) else folder)
+
+
+class Project:
+    """All of the root is scanned, so that a file gets the same verdict whether it is named or found."""
+
+    def __init__(self, root: str, paths: Sequence[str], host: str, directories: Sequence[Directory]) -> None:
+        self.root = root
+        self.paths = [*paths, *(one.path for one in directories)]
+        self._host = host
+        self._engine = Engine(DaemonOptions((), system_root=_NOWHERE))
+        settings = self._engine.open(replace(_BASE, workspace=root, include_defaults=False)).project.value
+        require_valid(settings.diagnostics)
+        self.config = settings.config
+        self.layout = Layout(root, lambda path: self.config.excludes(self.relative(path)))
+        self._ignored_paths = self._walk(paths)
+        collections = [*directories, *self._collections()]
+        found = {*self.layout.hosts, *(one.host for one in collections)}
+        in_use = {host, *(found if self.config.hosts is None else self.config.hosts), *(d.host for d in directories)}
+        self._in_use = tuple(name for name in HOST_NAMES if name in in_use)
+        self.hosts = self._in_use if host == "all" else (host,)
+        self._engine.close(replace(_BASE, workspace=root, include_defaults=False))
+        self._engine.reconfigure(DaemonOptions(self._in_use, system_root=_NOWHERE))
+        self.units = list(self._open_units(collections))
+        self.units += [self._open_collection(one) for one in self._bare_folders(paths)]
+
+    def relative(self, path: str) -> str:
+        return path.removeprefix(os.path.join(self.root, ""))
+
+    def git_ignores(self, path: str) -> bool:
+        """Not if an ignored path was asked for by name."""
+        return self.layout.git_ignores(path) and not any(is_below(path, one) for one in self._ignored_paths)
+
+    def widest(self, unit: Unit) -> ViewState:
+        """The unit as every host in use sees it, whatever `--host` says."""
+        return self._engine.open(replace(unit.view.spec, host="all")) if self._in_use[1:] else unit.view
+
+    def _walk(self, paths: Sequence[str]) -> list[str]:
+        """Returns those of the paths that git ignores."""
+        tops = {path: owner_of(path) or path for path in paths}
+        # Outside git the root is only where the command was started, and may be a whole home folder.
+        for top in [self.root] if git_root(self.root) else filter(os.path.isdir, set(tops.values())):
+            self.layout.walk(top)
+        ignored = list(filter(self.layout.git_ignores, paths))
+        for top in {tops[path] for path in ignored}:
+            if os.path.isdir(top) and is_below(top, self.root):
+                self.layout.walk(top, ignoring=False)
+        return ignored
+
+    def _collections(self) -> Iterator[Directory]:
+        for collection in self.config.collections:
+            path = normal_path(self.root, collection.path)
+            if not os.path.isdir(path) or not is_below(os.path.realpath(path), self.root):
+                where = os.path.join(self.root, FILE_NAME)
+                raise ConfigError(f"{where}: collections: {collection.path!r} is not a folder below the project root")
+            yield Directory(path, next(name for name in HOST_NAMES if name == collection.host), "project")
+
+    def _open_units(self, collections: list[Directory]) -> Iterator[Unit]:
+        host = "all" if self.hosts[1:] else "".join(self.hosts)
+        for folder in sorted(self.layout.packages) if self.hosts else ():
+            yield Unit(folder, self._engine.open(replace(_BASE, host=host, workspace=folder)))
+        for bundle in sorted(self.layout.bundles, key=lambda one: (one.root, one.host)):
+            if bundle.host in self.hosts:
+                spec = replace(_BASE, host=bundle.host, workspace=self.root, include_defaults=False, bundles=(bundle,))
+                yield Unit(bundle.root, self._engine.open(spec))
+        yield from (self._open_collection(one) for one in collections if one.host in self.hosts)
+
+    def _open_collection(self, directory: Directory) -> Unit:
+        folder = directory if directory.scope == "plugin" else replace(directory, scope="project")
+        spec = replace(_BASE, host=folder.host, workspace=self.root, include_defaults=False, directories=(folder,))
+        return Unit(folder.path, self._engine.open(spec))
+
+    def _bare_folders(self, paths: Sequence[str]) -> list[Directory]:
+        """With `--host`, a folder in which nothing was found is itself an agents folder."""
+        known = {*self.layout.packages, *(one.root for one in self.layout.bundles)}
+        known.update(path for unit in self.units for path in (unit.folder, *unit.view.index.records) if path)
+        bare = [path for path in paths if os.path.isdir(path) and not any(is_below(one, path) for one in known)]
+        return [Directory(path, host, "project") for host in HOST_NAMES if host == self._host for path in bare]
