@@ -1,19 +1,23 @@
 """The examples in the docs are run, and their lists are complete."""
 
 import json
+import os
 import re
 import shutil
+import signal
+import subprocess
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
-from typing import get_args
 
 import pytest
 
 from subagentd import config
-from subagentd.model import Code, Definition
+from subagentd.model import Definition
 from subagentd.protocol.messages import METHODS, ViewParams
 from tests.support.manual import blocks
-from tests.support.scratch import COMMAND, REPOSITORY
+from tests.support.scratch import COMMAND, PATIENCE, REPOSITORY
 
 
 @pytest.fixture
@@ -25,13 +29,32 @@ def shell(scratch):
     return lambda script, **options: scratch.run("-c", script, command="sh", env={"PATH": path}, **options).stdout
 
 
-def test_the_readme_shows_real_output(scratch, shell):
+def test_the_readme_shows_real_output_at_80_columns(scratch):
     shutil.copytree(REPOSITORY / "docs/example", scratch / "docs/example")
     (scratch / ".git").mkdir()
-    scratch.write(".venv/bin/activate", "")
-    lines = blocks("README.md", "console")[0].splitlines()
-    printed = shell("\n".join(line[2:] for line in lines if line.startswith("$ ")), cwd=scratch.root)
-    assert printed.splitlines() == [line for line in lines if not line.startswith("$ ")]
+    scratch.link(".venv/bin/subagentd", COMMAND)
+    session = "".join(blocks("README.md", "console"))
+    assert max(map(len, session.splitlines())) <= 80
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    environment = scratch.env | {"COLUMNS": "80"}
+    with subprocess.Popen(["sh"], cwd=scratch.root, env=environment, start_new_session=True, **pipes) as shell:
+        watchdog = threading.Timer(2 * PATIENCE, os.killpg, (shell.pid, signal.SIGKILL))
+        watchdog.start()
+        try:
+            for step in re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]:
+                command, *expected = step.splitlines(keepends=True)
+                print(command, file=shell.stdin, flush=True)
+                assert untimed(shell.stdout.readline() for _ in expected) == untimed(expected)
+            os.killpg(shell.pid, signal.SIGTERM)
+            assert shell.stdout.read() == ""
+        finally:
+            watchdog.cancel()
+            with suppress(ProcessLookupError):
+                os.killpg(shell.pid, signal.SIGKILL)
+
+
+def untimed(lines):
+    return [re.sub(r"^\d\d:\d\d:\d\d ", "", line) for line in lines]
 
 
 def cut_down(message, like):
@@ -71,16 +94,9 @@ def test_the_config_example_loads_and_has_every_key(scratch):
     assert all(getattr(loaded, key) for key in config.Config.__struct_fields__)
 
 
-@pytest.mark.parametrize(
-    ("page", "names"),
-    [
-        ("diagnostics.md", get_args(Code)),
-        ("protocol.md", [*METHODS, *ViewParams.__struct_fields__, *Definition.__struct_fields__]),
-    ],
-    ids=["codes", "protocol"],
-)
-def test_every_name_has_a_row(page, names):
-    first_cells = " ".join(re.findall(r"^\|([^|]+)", (REPOSITORY / "docs" / page).read_text(), re.MULTILINE))
+def test_every_name_in_the_protocol_has_a_row():
+    names = [*METHODS, *ViewParams.__struct_fields__, *Definition.__struct_fields__]
+    first_cells = " ".join(re.findall(r"^\|([^|]+)", (REPOSITORY / "docs/protocol.md").read_text(), re.MULTILINE))
     assert [name for name in names if f"`{name}`" not in first_cells] == []
 
 

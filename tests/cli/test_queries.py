@@ -20,11 +20,12 @@ def files(scratch):
 
 @pytest.mark.usefixtures("files")
 def test_the_table_shows_winners_losers_and_problems(scratch):
-    header, winner, loser, _, totals, _ = scratch.run("list").stdout.splitlines()
-    assert header.split() == ["NAME", "SCOPE", "VTCODE", "CLAUDE", "DESCRIPTION"]
-    assert winner.split() == ["reviewer", "project", "effective", "effective", "Ours"]
-    assert loser.split()[:4] == ["└", "reviewer", "user", "shadowed"]
-    assert totals.startswith("1 agent, 1 shadowed; 2 errors")
+    header, broken, winner, loser, *rest = scratch.run("list").stdout.splitlines()
+    assert header.split() == ["NAME", "SCOPE", "ACCESS", "VTCODE", "CLAUDE", "DESCRIPTION"]
+    assert broken.split() == ["broken", "project", "rejected", "-", "missing-field:", ".vtcode/agents/broken.md"]
+    assert winner.split()[:2] + winner.split()[3:] == ["reviewer", "project", "blocked", "loads", "Ours"]
+    assert loser == "└ shadowed: ~/.claude/agents/reviewer.md"
+    assert "1 agent, 1 shadowed, 1 not loaded; 2 errors: run `subagentd check`." in rest
 
 
 def test_with_nothing_found_it_says_where_it_looked(scratch):
@@ -93,7 +94,7 @@ def test_wrong_usage_exits_with_2(scratch, flags):
 
 
 @pytest.mark.parametrize(
-    "command", [["list"], ["list", "--json"], ["show", "a"], ["explain", "a"], ["check"], ["check", "--diff"]]
+    "command", [["list"], ["list", "--json"], ["show", "a"], ["explain", "a"], ["check", "-v"], ["check", "--diff"]]
 )
 def test_text_from_files_reaches_the_terminal_as_text(scratch, command):
     scratch.write(f"{CLAUDE}/\x1b]0;x\a.md", agent("a", NASTY, f"model: {NASTY}\ncolor: {NASTY}\nmodle: x", "\x1b[2J"))

@@ -1,4 +1,4 @@
-"""The `subagentd` command. Each command imports what is heavy for itself, so that all of them start fast."""
+"""The `subagentd` command. Each subcommand imports its slow modules itself, so that all of them start fast."""
 
 import gc
 import io
@@ -10,7 +10,9 @@ from typing import Any
 import click
 
 from subagentd import errors
+from subagentd.catalog import TITLES
 from subagentd.cli import checking, live, managing, queries
+from subagentd.cli.output import joined
 from subagentd.model import printable
 from subagentd.version import __version__
 
@@ -39,15 +41,14 @@ class _Group(click.Group):
     "subagentd",
     cls=_Group,
     commands=[*queries.COMMANDS, checking.check, *live.COMMANDS, *managing.COMMANDS],
+    help=f"Say which subagents each coding tool would really load, and why. The tools are {joined(TITLES.values())}."
+    "\n\nlist, show, explain, check and hosts ask the daemon if one runs, and otherwise scan once.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 fine, 1 findings or not found, 2 wrong usage, 3 no daemon.",
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def subagentd() -> None:
-    """Say which subagents VT Code, deepagents, Claude Code and Codex would really load, and why.
-
-    list, show, explain and check ask the daemon if one runs, and otherwise scan once.
-    """
+    pass
 
 
 def main() -> None:

@@ -1,36 +1,149 @@
-"""`check`."""
+"""`check`: its flags, and the order of its steps. The fixes are in `fixing`, and each format has a module."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 import msgspec
 
-from subagentd.cli.options import answers, json_option, view_options
-from subagentd.cli.output import say_json
-from subagentd.client.calls import View
+from subagentd.cli import output
+from subagentd.cli.fallback import DaemonOrScan
+from subagentd.cli.options import view_options
+from subagentd.cli.outcome import Outcome
+from subagentd.cli.output import say, say_json
+from subagentd.client.calls import View, view_params
+from subagentd.model import Code, Diagnostic, Directory
+from subagentd.repository.paths import git_root
+from subagentd.repository.settings import require_valid
+
+if TYPE_CHECKING:
+    from subagentd.repository.judging import RepositoryCheck
+
+
+def _existing(_context: click.Context, _argument: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+    """A broken link is there, and may be a finding."""
+    for path in paths:
+        if not os.path.lexists(path):
+            raise click.BadParameter(f"{path!r} does not exist", param_hint="PATH")
+    return paths
+
+
+def _codes(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> set[str]:
+    codes = {code.strip() for value in values for code in value.split(",")}
+    if unknown := sorted(codes - set(get_args(Code))):
+        raise click.BadParameter(f"{unknown[0]!r} is not a code. The codes are {', '.join(get_args(Code))}")
+    return codes
 
 
 @click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(), callback=_existing)
 @view_options
-@json_option
+@click.option("--format", "form", type=click.Choice(["text", "json", "github", "sarif"]), help="[default: text]")
+@click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+@click.option("-v", "--verbose", is_flag=True, help="Show notes in text output too.")
+@click.option("--select", metavar="CODE", multiple=True, callback=_codes, help="Report only this code. Repeatable.")
+@click.option("--ignore", metavar="CODE", multiple=True, callback=_codes, help="Leave out this code. Repeatable.")
 @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
-@click.option("--fix", is_flag=True, help="Mend the project's files wherever the intent is plain.")
-@click.option("--fix-user", is_flag=True, help="As --fix, and mend user-level files too. Plugins are never touched.")
-def check(view: View, socket: str | None, as_json: bool, strict: bool, diff: bool, fix: bool, fix_user: bool) -> None:
-    """Report every file that a tool drops, cuts short or misreads. Exits with 1 on errors."""
-    if diff and as_json:
-        raise click.UsageError("--diff prints a patch, so it cannot go with --json.")
-    if diff or fix or fix_user:
+@click.option("--fix", is_flag=True, help="Fix the project's files wherever the intent is clear.")
+@click.option("--fix-user", is_flag=True, help="As --fix, and fix user-level files too.")
+def check(
+    paths: tuple[str, ...], view: View, socket: str | None, select: set[str], ignore: set[str], **flags: Any
+) -> None:
+    """Report every file that a tool drops, cuts short or misreads. Exits with 1 on errors.
+
+    With no PATH, it checks what the tools would load in the workspace, user-level files included.
+
+    With PATHs, it checks those files and folders of a repository, with the same result on every machine: nested
+    packages, plugins and extensions count, and nothing of the user's does. With --host, a folder that contains none
+    of those is taken as an agents folder.
+    """
+    form = _format(flags)
+    _require_directories(view)
+
+    def wanted(diagnostic: Diagnostic) -> bool:
+        return not diagnostic.ignored and diagnostic.code not in ignore and (not select or diagnostic.code in select)
+
+    fixes = flags["fix"] or flags["fix_user"]
+    if fixes or flags["diff"]:
         from subagentd.cli import fixing
 
-        (fixing.show_diff if diff else fixing.fix)(view, user_files=fix_user)
-    with answers(socket, view) as source:
-        diagnostics = source.list(**view).diagnostics
-    if as_json:
-        say_json(msgspec.json.encode({"diagnostics": diagnostics}))
-    elif not diff:
-        from subagentd.cli import findings
-
-        findings.show(diagnostics, just_fixed=fix or fix_user)
-    failing = ("error", "warning") if strict else ("error",)
-    if any(one.severity in failing and one.code != "inactive" for one in diagnostics):
+        planned = _scan(paths, view).fixes(wanted) if paths else fixing.plan(view, wanted, user_files=flags["fix_user"])
+        (fixing.show_diff if flags["diff"] else fixing.fix)(planned)
+        paths = tuple(fixing.after_moves(path, planned) for path in paths)
+    outcome = (_check_repository(paths, view) if paths else _check_view(view, socket)).only(wanted)
+    if not flags["diff"]:
+        _print(outcome, form, verbose=flags["verbose"], just_fixed=fixes)
+    if outcome.fails(strict=flags["strict"]):
         raise SystemExit(1)
+
+
+def _format(flags: dict[str, Any]) -> str:
+    form: str = flags["form"] or ("json" if flags["as_json"] else "text")
+    if flags["as_json"] and form != "json":
+        raise click.UsageError(f"--json cannot go with --format {form}.")
+    if flags["diff"] and form != "text":
+        raise click.UsageError("--diff prints a patch, so it cannot go with --json or another --format.")
+    return form
+
+
+def _require_directories(view: View) -> None:
+    """Other commands accept a folder that may appear later. Here a typo would pass as a clean result."""
+    for directory in view.get("directories", ()):
+        if not os.path.isdir(directory["path"]):
+            raise click.BadParameter(f"{directory['path']!r} is not a folder", param_hint="--directory")
+
+
+def _check_view(view: View, socket: str | None) -> Outcome:
+    from subagentd.cli import roster
+
+    with DaemonOrScan(socket, view) as source:
+        listing, sources = source.list(**view), source.sources(**(view | View(sync=False)))
+    require_valid(listing.diagnostics)
+    workspace = os.path.realpath(view.get("workspace") or ".")
+    return Outcome(
+        diagnostics=listing.diagnostics,
+        files=roster.files_read(listing, sources),
+        hosts=roster.hosts_in_use(sources),
+        root=git_root(workspace) or workspace,
+        advice="Try `subagentd check .` for nested packages and plugins, and add --host for a bare folder of agents.",
+    )
+
+
+def _scan(paths: Sequence[str], view: View) -> "RepositoryCheck":
+    from subagentd.repository.judging import RepositoryCheck
+
+    if view.get("cli_agents") is not None or view.get("plugin_files") or not view.get("include_defaults"):
+        raise click.UsageError("--agents, --plugin-file and --no-defaults choose a view, so they cannot go with PATH.")
+    params = view_params(view)
+    return RepositoryCheck(
+        paths, params["workspace"], params["host"], msgspec.convert(params["directories"], list[Directory])
+    )
+
+
+def _check_repository(paths: Sequence[str], view: View) -> Outcome:
+    scan = _scan(paths, view)
+    for folder in scan.unlisted_folders():
+        say(f"Warning: {output.path(folder)} cannot be read, so nothing in it was checked.", err=True)
+    if any(map(os.path.isdir, paths)):
+        advice = "For a bare folder of agents, name it and its tool: `subagentd check FOLDER --host HOST`."
+    else:
+        advice = "To check a whole repository, try `subagentd check .`, and add --host for a bare folder of agents."
+    return Outcome(diagnostics=scan.diagnostics(), files=scan.files(), hosts=scan.hosts, root=scan.root, advice=advice)
+
+
+def _print(outcome: Outcome, form: str, *, verbose: bool, just_fixed: bool) -> None:
+    if form == "json":
+        say_json(msgspec.json.encode({"diagnostics": outcome.diagnostics, "files": outcome.files}))
+        return
+    from subagentd.cli import ci_formats, findings
+
+    if form == "sarif":
+        say_json(msgspec.json.format(msgspec.json.encode(ci_formats.sarif(outcome))))
+    elif form == "github":
+        for line in ci_formats.workflow_commands(outcome):
+            say(line)
+    else:
+        findings.show(one for one in outcome.diagnostics if verbose or one.severity != "info")
+    findings.show_summary(outcome, verbose=verbose or form != "text", just_fixed=just_fixed, err=form != "text")

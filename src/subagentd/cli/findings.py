@@ -1,61 +1,107 @@
-"""Diagnostics as a compiler shows them: the place, the message, and the source line with a mark."""
+"""Diagnostics as text: each cause once, as a compiler would show it, then the other places that have it."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import click
-from rich.cells import cell_len
 
-from subagentd import limits
-from subagentd.cli import output
-from subagentd.cli.output import count, headline, say, text
-from subagentd.formats.text import Lines, decode
-from subagentd.model import Diagnostic, Position, Range, printable
-from subagentd.vfs import syscalls
+from subagentd.cli import causes, host_words, layout, output
+from subagentd.cli.causes import Cause, Places
+from subagentd.cli.excerpts import Excerpt
+from subagentd.cli.outcome import Outcome
+from subagentd.cli.output import count, say, text, word
+from subagentd.model import Diagnostic, Related
 
-_BEFORE, _WIDTH = 50, 100
+_PIPED_EXCERPT_WIDTH = 110
 
 
-def show(diagnostics: Sequence[Diagnostic], *, just_fixed: bool) -> None:
-    for path, group in groupby(diagnostics, key=lambda diagnostic: diagnostic.path):
-        data = syscalls.read(path, limits.SETTINGS_FILE_BYTES) if path else None
-        lines = Lines(decode(data).text if isinstance(data, bytes) else "")
-        for diagnostic in group:
-            _show_one(diagnostic, lines)
-    notes = sum(diagnostic.severity == "info" for diagnostic in diagnostics)
-    summary = (output.tally(diagnostics) or "No problems") + (f", {count(notes, 'note')}" if notes else "")
-    fixable = len({diagnostic.path for diagnostic in diagnostics if diagnostic.fix})
+def show(diagnostics: Iterable[Diagnostic]) -> None:
+    """Each cause ends with a blank line."""
+    for cause in causes.by_cause(diagnostics):
+        _show_cause(cause)
+        say()
+
+
+def show_summary(outcome: Outcome, *, verbose: bool, just_fixed: bool, err: bool) -> None:
+    diagnostics = outcome.diagnostics
+    read = f"{count(outcome.files, 'agent file')} for {host_words.titles(outcome.hosts)}"
+    if not outcome.files:
+        lines = [f"No agent files were read. {outcome.advice}".strip()]
+    else:
+        lines = [f"Checked {read}." if output.tally(diagnostics) else f"No problems in {read}."]
+        lines.append(host_words.evidence_note(outcome.hosts))
+    fixable = {one.path for one in diagnostics if one.fix and (verbose or one.severity != "info")}
     if fixable and not just_fixed:
-        summary += f". A fix is offered for {count(fixable, 'file')}: see --diff and --fix"
-    say(f"{summary}.")
+        lines.append(f"A fix is offered for {count(len(fixable), 'file')}: see --diff and --fix.")
+    if outcome.ignored:
+        lines.append(f"{count(outcome.ignored, 'finding')} ignored.")
+    for severity, noun in (("info", "note"), ("warning", "warning"), ("error", "error")):
+        if codes := Counter(one.code for one in diagnostics if one.severity == severity):
+            by_code = ", ".join(f"{number:,} {text(code)}" for code, number in codes.most_common())
+            shown = by_code if verbose or severity != "info" else "see --verbose"
+            lines.append(f"{word(severity, count(codes.total(), noun))}: {shown}")
+    for line in filter(None, lines):
+        layout.paragraph(line, rest="  ", err=err)
 
 
-def _show_one(diagnostic: Diagnostic, lines: Lines) -> None:
-    place = diagnostic.range
-    say(headline(diagnostic, lines.column(place.start) if place and lines.text else None))
-    if place and lines.line(place.start.line).strip():
-        source, marks = _marked(lines, place)
-        number = str(place.start.line + 1)
+def _show_cause(cause: Cause) -> None:
+    first, *others = cause.outcomes.values()
+    lead = _lead(first)
+    excerpt = Excerpt(lead)
+    layout.paragraph(output.headline(lead, excerpt.column), rest="    ")
+    _show_excerpt(lead, excerpt)
+    if lead.fix:
+        layout.paragraph(text(lead.fix.title), first="  fix: ")
+    _show_places(first, said=1)
+    for places in others:
+        one = _lead(places)
+        is_elsewhere = places.keys() != first.keys()
+        where = f"{_place(one)}: " * is_elsewhere
+        kind = f"{word(one.severity)} {text(one.code)}: " * ((one.severity, one.code) != (lead.severity, lead.code))
+        layout.paragraph(where + kind + text(causes.split_message(one)[1] or one.message), first="  ", rest="    ")
+        _show_places(places, said=1 if is_elsewhere else len(places))
+    for related in _related(cause):
+        layout.paragraph(f"see {output.path(related.path)}: {text(related.message)}", first="  ", rest="    ")
+
+
+def _lead(places: Places) -> Diagnostic:
+    return next(iter(places.values()))[0]
+
+
+def _show_excerpt(diagnostic: Diagnostic, excerpt: Excerpt) -> None:
+    number = str(diagnostic.range.start.line + 1) if diagnostic.range else ""
+    if marked := excerpt.marked((layout.columns() or _PIPED_EXCERPT_WIDTH) - len(f"  {number} | ")):
+        source, carets = marked
         say(f"  {text(number + ' |', dim=True)} {source}")
-        say(f"  {text(' ' * len(number) + ' |', dim=True)} {click.style(marks, bold=True)}")
-    for related in diagnostic.related:
-        say(f"  see {output.path(related.path)}: {text(related.message)}")
-    if diagnostic.fix:
-        say(f"  fix: {text(diagnostic.fix.title)}")
-    say()
+        say(f"  {text(' ' * len(number) + ' |', dim=True)} {click.style(carets, bold=True)}")
 
 
-def _marked(lines: Lines, place: Range) -> tuple[str, str]:
-    """A window on the first line of a range, and carets to go under it."""
-    line = lines.line(place.start.line)
-    start = lines.column(place.start)
-    end = lines.column(min(place.end, Position(place.start.line, 2 * len(line))))
-    left = max(start - _BEFORE, 0) if len(line) > _WIDTH else 0
-    right = left + _WIDTH
+def _show_places(places: Places, *, said: int) -> None:
+    """The other hosts of the first place, then each place after the `said` first ones."""
+    groups = list(places.values())
+    usual = _hosts(groups[0])
+    if usual[1:]:
+        layout.paragraph(f"The same goes for {host_words.titles(usual[1:])}.", first="  ")
+    if groups[said:]:
+        say(f"  also in {len(groups) - said:,} more:" if groups[said + 1 :] else "  also in:")
+    for group in groups[said:]:
+        hosts = "" if _hosts(group) == usual else f" ({host_words.titles(_hosts(group))})"
+        layout.paragraph(_place(group[0]) + hosts, first="    ", rest="      ")
 
-    def shown(part: str) -> str:
-        return printable(part.replace("\t", "→"))
 
-    before = ("…" if left else "") + shown(line[left:start])
-    source = before + shown(line[start:right]) + ("…" if line[right:] else "")
-    return source, " " * cell_len(before) + "^" * max(cell_len(shown(line[start : min(end, right)])), 1)
+def _hosts(diagnostics: Sequence[Diagnostic]) -> list[str]:
+    return list(dict.fromkeys(one.host for one in diagnostics))
+
+
+def _place(diagnostic: Diagnostic) -> str:
+    """With the agent's name where the message depends on it, unless the file's name gives it."""
+    name = diagnostic.name or ""
+    is_named = (causes.quotes_name(diagnostic) or not diagnostic.path) and f"/{name}." not in (diagnostic.path or "")
+    return output.location(diagnostic) + (f" `{text(name)}`" if name and is_named else "")
+
+
+def _related(cause: Cause) -> list[Related]:
+    """Less those that are among the cause's own places."""
+    diagnostics = (one for places in cause.outcomes.values() for group in places.values() for one in group)
+    paths = cause.paths
+    return list(dict.fromkeys(related for one in diagnostics for related in one.related if related.path not in paths))

@@ -1,46 +1,61 @@
-"""What `check --diff` and `check --fix` print."""
+"""`check --diff` and `check --fix`: run the fixer, and print what it does. The fixer decides what is safe."""
 
 import difflib
 import os
 import re
 import sys
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 import click
 
-from subagentd.cli import output
+from subagentd.cli import masking, output
 from subagentd.cli.output import count, say, text
 from subagentd.client.calls import View
 from subagentd.fixer.planning import FileFix, FixPlanner, Skipped
 from subagentd.fixer.writing import write_fix
 from subagentd.local import Local
-from subagentd.model import printable
+from subagentd.model import Diagnostic, printable
+from subagentd.repository.paths import git_root
+from subagentd.repository.settings import require_valid
+
+Planned = list[FileFix | Skipped]
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _KEPT_IN_A_PATCH = re.compile(r"(\t|\ufeff|\r$)")
 
 
-def _planned(view: View, *, user_files: bool) -> list[FileFix]:
+def plan(view: View, wanted: Callable[[Diagnostic], bool], *, user_files: bool) -> Planned:
+    """For the workspace's view. A repository plans its own."""
     local = Local()
     widest = view | View(host="all", include_user=True, include_defaults=True, cli_agents=None, plugin_files=())
-    planned = list(FixPlanner(local.scan(**view), local.scan(**widest), user_files=user_files).fixes())
+    chosen = local.scan(**view)
+    require_valid(chosen.project.value.diagnostics)
+    return list(FixPlanner(chosen, local.scan(**widest), user_files=user_files, wanted=wanted).fixes())
+
+
+def _possible(planned: Planned) -> list[FileFix]:
     for one in planned:
         if isinstance(one, Skipped):
             say(f"Skipped {output.path(one.path)}: {text(one.reason)}", err=True)
     return [one for one in planned if isinstance(one, FileFix)]
 
 
-def fix(view: View, *, user_files: bool) -> None:
-    for file_fix in _planned(view, user_files=user_files):
+def fix(planned: Planned) -> None:
+    for file_fix in _possible(planned):
         if reason := write_fix(file_fix):
             say(f"Skipped {output.path(file_fix.path)}: {text(reason)}", err=True)
         else:
             say(f"Fixed {output.path(file_fix.path)}: {text('; '.join(file_fix.titles))}", err=True)
 
 
-def show_diff(view: View, *, user_files: bool) -> None:
-    possible = _planned(view, user_files=user_files)
+def after_moves(path: str, planned: Planned) -> str:
+    """Where a file is now that the fixes have been made."""
+    moves = {one.real_path: one.move_to for one in planned if isinstance(one, FileFix)}
+    return path if os.path.lexists(path) else moves.get(os.path.realpath(path)) or path
+
+
+def show_diff(planned: Planned) -> None:
+    possible = _possible(planned)
     for file_fix in possible:
         for line in _patch(file_fix):
             shown = "".join(
@@ -53,8 +68,7 @@ def show_diff(view: View, *, user_files: bool) -> None:
 
 def _patch(file_fix: FileFix) -> Iterator[str]:
     """In git's form, which can say that a file moves. git wants real paths, from the top of the repository."""
-    here = Path.cwd()
-    top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    top = git_root(os.getcwd()) or os.getcwd()
     old, new = (
         os.path.relpath(os.path.realpath(path), top) for path in (file_fix.path, file_fix.move_to or file_fix.path)
     )
@@ -66,8 +80,19 @@ def _patch(file_fix: FileFix) -> Iterator[str]:
     yield f"diff --git a/{old} b/{new}"
     if new != old:
         yield from (f"rename from {old}", f"rename to {new}")
-    before, after = _LINE.findall(file_fix.before.decode()), _LINE.findall(file_fix.after.decode())
-    for line in difflib.unified_diff(before, after, f"a/{old}", f"b/{new}"):
+    for line in _hunks(file_fix, f"a/{old}", f"b/{new}"):
         yield line.removesuffix("\n")
         if not line.endswith("\n"):
             yield "\\ No newline at end of file"
+
+
+def _hunks(file_fix: FileFix, old: str, new: str) -> list[str]:
+    """With less context, if that keeps a secret out. Failing that it is masked, and git cannot apply the hunk."""
+    texts = _LINE.findall(file_fix.before.decode()), _LINE.findall(file_fix.after.decode())
+    secrets = {lines[number] for lines in texts for number in masking.secret_lines(lines)}
+    for context in (3, 2, 1):
+        hunks = list(difflib.unified_diff(*texts, old, new, n=context))
+        if not any(line[1:] in secrets for line in hunks):
+            return hunks
+    say(f"The patch for {output.path(file_fix.path)} has masked values, so only --fix can apply it.", err=True)
+    return [f"{line[0]}{masking.masked_line(line[1:])}\n" if line[1:] in secrets else line for line in hunks]

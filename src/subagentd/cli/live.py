@@ -9,62 +9,54 @@ from contextlib import suppress
 import click
 import msgspec
 
-from subagentd.cli import output
 from subagentd.cli.options import socket_option, view_options
-from subagentd.cli.output import count, say, say_json, text, word
-from subagentd.client.blocking import Client
+from subagentd.cli.output import say, say_json
+from subagentd.client.blocking import Client, Mirror
 from subagentd.client.calls import View
 from subagentd.client.session import dial, lost
-from subagentd.protocol.events import DefinitionEvent, Event
+from subagentd.protocol.events import Event
 
 _CHUNK = 1 << 16
+_BURST_GAP, _LONGEST_BURST = 0.25, 2.0
 
 
 @click.command()
 @view_options
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON event per line.")
-def watch(view: View, socket: str | None, as_json: bool) -> None:
+@click.option("-v", "--verbose", is_flag=True, help="Show notes too, and never sum up a large change.")
+def watch(view: View, socket: str | None, as_json: bool, verbose: bool) -> None:
     """Print each change as it happens, until interrupted."""
+    from subagentd.cli import changes
+
     with suppress(KeyboardInterrupt), Client(socket, start=True).mirror(**view) as mirror:
-        problems = output.tally(mirror.diagnostics) or "no problems"
-        say(
-            f"Watching {count(len(mirror.effective), 'agent')}, {len(mirror.shadowed):,} shadowed; {problems}.",
-            err=True,
-        )
+        printer = changes.ChangePrinter(mirror, verbose=verbose)
+        printer.show_start()
         was_connected = True
         while True:
             events = mirror.wait(1)
             if mirror.connected != was_connected:
                 say("Connected again." if mirror.connected else "The daemon is gone; trying again.", err=True)
             was_connected = mirror.connected
-            for event in events:
-                if as_json:
+            if as_json:
+                for event in events:
                     _print_as_json(event, mirror.revision)
-                else:
-                    _print_as_text(event)
+            elif events:
+                printer.show(events + _rest_of_burst(mirror))
+
+
+def _rest_of_burst(mirror: Mirror) -> list[Event]:
+    """A branch switch arrives as several notifications."""
+    events: list[Event] = []
+    deadline = time.monotonic() + _LONGEST_BURST
+    while time.monotonic() < deadline and (more := mirror.wait(_BURST_GAP)):
+        events += more
+    return events
 
 
 def _print_as_json(event: Event, revision: int) -> None:
     plain = msgspec.to_builtins(event)
     plain.get("definition", {}).pop("prompt", None)
     say_json(msgspec.json.encode(plain | {"revision": revision}))
-
-
-def _print_as_text(event: Event) -> None:
-    now = text(time.strftime("%H:%M:%S"), dim=True)
-    if isinstance(event, DefinitionEvent):
-        agent = event.definition
-        fields = ", ".join(name for name in event.fields if name not in ("digest", "state", "shadowed_by"))
-        place = f"{text(agent.scope)} {output.path(agent.path)}" if agent.path else text(agent.scope)
-        say(
-            f"{now} {word(event.type.ljust(8))} {text(agent.name, bold=True)}  {place}"
-            + (fields and f"  ({text(fields)})")
-        )
-    elif event.diagnostics:
-        for diagnostic in event.diagnostics:
-            say(f"{now} {output.headline(diagnostic)}")
-    else:
-        say(f"{now} cleared  {output.path(event.path)}")
 
 
 @click.command()
@@ -102,7 +94,7 @@ def connect(socket: str | None) -> None:
 
 @click.command()
 @socket_option
-@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # editors add it unasked
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # some editors always add it
 def lsp(socket: str | None) -> None:
     """Run a language server for agent files, on standard input and output."""
     from subagentd.lsp.server import serve

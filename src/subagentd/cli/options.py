@@ -1,20 +1,16 @@
-"""The flags that several commands share, and the source of their answers."""
+"""The flags that several commands share."""
 
 import functools
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, get_args
 
 import click
 import msgspec
 
 from subagentd.catalog import HOST_NAMES
-from subagentd.client.blocking import Client
 from subagentd.client.calls import View
-from subagentd.client.queries import Queries
-from subagentd.errors import SocketError, UnavailableError
-from subagentd.model import DirectoryScope, encodable, printable
+from subagentd.model import DirectoryScope
 
 _CHOICES: dict[str, tuple[str, ...]] = {"host": HOST_NAMES, "scope": get_args(DirectoryScope)}
 
@@ -28,7 +24,7 @@ _VIEW_OPTIONS = (
     click.option("-w", "--workspace", type=FOLDER, help="Where the tool would start.  [default: the current folder]"),
     click.option("--host", type=click.Choice(["all", *HOST_NAMES]), help="One tool's answer.  [default: all]"),
     click.option("--no-user", is_flag=True, help="Leave out user-level folders."),
-    click.option("--profile", metavar="NAME", default="agent", show_default=True, help="The deepagents profile."),
+    click.option("--profile", metavar="NAME", help="The deepagents profile.  [default: the one it would use]"),
     click.option("--directory", metavar="HOST:SCOPE:PATH", multiple=True, help="One more agents folder. Repeatable."),
     click.option("--no-defaults", is_flag=True, help="Read only what --directory, --agents and --plugin-file give."),
     click.option("--agents", metavar="JSON", help="As the tool's own --agents. Makes vtcode the default host."),
@@ -48,12 +44,13 @@ def view_options(command: Command) -> Command:
             host=flags.pop("host") or ("vtcode" if agents or plugin_files else "all"),
             include_user=not flags.pop("no_user"),
             include_defaults=not flags.pop("no_defaults"),
-            profile=flags.pop("profile"),
             directories=[_parts("--directory", one, ":", "host", "scope", "path") for one in flags.pop("directory")],
             plugin_files=[_parts("--plugin-file", one, "=", "plugin", "path") for one in plugin_files],
             cli_agents=None if agents is None else _json_object(agents),
             sync=True,
         )
+        if (profile := flags.pop("profile")) is not None:
+            view["profile"] = profile
         command(view=view, **flags)
 
     return functools.reduce(lambda inner, option: option(inner), reversed(_VIEW_OPTIONS), with_view)
@@ -63,7 +60,7 @@ def current_folder() -> str:
     try:
         return os.getcwd()
     except OSError:
-        raise click.UsageError("The current folder is gone. Name a workspace with -w.") from None
+        raise click.UsageError("The current folder no longer exists. Name a workspace with -w.") from None
 
 
 def _parts(flag: str, value: str, separator: str, *names: str) -> dict[str, str]:
@@ -81,24 +78,3 @@ def _json_object(text: str) -> dict[str, Any]:
         return msgspec.json.decode(os.fsencode(text), type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise click.BadParameter(f"it is not a JSON object: {error}", param_hint="--agents") from None
-
-
-@contextmanager
-def answers(socket: str | None, view: View) -> Iterator[Queries]:
-    """The daemon if one runs, and otherwise a scan of our own."""
-    workspace = os.path.abspath(view.get("workspace") or "/")
-    client = Client(socket)
-    try:
-        if workspace != encodable(workspace):
-            raise UnavailableError("JSON cannot name this workspace")
-        source: Queries = client.__enter__()
-    except (UnavailableError, SocketError) as error:
-        if isinstance(error, SocketError):
-            click.echo(printable(f"Warning: {error}"), err=True)
-        from subagentd.local import Local
-
-        source = Local()
-    try:
-        yield source
-    finally:
-        client.close()

@@ -1,4 +1,7 @@
-"""Put text on the terminal as text. Whatever comes from a file passes through here."""
+"""Escaping, colours and small phrases for terminal output. All text from a file goes through here.
+
+Fitting text to the terminal's width is left to `layout`.
+"""
 
 import os
 import re
@@ -13,20 +16,25 @@ from subagentd.model import Diagnostic, printable
 
 _COLOURS = {
     "effective": "green",
+    "loads": "green",
+    "loaded": "green",
     "added": "green",
     "promoted": "green",
     "watching": "green",
     "updated": "cyan",
     "info": "cyan",
     "shadowed": "yellow",
+    "merged": "yellow",
     "inactive": "yellow",
     "warning": "yellow",
     "degraded": "yellow",
     "rejected": "red",
+    "blocked": "red",
+    "unloaded": "red",
     "removed": "red",
     "error": "red",
 }
-# DEL, the C1 controls, and the marks that turn text around. JSON needs no escape for them, but a terminal does.
+# DEL, the C1 controls, and text direction marks. JSON needs no escape for them, but a terminal does.
 _ACTIVE_IN_JSON = rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]"
 
 
@@ -47,9 +55,9 @@ def text(value: str, *, bold: bool = False, dim: bool = False) -> str:
     return click.style(shown, bold=bold or None, dim=dim or None) if bold or dim else shown
 
 
-def word(value: str) -> str:
-    """A state, a severity or an event's type, in its colour. It may be padded."""
-    return click.style(printable(value), fg=_COLOURS.get(value.strip()))
+def word(value: str, shown: str | None = None) -> str:
+    """A state, a severity or an event's type, in its colour. `shown` takes that colour in its place."""
+    return click.style(printable(shown or value), fg=_COLOURS.get(value), bold=value == "error" or None)
 
 
 def path(value: str | None) -> str:
@@ -60,6 +68,8 @@ def path(value: str | None) -> str:
         bases = [(os.getcwd(), ""), (home(), "~/")]
     except OSError:
         bases = []
+    if bases and value == bases[0][0]:
+        return "."
     short = (mark + value[len(base) + 1 :] for base, mark in bases if value.startswith(base + "/"))
     return printable(next(short, value))
 
@@ -68,18 +78,32 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def joined(parts: Iterable[str], last: str = "and") -> str:
+    *first, final = list(parts) or [""]
+    return f"{', '.join(first)} {last} {final}" if first else final
+
+
+def is_problem(diagnostic: Diagnostic) -> bool:
+    return diagnostic.severity != "info" and not diagnostic.ignored
+
+
 def tally(diagnostics: Iterable[Diagnostic]) -> str:
     """Empty without errors and warnings."""
-    severities = Counter(diagnostic.severity for diagnostic in diagnostics)
-    return ", ".join(count(number, kind) for kind, number in sorted(severities.items()) if kind != "info")
+    severities = Counter(diagnostic.severity for diagnostic in diagnostics if is_problem(diagnostic))
+    return ", ".join(count(number, kind) for kind, number in sorted(severities.items()))
 
 
-def headline(diagnostic: Diagnostic, column: int | None = None) -> str:
-    """As compilers write it, so that editors and CI can follow it."""
+def location(diagnostic: Diagnostic, column: int | None = None) -> str:
+    """`path:line:column`, as compilers write it, so that editors and terminals can follow it."""
     start = diagnostic.range.start if diagnostic.range else None
     line, column = (start.line, start.character if column is None else column) if start else (0, 0)
     shown = path(diagnostic.path)
     if shown.startswith("~/"):  # tools that follow such lines do not know `~`
         shown = printable(diagnostic.path or "")
-    place = click.style(f"{shown}:{line + 1}:{column + 1}:", bold=True)
-    return f"{place} {word(diagnostic.severity)} {text(diagnostic.code)}: {text(diagnostic.message)}"
+    return f"{shown}:{line + 1}:{column + 1}"
+
+
+def headline(diagnostic: Diagnostic, column: int | None = None) -> str:
+    place = click.style(f"{location(diagnostic, column)}:", bold=True)
+    code = text(diagnostic.code) + (" (ignored)" if diagnostic.ignored else "")
+    return f"{place} {word(diagnostic.severity)} {code}: {text(diagnostic.message)}"

@@ -1,31 +1,49 @@
-"""`list`, `show` and `explain`."""
+"""`list`, `show`, `explain` and `hosts`: the commands that ask one question and print the answer."""
 
-import os
+from typing import get_args
 
 import click
+import msgspec
 
-from subagentd.cli.options import answers, json_option, view_options
-from subagentd.cli.output import say_json
+from subagentd.catalog import CATALOG
+from subagentd.cli.fallback import DaemonOrScan
+from subagentd.cli.options import json_option, view_options
+from subagentd.cli.output import say, say_json
+from subagentd.cli.selection import Selection
 from subagentd.client.calls import View, decode, view_params
-from subagentd.model import encodable
-from subagentd.protocol.messages import Explanation, Listing, Match
+from subagentd.model import Access
+from subagentd.protocol.messages import Listing, Match
 
 
 @click.command("list")
+@click.argument("pattern", required=False)
+@click.option(
+    "--can", type=click.Choice(get_args(Access)), multiple=True, help="Only agents with such a tool. Repeatable."
+)
 @view_options
 @json_option
 @click.option("--prompts", is_flag=True, help="With --json, include each agent's prompt.")
-def list_agents(view: View, socket: str | None, as_json: bool, prompts: bool) -> None:
-    """Show what wins, what it shadows, and how many problems there are."""
-    with answers(socket, view) as source:
-        result = source.request("list", view_params(view, prompts=prompts))
-        if as_json:
-            say_json(result)
-            return
-        from subagentd.cli import table
+def list_agents(
+    pattern: str | None, can: tuple[str, ...], view: View, socket: str | None, as_json: bool, prompts: bool
+) -> None:
+    """List the agents, and which tools load each.
 
-        view["sync"] = False
-        table.show(decode(result, Listing), source.sources(**view))
+    PATTERN is any part of a name, or a whole name with wildcards such as 'test-*'. Case does not matter.
+    """
+    selection = Selection(pattern, can)
+    with DaemonOrScan(socket, view) as source:
+        result = source.request("list", view_params(view, prompts=prompts))
+        if not as_json:
+            from subagentd.cli import table
+
+            table.show(decode(result, Listing), source.sources(**(view | View(sync=False))), selection)
+            return
+    if selection:
+        listing = decode(result, Listing)
+        result = msgspec.json.encode(selection.apply(listing))
+        if note := selection.unknown_access_note(listing):
+            say(note, err=True)
+    say_json(result)
 
 
 @click.command()
@@ -34,7 +52,7 @@ def list_agents(view: View, socket: str | None, as_json: bool, prompts: bool) ->
 @json_option
 def show(name: str, view: View, socket: str | None, as_json: bool) -> None:
     """Show the agent called NAME, with its prompt."""
-    with answers(socket, view) as source:
+    with DaemonOrScan(socket, view) as source:
         result = source.request("get", view_params(view, name=name))
     if as_json:
         say_json(result)
@@ -48,27 +66,51 @@ def show(name: str, view: View, socket: str | None, as_json: bool) -> None:
 @click.argument("subject", metavar="NAME|PATH")
 @view_options
 @json_option
-def explain(subject: str, view: View, socket: str | None, as_json: bool) -> None:
+@click.option("-v", "--verbose", is_flag=True, help="List every folder that was searched.")
+def explain(subject: str, view: View, socket: str | None, as_json: bool, verbose: bool) -> None:
     """Say why an agent loads, or does not, in each tool.
 
-    The argument is taken for a path if it holds a slash, or names a file that exists.
-    Exits with 1 when no tool has a valid definition of that name, or takes that file.
+    The argument is a path if it names a file, or contains a slash and is no agent's name.
+    Exits with 1 when no tool has a valid definition of that name, or accepts that file.
     """
-    is_path = "/" in subject or ("." in subject and os.path.lexists(subject))
-    with answers(socket, view) as source:
-        result = source.request("explain", view_params(view, **{"path" if is_path else "name": subject}))
-    explanation = decode(result, Explanation)
-    if as_json:
-        say_json(result)
-    else:
-        from subagentd.cli import pages
+    from subagentd.cli.inquiry import Inquiry
 
-        pages.show_explanation(subject, explanation, is_path=is_path)
-    found = {candidate.definition.real_path for host in explanation.hosts.values() for candidate in host.candidates}
-    if is_path:
-        found &= {encodable(os.path.realpath(subject))}
-    if not found:
+    with DaemonOrScan(socket, view) as source:
+        inquiry = Inquiry(source, view, subject)
+        if as_json:
+            say_json(msgspec.json.encode(inquiry.explanation))
+        else:
+            from subagentd.cli import verdicts
+
+            verdicts.show(inquiry, verbose=verbose)
+    if not inquiry.is_found:
         raise SystemExit(1)
 
 
-COMMANDS = (list_agents, show, explain)
+@click.command()
+@view_options
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def hosts(view: View, socket: str | None, as_json: bool) -> None:
+    """List the supported tools, and which are in use here."""
+    with DaemonOrScan(socket, view) as source:
+        sources = source.sources(**(view | View(host="all", cli_agents=None, plugin_files=())))
+    in_use = [name for name, host in sources.hosts.items() if host.in_use]
+    if as_json:
+        listed = [
+            {
+                "name": name,
+                "title": one.title,
+                "version": one.version,
+                "evidence": one.evidence,
+                "in_use": name in in_use,
+            }
+            for name, one in CATALOG.items()
+        ]
+        say_json(msgspec.json.encode({"hosts": listed}))
+        return
+    from subagentd.cli import pages
+
+    pages.show_hosts(in_use)
+
+
+COMMANDS = (list_agents, show, explain, hosts)

@@ -1,0 +1,126 @@
+"""Where a command gets its answers: from the daemon if it can give them, and otherwise from a scan of its own."""
+
+import os
+import threading
+import warnings
+from collections.abc import Mapping
+from queue import Empty, SimpleQueue
+from typing import Any, Self
+
+from msgspec import Struct
+
+from subagentd import errors
+from subagentd.cli.output import say, text
+from subagentd.client.blocking import Client
+from subagentd.client.calls import View, decode
+from subagentd.client.queries import Queries
+from subagentd.model import encodable
+from subagentd.version import __version__
+
+_STALL_SECONDS = 3
+_PROBE_SECONDS = 1
+_LONGEST_SCAN_SECONDS = 120
+
+
+class _Watcher(Struct):
+    stalled: bool = False
+
+
+class _Health(Struct):
+    """The part of `status` that any release can be asked for."""
+
+    version: str = "unknown"
+    watcher: _Watcher | None = None
+
+
+class _UnusableError(errors.SubagentdError):
+    """The daemon runs, but is not the one to answer."""
+
+
+_DAEMON_FAILURES = (
+    _UnusableError,
+    errors.LimitError,
+    errors.ProtocolError,
+    errors.ReplyTimeoutError,
+    errors.SocketError,
+    errors.UnavailableError,
+)
+
+
+class DaemonOrScan(Queries):
+    """Once the daemon has failed it, it says why on standard error and answers everything itself."""
+
+    def __init__(self, socket: str | None, view: View) -> None:
+        self._client = Client(socket, timeout=_STALL_SECONDS)
+        self._workspace = os.path.abspath(view.get("workspace") or "/")
+        self._local: Queries | None = None
+
+    def __enter__(self) -> Self:
+        if self._workspace != encodable(self._workspace):  # JSON cannot name it
+            self._fall_back(None)
+            return self
+        try:
+            if (version := _health(self._client).version) != __version__:
+                advice = "`subagentd stop` lets this one take over."
+                raise _UnusableError(f"The daemon is version {version}, and this command is {__version__}. {advice}")
+        except _DAEMON_FAILURES as error:
+            self._fall_back(None if isinstance(error, errors.UnavailableError) else error)
+        self._client.timeout = _LONGEST_SCAN_SECONDS
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def request(self, method: str, params: Mapping[str, Any] | None = None) -> bytes:
+        if self._local is not None:
+            return self._local.request(method, params)
+        try:
+            return self._ask_daemon(method, params)
+        except _DAEMON_FAILURES as error:
+            return self._fall_back(error).request(method, params)
+
+    def _ask_daemon(self, method: str, params: Mapping[str, Any] | None) -> bytes:
+        """Waits for as long as the daemon is working: a long first scan is no stall."""
+        outcomes: SimpleQueue[bytes | Exception] = SimpleQueue()
+
+        def ask() -> None:
+            try:
+                outcomes.put(self._client.request(method, params))
+            except Exception as error:
+                outcomes.put(error)
+
+        threading.Thread(target=ask, daemon=True).start()
+        patience = _STALL_SECONDS
+        while True:
+            try:
+                outcome = outcomes.get(timeout=patience)
+            except Empty:
+                self._require_progress()
+                patience = _PROBE_SECONDS
+                continue
+            if isinstance(outcome, Exception):
+                raise outcome
+            return outcome
+
+    def _require_progress(self) -> None:
+        with Client(self._client.socket_path, timeout=_PROBE_SECONDS) as second:
+            watcher = _health(second).watcher
+        if watcher and watcher.stalled:
+            raise _UnusableError("The daemon has stalled. `subagentd status` says on which path.")
+
+    def _fall_back(self, cause: Exception | None) -> Queries:
+        from subagentd.local import Local
+
+        if cause is not None:
+            reason = f"The daemon is full. {cause}" if isinstance(cause, errors.LimitError) else str(cause)
+            say(text(f"Note: scanning without the daemon. {reason.rstrip('.')}."), err=True)
+        self._local = Local()
+        return self._local
+
+
+def _health(client: Client) -> _Health:
+    try:
+        with warnings.catch_warnings(action="ignore", category=errors.VersionWarning):
+            return decode(client.request("status"), _Health)
+    except errors.ReplyTimeoutError:
+        raise _UnusableError("The daemon has stalled, and does not answer `status`.") from None

@@ -1,0 +1,37 @@
+"""How text output names hosts and qualifies their verdicts. Every fact comes from the catalogue."""
+
+from collections.abc import Iterable
+
+from subagentd.catalog import CATALOG, TITLES
+from subagentd.cli.output import joined, text
+
+
+def title(host: str) -> str:
+    return text(TITLES.get(host, host))
+
+
+def titles(hosts: Iterable[str]) -> str:
+    return joined(map(title, hosts))
+
+
+def in_order(hosts: Iterable[str]) -> list[str]:
+    chosen = set(hosts)
+    return [host for host in CATALOG if host in chosen] + sorted(chosen - CATALOG.keys())
+
+
+def merges(host: str) -> bool:
+    return host in CATALOG and CATALOG[host].merges
+
+
+def is_from_docs(host: str) -> bool:
+    return host in CATALOG and CATALOG[host].evidence == "docs"
+
+
+def qualified_title(host: str) -> str:
+    return title(host) + (" (from documentation only)" if is_from_docs(host) else "")
+
+
+def evidence_note(hosts: Iterable[str]) -> str:
+    """Empty unless one of the hosts is known only from its documentation."""
+    unverified = in_order(filter(is_from_docs, hosts))
+    return f"Verdicts for {titles(unverified)} are from documentation only." if unverified else ""

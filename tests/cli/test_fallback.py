@@ -1,0 +1,58 @@
+"""A daemon that is full, of another version or stalled does not change what a command answers."""
+
+import signal
+
+import pytest
+
+from tests.support.daemon import patched
+from tests.support.scratch import CLAUDE, agent
+
+COMMANDS = [["list"], ["show", "a"], ["explain", "a"], ["check"]]
+
+
+def slow_read(seconds, ending):
+    return patched(
+        "import time, subagentd.vfs.syscalls as syscalls\n"
+        "read = syscalls.read\n"
+        f"syscalls.read = lambda path, *more: (time.sleep({seconds} * path.endswith({ending!r})), read(path, *more))[1]"
+    )
+
+
+@pytest.fixture
+def elsewhere(scratch):
+    """A workspace for the daemon, so that the commands' view is a new one."""
+    scratch.write(f"{CLAUDE}/a.md", agent())
+    (scratch / "other").mkdir()
+    return "-w", scratch / "other"
+
+
+@pytest.mark.parametrize(
+    ("code", "note"),
+    [
+        ("import subagentd.limits as limits; limits.VIEWS = 1", "is full"),
+        ("import subagentd.limits as limits; limits.CONNECTIONS = 1", "is full"),
+        ("import subagentd.version as version; version.__version__ = '0.0.9'", "is version 0.0.9"),
+    ],
+    ids=["views", "connections", "version"],
+)
+def test_commands_scan_by_themselves_with_a_note(scratch, start, elsewhere, code, note):
+    alone = [scratch.run(*command).stdout for command in COMMANDS]
+    start(*elsewhere, command=patched(code))
+    for command, expected in zip(COMMANDS, alone, strict=True):
+        done = scratch.run(*command)
+        assert (done.returncode, done.stdout, note in done.stderr) == (0, expected, True)
+        assert len(done.stderr.splitlines()) == 1
+
+
+def test_a_daemon_that_does_not_answer_at_all(scratch, start, elsewhere):
+    start(*elsewhere).process.send_signal(signal.SIGSTOP)
+    done = scratch.run("check")
+    assert (done.returncode, "No problems" in done.stdout, "has stalled" in done.stderr) == (0, True, True)
+
+
+def test_a_long_first_scan_is_no_stall(scratch, start, elsewhere):
+    for number in range(45):
+        scratch.write(f"{CLAUDE}/b{number}.md", agent(f"b{number}"))
+    daemon = start(*elsewhere, command=slow_read(0.1, ".md"))
+    done = scratch.run("check")
+    assert (done.returncode, done.stderr, len(daemon.status()["views"])) == (0, "", 2)
