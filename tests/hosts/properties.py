@@ -31,5 +31,5 @@ def check_fixes(parser, data):
             fixed = apply_fix(data, diagnostic)
             assert fixed != data
             after = check_result(parser, fixed)
-            if not objection_to_edit(before.fix_subject, diagnostic, parser, (), (diagnostic.host,)):
-                assert after.agent or not before.agent
+            if not objection_to_edit(before.fix_subject, diagnostic, {parser: before}, (diagnostic.host,)):
+                assert after.agent or not before.agent or before.is_bare

@@ -9,9 +9,10 @@ from subagentd.engine import fix_vetting
 from subagentd.engine.candidates import Candidates, name_key
 from subagentd.engine.safety import Boundary
 from subagentd.hostkit.diagnostics import published
-from subagentd.hostkit.result import AgentParser, FixSubject
+from subagentd.hostkit.result import FixSubject
 from subagentd.hostkit.sources import Found
 from subagentd.model import Diagnostic, encodable
+from subagentd.vfs.parse_cache import CachedParse
 
 
 class Disclosure:
@@ -68,8 +69,7 @@ class Disclosure:
     def objection_to_edit(self, found: Found, subject: FixSubject, diagnostic: Diagnostic) -> str | None:
         origins = dict.fromkeys(one.source.origin for one in (found, *self._sharing(found)))
         hosts = dict.fromkeys(host for origin in origins for host in fix_vetting.possible_readers(origin))
-        others = tuple(parser for parser in self._readers(found) if parser is not found.source.parser)
-        return fix_vetting.objection_to_edit(subject, diagnostic, found.source.parser, others, tuple(hosts))
+        return fix_vetting.objection_to_edit(subject, diagnostic, self._readers(found, subject), tuple(hosts))
 
     def _objection_to_move(self, found: Found, subject: FixSubject, target: str) -> str | None:
         if reason := self._boundary.objection_to_target(found, target):
@@ -79,17 +79,22 @@ class Disclosure:
         rivals = self._candidates.with_key[name_key(found.source.host, found.name or "")]
         if any(rival.parsed.agent and target.startswith(f"{rival.source.path}/") for rival in rivals):
             return "once moved, it would collide with another agent of its name"
-        return fix_vetting.objection_to_move(subject, self._readers(found))
+        return fix_vetting.objection_to_move(subject, self._readers(found, subject))
 
     def _sharing(self, found: Found) -> list[Found]:
         sharing = (one for one in self._candidates.in_file(found.real_path) if not one.is_settings)
         return sorted(sharing, key=lambda one: (one.source.host, one.source.order))
 
-    def _readers(self, found: Found) -> tuple[AgentParser, ...]:
-        parsers = [found.source.parser]
-        parsers += (
-            one.source.parser for one in self._sharing(found) if self._in_use is None or one.source.host in self._in_use
-        )
+    def _readers(self, found: Found, subject: FixSubject) -> fix_vetting.Readers:
+        readers: fix_vetting.Readers = {}
+        for one in (found, *self._sharing(found)):
+            if one is found or self._in_use is None or one.source.host in self._in_use:
+                # The subject may be other text than was parsed: unsaved, or partly fixed.
+                is_current = one.is_agent_file and one.digest == found.digest and subject is found.parsed.fix_subject
+                readers.setdefault(
+                    one.source.parser, one.parse.value if is_current and isinstance(one.parse, CachedParse) else None
+                )
         if self._in_use is None and found.source.plugin is None:
-            parsers += fix_vetting.possible_readers(found.source.origin).values()
-        return tuple(dict.fromkeys(parsers))
+            for parser in fix_vetting.possible_readers(found.source.origin).values():
+                readers.setdefault(parser, None)
+        return readers

@@ -4,9 +4,7 @@ Where a fix may write is left to `safety`.
 """
 
 import re
-import textwrap
 from collections import Counter
-from collections.abc import Collection
 
 from subagentd.hostkit.fixes import apply_fix
 from subagentd.hostkit.result import AgentParser, FixSubject, ParseResult
@@ -14,6 +12,9 @@ from subagentd.hostkit.spelling import letters
 from subagentd.hostkit.vocabulary import POWERS
 from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic
+
+Readers = dict[AgentParser, ParseResult | None]
+"""Each parser that reads a file, with its result if that is at hand."""
 
 _FIXES_TRIED = 12
 """For one text. Each trial parses the file again, and `--fix` gets to the rest in its next step."""
@@ -28,38 +29,35 @@ def possible_readers(origin: str) -> dict[str, AgentParser]:
 
 
 def objection_to_edit(
-    subject: FixSubject,
-    diagnostic: Diagnostic,
-    own: AgentParser,
-    others: tuple[AgentParser, ...],
-    hosts: tuple[str, ...],
+    subject: FixSubject, diagnostic: Diagnostic, readers: Readers, hosts: tuple[str, ...]
 ) -> str | None:
-    """`own` and `others` read the file in this view. `hosts` are all that could read it, its owner first."""
-    question = repr(diagnostic.fix), own, others, hosts
-    if question not in subject.objections:
-        if sum(asked[1:] == question[1:] for asked in subject.objections if isinstance(asked, tuple)) >= _FIXES_TRIED:
+    """`readers` read the file in this view, the diagnostic's host first. `hosts` could read it, its owner first."""
+    question = tuple(readers), hosts
+    tried = subject.objections.setdefault(question, {})
+    if (fix := repr(diagnostic.fix)) not in tried:
+        if len(tried) >= _FIXES_TRIED:
             return "it has too many faults to fix at once"
         before, after = subject.data, apply_fix(subject.data, diagnostic)
-        subject.objections[question] = _harm(before, after, own, others) or _changed_key(before, after, hosts)
-    return subject.objections[question]
+        tried[fix] = _harm(before, after, readers) or _changed_key(before, after, hosts)
+    return tried[fix]
 
 
-def objection_to_move(subject: FixSubject, readers: tuple[AgentParser, ...]) -> str | None:
-    if readers not in subject.objections:
+def objection_to_move(subject: FixSubject, readers: Readers) -> str | None:
+    tried = subject.objections.setdefault(tuple(readers), {})
+    if "move" not in tried:
         fatal = any(one.code == "host-fails" for parser in readers for one in parser(subject.data).diagnostics)
-        subject.objections[readers] = "once moved, it would stop a tool from loading any agents" if fatal else None
-    return subject.objections[readers]
+        tried["move"] = "once moved, it would stop a tool from loading any agents" if fatal else None
+    return tried["move"]
 
 
-def _harm(before: bytes, after: bytes, own: AgentParser, others: Collection[AgentParser]) -> str | None:
-    if own(before).agent and not own(after).agent:
-        return "the fix would make the tool refuse it"
-    for parser in others:
-        if (old := parser(before)).agent is None or old.is_bare:
+def _harm(before: bytes, after: bytes, readers: Readers) -> str | None:
+    for others, (parser, known) in enumerate(readers.items()):
+        old = known or parser(before)
+        if old.agent is None or old.is_bare:
             continue
         if (new := parser(after)).agent is None:
-            return "the fix would make another tool refuse it"
-        if _warnings(new) - _warnings(old):
+            return f"the fix would make {'another' if others else 'the'} tool refuse it"
+        if others and _warnings(new) - _warnings(old):
             return "the fix would make another tool misread it"
     return None
 
@@ -74,9 +72,8 @@ def _changed_key(before: bytes, after: bytes, hosts: tuple[str, ...]) -> str | N
     for key in sorted(old.keys() - new.keys()):
         if reader := next((HOSTS[name] for name in hosts if key in HOSTS[name].keys.key_of), None):
             return f"{reader.title} could read `{key}` there, and the fix would remove that key"
-    powers = set(map(letters, POWERS))
     for key in sorted(new):
-        if letters(key) in powers and old.get(key) != new[key]:
+        if old.get(key) != new[key] and letters(key) in map(letters, POWERS):
             return f"the fix would change `{key}`, which can give the agent more rights"
     return None
 
@@ -90,5 +87,7 @@ def _top_level_entries(text: str, *, is_toml: bool) -> dict[str, str]:
     top = [key for key in keys if is_toml or len(key["indent"]) == margin]
     entries: dict[str, str] = {}
     for key, end in zip(top, [*(key.start() for key in top[1:]), len(text)], strict=False):
-        entries[key["key"]] = entries.get(key["key"], "") + textwrap.dedent(text[key.start() : end].replace("\r", ""))
+        entries[key["key"]] = entries.get(key["key"], "") + text[key.end("indent") : end].replace("\r", "").replace(
+            "\n" + " " * margin, "\n"
+        )
     return entries

@@ -42,7 +42,8 @@ class FixSubject:
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self.objections: dict[Hashable, str | None] = {}
+        self.objections: dict[Hashable, dict[str, str | None]] = {}
+        """By who reads the file, then by fix."""
 
 
 class ParseResult(Struct, frozen=True, gc=False):
