@@ -19,6 +19,7 @@ def test_a_worktree_without_agents_uses_those_of_its_main_checkout(scan, scratch
         f"{CLAUDE}/a.md": agent(),
         "tree/.git": "gitdir: {root}/ws/.git/worktrees/t\n",
         "ws/.git/worktrees/t/commondir": "../..\n",
+        "ws/.git/worktrees/t/gitdir": "{root}/tree/.git\n",
     }
     assert scan("claude", files, workspace=scratch / "tree").winners == {"a": f"{CLAUDE}/a.md"}
     assert list(scan("claude", {"tree/.claude/agents/b.md": agent("b")}, workspace=scratch / "tree").agents) == ["b"]
@@ -27,6 +28,8 @@ def test_a_worktree_without_agents_uses_those_of_its_main_checkout(scan, scratch
 def test_only_the_installed_version_of_an_enabled_plugin_counts(scan):
     files = {
         "home/.claude/plugins/installed_plugins.json": INSTALLED,
+        "home/.claude/plugins/known_marketplaces.json": {"shop": {"installLocation": "{root}/shop"}},
+        "shop/.claude-plugin/marketplace.json": {"plugins": [{"name": "kit", "source": {"source": "npm"}}]},
         "home/.claude/settings.json": {"enabledPlugins": {"kit@shop": True}},
         "cache/1/agents/old.md": agent("old"),
         "cache/2/agents/deep/x.md": agent("new"),

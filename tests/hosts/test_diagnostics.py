@@ -23,7 +23,7 @@ CASES = {
     "bare returns in TOML": ("codex", role().replace("\n", "\r"), "syntax", "carriage return", None, None),
     "code fence": ("codex", f"```toml\n{role()}```\n", "syntax", "code fence", "```toml", None),
     "no-break space in TOML": ("codex", role().replace("= ", "=\xa0", 1), "syntax", "no-break", "\xa0", "Finds files"),
-    "colour codes": ("claude", agent(extra="\x1b[32mmodel: m"), "syntax", "U+001B", "\x1b", None),
+    "colour codes": ("vtcode", agent(extra="\x1b[32mmodel: m"), "syntax", "U+001B", "\x1b", None),
     "merge conflict": (
         "claude",
         agent(extra="<<<<<<< a\nx: 1\n=======\n>>>>>>> b"),

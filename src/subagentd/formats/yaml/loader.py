@@ -15,14 +15,19 @@ from subagentd import limits
 from subagentd.formats.document import Document, Fault, KeyPath, Span, excerpt, too_deep, too_many_nodes
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span
+from subagentd.formats.yaml.quoting import unindented_quote
 from subagentd.formats.yaml.scalars import ScalarError, ScalarReader, read_1_1, read_1_2
 
 _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_NEVER_ALLOWED = re.compile("[\x00\ud800-\udfff\uffff]")
 _SURROGATE_ESCAPE = re.compile(r"\\(?:u|U0000)[dD][89a-fA-F]")
 # libyaml breaks lines at these, as only YAML 1.1 does. Noncharacters stand in for them while it reads.
 _OLD_BREAKS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
 _HIDE_BREAKS, _SHOW_BREAKS = str.maketrans(_OLD_BREAKS, _STAND_INS), str.maketrans(_STAND_INS, _OLD_BREAKS)
+# It refuses control characters outright, so characters for private use stand in for those.
+_HIDE_CONTROLS = {code: 0x10F000 + code % 0x100 for code in (*range(0xA0), 0xFFFE) if _UNPRINTABLE.match(chr(code))}
+_SHOW_CONTROLS = {stand_in: code for code, stand_in in _HIDE_CONTROLS.items()}
 _COLLECTION_TAGS = {None, "!", *(f"tag:yaml.org,2002:{tag}" for tag in ("map", "seq", "set", "omap", "pairs"))}
 
 # A fragment of the parser's complaint, then the cause and the remedy in our words.
@@ -55,6 +60,19 @@ class Flavour(Struct, frozen=True):
     merge_keys: bool = True
     unknown_tags: bool = True
     """Whether a list or a map may have any tag. `read_scalar` decides for scalars."""
+    control_characters: bool = False
+    """Whether text may contain them. NUL is never allowed."""
+    collection_keys: bool = False
+    """Whether a key may be a list or a map, which makes `{{placeholder}}` a valid map."""
+    unindented_quotes: bool = True
+    """Whether a quoted value may go on in lines that are not indented under its key, as libyaml allows."""
+    list_key: str | None = None
+    """If set, a document that is a list is read as the value of this key. Otherwise it is refused."""
+
+    @property
+    def forbidden(self) -> re.Pattern[str]:
+        """The characters that it refuses wherever they stand."""
+        return _NEVER_ALLOWED if self.control_characters else _UNPRINTABLE
 
 
 PYYAML = Flavour(read_1_1, is_pyyaml=True, unknown_tags=False)
@@ -82,7 +100,7 @@ def load(text: str, span: Span, flavour: Flavour) -> Document | Failure:
     """Read a part of the text as a mapping."""
     start, end = span
     source = text[start:end]
-    if odd := UNPRINTABLE.search(source):
+    if odd := flavour.forbidden.search(source):
         at = start + odd.start()
         cause = f"The control character U+{ord(odd[0]):04X} is not allowed in YAML"
         return Failure(Fault("syntax", cause, "Remove it", (at, at + 1), None))
@@ -116,12 +134,16 @@ def _join_surrogates(text: str) -> str:
 class _Builder:
     def __init__(self, source: str, base: int, flavour: Flavour) -> None:
         self._base = self._end = base
+        self._source = source
         self._is_pyyaml = flavour.is_pyyaml
         self._flavour = flavour
         self._restore: list[Callable[[str], str]] = []
         if not self._is_pyyaml and not source.isascii() and any(mark in source for mark in _OLD_BREAKS):
             source = source.translate(_HIDE_BREAKS)
             self._restore.append(lambda text: text.translate(_SHOW_BREAKS))
+        if flavour.control_characters and _UNPRINTABLE.search(source):
+            source = source.translate(_HIDE_CONTROLS)
+            self._restore.append(lambda text: text.translate(_SHOW_CONTROLS))
         # PyYAML's own scanner refuses tabs that libyaml takes, and takes the escaped surrogates that libyaml refuses.
         surrogates = flavour.surrogate_escapes and _SURROGATE_ESCAPE.search(source)
         if surrogates:
@@ -130,14 +152,16 @@ class _Builder:
         self._next: Callable[[], Any] = loader(source).get_event
         self._document = Document()
         self._anchors: dict[str, _Anchored | None] = {}
-        self._nodes = self._characters = self._deepest = 0
+        self._nodes = self._characters = self._deepest = self._key_column = 0
+        self._unindented: Fault | None = None
 
     def document(self) -> Document:
         self._next()
         if type(self._next()) is StreamEndEvent:
             return self._document
         first = self._next()
-        value = self._node(first, ())
+        key = self._flavour.list_key if type(first) is yaml.SequenceStartEvent else None
+        value = self._node(first, ()) if key is None else {key: self._node(first, (key,))}
         span = (self._base + first.start_mark.index, self._end)
         self._next()
         if type(more := self._next()) is not StreamEndEvent:
@@ -145,6 +169,8 @@ class _Builder:
         if value is not None and not isinstance(value, dict):
             cause = f"The frontmatter is {kind_of(value)}, not a map of keys"
             raise _RefusedError(Fault("syntax", cause, "Write it as `key: value` lines", span))
+        if self._unindented:  # only now, since a quote that is never closed starts out the same way
+            raise _RefusedError(self._unindented)
         self._document.data = value or {}
         return self._document
 
@@ -202,6 +228,11 @@ class _Builder:
         return text
 
     def _scalar(self, event: Any) -> Any:
+        if event.style in ("'", '"') and not self._flavour.unindented_quotes and not self._unindented:
+            start, end = self._span(event)
+            self._unindented = unindented_quote(
+                self._source[start - self._base : end - self._base], start, self._key_column
+            )
         try:
             return self._flavour.read_scalar(self._text(event), event.tag, not event.style)
         except ScalarError as error:
@@ -213,7 +244,7 @@ class _Builder:
             raise _RefusedError(too_deep(self._span(opening)))
         if not self._flavour.unknown_tags and opening.tag not in _COLLECTION_TAGS:
             raise _RefusedError(Fault("syntax", "This tag is not allowed", "Remove it", self._span(opening)))
-        value, closing = self._mapping(path) if type(opening) is MappingStartEvent else self._sequence(path)
+        value, closing = self._mapping(path, opening) if type(opening) is MappingStartEvent else self._sequence(path)
         if opening.flow_style:  # a block's closing event stands at whatever follows it
             self._end = self._span(closing)[1]
         return value
@@ -224,12 +255,15 @@ class _Builder:
             items.append(self._node(event, (*path, len(items))))
         return items, event
 
-    def _mapping(self, path: KeyPath) -> tuple[dict[str, Any], Any]:
+    def _mapping(self, path: KeyPath, opening: Any) -> tuple[dict[str, Any], Any]:
+        outer_column = self._key_column
         mapping: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         while type(event := self._next()) is not MappingEndEvent:
             key, key_span = self._key(event, path), self._span(event)
             place = (*path, key)
+            if not opening.flow_style:
+                self._key_column = event.start_mark.column
             value = self._node(self._next(), place)
             if key == "<<" and self._flavour.merge_keys and (inherited := _merge_sources(value)) is not None:
                 for source in reversed(inherited):
@@ -239,6 +273,7 @@ class _Builder:
                 self._document.repeated_keys.append((key, self._document.key_spans[place]))
             mapping[key] = value
             self._document.key_spans[place] = key_span
+        self._key_column = outer_column
         return (merged | mapping if merged else mapping), event
 
     def _key(self, event: Any, path: KeyPath) -> str:
@@ -246,6 +281,8 @@ class _Builder:
             self._nodes += 1
             return self._text(event)
         key = self._node(event, (*path, -1))
+        if isinstance(key, list | dict) and self._flavour.collection_keys:
+            return self._source[event.start_mark.index : self._end - self._base]
         if not isinstance(key, str):
             cause = f"A key here is {kind_of(key)}, as happens with a `{{{{placeholder}}}}`"
             raise _RefusedError(Fault("syntax", cause, "Quote it", self._span(event)))

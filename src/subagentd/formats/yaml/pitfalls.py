@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document, Fault, Replacement, Span
+from subagentd.formats.text import line_span, newline_of
 from subagentd.formats.vocabulary import Vocabulary
 from subagentd.formats.yaml.entries import entries
-from subagentd.formats.yaml.quoting import CURLY_QUOTED, as_meant, quoted, without_curly_quotes
+from subagentd.formats.yaml.quoting import CURLY_QUOTED, as_meant, block, quoted, without_curly_quotes
 from subagentd.formats.yaml.recovery import run_on_fault
 
 _COMMENT = re.compile(r"[ \t]+(#[^\r\n]*)")
@@ -28,9 +29,17 @@ def cut_by_comment(text: str, document: Document, vocabulary: Vocabulary) -> Ite
             continue
         span = comment.start(1), comment.start(1) + len(comment[1].rstrip())
         whole = (start if start < end else span[0]), span[1]
-        meant = as_meant(key, re.sub(r"[\r\n]\s*", " ", text[slice(*whole)]))
-        fix = None if like_a_comment else Replacement(f"Quote `{key}`", whole, quoted(meant))
+        fix = None if like_a_comment else _keep_whole(text, key, whole, document.key_spans.get((key,), whole))
         yield Fault("truncated-value", f"In `{key}`, ` #` starts a comment", "Quote the value to keep it", span, fix)
+
+
+def _keep_whole(text: str, key: str, value: Span, key_span: Span) -> Replacement:
+    lines = [line.strip() for line in text[slice(*value)].split("\n")]
+    if len(lines) == 1:
+        return Replacement(f"Quote `{key}`", value, quoted(as_meant(key, lines[0])))
+    margin = " " * (key_span[0] - line_span(text, key_span[0])[0])
+    folded = block(lines, margin, newline_of(text), folded=True)
+    return Replacement(f"Make `{key}` a block", (key_span[1], value[1]), f": {folded}")
 
 
 def cut_by_line_break(text: str, span: Span, document: Document, vocabulary: Vocabulary) -> Fault | None:
@@ -40,7 +49,7 @@ def cut_by_line_break(text: str, span: Span, document: Document, vocabulary: Voc
     found = entries(text, span, vocabulary)
     for entry in found:
         if entry.runs_on:
-            return replace(run_on_fault(text, entry, alone=True, last=entry is found[-1]), code="truncated-value")
+            return replace(run_on_fault(text, entry, last=entry is found[-1]), code="truncated-value")
     return None
 
 

@@ -3,6 +3,8 @@
 import json
 import re
 
+from subagentd.formats.document import Fault, Replacement
+
 CURLY_QUOTED = re.compile(r"[“”„](.*)[”“]|‘(.*)’")
 _NEEDS_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _WINDOWS_PATH = re.compile(r"\b[A-Za-z]:\\(?!n\\n|n<)")
@@ -22,6 +24,17 @@ def without_curly_quotes(curly: re.Match[str], *, is_list: bool = False) -> str:
 def block(lines: list[str], indent: str, newline: str, *, folded: bool) -> str:
     body = (f"{indent}  {line}" if line else "" for line in lines)
     return newline.join([">-" if folded else "|-", *body])
+
+
+def unindented_quote(written: str, start: int, key_column: int) -> Fault | None:
+    """For a quoted value, at `start`, with a later line that is not indented under its key."""
+    shallow = re.compile(rf"(?<=\n) {{0,{key_column}}}+(?=\t*+\S)(?P<text>[^\r\n]*)")
+    if "\n" not in written or not (first := shallow.search(written)):
+        return None
+    indented = shallow.sub(lambda line: " " * (key_column + 2) + line["text"], written)
+    fix = Replacement("Indent the quoted lines", (start, start + len(written)), indented)
+    cause = "This line continues a quoted value but is not indented under its key"
+    return Fault("syntax", cause, "Indent it", (start + first.start(), start + first.end()), fix)
 
 
 def as_meant(key: str, text: str) -> str:

@@ -14,7 +14,7 @@ from subagentd.formats.vocabulary import Vocabulary
 from subagentd.formats.yaml import causes, loader
 from subagentd.formats.yaml.entries import Entry, entries
 from subagentd.formats.yaml.loader import Failure, Flavour
-from subagentd.formats.yaml.quoting import as_meant, block, quoted
+from subagentd.formats.yaml.quoting import block
 
 _MOST_ENTRIES = 1000
 _BOLD_KEY = re.compile(r"^\*\*(?:name|description):?\*\*", re.MULTILINE | re.IGNORECASE)
@@ -28,7 +28,8 @@ def recover(
     """`failure` is what the parser made of the whole span."""
     if fault := merge_conflict(text, span) or _bold_key(text, span):
         return Document(whole=False), [fault]
-    found = [] if failure.fault.code == "too-large" else entries(text, span, vocabulary)
+    is_explained = failure.fault.code == "too-large" or failure.fault.fix
+    found = [] if is_explained else entries(text, span, vocabulary)
     if not found or len(found) > _MOST_ENTRIES:
         return Document(whole=False), [failure.fault]
     recovery = _Recovery(text, flavour, found)
@@ -47,29 +48,29 @@ def _bold_key(text: str, span: Span) -> Fault | None:
     )
 
 
-def run_on_fault(text: str, entry: Entry, *, alone: bool, last: bool) -> Fault:
-    """For a value whose further lines YAML does not take as part of it."""
+def run_on_fault(text: str, entry: Entry, *, last: bool, stays_invalid: bool = False) -> Fault:
+    """For a value whose further lines YAML does not take as part of it. The fix keeps those lines, as a block.
+
+    `stays_invalid` says that another entry has a fault with no fix.
+    """
     span = entry.value_start, entry.span[1]
     further = text[entry.line.end : span[1]]
     if last and entry.runs_on and _LOOKS_LIKE_BODY.search(further):
         return _unfenced(entry)
     indented = not entry.runs_on
     lines = [entry.value, *(line.rstrip() for line in textwrap.dedent(_unix(further)).split("\n")[1:])]
-    meant = as_meant(entry.key, "\n".join(lines).strip())
-    if indented:
-        meant = "\n".join(" ".join(paragraph.split()) for paragraph in re.split(r"\n\n", meant))
-    # A reader that repairs line by line would break a block while other faults remain, so then the value is quoted.
-    if alone and "\\n" not in text[span[0] : span[1]]:
-        lines = [line.strip() for line in lines] if indented else lines
-        shown = "\n".join(lines).strip().split("\n")
-        value = block(shown, entry.line.text[: entry.line.indent], newline_of(text), folded=indented)
-    else:
-        value = quoted(meant)
+    shown = "\n".join(line.strip() if indented else line for line in lines).strip().split("\n")
+    margin, newline = entry.line.text[: entry.line.indent], newline_of(text)
+    replaced, value = span, block(shown, margin, newline, folded=indented)
+    if stays_invalid:  # a reader that repairs invalid YAML line by line would quote a `|` on the key's line
+        replaced, value = (entry.key_span[1], span[1]), f":{newline}{margin}  {value}"
+    elif not entry.value:
+        value = f" {value}"
     if indented:
         cause = f"`{entry.key}` runs over several lines and contains a colon or another sign that needs quotes"
     else:
         cause = f"`{entry.key}` runs over several lines that are not indented"
-    fix = Replacement(f"Make `{entry.key}` one value", span, value if entry.value else f" {value}")
+    fix = Replacement(f"Make `{entry.key}` one value", replaced, value)
     return Fault("syntax", cause, f"Write `{entry.key}: |` and indent the text below it", span, fix)
 
 
@@ -109,14 +110,18 @@ class _Recovery:
         return self._text.startswith("*", start) and self._text[start + 1 : end] in self._anchors
 
     def faults(self, last: Entry) -> list[Fault]:
-        faults = []
-        for entry, complaint in self._broken[: limits.DIAGNOSTICS_PER_FILE]:
-            if fault := self._explain(entry, entry is last) or complaint:
-                faults.append(self._try_fix(entry, fault))
-        return faults
+        broken = self._broken[: limits.DIAGNOSTICS_PER_FILE]
 
-    def _explain(self, entry: Entry, last: bool) -> Fault | None:
-        if not entry.key or loader.UNPRINTABLE.search(self._text, *entry.span):  # the parser's complaint names it
+        def explained(*, stays_invalid: bool) -> list[Fault]:
+            found = ((entry, self._explain(entry, entry is last, stays_invalid) or said) for entry, said in broken)
+            return [self._try_fix(entry, fault) for entry, fault in found if fault]
+
+        faults = explained(stays_invalid=False)
+        fixable = sum(fault.fix is not None for fault in faults)
+        return explained(stays_invalid=True) if 0 < fixable < len(faults) else faults
+
+    def _explain(self, entry: Entry, last: bool, stays_invalid: bool) -> Fault | None:
+        if not entry.key or self._flavour.forbidden.search(self._text, *entry.span):  # the parser's complaint names it
             return None
         if entry.line.indent != self._margin:
             span = entry.line.start, entry.key_span[0]
@@ -125,7 +130,7 @@ class _Recovery:
         if fault := causes.bad_separator(entry):
             return fault
         if entry.runs_on or (entry.rest and entry.is_bare and entry.is_prose and not entry.loose_lines()):
-            return run_on_fault(self._text, entry, alone=len(self._broken) == 1, last=last)
+            return run_on_fault(self._text, entry, last=last, stays_invalid=stays_invalid)
         if fault := self._odd_indent(entry) or causes.in_items(self._text, entry):
             return fault
         if entry.loose_lines() and entry.value[:1] not in ("[", "{", '"', "'"):

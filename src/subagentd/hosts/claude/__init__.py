@@ -1,23 +1,46 @@
 """Claude Code: walks up to the git root, reads folders to any depth, and repairs what YAML it can."""
 
+from subagentd.hostkit.access import FULL_ACCESS
 from subagentd.hostkit.host import Host, last_path_wins
-from subagentd.hostkit.sources import Layout
-from subagentd.hosts.claude import folders, rules
+from subagentd.hosts.claude import folders, plugins, rules
+from subagentd.hosts.claude.keys import KEYS
+from subagentd.hosts.claude.manifests import MARKETPLACE_MANIFEST, PLUGIN_MANIFEST
 from subagentd.model import Agent
+
+_NOT_FOR_RESEARCH = ("Agent", "Edit", "Write", "NotebookEdit")
 
 HOST = Host(
     name="claude",
     plan=folders.plan,
-    layout=Layout(".md", "nested"),
+    plan_directory=plugins.plan_directory,
+    layout=folders.LAYOUT,
     builtins=(
-        Agent(name="general-purpose", description="Takes research and tasks of several steps"),
-        Agent(name="Explore", description="Searches and reads the code"),
-        Agent(name="Plan", description="Works out a plan and changes nothing"),
-        Agent(name="claude", description="Takes work that fits no other agent"),
-        Agent(name="statusline-setup", description="Sets up the status line"),
+        Agent(name="general-purpose", description="Takes research and tasks of several steps", access=FULL_ACCESS),
+        Agent(
+            name="Explore",
+            description="Searches and reads the code",
+            disallowed_tools=_NOT_FOR_RESEARCH,
+            access=("read", "run"),
+        ),
+        Agent(
+            name="Plan",
+            description="Studies the code and works out a plan",
+            disallowed_tools=_NOT_FOR_RESEARCH,
+            access=("read", "run"),
+        ),
+        Agent(name="claude", description="Takes work that fits no other agent", access=FULL_ACCESS),
+        Agent(
+            name="statusline-setup",
+            description="Sets up the status line",
+            tools=("Read", "Edit"),
+            access=("read", "write"),
+        ),
+        # Known only from the documentation, which does not list its tools.
         Agent(name="claude-code-guide", description="Answers questions about Claude Code"),
     ),
     project_markers=(".claude",),
+    manifests=(PLUGIN_MANIFEST, MARKETPLACE_MANIFEST),
+    plan_bundle=plugins.plan_bundle,
     tools={
         "read": "Read",
         "write": "Write",
@@ -33,7 +56,7 @@ HOST = Host(
         "skill": "Skill",
         "ask": "AskUserQuestion",
     },
-    keys=rules.KEYS,
+    keys=KEYS,
     parser=rules.markdown,
     place=rules.place,
     cli_parser=rules.command_line,

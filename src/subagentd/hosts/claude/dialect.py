@@ -5,14 +5,21 @@ import re
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document, Fault, Span
-from subagentd.formats.frontmatter import FIRST_LINE, Fences, Split
+from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import loader, pitfalls
 from subagentd.hostkit.markdown import FIRST_LINE_ONLY, Dialect, explain_failure, load_yaml, refuse_yaml
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.vocabulary import VOCABULARY
 from subagentd.hosts.claude.yaml_repair import FLAVOUR, repair
 
-_TOOL_LIMIT = re.compile(r"^(?:tools|disallowedTools):", re.MULTILINE)
+_FENCES = Fences(re.compile(r"---[^\S\n]*\n"), re.compile("---"))
+_TOOL_LIMIT = re.compile(r"^[ \t]{0,9}(?:tools|disallowedTools) ?:", re.MULTILINE)
+
+
+def find_tool_limit(text: str) -> Span | None:
+    """The first key that limits tools, in text whose frontmatter could not be read."""
+    limit = _TOOL_LIMIT.search(text)
+    return limit.span() if limit else None
 
 
 def _parse(report: Report, _dialect: Dialect, parts: Split, span: Span) -> Document:
@@ -48,6 +55,4 @@ def _parse_cut(report: Report, span: Span, dashes: Span) -> Document:
     return document
 
 
-DIALECT = Dialect(
-    FLAVOUR, Fences(FIRST_LINE, re.compile("---")), takes_bom=True, replaces_bytes=True, skips_notes=True, parse=_parse
-)
+DIALECT = Dialect(FLAVOUR, _FENCES, takes_bom=True, replaces_bytes=True, skips_notes=True, parse=_parse)

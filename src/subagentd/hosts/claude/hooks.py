@@ -1,53 +1,128 @@
-"""Claude Code's hooks. It refuses a file whose guards are malformed, and skips any other malformed event."""
+"""An agent's hooks. Claude Code refuses a file whose guards are malformed or misplaced, and skips other bad events."""
 
-from typing import Any
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.formats.plain import plain
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.spelling import near_miss, one_of
+from subagentd.hosts.claude.names import GUARD_EVENTS, HOOK_EVENTS, HOOK_SHELLS, HOOK_TYPES, VERSION
 from subagentd.model import HookGroup
 
-_GUARDS = ("PreToolUse", "PermissionRequest")
-_NEEDED_BY_TYPE = {"command": "command", "prompt": "prompt", "agent": "prompt", "http": "url"}
+_URL = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*:/*[^\s/]")
+_EVENTS = frozenset(HOOK_EVENTS)
+_MOST_REPORTED = 50
+
+
+class _Flaw(NamedTuple):
+    path: KeyPath
+    cause: str
+    remedy: str
+
+
+class _Option(NamedTuple):
+    wanted: str
+    accepts: Callable[[Any], bool]
+    hook_type: str | None = None
+    """The only type of hook that has it."""
+
+
+_OPTIONS = {
+    "timeout": _Option("a number of seconds above 0", lambda value: type(value) in (int, float) and value > 0),
+    "once": _Option("`true` or `false`", lambda value: isinstance(value, bool)),
+    "if": _Option("text", lambda value: isinstance(value, str)),
+    "async": _Option("`true` or `false`", lambda value: isinstance(value, bool), "command"),
+    "shell": _Option(one_of(HOOK_SHELLS), lambda value: value in HOOK_SHELLS, "command"),
+    "url": _Option("a URL", lambda value: bool(_URL.match(value)), "http"),
+}
 
 
 def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
+    misplaced = _check_places(fields)
     given = fields.data.get("hooks")
-    if given is None:
+    if given is None or given is False:
         return None
     if not isinstance(given, dict):
         fields.wrong_type("hooks", "a map from each event to a list of groups", "error")
         return None
     hooks = {}
     for event, groups in given.items():
-        if flaw := _flaw(("hooks", event), groups):
-            path, cause, remedy = flaw
-            if event in _GUARDS:
-                fields.refuse(path, cause, remedy)
-            else:
-                fault = Fault("ignored-field", cause, remedy, fields.span(path))
-                fields.report.warn(fault, f"ignores the hooks of {excerpt(event)}")
+        if event not in _EVENTS:
+            if ("hooks", event) not in misplaced and len(fields.report.faults) < _MOST_REPORTED:
+                _unknown_event(fields, event)
+        elif groups is None:
+            continue
+        elif not (flaw := next(_flaws(("hooks", event), groups), None)):
+            hooks[event] = [HookGroup(group.get("matcher"), plain(group["hooks"])) for group in groups]
+        elif event in GUARD_EVENTS:
+            fields.refuse(*flaw)
         else:
-            hooks[event] = [HookGroup(_matcher(group), plain(group["hooks"])) for group in groups]
+            fault = Fault("ignored-field", flaw.cause, flaw.remedy, fields.span(flaw.path))
+            fields.report.warn(fault, f"ignores the hooks of `{event}`")
     return hooks
 
 
-def _matcher(group: dict[str, Any]) -> str | None:
-    matcher = group.get("matcher")
-    return matcher if isinstance(matcher, str) else None
+def _unknown_event(fields: Fields, event: str) -> None:
+    meant = near_miss(event, HOOK_EVENTS)
+    remedy = f"Write `{meant}`, if you meant that" if meant else "Use an event such as `PreToolUse` or `Stop`"
+    cause = f"{excerpt(event)} is not a hook event"
+    fields.warn_key(("hooks", event), "unknown-field", cause, f"{VERSION} never runs its hooks", remedy)
 
 
-def _flaw(path: KeyPath, groups: Any) -> tuple[KeyPath, str, str] | None:
+def _check_places(fields: Fields) -> set[KeyPath]:
+    """Report events that are not directly under `hooks`. Returns the first two keys of the path to each guard."""
+    misplaced = set()
+    for path in _events_with_hooks(fields.data, ()):
+        if path[:-1] == ("hooks",):
+            continue
+        cause = f"`{path[-1]}` is not directly under a top-level `hooks`"
+        span = fields.span(path, of_key=True)
+        if path[-1] in GUARD_EVENTS:
+            fields.report.refuse(Fault("invalid-field", cause, "Move it there", span))
+            fields.explained.add(str(path[0]))
+            misplaced.add(path[:2])
+        elif len(path) == 1:
+            fields.report.add("info", Fault("ignored-field", cause, "Move it there", span), "never runs its hooks")
+    return misplaced
+
+
+def _events_with_hooks(data: dict[str, Any], path: KeyPath) -> Iterator[KeyPath]:
+    for key, value in data.items():
+        if key in _EVENTS and value and isinstance(value, list | dict):
+            yield (*path, key)
+        elif isinstance(value, dict):
+            yield from _events_with_hooks(value, (*path, key))
+
+
+def _flaws(path: KeyPath, groups: Any) -> Iterator[_Flaw]:
     if not isinstance(groups, list):
-        return path, "This hook event is not a list", "Make it a list of `{matcher, hooks}`"
+        yield _Flaw(path, "This hook event is not a list", "Make it a list of `{matcher, hooks}`")
+        return
     for index, group in enumerate(groups):
         if not isinstance(group, dict) or not isinstance(group.get("hooks"), list):
-            return (*path, index), "This hook group has no `hooks` list", "Add one, and put the commands in it"
-        for at, hook in enumerate(group["hooks"]):
-            place = (*path, index, "hooks", at)
-            if not isinstance(hook, dict) or not isinstance(hook.get("type"), str):
-                return place, "This hook has no `type`", "Add `type: command`"
-            needed = _NEEDED_BY_TYPE.get(hook["type"])
-            if needed and not isinstance(hook.get(needed), str):
-                return place, f"This hook of type `{hook['type']}` has no `{needed}`", "Add it"
+            yield _Flaw((*path, index), "This hook group has no `hooks` list", "Add one, and put the commands in it")
+        elif not isinstance(group.get("matcher", ""), str):
+            remedy = "Write a pattern such as `Edit|Write`, or remove the key"
+            yield _Flaw((*path, index, "matcher"), "This `matcher` is not text", remedy)
+        else:
+            flaws = (_flaw_in_hook((*path, index, "hooks", at), hook) for at, hook in enumerate(group["hooks"]))
+            yield from filter(None, flaws)
+
+
+def _flaw_in_hook(path: KeyPath, hook: Any) -> _Flaw | None:
+    if not isinstance(hook, dict) or not isinstance(kind := hook.get("type"), str):
+        return _Flaw(path, "This hook has no `type`", "Add `type: command`")
+    if kind not in HOOK_TYPES:
+        cause = f"{excerpt(kind)} is not a type of hook in version {VERSION}"
+        return _Flaw((*path, "type"), cause, f"Use {one_of(tuple(HOOK_TYPES))}")
+    for key in HOOK_TYPES[kind]:
+        if key not in hook:
+            return _Flaw(path, f"This hook of type `{kind}` has no `{key}`", "Add it")
+        if not isinstance(hook[key], str):
+            return _Flaw((*path, key), f"This hook's `{key}` is not text", "Put it in quotes")
+    for key, option in _OPTIONS.items():
+        if key in hook and option.hook_type in (None, kind) and not option.accepts(hook[key]):
+            return _Flaw((*path, key), f"This hook's `{key}` is not {option.wanted}", "Correct it, or remove it")
     return None

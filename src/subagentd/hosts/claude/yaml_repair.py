@@ -7,8 +7,8 @@ from bisect import bisect_right
 from subagentd.formats.document import Document, KeyPath, Span
 from subagentd.formats.yaml import loader
 
-FLAVOUR = loader.Flavour()
-_REWRITTEN = re.compile(r"^(?:[\w-]+:[ \t]+(?P<value>\S[^\r\n]*)|\t+)", re.MULTILINE)
+FLAVOUR = loader.Flavour(control_characters=True, collection_keys=True, unindented_quotes=False)
+_REWRITTEN = re.compile(r"^(?:[A-Za-z_-]+:[ \t]+(?P<value>\S[^\r\n]*)|\t+)", re.MULTILINE)
 _INDICATOR = re.compile(r": |[{}\[\]*&#!|>%@`]")
 
 

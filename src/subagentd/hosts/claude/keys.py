@@ -1,0 +1,30 @@
+"""The keys of a Claude Code agent."""
+
+from subagentd.hostkit.key_table import KeyTable
+from subagentd.hosts.claude import names
+from subagentd.model import Key
+
+KEYS = KeyTable(
+    Key("name", "what the agent is called", required=True),
+    Key("description", "when to hand work to this agent", required=True),
+    Key("tools", "the only tools that it may use", names.SUGGESTED_TOOLS, is_list=True),
+    Key("disallowedTools", "tools that it may not use", names.SUGGESTED_TOOLS, is_list=True),
+    Key("model", "an alias, a full model name or `inherit`", names.MODEL_ALIASES),
+    Key("permissionMode", "how it asks for permission", names.PERMISSION_MODES),
+    Key("maxTurns", "the most turns that it may take"),
+    Key("memory", "where it keeps what it learns", ("user", "project", "local")),
+    Key("effort", "how hard the model thinks", ("low", "medium", "high", "xhigh", "max")),
+    Key("isolation", "how its work is kept apart", ("worktree", "remote")),
+    Key("color", "its colour on screen", ("red", "blue", "green", "yellow", "purple", "orange", "pink", "cyan")),
+    Key("skills", "skills to load at its start", is_list=True),
+    Key("mcpServers", "MCP servers, by name or in full"),
+    Key("hooks", "commands to run at events", names.HOOK_EVENTS),
+    Key("background", "whether it runs in the background", ("true", "false")),
+    Key("initialPrompt", "its first message, when it is the main agent"),
+    Key("omitClaudeMd", "whether it starts without the CLAUDE.md files", ("true", "false")),
+    Key("autoCompactWindow", "the size at which its context is compacted"),
+    Key("experimental", "options that may change"),
+    prose=("initialPrompt",),
+    powers=("permissionMode", "hooks", "mcpServers", "memory"),
+)
+CLI_KEYS = KeyTable(*KEYS.keys, Key("prompt", "the agent's instructions", required=True))

@@ -1,0 +1,82 @@
+"""Which tools a started agent gets from its `tools`, `disallowedTools` and `memory`. It reports nothing."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from subagentd.formats.document import KeyPath
+from subagentd.hostkit.access import access_of
+from subagentd.hosts.claude import names
+from subagentd.model import Access
+
+_WORD = re.compile(r"(?:[^ ,(]++|\([^)]*+\)?)++")
+_MCP_TOOL = re.compile(r"mcp__(?:[^*\s]+|(?:(?!__)[^*\s])+__\*)")
+_ALL_MCP_TOOLS = "mcp__*"
+_SEARCH_TOOLS = frozenset({"Grep", "Glob"})
+_MEMORY_TOOLS = frozenset({"Read", "Write", "Edit"})
+_EVERY_TOOL = frozenset(names.OFFERED_TOOLS) - _SEARCH_TOOLS
+_USABLE = frozenset({*names.OFFERED_TOOLS, *names.SESSION_TOOLS, *names.UNSEEN_TOOLS})
+_KNOWN = frozenset({*_USABLE, *names.MAIN_SESSION_TOOLS, *names.RETIRED_TOOLS})
+
+
+def split_names(text: str) -> list[str]:
+    """Commas and spaces separate names, outside parentheses. Line breaks and semicolons do not."""
+    return [name for word in _WORD.findall(text) if (name := word.strip())]
+
+
+class ToolName(Struct, frozen=True, gc=False):
+    """One name in a list of tools."""
+
+    written: str
+    tool: str
+    """Without its specifier, and with an alias resolved."""
+    has_specifier: bool
+    """Whether it has a pattern in parentheses that is meant to narrow it, as in `Bash(git:*)`."""
+    path: KeyPath
+
+    @classmethod
+    def parse(cls, written: str, path: KeyPath) -> "ToolName":
+        tool, _, specifier = written[:-1].partition("(") if written[-1] == ")" and "(" in written else (written, "", "")
+        return cls(written, names.TOOL_ALIASES.get(tool, tool), specifier not in ("", "*"), path)
+
+    @property
+    def is_mcp(self) -> bool:
+        return bool(_MCP_TOOL.fullmatch(self.tool))
+
+    def is_known(self, *, denying: bool = False) -> bool:
+        return self.tool in _KNOWN or self.is_mcp or (denying and self.tool == _ALL_MCP_TOOLS)
+
+
+class Toolset(Struct, frozen=True):
+    left: frozenset[str]
+    """What the started agent is offered, including tools that only some sessions have."""
+    can_start: bool
+
+    @property
+    def access(self) -> tuple[Access, ...]:
+        return access_of(self.left, names.TOOL_KINDS)
+
+
+def resolve(
+    granted: Sequence[ToolName] | None, denied: Sequence[ToolName], *, memory: bool, plan_mode: bool
+) -> Toolset:
+    """`granted` is None for every tool."""
+    usable = _USABLE | {names.PLAN_MODE_TOOL} if plan_mode else _USABLE
+    given = _EVERY_TOOL if granted is None else {one.tool for one in granted if one.tool in usable or one.is_mcp}
+    removed = {one.tool for one in denied}
+    left = {tool for tool in (given | _MEMORY_TOOLS if memory else given) if not _is_removed(tool, removed)}
+    if "Bash" in left:  # it searches through the shell then
+        left -= _SEARCH_TOOLS
+    if left or not granted:
+        return Toolset(frozenset(left), can_start=True)
+    # An agent starts with no tools only if its file plainly denies each one that it grants.
+    plainly = {one.tool for one in denied if not one.has_specifier}
+    return Toolset(frozenset(), all(one.tool in given and _is_removed(one.tool, plainly) for one in granted))
+
+
+def _is_removed(tool: str, denied: set[str]) -> bool:
+    if tool.startswith("mcp__"):
+        server = "__".join(tool.split("__", 2)[:2])
+        return not denied.isdisjoint((tool, server, f"{server}__*", _ALL_MCP_TOOLS))
+    return tool in denied or (tool == "Monitor" and "Bash" in denied)
