@@ -64,7 +64,7 @@ CASES = {
         None,
         "Finds files",
     ),
-    "tabs": ("vtcode", agent(extra="tools:\n\t- x"), "syntax", "tab", "\t", "Finds files"),
+    "tabs": ("vtcode", agent(extra="tools:\n\t- read"), "syntax", "tab", "\t", "Finds files"),
     "capital key": ("claude", PLAIN.replace("name", "Name"), "missing-field", "case-sensitive", "Name", "Finds files"),
     "curly quotes": ("vtcode", agent(description="“A: b”"), "syntax", "curly", "“A: b”", "A: b"),
     "colon": ("vtcode", agent(description="😀 Use: it"), "syntax", "colon", ":", "😀 Use: it"),
