@@ -1,0 +1,28 @@
+"""Gemini CLI: refuses any key or tool that it does not know, and loads a project's agent only once it is approved."""
+
+from subagentd.hostkit.host import Host, first_path_wins
+from subagentd.hostkit.sources import Layout
+from subagentd.hosts.gemini import folders, keys, rules, settings, tools
+from subagentd.model import Agent
+
+HOST = Host(
+    name="gemini",
+    plan=folders.plan,
+    layout=Layout(".md", "flat", skips=lambda name: name.startswith("_")),
+    builtins=(
+        Agent(name="codebase_investigator", description="Works out how the code fits together", access=("read",)),
+        Agent(name="cli_help", description="Answers questions about Gemini CLI", access=()),
+        Agent(name="generalist", description="Takes any task, with every tool", access=("read", "write", "run")),
+    ),
+    project_markers=(".gemini",),
+    manifests=(folders.EXTENSIONS.manifest,),
+    plan_bundle=folders.plan_bundle,
+    keys=keys.KEYS,
+    tools=tools.BY_PURPOSE,
+    parser=rules.markdown,
+    place=folders.place,
+    scope_order=("builtin", "managed", "cli", "project", "user", "plugin"),
+    path_order=first_path_wins,
+    tie_rule="the first file in name order wins",
+    combine=settings.apply_overrides,
+)

@@ -1,0 +1,84 @@
+"""Check how a Gemini CLI agent reaches other programs: its MCP servers, and `auth` there and in remote agents."""
+
+from typing import Any
+
+from subagentd.formats.document import KeyPath
+from subagentd.hostkit.credentials import served_servers
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.spelling import one_of
+from subagentd.hosts.gemini.shapes import (
+    FILLED_TEXT,
+    FLAG,
+    MAP,
+    NUMBER,
+    TEXT,
+    TEXT_LIST,
+    TEXT_MAP,
+    URL,
+    Shape,
+    check,
+    check_map,
+    word,
+)
+
+_SERVER = {
+    **dict.fromkeys(("command", "cwd", "url", "http_url", "tcp", "description"), TEXT),
+    **dict.fromkeys(("args", "include_tools", "exclude_tools"), TEXT_LIST),
+    **dict.fromkeys(("env", "headers"), TEXT_MAP),
+    "type": word("sse", "http"),
+    "timeout": NUMBER,
+    "trust": FLAG,
+}
+_SERVER_AUTH: dict[str, dict[str, Shape]] = {
+    "oauth": {
+        **dict.fromkeys(("client_id", "client_secret", "token_param_name"), TEXT),
+        **dict.fromkeys(("scopes", "audiences"), TEXT_LIST),
+        **dict.fromkeys(("authorization_url", "token_url", "issuer", "redirect_uri", "registration_url"), URL),
+    },
+    "google-credentials": {"scopes": TEXT_LIST},
+}
+_REMOTE_AUTH = {
+    "apiKey": {"key": FILLED_TEXT, "name": TEXT},
+    "http": dict.fromkeys(("scheme", "token", "username", "password", "value"), FILLED_TEXT),
+    **_SERVER_AUTH,
+}
+
+
+def read_mcp_servers(fields: Fields) -> list[str | dict[str, Any]]:
+    servers = fields.data.get("mcp_servers", {})
+    if not check(fields, ("mcp_servers",), servers, MAP):
+        return []
+    for name, server in servers.items():
+        path = "mcp_servers", name
+        if check(fields, path, server, MAP):
+            check_map(fields, path, server, _SERVER)
+            if "auth" in server:
+                _check_auth(fields, (*path, "auth"), server["auth"], _SERVER_AUTH)
+    return served_servers(servers)
+
+
+def check_remote_auth(fields: Fields) -> None:
+    if "auth" in fields.data:
+        _check_auth(fields, ("auth",), fields.data["auth"], _REMOTE_AUTH)
+
+
+def _check_auth(fields: Fields, path: KeyPath, auth: Any, types: dict[str, dict[str, Shape]]) -> None:
+    if not check(fields, path, auth, MAP):
+        return
+    if "type" not in auth:
+        fields.refuse(path, "`auth` has no `type`", f"Add one: {one_of(list(types))}", "missing-field")
+    elif check(fields, (*path, "type"), auth["type"], word(*types)):
+        check_map(fields, path, auth, types[auth["type"]])
+        for key in _needed(auth):
+            if key not in auth:
+                fields.refuse(path, f"This type of `auth` needs `{key}`", "Add it", "missing-field")
+
+
+def _needed(auth: dict[str, Any]) -> tuple[str, ...]:
+    if auth["type"] != "http":
+        return ("key",) if auth["type"] == "apiKey" else ()
+    if "value" in auth or "scheme" not in auth:
+        return ("scheme",)
+    if auth["scheme"] == "Basic":
+        return "username", "password"
+    return ("token",) if auth["scheme"] == "Bearer" else ("value",)

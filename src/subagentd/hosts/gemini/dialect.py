@@ -1,0 +1,59 @@
+"""How Gemini CLI reads frontmatter: js-yaml 4 with no repair. It may be a list, of remote agents."""
+
+import datetime
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from subagentd.formats.document import Document, Span
+from subagentd.formats.frontmatter import Fences, Split
+from subagentd.formats.yaml import loader
+from subagentd.formats.yaml.scalars import ScalarError, read_1_2
+from subagentd.hostkit.markdown import Dialect, parse_strictly
+from subagentd.hostkit.report import Report
+
+LIST_KEY = "\0"
+"""Under this key a document contains a frontmatter that is a list."""
+
+_TIMESTAMP = re.compile(
+    r"[0-9]{4}-(?:[0-9]{2}-[0-9]{2}|[0-9]{1,2}-[0-9]{1,2}(?:[Tt]|[ \t]+)[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]*)?"
+    r"(?:[ \t]*(?:Z|[-+][0-9]{1,2}(?::[0-9]{2})?))?)"
+)
+_TAGS = {None, "!", *(f"tag:yaml.org,2002:{tag}" for tag in ("str", "null", "bool", "int", "float"))}
+_LIST = re.compile(r"(?:\s|#[^\r\n]*+)*+(?:-\s|\[)")
+
+
+def _read_scalar(text: str, tag: str | None, bare: bool) -> Any:
+    if tag not in _TAGS:
+        raise ScalarError("This value is read as a YAML tag that is not allowed", raises=False)
+    if not (bare and tag is None and _TIMESTAMP.fullmatch(text)):
+        return read_1_2(text, tag, bare)
+    try:
+        return datetime.date.fromisoformat(text[:10])
+    except ValueError:  # JavaScript rolls an impossible date over, so it is still no text
+        return datetime.date.min
+
+
+_FLAVOUR = loader.Flavour(_read_scalar, unknown_tags=False)
+_LIST_FLAVOUR = replace(_FLAVOUR, list_key=LIST_KEY)
+
+
+def _parse(report: Report, _dialect: Dialect, _parts: Split, span: Span) -> Document:
+    if not _LIST.match(report.text, *span):
+        return parse_strictly(report, _FLAVOUR, span)
+    result = loader.load(report.text, span, _LIST_FLAVOUR)
+    if isinstance(result, Document):
+        return result
+    report.refuse(result.fault)
+    return Document(whole=False)
+
+
+DIALECT = Dialect(
+    _FLAVOUR,
+    Fences(re.compile(r"---[ \t]*\r?\n"), re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)),
+    takes_bom=True,
+    replaces_bytes=True,
+    unique_keys=True,
+    parse=_parse,
+)

@@ -1,0 +1,117 @@
+"""Where Gemini CLI looks, which settings it applies, and what a file's place changes."""
+
+import os
+import re
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from subagentd.formats.document import Fault
+from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.extensions import Extension, ExtensionFormat
+from subagentd.hostkit.gates import NameGate, ScopeGate
+from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.result import ParseResult, Prompt
+from subagentd.hostkit.sources import Location, Reason
+from subagentd.hosts.gemini import settings, trust
+from subagentd.model import Agent, encodable
+
+EXTENSIONS = ExtensionFormat(
+    host="gemini",
+    manifest="gemini-extension.json",
+    install_record=".gemini-extension-install.json",
+    name_pattern=re.compile(r"[A-Za-z0-9-]+"),
+    name_rule="letters, digits and `-`",
+    needs_version=True,
+)
+_BROWSER = Agent(name="browser_agent", description="Drives a web browser", access=())
+_VARIABLE = re.compile(r"\$\{([^${}]{1,20})\}")
+_LINKED = Fault("misplaced", "This file is a symbolic link", "Copy the file here, or link the whole agents folder")
+
+
+def plan(planner: Planner) -> None:
+    spec, reader = planner.spec, planner.reader
+    home = spec.variable("GEMINI_CLI_HOME") or spec.home
+    config = os.path.join(home, ".gemini")
+    project = None
+    if spec.workspace and (spec.repository or reader.real(spec.workspace) != reader.real(home)):
+        project = os.path.join(spec.workspace, ".gemini")
+        planner.own_folder(project, "project")
+        planner.folder(os.path.join(project, "agents"), "project")
+    planner.own_folder(config, "user")
+    planner.folder(os.path.join(config, "agents"), "user")
+    for extension in EXTENSIONS.active(planner, os.path.join(config, "extensions")):
+        _add_extension(planner, extension)
+
+    merged, distrust = _read_settings(planner, config, project)
+    _apply_settings(planner, merged)
+    if project and not spec.repository:
+        planner.plan.gates.append(trust.project_gate(planner, config, os.path.join(project, "agents"), distrust))
+
+
+def plan_bundle(planner: Planner, root: str) -> None:
+    if extension := EXTENSIONS.at(planner, root):
+        _add_extension(planner, extension)
+
+
+def _add_extension(planner: Planner, extension: Extension) -> None:
+    variables = {"extensionPath": encodable(extension.root), "/": "/", "pathSeparator": "/"}
+    if workspace := planner.spec.workspace:
+        variables["workspacePath"] = encodable(planner.reader.real(workspace))
+    extension.add_to(planner, tuple(variables.items()))
+
+
+def _read_settings(planner: Planner, config: str, project: str | None) -> tuple[settings.Merged, Reason | None]:
+    """The project's own have no say in trust, and count only with it. Even so, they must parse."""
+
+    def layer(path: str, scope: str) -> tuple[str, settings.Values | None]:
+        return path, planner.settings(path, scope, settings.read_settings)
+
+    spec = planner.spec
+    folder = planner.system_folder("/etc/gemini-cli", on_macos="/Library/Application Support/GeminiCli")
+    system = spec.variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or os.path.join(folder, "settings.json")
+    beside_system = os.path.join(os.path.dirname(system), "system-defaults.json")
+    defaults = spec.variable("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or beside_system
+    layers = [layer(defaults, "managed"), layer(os.path.join(config, "settings.json"), "user")]
+    layers.append(layer(system, "managed"))
+    checks_trust = not settings.switched_off(settings.merge(layers), "", "folderTrust")
+    distrust = trust.why_untrusted(planner, config, checks_trust=checks_trust)
+    own = project and layer(os.path.join(project, "settings.json"), "project")
+    if own and not distrust:
+        layers.insert(-1, own)
+    return settings.merge(layers), distrust
+
+
+def _apply_settings(planner: Planner, merged: settings.Merged) -> None:
+    if path := settings.switched_off(merged, "", "enableAgents"):
+        reason = Reason("`experimental.enableAgents` is false", "Remove that setting", path)
+        planner.plan.gates.append(ScopeGate(reason))
+    disabled = {
+        name: Reason("`agents.overrides` disables this name", "Remove `enabled: false` there", path)
+        for name in merged
+        if (path := settings.switched_off(merged, name, "enabled"))
+    }
+    planner.plan.gates.append(NameGate(disabled))
+    planner.plan.details = merged
+    if (browser := merged.get(_BROWSER.name, {}).get("enabled")) and browser.value:
+        planner.builtins(_BROWSER)
+
+
+def place(at: Location, parsed: ParseResult) -> ParseResult:
+    if at.is_link:
+        skipped = diagnose("gemini", "warning", _LINKED, "skips it")
+        return ParseResult(name=parsed.name, diagnostics=(skipped,), has_credentials=parsed.has_credentials)
+    if not (at.source.details and parsed.agent):
+        return parsed
+    variables = dict(at.source.details)
+    agent = Agent(**_expand(asdict(parsed.agent), variables))
+    return replace(parsed, agent=agent, prompt=Prompt.of(_expand(parsed.prompt.text, variables)))
+
+
+def _expand(value: Any, variables: dict[str, str]) -> Any:
+    """Replace an extension's variables in every string."""
+    if isinstance(value, str):
+        return _VARIABLE.sub(lambda match: variables.get(match[1], match[0]), value)
+    if isinstance(value, dict):
+        return {key: _expand(item, variables) for key, item in value.items()}
+    return [_expand(item, variables) for item in value] if isinstance(value, list) else value

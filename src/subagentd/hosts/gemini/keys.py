@@ -1,0 +1,68 @@
+"""The keys of Gemini CLI's local and remote agents. Any other key refuses the file."""
+
+from msgspec.structs import replace
+
+from subagentd.formats.document import Fault, Replacement, Span, excerpt
+from subagentd.formats.text import line_span
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.vocabulary import VOCABULARY, foreign_key
+from subagentd.hosts.gemini import tools
+from subagentd.model import Key
+
+_COMMON = (
+    Key("name", "what the agent is called, in lower case", required=True),
+    Key("description", "when to hand work to this agent", required=True),
+    Key("kind", "whether it runs here or is another service", ("local", "remote")),
+    Key("display_name", "its name on screen"),
+)
+_LOCAL = (
+    Key("tools", "the only tools that it may use", tools.NAMES, is_list=True),
+    Key("model", "a model's name, or `inherit`", ("inherit",)),
+    Key("temperature", "how much the model's answers vary"),
+    Key("max_turns", "the most turns that it may take; 30 by default"),
+    Key("timeout_mins", "the most minutes that it may run; 10 by default"),
+    Key("mcp_servers", "its own MCP servers, by name"),
+)
+_REMOTE = (
+    Key("agent_card_url", "the address of a remote agent's card"),
+    Key("agent_card_json", "a remote agent's card, as text that contains JSON"),
+    Key("auth", "how to sign in to a remote agent"),
+)
+KEYS = KeyTable(*_COMMON, *_LOCAL, *_REMOTE, powers=("mcp_servers", *(key.name for key in _REMOTE)))
+LOCAL_KEYS = KeyTable(*_COMMON, *_LOCAL, mistakes={"allowed-tools": "tools", "timeout": "timeout_mins"})
+REMOTE_KEYS = KeyTable(*_COMMON, *_REMOTE, mistakes={"url": "agent_card_url"})
+
+
+def refuse_unknown_keys(fields: Fields, table: KeyTable) -> None:
+    # The lines of a description that runs on are read as keys, and that has its own diagnostic.
+    cut = [fault for _, fault, _ in fields.report.faults if fault.code == "truncated-value" and fault.span]
+    for key in fields.unknown_keys():
+        span = fields.span((key,), of_key=True)
+        if cause := next((one for one in cut if one.span and one.span[0] <= span[0] < one.span[1]), None):
+            fields.report.faults = [entry for entry in fields.report.faults if entry[1] is not cause]
+            fields.report.refuse(cause)
+        elif key not in fields.explained:
+            fields.report.refuse(_unknown_key(fields, table, key, span))
+
+
+def _unknown_key(fields: Fields, table: KeyTable, key: str, span: Span) -> Fault:
+    if key in KEYS.key_of:
+        own, other = ("local", "remote") if table is LOCAL_KEYS else ("remote", "local")
+        return Fault("unknown-field", f"`{key}` is only for a {other} agent, and this one is {own}", "Remove it", span)
+    cause = f"{excerpt(key)} is not a known key"
+    owner = foreign_key(key, "gemini") if key in VOCABULARY.keys else None
+    if meant := table.suggest(key):
+        fault = fields.rename("unknown-field", key, meant, cause)
+        return replace(fault, remedy=f"`{key}` is {owner}'s key; Gemini CLI calls it `{meant}`") if owner else fault
+    remedy = f"`{key}` is {owner}'s key; remove it" if owner else "Remove it, or make it a comment"
+    return Fault("unknown-field", cause, remedy, span, _remove_color(fields, span) if key == "color" else None)
+
+
+def _remove_color(fields: Fields, key: Span) -> Replacement | None:
+    """The one foreign key that is only a matter of looks. Dropping another could drop a limit."""
+    text, value = fields.report.text, fields.document.value_spans.get(("color",))
+    start, end = line_span(text, key[0])
+    if start != key[0] or not value or value[1] != end:
+        return None
+    return Replacement("Remove `color`", (start, text.find("\n", end) + 1), "")

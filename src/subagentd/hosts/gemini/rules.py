@@ -1,0 +1,170 @@
+"""What Gemini CLI makes of one file: a local agent, a remote one, or a list of remote ones."""
+
+import codecs
+import hashlib
+import re
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, cite
+from subagentd.formats.plain import kind_of, plain
+from subagentd.hostkit.access import FULL_ACCESS, access_of
+from subagentd.hostkit.credentials import has_credentials
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.markdown import read_markdown
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.result import ParseResult
+from subagentd.hosts.gemini.connections import check_remote_auth, read_mcp_servers
+from subagentd.hosts.gemini.dialect import DIALECT, LIST_KEY
+from subagentd.hosts.gemini.keys import LOCAL_KEYS, REMOTE_KEYS, refuse_unknown_keys
+from subagentd.hosts.gemini.shapes import COUNT, JSON, NUMBER, TEXT, URL, check_map, word
+from subagentd.hosts.gemini.tools import KINDS, read_tools
+from subagentd.model import Agent
+
+_NAME = re.compile(r"[a-z0-9_-]+")
+_LOCAL = {
+    "kind": word("local", "remote"),
+    "display_name": TEXT,
+    "model": TEXT,
+    "temperature": NUMBER,
+    "max_turns": COUNT,
+    "timeout_mins": COUNT,
+}
+_CARDS = {"agent_card_url": URL, "agent_card_json": JSON}
+_REMOTE = {"kind": word("remote"), "description": TEXT, "display_name": TEXT, **_CARDS}
+_UNDESCRIBED = "A remote agent, which its card describes"
+
+
+class Identity(Struct, frozen=True, gc=False):
+    """A definition's `details`."""
+
+    hash: str
+    """What Gemini CLI records when the user approves it."""
+    is_remote: bool
+
+
+class _EntryFields(Fields):
+    """One entry of a list. A fault that has no key of its own is placed at the entry's start."""
+
+    def span(self, path: KeyPath, *, of_key: bool = False) -> Span:
+        start = self.document.value_spans.get((), (0, 0))[0]
+        return super().span(path, of_key=of_key) if path else (start, start + 1)
+
+
+def markdown(data: bytes) -> ParseResult:
+    report = Report("gemini", data)
+    markdown_file = read_markdown(report, DIALECT)
+    document = markdown_file.document
+    is_secret = has_credentials(report.text, DIALECT.fences)
+    if document is None or not (document.data or document.whole):
+        parsed = report.result()
+    elif isinstance(document.data.get(LIST_KEY), list):
+        parsed = _remote_list(report, document)
+    elif _is_remote(document.data):
+        agent, identity = _remote(Fields(report, document, REMOTE_KEYS, strict=True))
+        parsed = report.result(agent, details=identity)
+    else:
+        agent = _local(Fields(report, document, LOCAL_KEYS, strict=True))
+        if report.decoded.fault:  # the host hashes the decoded text
+            data = codecs.BOM_UTF8 * report.decoded.bom + report.text.encode()
+        parsed = report.result(agent, markdown_file.body, Identity(hashlib.sha256(data).hexdigest(), False))
+    if not is_secret:
+        return parsed
+    is_guessed = not parsed.agent and not (document and document.data.get("name"))  # it may be `auth.name`
+    more = tuple(replace(one, has_credentials=True) for one in parsed.more)
+    return replace(parsed, has_credentials=True, more=more, name=None if is_guessed else parsed.name)
+
+
+def _is_remote(data: dict[str, Any]) -> bool:
+    kind = data.get("kind")
+    return kind == "remote" or (kind != "local" and any(key in data for key in _CARDS))
+
+
+def _local(fields: Fields) -> Agent:
+    data = fields.data
+    name, description = _name(fields), fields.required_text("description", trim=False)
+    check_map(fields, (), data, _LOCAL)
+    tools = read_tools(fields)
+    servers = read_mcp_servers(fields)
+    refuse_unknown_keys(fields, LOCAL_KEYS)
+    if fields.report.refused:
+        return Agent(name=name, description=description)
+    return Agent(
+        name=name,
+        description=description,
+        tools=tools,
+        model=data.get("model") or None,
+        max_turns=min(int(data["max_turns"]), 2**53) if "max_turns" in data else None,
+        mcp_servers=servers or (),
+        access=FULL_ACCESS if tools is None else access_of(tools, KINDS),
+        extra={key: plain(data[key]) for key in ("display_name", "temperature", "timeout_mins") if key in data},
+    )
+
+
+def _name(fields: Fields) -> str:
+    name = fields.required_text("name", trim=False)
+    if name and not _NAME.fullmatch(name):
+        span, meant = fields.document.value_spans.get(("name",)), "-".join(name.lower().split())
+        is_plain = _NAME.fullmatch(meant) and meant[0].isalpha() and meant not in ("true", "false", "null")
+        fix = Replacement(f"Write {cite(meant)}", span, meant) if span and is_plain else None
+        cause, remedy = "`name` contains a character that is not allowed", "Use only `a-z`, `0-9`, `-` and `_`"
+        fields.report.refuse(Fault("invalid-field", cause, remedy, fields.span(("name",)), fix))
+    return name
+
+
+def _remote(fields: Fields) -> tuple[Agent, Identity | None]:
+    data = fields.data
+    name = _name(fields)
+    check_map(fields, (), data, _REMOTE)
+    check_remote_auth(fields)
+    refuse_unknown_keys(fields, REMOTE_KEYS)
+    cards = [key for key in _CARDS if key in data]
+    if len(cards) > 1:
+        fields.refuse((cards[1],), "Both `agent_card_url` and `agent_card_json` are given", "Remove one")
+    elif not cards and fields.document.whole:
+        fields.refuse((), "A remote agent needs `agent_card_url` or `agent_card_json`", "Add one", "missing-field")
+    if fields.report.refused:
+        return Agent(name=name, description=""), None
+    extra = {"kind": "remote"} | {key: data[key] for key in ("display_name", *cards) if key in data}
+    approved_as = data.get("agent_card_url") or hashlib.sha256(data["agent_card_json"].encode()).hexdigest()
+    agent = Agent(name=name, description=data.get("description") or _UNDESCRIBED, extra=extra)
+    return agent, Identity(approved_as, True)
+
+
+def _remote_list(report: Report, document: Document) -> ParseResult:
+    items = document.data[LIST_KEY]
+    if not items:
+        empty = Fault("missing-field", "The list is empty", "Add a remote agent", document.value_spans.get((LIST_KEY,)))
+        report.warn(empty, "loads nothing from this file")
+    results: dict[str, ParseResult] = {}
+    for item, entry in zip(items, _entries(document), strict=True):
+        fields = _EntryFields(report, entry, REMOTE_KEYS, strict=True)
+        if not isinstance(item, dict):
+            fields.refuse((), f"An entry of the list is {kind_of(item)}", "Write each as a remote agent's keys")
+        elif not _is_remote(item) and item.keys() <= LOCAL_KEYS.key_of.keys():
+            fields.refuse((), "A list may contain only remote agents", "Give this local agent a file of its own")
+        else:
+            agent, identity = _remote(fields)
+            span = fields.span(("name",))
+            if agent.name in results and not report.refused:
+                cause = f"An earlier entry also has the name {cite(agent.name)}"
+                report.warn(Fault("name-collision", cause, "Rename or remove one", span), "skips this one")
+            result = ParseResult(agent, name=agent.name, name_range=report.lines.range(span), details=identity)
+            results.setdefault(agent.name, result)
+    first, *more = results.values() or [ParseResult()]
+    whole = report.result(first.agent, details=first.details)
+    return whole if report.refused else replace(whole, name_range=first.name_range, more=tuple(more))
+
+
+def _entries(document: Document) -> list[Document]:
+    """Each entry of the list as a document of its own."""
+    entries = [Document(item if isinstance(item, dict) else {}) for item in document.data[LIST_KEY]]
+    for path, span in document.key_spans.items():
+        if path[1:] and isinstance(at := path[1], int):
+            entries[at].key_spans[path[2:]] = span
+    for path, span in document.value_spans.items():
+        if path[1:] and isinstance(at := path[1], int):
+            entries[at].value_spans[path[2:]] = span
+    return entries

@@ -1,0 +1,96 @@
+"""Whether Gemini CLI trusts a workspace, and which of that workspace's agents the user has approved."""
+
+import os
+import sys
+from typing import Any
+
+from msgspec import Struct
+
+from subagentd.formats import json_spans
+from subagentd.formats.document import Document, Fault
+from subagentd.hostkit.node_json import read_node_json
+from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
+from subagentd.hostkit.sources import Found, Reason
+from subagentd.hostkit.spec import normal_path
+from subagentd.hostkit.spelling import one_of
+from subagentd.hosts.gemini.settings import DOES_NOT_START
+
+_LEVELS = ("TRUST_FOLDER", "TRUST_PARENT", "DO_NOT_TRUST")
+_DENYING_VARIABLES = {"GEMINI_CLI_TRUST_WORKSPACE": "false", "GEMINI_RESTRICTED_MODE": "true"}
+
+
+class ProjectGate(Struct, frozen=True):
+    """An agent in the workspace's own folder needs both trust and approval."""
+
+    folder: str
+    distrust: Reason | None
+    approved: dict[str, Any]
+    record: str
+
+    def __call__(self, found: Found) -> Reason | None:
+        if found.source.path != self.folder or found.source.scope != "project":
+            return None
+        approved = self.approved.get(found.name or "")
+        if self.distrust or approved == found.parsed.details.hash:
+            return self.distrust
+        cause = "This agent has changed since it was approved" if approved else "This project agent is not approved yet"
+        return Reason(cause, "Start Gemini CLI in this folder and approve it", self.record)
+
+
+def project_gate(planner: Planner, config: str, folder: str, distrust: Reason | None) -> ProjectGate:
+    record = os.path.join(config, "acknowledgments", "agents.json")
+    approvals = planner.settings(record, "user", _read_approvals) or {}
+    approved = approvals.get(planner.reader.real(planner.spec.workspace or "/"))
+    return ProjectGate(folder, distrust, approved if isinstance(approved, dict) else {}, record)
+
+
+def why_untrusted(planner: Planner, config: str, *, checks_trust: bool) -> Reason | None:
+    spec = planner.spec
+    if spec.repository:
+        return None
+    for name, value in _DENYING_VARIABLES.items():
+        if spec.raw_variable(name) == value:
+            return Reason(f"`{name}={value}` makes this folder untrusted", "Unset that variable")
+    if spec.raw_variable("GEMINI_CLI_TRUST_WORKSPACE") == "true" or not checks_trust:
+        return None
+    path = spec.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or os.path.join(config, "trustedFolders.json")
+    rules = planner.settings(path, "user", _read_trusted_folders) or {}
+    level = spec.workspace and _level(planner, spec.workspace, rules)
+    if level == "DO_NOT_TRUST":
+        return Reason("A rule marks this folder as untrusted", "Change that with `/permissions` in Gemini CLI", path)
+    return None if level else Reason("This folder is not trusted", "Start Gemini CLI in it and trust it", path)
+
+
+def _level(planner: Planner, workspace: str, rules: dict[str, str]) -> str | None:
+    """That of the longest rule that covers the workspace."""
+
+    def comparable(path: str) -> str:
+        real = planner.reader.real(path).rstrip("/") + "/"
+        return real.lower() if sys.platform == "darwin" else real
+
+    levels = {normal_path(workspace, path): level for path, level in rules.items()}
+    here = comparable(workspace)
+    for path in sorted(levels, key=len, reverse=True):
+        if here.startswith(comparable(os.path.dirname(path) if levels[path] == "TRUST_PARENT" else path)):
+            return levels[path]
+    return None
+
+
+def _read_trusted_folders(data: bytes) -> Settings[dict[str, str]]:
+    report = Report("gemini", data, SETTINGS_REFUSAL)
+    rules = read_node_json(report, dict[str, Any], comments=True) or {}
+    if wrong := [path for path, level in rules.items() if level not in _LEVELS]:
+        places = json_spans.scan(report.text, set(wrong))
+        for path in wrong:
+            span = places.value_spans.get((path,)) if isinstance(places, Document) else None
+            report.refuse(Fault("invalid-field", "This is not a level of trust", f"Use {one_of(_LEVELS)}", span))
+    if report.refused:
+        return Settings(None, (*report.diagnostics(), DOES_NOT_START))
+    return Settings(rules, report.diagnostics())
+
+
+def _read_approvals(data: bytes) -> Settings[dict[str, Any]]:
+    report = Report("gemini", data, "takes no project's agent as approved")
+    return Settings(read_node_json(report, dict[str, Any]), report.diagnostics())

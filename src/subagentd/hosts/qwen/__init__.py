@@ -1,0 +1,32 @@
+"""Qwen Code: compares names without case, and reads frontmatter line by line when it is not valid YAML."""
+
+from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.host import Host, first_path_wins
+from subagentd.hostkit.sources import Layout
+from subagentd.hosts.qwen import folders, keys, rules, tools
+from subagentd.model import Agent
+
+HOST = Host(
+    name="qwen",
+    plan=folders.plan,
+    layout=Layout(".md", "flat"),
+    builtins=(
+        Agent(name="general-purpose", description="Takes research and tasks of several steps", access=FULL_ACCESS),
+        Agent(name="Explore", description="Searches and reads the code", access=("read", "run")),
+        Agent(name="statusline-setup", description="Sets up the status line", access=("read", "write")),
+        Agent(name="review-agent", description="Takes one part of a code review", access=FULL_ACCESS),
+        Agent(name="claude-code", description="Hands the task to Claude Code"),
+        Agent(name="codex", description="Hands the task to Codex"),
+    ),
+    project_markers=(".qwen",),
+    manifests=(folders.EXTENSIONS.manifest,),
+    plan_bundle=folders.plan_bundle,
+    keys=keys.KEYS,
+    tools=tools.BY_PURPOSE,
+    parser=rules.markdown,
+    path_order=first_path_wins,
+    tie_rule="the first file in name order wins",
+    name_key=str.lower,
+    combine=folders.block_lower_ranks,
+    loose_names=True,
+)

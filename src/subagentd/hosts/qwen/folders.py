@@ -1,0 +1,80 @@
+"""Where Qwen Code looks, and what keeps a valid agent from loading. No setting does, so none is read."""
+
+import os
+import re
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from subagentd.hostkit.extensions import ExtensionFormat
+from subagentd.hostkit.gates import ScopeGate
+from subagentd.hostkit.node_json import read_node_json
+from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.settings import Settings
+from subagentd.hostkit.sources import Found, Reason
+from subagentd.hosts.qwen.rules import BLOCKS_NAME
+
+_SWITCHES = {
+    "QWEN_CODE_SAFE_MODE": ("leaves only the built-in agents", ("managed", "project", "user", "plugin")),
+    "QWEN_CODE_SIMPLE": ("switches extensions off", ("plugin",)),
+}
+
+
+class _Plugin(Struct):
+    schema: Any = field(default=None, name="$schema")
+
+
+def _read_plugin(data: bytes) -> Settings[bool]:
+    """Another tool's `plugin.json` may lie here too, so its faults are not reported."""
+    schema = (read_node_json(Report("qwen", data), _Plugin) or _Plugin()).schema
+    return Settings(isinstance(schema, str) and schema.startswith("https://agent-plugins.org/schemas/"))
+
+
+def _is_agent_plugin(planner: Planner, root: str) -> bool:
+    return bool(planner.settings(os.path.join(root, "plugin.json"), "plugin", _read_plugin))
+
+
+EXTENSIONS = ExtensionFormat(
+    host="qwen",
+    manifest="qwen-extension.json",
+    install_record=".qwen-extension-install.json",
+    name_pattern=re.compile(r"[A-Za-z0-9_.-]+"),
+    name_rule="letters, digits, `-`, `_` and `.`",
+    fails_on_broken_link=True,
+    is_other_format=_is_agent_plugin,
+)
+
+
+def plan(planner: Planner) -> None:
+    spec, reader = planner.spec, planner.reader
+    config = spec.folder("QWEN_HOME", ".qwen")
+    if spec.workspace and (spec.repository or reader.real(spec.workspace) != reader.real(spec.home)):
+        planner.own_folder(os.path.join(spec.workspace, ".qwen"), "project")
+        planner.folder(os.path.join(spec.workspace, ".qwen", "agents"), "project")
+    planner.own_folder(config, "user")
+    planner.folder(os.path.join(config, "agents"), "user")
+    for extension in EXTENSIONS.active(planner, os.path.join(config, "extensions")):
+        extension.add_to(planner)
+    for name, (effect, scopes) in _SWITCHES.items():
+        if not spec.repository and (spec.raw_variable(name) or "").strip().lower() in ("1", "true", "yes", "on"):
+            planner.plan.gates.append(ScopeGate(Reason(f"`{name}` {effect}", "Unset that variable"), scopes))
+            planner.plan.details = scopes
+            break
+
+
+def plan_bundle(planner: Planner, root: str) -> None:
+    if extension := EXTENSIONS.at(planner, root):
+        extension.add_to(planner)
+
+
+def block_lower_ranks(candidates: list[Found], unread_scopes: tuple[str, ...] | None) -> list[Found]:
+    """A call fails rather than run, in place of a refused agent with an executor, one that has none."""
+    blockers = (one for one in candidates if one.parsed.details == BLOCKS_NAME)
+    blocker = next((one for one in blockers if one.source.scope not in (unread_scopes or ())), None)
+    if blocker is None:
+        return candidates
+    cause = "A refused file of this name ranks higher and has `executor` or `executionBackend`"
+    reason = Reason(cause, "Fix or remove that file", blocker.path)
+    return [replace(one, inactive=reason) if one.source.rank > blocker.source.rank else one for one in candidates]

@@ -1,0 +1,34 @@
+"""The keys that Qwen Code reads. It ignores any other."""
+
+from subagentd.hostkit.key_table import KeyTable
+from subagentd.hosts.qwen import tools
+from subagentd.model import Key
+
+EXECUTION_KEYS = ("executor", "executionBackend")
+"""They say where the agent runs, so a file that has one never falls back to another definition."""
+
+KEYS = KeyTable(
+    Key("name", "what the agent is called", required=True),
+    Key("description", "when to hand work to this agent", required=True),
+    Key("tools", "the only tools that it may use", tools.NAMES, is_list=True),
+    Key("disallowedTools", "tools that it may not use", tools.NAMES, is_list=True),
+    Key("model", "a model's id, `provider:id`, `fast` or `inherit`", ("inherit", "fast")),
+    Key("modelConfig", "an older place for `model`"),
+    Key("maxTurns", "the most turns that it may take"),
+    Key("runConfig", "its limits: `max_turns` and `max_time_minutes`"),
+    Key("approvalMode", "how it asks for approval", ("default", "plan", "auto-edit", "auto", "yolo", "bubble")),
+    Key(
+        "permissionMode",
+        "Claude Code's form of `approvalMode`, used only without it",
+        ("default", "plan", "acceptEdits", "auto", "dontAsk", "bypassPermissions"),
+    ),
+    Key(
+        "color", "its colour on screen", ("red", "blue", "green", "yellow", "purple", "orange", "pink", "cyan", "auto")
+    ),
+    Key("background", "whether it runs in the background", ("true", "false")),
+    Key("mcpServers", "its own MCP servers, by name"),
+    Key("hooks", "commands to run at events"),
+    Key("executor", "an outside program that runs it: `kind`, `command` and `args`"),
+    Key("executionBackend", "where its tools run", ("container",)),
+    powers=("approvalMode", "permissionMode", "mcpServers", "hooks", *EXECUTION_KEYS),
+)

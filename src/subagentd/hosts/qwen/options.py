@@ -1,0 +1,111 @@
+"""The optional keys of a Qwen Code agent, other than its tools. A bad value refuses the file or is ignored, by key."""
+
+from typing import Any
+
+from subagentd.formats.plain import kind_of
+from subagentd.hostkit.credentials import served_servers, without_auth
+from subagentd.hostkit.fields import Fields
+from subagentd.hosts.qwen.dialect import UNREADABLE
+from subagentd.hosts.qwen.javascript import to_number, to_string
+from subagentd.model import HookGroup
+
+_PROVIDERS = ("openai", "openai-responses", "qwen-oauth", "gemini", "vertex-ai", "anthropic")
+
+
+def _map(fields: Fields, key: str, wanted: str) -> dict[str, Any]:
+    if isinstance(value := fields.data.get(key, {}), dict):
+        return value
+    fields.wrong_type(key, wanted)
+    return {}
+
+
+def _entries(fields: Fields, key: str, kind: type, wanted: str) -> dict[str, Any]:
+    """The entries of a map that have the right type. The host drops the others one by one."""
+    entries = _map(fields, key, f"a map of {wanted}")
+    for name, value in entries.items():
+        if not isinstance(value, kind):
+            cause = f"This entry of `{key}` is {kind_of(value)}"
+            fields.warn_key((key, name), "ignored-field", cause, "ignores it", f"Make it {kind_of(kind())}")
+    return {name: value for name, value in entries.items() if isinstance(value, kind)}
+
+
+def _count(value: Any) -> int | None:
+    is_count = type(value) in (int, float) and value >= 1 and value % 1 == 0
+    return min(int(value), 2**53) if is_count else None
+
+
+def read_model(fields: Fields) -> str | None:
+    older = _map(fields, "modelConfig", "a map with `model` in it").get("model")
+    path, model = ("model",), to_string(fields.data.get("model"))
+    if not model and isinstance(older, str):
+        path, model = ("modelConfig",), older
+    provider, colon, identifier = model.partition(":")
+    if model.isspace():
+        fields.refuse(path, "`model` contains only spaces", "Name a model, or remove the key")
+    elif colon and provider.strip() in _PROVIDERS and not identifier.strip():
+        fields.refuse(path, "`model` names a provider and no model", "Add the model's id after the colon")
+    return model or None
+
+
+def read_max_turns(fields: Fields) -> int | None:
+    limits = _map(fields, "runConfig", "a map with `max_turns` or `max_time_minutes` in it")
+    in_limits = _count(limits.get("max_turns"))
+    if "max_turns" in limits and not in_limits:
+        cause = "`runConfig.max_turns` is not a whole number from 1"
+        fields.refuse(("runConfig", "max_turns"), cause, "Make it one, without quotes")
+    if type(minutes := limits.get("max_time_minutes", 1)) not in (int, float) or minutes <= 0:
+        cause = "`runConfig.max_time_minutes` is not a number above 0"
+        fields.refuse(("runConfig", "max_time_minutes"), cause, "Make it one, without quotes")
+    value = fields.data.get("maxTurns")
+    turns = _count(to_number(value) if isinstance(value, str) else value)
+    if value is not None and not turns:
+        fields.bad_value("maxTurns", "`maxTurns` is not a whole number from 1", "Make it one", None, "warning")
+    return turns or in_limits
+
+
+def check_approval(fields: Fields) -> None:
+    mode = fields.data.get("approvalMode", "")
+    if not isinstance(mode, str):
+        fields.wrong_type("approvalMode", "the name of a mode, such as `plan`", "error")
+    elif mode:
+        fields.choice("approvalMode", severity="error")
+    if fields.choice("permissionMode") and mode:
+        cause = "`approvalMode` is set as well"
+        fields.warn_key(("permissionMode",), "ignored-field", cause, "ignores `permissionMode`", "Remove one")
+
+
+def read_background(fields: Fields) -> bool:
+    value = fields.data.get("background")
+    return value == "true" if value in ("true", "false") else fields.flag("background")
+
+
+def read_mcp_servers(fields: Fields) -> list[str | dict[str, Any]]:
+    return served_servers(_entries(fields, "mcpServers", dict, "each server's name to its settings"))
+
+
+def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
+    events = _entries(fields, "hooks", list, "each event to a list")
+    hooks = {event: [_hook_group(one) for one in groups if isinstance(one, dict)] for event, groups in events.items()}
+    return hooks or None
+
+
+def _hook_group(group: dict[str, Any]) -> HookGroup:
+    matcher, hooks = group.get("matcher"), group.get("hooks")
+    listed = [without_auth(hook) for hook in hooks if isinstance(hook, dict)] if isinstance(hooks, list) else []
+    return HookGroup(matcher if isinstance(matcher, str) else None, listed)
+
+
+def check_execution(fields: Fields) -> None:
+    if fields.data.get("executionBackend", "container") not in ("container", UNREADABLE):
+        fields.refuse(("executionBackend",), "`executionBackend` is not `container`", "Write that, or remove the key")
+    if (executor := fields.data.get("executor", UNREADABLE)) is UNREADABLE:
+        return
+    if not isinstance(executor, dict):
+        fields.wrong_type("executor", "a map with `kind` and `command` in it", "error")
+        return
+    if executor.get("kind") not in ("acp", "codex"):
+        fields.refuse(("executor", "kind"), "`executor.kind` is not `acp` or `codex`", "Write one of those")
+    if not (isinstance(command := executor.get("command"), str) and command.strip()):
+        fields.refuse(("executor", "command"), "`executor.command` names no program", "Name one")
+    if not (isinstance(args := executor.get("args", []), list) and all(isinstance(one, str) for one in args)):
+        fields.refuse(("executor", "args"), "`executor.args` is not a list of text", "Make it one, and quote numbers")

@@ -1,0 +1,134 @@
+"""What Qwen Code makes of one file."""
+
+import re
+
+from msgspec.structs import replace
+
+from subagentd.formats.document import Fault, Replacement, cite
+from subagentd.formats.plain import kind_of
+from subagentd.hostkit.credentials import has_credentials, without_auth
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.markdown import read_markdown
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.result import ParseResult
+from subagentd.hostkit.vocabulary import VOCABULARY, foreign_key
+from subagentd.hosts.qwen import javascript, options, tools
+from subagentd.hosts.qwen.dialect import DIALECT
+from subagentd.hosts.qwen.keys import EXECUTION_KEYS, KEYS
+from subagentd.model import Agent
+
+BLOCKS_NAME = "blocks its name"
+"""The `details` of a refused file that says where its agent runs."""
+
+_NAME = re.compile(r"[\w-]+")
+_RESERVED = ("self", "system", "user", "model", "tool", "config", "default", "main")
+_SHORTEST_PROMPT = 10
+_KEPT_IN_EXTRA = ("approvalMode", "permissionMode", "modelConfig", "runConfig", *EXECUTION_KEYS)
+
+
+def markdown(data: bytes) -> ParseResult:
+    report = Report("qwen", data)
+    parsed = _read(report)
+    return replace(parsed, has_credentials=True) if has_credentials(report.text, DIALECT.fences) else parsed
+
+
+def _read(report: Report) -> ParseResult:
+    markdown_file = read_markdown(report, DIALECT)
+    if markdown_file.document is None:
+        return report.result()
+    fields = Fields(report, markdown_file.document, KEYS)
+    of_syntax = len(report.faults)
+    agent = _agent(fields)
+    _drop_consequences(report, of_syntax)
+    prompt = markdown_file.body.replace("\r\n", "\n").replace("\r", "\n")
+    if javascript.length(prompt[:_SHORTEST_PROMPT]) < _SHORTEST_PROMPT:
+        cause, end = f"The prompt has fewer than {_SHORTEST_PROMPT} characters", len(report.text.rstrip())
+        span = end - (len(markdown_file.body) or len("---")), end
+        report.refuse(Fault("missing-field", cause, "Write the instructions below the closing `---`", span))
+    has_fences = not any(fault.code == "no-frontmatter" for _, fault, _ in report.faults)
+    if not (report.refused and has_fences and any(key in fields.data for key in EXECUTION_KEYS)):
+        return report.result(agent, prompt)
+    effect = "does not load this file, nor any agent of its name that ranks lower"
+    report.faults = [(level, fault, effect if level == "error" else old) for level, fault, old in report.faults]
+    return report.result(agent, details=BLOCKS_NAME)
+
+
+def _drop_consequences(report: Report, of_syntax: int) -> None:
+    """Where the first faults say that a key is misread, its odd value needs no warning of its own."""
+    causes, rest = report.faults[:of_syntax], report.faults[of_syntax:]
+    spans = [fault.span for level, fault, _ in causes if level == "warning" and fault.span]
+    report.faults = causes + [
+        (level, fault, effect)
+        for level, fault, effect in rest
+        if level == "error" or not any(start <= (fault.span or (-1,))[0] < end for start, end in spans)
+    ]
+
+
+def _agent(fields: Fields) -> Agent:
+    name, description = _name(fields), _required_text(fields, "description")
+    allowed, disallowed = tools.read_tools(fields), tools.read_disallowed(fields)
+    options.check_approval(fields)
+    options.check_execution(fields)
+    _check_keys(fields)
+    extra = fields.extra(*_KEPT_IN_EXTRA)
+    extra.pop("mcp_servers", None)  # another tool's key, whose credentials the line reader would flatten into it
+    return Agent(
+        name=name,
+        description=description,
+        tools=allowed,
+        disallowed_tools=disallowed or (),
+        model=options.read_model(fields),
+        color=fields.choice("color"),
+        max_turns=options.read_max_turns(fields),
+        mcp_servers=options.read_mcp_servers(fields) or (),
+        hooks=options.read_hooks(fields),
+        background=options.read_background(fields),
+        access=None if "executor" in fields.data else tools.access(fields, allowed, disallowed),
+        extra=without_auth(extra),
+    )
+
+
+def _required_text(fields: Fields, key: str) -> str:
+    """Untrimmed. A value of another type is made text."""
+    value = fields.data.get(key)
+    if value is None and (key,) in fields.document.key_spans:
+        fields.refuse((key,), f"`{key}` is empty", "Give it a value")
+    elif value is None:
+        fields.required_text(key)
+    elif not (text := javascript.to_string(value)).strip():
+        fields.refuse((key,), f"`{key}` is blank", "Give it a value")
+    else:
+        if isinstance(value, list | dict):
+            effect = "joins its items with commas" if isinstance(value, list) else "takes it as `[object Object]`"
+            fields.warn_key((key,), "invalid-field", f"`{key}` is {kind_of(value)}", effect, "Put it in quotes")
+        return text
+    return ""
+
+
+def _name(fields: Fields) -> str:
+    written = _required_text(fields, "name")
+    if not (name := written.strip()):
+        return written
+    if not _NAME.fullmatch(name):
+        span, meant = fields.document.value_spans.get(("name",)), "-".join(name.split())
+        fix = Replacement(f"Write {cite(meant)}", span, meant) if span and _NAME.fullmatch(meant) else None
+        cause, remedy = "`name` contains a character that is not allowed", "Use only letters, digits, `-` and `_`"
+        fields.report.refuse(Fault("invalid-field", cause, remedy, fields.span(("name",)), fix))
+    elif not 2 <= javascript.length(name) <= 50:
+        fields.refuse(("name",), "`name` does not have 2 to 50 characters", "Choose another")
+    elif name != name.strip("-_"):
+        fields.refuse(("name",), "`name` starts or ends with `-` or `_`", "Put a letter or digit at both ends")
+    elif name.lower() in _RESERVED:
+        fields.refuse(("name",), f"The name {cite(name)} is reserved", "Choose another")
+    elif name != written:
+        fields.warn_key(("name",), "invalid-field", "`name` has spaces around it", "keeps them", "Remove them")
+    return written
+
+
+def _check_keys(fields: Fields) -> None:
+    fields.check_keys()
+    for key in fields.unknown_keys():
+        if key in VOCABULARY.keys and not KEYS.suggest(key) and (owner := foreign_key(key, "qwen")):
+            fault = Fault("unknown-field", f"`{key}` is {owner}'s key", "Remove it", fields.span((key,), of_key=True))
+            if all(one.span != fault.span for _, one, _ in fields.report.faults):
+                fields.report.add("info", fault, "ignores it")

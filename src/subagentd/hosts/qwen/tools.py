@@ -1,0 +1,127 @@
+"""Qwen Code's tool names. It loads any name, and drops those that it does not know when the agent starts."""
+
+from collections.abc import Sequence
+
+from subagentd.formats.document import Fault
+from subagentd.formats.plain import kind_of
+from subagentd.hostkit.access import FULL_ACCESS, access_of
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.tool_spelling import advise, split_at_commas, unknown_tools
+from subagentd.hostkit.vocabulary import Purpose
+from subagentd.model import Access
+
+BY_PURPOSE: dict[Purpose, str] = {
+    "read": "read_file",
+    "write": "write_file",
+    "edit": "edit",
+    "shell": "run_shell_command",
+    "grep": "grep_search",
+    "glob": "glob",
+    "list": "list_directory",
+    "fetch": "web_fetch",
+    "search": "web_search",
+    "todo": "todo_write",
+    "agent": "agent",
+    "skill": "skill",
+    "ask": "ask_user_question",
+}
+NAMES = (*BY_PURPOSE.values(), "notebook_edit", "monitor", "lsp", "save_memory", "read_mcp_resource")
+_RARE = (
+    *("exec", "zoom_image", "display_image", "image_gen", "enter_plan_mode", "exit_plan_mode", "structured_output"),
+    *("cron_create", "cron_list", "cron_delete", "loop_wakeup", "create_sub_session", "list_agents", "send_message"),
+    *("task_stop", "task_create", "task_update", "task_list", "team_create", "team_delete", "team_plan_approval"),
+    *("request_shutdown", "tool_call", "tool_search", "enter_worktree", "exit_worktree", "workflow", "artifact"),
+    *("record_artifact", "record_source", "report_findings", "get_goal", "update_goal", "propose_goal"),
+)
+_DISPLAY_NAMES = {
+    "grep_search": ("Grep", "SearchFiles"),
+    "glob": ("Glob", "FindFiles"),
+    "list_directory": ("ListFiles", "ReadFolder"),
+    "run_shell_command": ("Shell",),
+    "todo_write": ("TodoList", "TodoWrite"),
+    "agent": ("Agent", "Task"),
+    "get_goal": ("Goal",),
+}
+"""Old ones too. Any other tool's is its name in CamelCase."""
+_TOOL_OF = {
+    spelling: name
+    for name in (*NAMES, *_RARE)
+    for spelling in (name, *_DISPLAY_NAMES.get(name, (name.title().replace("_", ""),)))
+}
+_OBSOLETE = {"read_many_files": "read_file", "MultiEdit": "edit", "NotebookRead": "read_file"}
+"""Retired here or in Claude Code, each with the tool that does its work."""
+_KINDS: dict[str, Access] = {
+    "read_file": "read",
+    "glob": "read",
+    "grep_search": "read",
+    "list_directory": "read",
+    "write_file": "write",
+    "edit": "write",
+    "notebook_edit": "write",
+    "run_shell_command": "run",
+    "monitor": "run",
+}
+_EASILY_MISSED = {"notebook_edit": ("write_file", "edit"), "monitor": ("run_shell_command",)}
+
+
+def read_tools(fields: Fields) -> list[str] | None:
+    """None stands for every tool."""
+    names = _read_names(fields, "tools", "gives the agent every tool")
+    if names == []:
+        remedy = "Name the tools that it needs, or remove the key"
+        fields.warn_key(("tools",), "unrestricted-tools", "`tools` names no tool", "gives the agent every tool", remedy)
+    return None if not names or "*" in names else names
+
+
+def read_disallowed(fields: Fields) -> list[str]:
+    return _read_names(fields, "disallowedTools", "denies no tool") or []
+
+
+def _read_names(fields: Fields, key: str, when_lost: str) -> list[str] | None:
+    if (value := fields.data.get(key)) is None:
+        return None
+    if not isinstance(value, str | list):
+        remedy = "Make it a list, or text with commas"
+        fields.warn_key((key,), "unrestricted-tools", f"`{key}` is {kind_of(value)}", when_lost, remedy)
+        return None
+    names = split_at_commas(value) if isinstance(value, str) else [one for one in value if isinstance(one, str)]
+    if not all(map(str.strip, names)):
+        fields.refuse((key,), f"An item of `{key}` is blank", "Remove it")
+    elif names and isinstance(value, list) and len(names) < len(value):
+        fields.warn_key((key,), "ignored-field", f"An item of `{key}` is not text", "ignores it", "Write a tool's name")
+    _report_unknown(fields, key, names)
+    return names
+
+
+def _advise(name: str) -> tuple[str, str | None]:
+    successor = _OBSOLETE.get(name)
+    return (f"`{successor}` does its work", successor) if successor else advise("qwen", name, NAMES)
+
+
+def _report_unknown(fields: Fields, key: str, names: list[str]) -> None:
+    listed = {_TOOL_OF.get(name) for name in names}
+    for tool in unknown_tools(fields, key, _is_known):
+        if tool.name in _OBSOLETE and _OBSOLETE[tool.name] in listed:
+            remedy = f"Remove it, since `{_OBSOLETE[tool.name]}` does its work"
+            fields.report.add("info", tool.fault("unknown-tool", remedy), "drops it")
+        elif key == "tools":
+            fields.report.warn(tool.fault("unknown-tool", *_advise(tool.name)), "drops it")
+        else:
+            fields.report.warn(tool.fault("unrestricted-tools", *_advise(tool.name)), "denies nothing by it")
+
+
+def _is_known(name: str) -> bool:
+    return name in _TOOL_OF or name.strip() in ("*", "") or name.startswith(("mcp__", "omni_", "computer_use__"))
+
+
+def access(fields: Fields, tools: Sequence[str] | None, disallowed: Sequence[str]) -> tuple[Access, ...]:
+    if tools is None and not disallowed:
+        return FULL_ACCESS
+    denied = {_TOOL_OF.get(name, "") for name in disallowed}
+    offered = (set(_KINDS) if tools is None else {_TOOL_OF.get(name, "") for name in tools}) - denied
+    for tool, usual in _EASILY_MISSED.items():
+        if tools is None and tool in offered and denied.issuperset(usual):
+            cause, span = f"`disallowedTools` leaves `{tool}`", fields.span(("disallowedTools",), of_key=True)
+            effect = "still lets the agent " + ("run commands" if _KINDS[tool] == "run" else "write notebooks")
+            fields.report.add("info", Fault("unrestricted-tools", cause, "Add it to the list", span), effect)
+    return access_of(offered, _KINDS)
