@@ -1,0 +1,24 @@
+"""OpenCode 1: definitions of one name merge, any Markdown file is an agent, and one wrong type stops the tool."""
+
+from subagentd.hostkit.host import Host, last_path_wins
+from subagentd.hosts.opencode import config, folders, markdown, merging
+from subagentd.hosts.opencode.keys import KEYS
+from subagentd.hosts.opencode.layers import BUILTINS
+from subagentd.hosts.opencode.tool_names import BY_PURPOSE
+
+HOST = Host(
+    name="opencode",
+    plan=folders.plan,
+    layout=folders.AGENTS_LAYOUT,
+    builtins=tuple(layer.agent(name) for name, layer in BUILTINS.items()),
+    project_markers=(".opencode", *folders.JSON_FILES),
+    keys=KEYS,
+    tools=BY_PURPOSE,
+    parser=markdown.agent_file,
+    place=markdown.place,
+    cli_parser=config.command_line,
+    scope_order=None,
+    path_order=last_path_wins,
+    tie_rule="the order is undefined, and subagentd assumes that the last path wins",
+    combine=merging.combine,
+)

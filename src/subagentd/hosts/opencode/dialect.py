@@ -1,0 +1,145 @@
+"""How OpenCode reads frontmatter. Invalid YAML is repaired once; after that the file is skipped, or loads bare.
+
+What the keys mean is left to `values`.
+"""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from subagentd.formats import frontmatter, json_data, json_spans
+from subagentd.formats.document import Document, Fault, Span
+from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences
+from subagentd.formats.text import bare_returns, line_span
+from subagentd.formats.yaml import pitfalls
+from subagentd.formats.yaml.loader import Failure
+from subagentd.hostkit.markdown import FIRST_LINE_ONLY, check_pitfalls, explain_failure
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.vocabulary import VOCABULARY
+from subagentd.hosts.opencode import yaml_repair
+from subagentd.hosts.opencode.scalars import FLAVOUR
+
+_OPENING = re.compile(r"---(?!-)(?P<language>[^\n]*)")
+_USUAL_FENCES = Fences(FIRST_LINE, NEXT_LINE)
+_TOOL_LIMIT = re.compile(r"""^[ \t]{0,9}"?(?:tools|permission)"?[ \t]{0,9}[:=]""", re.MULTILINE)
+_LOADS_BARE = "loads it as an agent with no settings, whose prompt is the whole text"
+_REPAIRS = "has to repair the file, and loses all of its keys if one process reads the same text a second time"
+
+
+class AgentText(Struct, frozen=True):
+    """`document` is None when no key is read. After a refusal it contains what the author meant."""
+
+    document: Document | None
+    prompt: str
+
+
+def read(report: Report, data: bytes) -> AgentText:
+    text = report.text
+    if report.decoded.wide and report.decoded.fault:
+        report.warn(replace(report.decoded.fault, code="no-frontmatter"), _LOADS_BARE)
+        return AgentText(None, data.decode(errors="replace").strip())
+    report.check_encoding(takes_bom=True, replaces_bytes=True)
+    if not (opening := _OPENING.match(text)):
+        return _without_frontmatter(report)
+    closing = text.find("\n---", opening.end())
+    span = opening.end(), len(text) if closing < 0 else closing + 1
+    body = text[span[1] + 3 :].strip()
+    if closing < 0 and "\n" not in text and (endings := bare_returns(text)):
+        report.warn(endings, "reads none of its keys")
+        return AgentText(None, "")
+    language = opening["language"].strip()
+    if language.lower() not in ("", "yaml", "yml"):
+        result = _load_json(text, span) if language == "json" else _unknown_language(text)
+        return _bare(report, [result], span) if isinstance(result, Fault) else AgentText(result, body)
+    loaded = yaml_repair.load(text, span)
+    if isinstance(loaded, Failure):
+        return _after_failure(report, span, loaded, body)
+    if closing < 0:
+        report.warn(_unclosed(text), "takes all of the file for frontmatter, and the prompt is empty")
+    if cut := pitfalls.cut_by_line_break(text, span, loaded, VOCABULARY):
+        report.warn(cut, FIRST_LINE_ONLY)
+    check_pitfalls(report, loaded, unique_keys=True)
+    return AgentText(loaded, body)
+
+
+def _load_json(text: str, span: Span) -> Document | Fault:
+    source = " " * span[0] + text[slice(*span)]  # padded, so that offsets are those of the file
+    data = json_data.load(source, dict[str, Any]) if source.strip() else {}
+    if isinstance(data, Fault):
+        return data
+    document = json_spans.scan(source, data)
+    return document if isinstance(document, Fault) else replace(document, data=data)
+
+
+def _unknown_language(text: str) -> Fault:
+    cause = "The text after the opening `---` is taken for the name of a language, and is not `yaml` or `json`"
+    return Fault("syntax", cause, "Put `---` on a line of its own", line_span(text, 0))
+
+
+def _unclosed(text: str) -> Fault:
+    remedy = "Add one below the last key, at the left margin"
+    return Fault("no-frontmatter", "The frontmatter has no closing `---`", remedy, line_span(text, 0))
+
+
+def _without_frontmatter(report: Report) -> AgentText:
+    parts = frontmatter.split(report.text, _USUAL_FENCES)
+    assert parts.fault, "the usual fences open no file that OpenCode's do not"
+    remedy = "If it is not an agent, move it out of this folder. Otherwise start it with frontmatter"
+    return _bare(report, [replace(parts.fault, remedy=remedy) if parts.is_note else parts.fault], parts.yaml)
+
+
+def _after_failure(report: Report, span: Span, failure: Failure, body: str) -> AgentText:
+    text = report.text
+    if failure.fault.code == "too-large":
+        return _bare(report, [failure.fault], span)
+    meant, faults = explain_failure(report, FLAVOUR, span, failure)
+    if span[1] == len(text):
+        faults = [_unclosed(text)]
+    if _is_no_map(failure):
+        for fault in faults:
+            report.warn(fault, "reads no keys from it")
+        _check_lost_limit(report, span)
+        return AgentText(None, body)
+    if split := yaml_repair.load_with_split_lines(text, span):
+        for fault in faults:
+            report.warn(replace(fault, code="truncated-value"), "ends the value early, and reads the rest as keys")
+        return AgentText(split, body)
+    repaired = None if report.decoded.bom else yaml_repair.repair(text, span)
+    if repaired is None:
+        return _bare(report, faults, span)
+    if isinstance(repaired, Failure):
+        for fault in faults:
+            report.refuse(fault)
+        return AgentText(meant, body)
+    cut = pitfalls.cut_by_line_break(text, span, repaired, VOCABULARY)
+    for fault in faults:
+        if cut and fault.span == cut.span:
+            report.warn(replace(fault, code="truncated-value"), FIRST_LINE_ONLY)
+        else:
+            report.add("info", replace(fault, code="not-portable"), _REPAIRS)
+    check_pitfalls(report, repaired, unique_keys=True)
+    return AgentText(repaired, body)
+
+
+def _is_no_map(failure: Failure) -> bool:
+    return failure.fault.cause.endswith("not a map of keys")
+
+
+def _bare(report: Report, faults: list[Fault], keys: Span | None) -> AgentText:
+    for fault in faults:
+        if fault.code == "too-large":
+            report.refuse(fault)
+        else:
+            report.warn(fault, _LOADS_BARE)
+    if keys and not report.refused:
+        _check_lost_limit(report, keys)
+    return AgentText(None, report.text.strip())
+
+
+def _check_lost_limit(report: Report, keys: Span) -> None:
+    if limit := _TOOL_LIMIT.search(report.text, *keys):
+        cause = "This limit is in frontmatter that cannot be read"
+        fault = Fault("unrestricted-tools", cause, "Fix the frontmatter", line_span(report.text, limit.end() - 1))
+        report.warn(fault, "does not apply it")

@@ -1,0 +1,114 @@
+"""Where OpenCode looks. Every JSON file and every folder is a rank of its own, and rank does not follow scope."""
+
+import os
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from subagentd.hostkit import git
+from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.result import ParseResult
+from subagentd.hostkit.sources import Layout, Source
+from subagentd.hostkit.spec import normal_path
+from subagentd.hosts.opencode import markdown, placeholders
+from subagentd.hosts.opencode.config import read_config
+from subagentd.hosts.opencode.values import DOES_NOT_START
+
+AGENTS_LAYOUT = Layout(".md", "nested")
+_MODES_LAYOUT = Layout(".md", "flat")
+JSON_FILES = ("opencode.jsonc", "opencode.json")
+
+
+class _Place(Struct, frozen=True):
+    """A JSON file, or a folder that contains the Markdown folders."""
+
+    path: str
+    scope: str
+    is_json: bool = True
+
+
+def plan(planner: Planner) -> None:
+    lineage = git.lineage(planner.reader, planner.spec.workspace)
+    # Outside git, the folders above a checked repository belong to the machine.
+    walk = lineage.folders[:1] if planner.spec.repository and not lineage.root else lineage.folders
+    managed = _json_in(planner.system_folder("/etc/opencode", "/Library/Application Support/opencode"), "managed")
+    places = _places(planner, walk)
+
+    # Every source is made before any file is read. So a saved JSON file moves no rank, and no folder is scanned again.
+    files = [place for place in (*managed, *places) if place.is_json]
+    mode_sources = [planner.source(None, place.scope) for place in files]
+    agent_sources = [planner.source(None, place.scope) for place in managed]
+    planner.cli_agents()
+    for place in places:
+        if place.is_json:
+            agent_sources.append(planner.source(None, place.scope))
+        else:
+            _plan_markdown(planner, place)
+    for place, modes, agents in zip(files, mode_sources, agent_sources, strict=True):
+        if planner.wants(place.scope):
+            _plan_json(planner, place, modes, agents, walk[-1] if planner.spec.repository and walk else None)
+
+
+def _places(planner: Planner, walk: list[str]) -> list[_Place]:
+    """All that ranks below the command line, best first."""
+    spec = planner.spec
+    config = normal_path(spec.folder("XDG_CONFIG_HOME", ".config"), "opencode")
+    home, extra = normal_path(spec.home, ".opencode"), spec.variable("OPENCODE_CONFIG_DIR")
+    planner.own_folder(config, "user")
+    planner.own_folder(home, "user")
+    on_walk = [normal_path(folder, ".opencode") for folder in walk]
+    if not planner.wants("user"):
+        on_walk[1:] = [folder for folder in on_walk[1:] if _identity(planner, folder) != _identity(planner, home)]
+    project_json = [place for folder in walk for place in _json_in(folder, "project")]
+    if any(map(planner.reader.is_folder, on_walk)) or any(planner.reader.exists(one.path) for one in project_json):
+        planner.mark_in_use()
+    if (spec.raw_variable("OPENCODE_DISABLE_PROJECT_CONFIG") or "").lower() in ("1", "true"):
+        on_walk, project_json = [], []
+
+    weakest_first = [(config, "user"), *((folder, "project") for folder in on_walk), (home, "user")]
+    folders: dict[str, tuple[str, str]] = {}
+    for folder, scope in (*weakest_first, *([(extra, "user")] if extra else ())):
+        if planner.wants(scope):
+            folders.setdefault(_identity(planner, folder), (folder, scope))
+    places: list[_Place] = []
+    for folder, scope in reversed(folders.values()):
+        places.append(_Place(folder, scope, is_json=False))
+        if folder != config or extra == config:
+            places += _json_in(folder, scope)
+    named = [_Place(file, "user")] if (file := spec.variable("OPENCODE_CONFIG")) else []
+    return [*places, *project_json, *named, *_json_in(config, "user", (*JSON_FILES, "config.json"))]
+
+
+def _identity(planner: Planner, folder: str) -> str:
+    """OpenCode walks real folders, but a `.opencode` that links to another is still a place of its own."""
+    parent, name = os.path.split(folder)
+    return os.path.join(planner.reader.real(parent), name)
+
+
+def _json_in(folder: str, scope: str, names: tuple[str, ...] = JSON_FILES) -> list[_Place]:
+    return [_Place(normal_path(folder, name), scope) for name in names]
+
+
+def _plan_markdown(planner: Planner, place: _Place) -> None:
+    for name in ("modes", "mode"):
+        folder, rank = normal_path(place.path, name), f"modes of {place.path}"
+        planner.folder(folder, place.scope, rank=rank, layout=_MODES_LAYOUT, parser=markdown.mode_file)
+    for name in ("agents", "agent"):
+        planner.folder(normal_path(place.path, name), place.scope, rank=f"agents of {place.path}")
+
+
+def _plan_json(planner: Planner, place: _Place, modes: Source, agents: Source, repository: str | None) -> None:
+    config = planner.settings(place.path, place.scope, read_config)
+    if config is None:
+        return
+    missing = placeholders.missing_files(planner, place.path, config.references, repository)
+    is_refused = config.is_refused or bool(missing)
+    planner.report(place.path, place.scope, *missing, *([DOES_NOT_START] if missing and not config.is_refused else ()))
+    for source, entries in ((modes, config.modes), (agents, config.agents)):
+        for entry in entries:
+            # One file can give a name at several ranks. With a part for each, all of them are merged.
+            planner.define(source, _refused(entry) if is_refused else entry, place.path, part=source.order)
+
+
+def _refused(entry: ParseResult) -> ParseResult:
+    return replace(entry, agent=None, details=None)

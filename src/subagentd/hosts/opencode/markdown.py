@@ -1,0 +1,64 @@
+"""What OpenCode makes of one Markdown file, in an agents folder or in a modes folder."""
+
+from msgspec.structs import replace
+
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.result import NO_PROMPT, ParseResult, named, with_diagnostics
+from subagentd.hostkit.sources import Location
+from subagentd.hosts.opencode import dialect, values
+from subagentd.hosts.opencode.keys import KEYS
+from subagentd.hosts.opencode.layers import Layer
+
+
+def agent_file(data: bytes) -> ParseResult:
+    return _parse(data, is_mode=False)
+
+
+def mode_file(data: bytes) -> ParseResult:
+    return _parse(data, is_mode=True)
+
+
+def _parse(data: bytes, *, is_mode: bool) -> ParseResult:
+    """The result has no name if the path is to give it."""
+    report = Report("opencode", data)
+    text = dialect.read(report, data)
+    is_skipped, stops = report.refused, False
+    layer, name = Layer({}), None
+    if text.document:
+        fields = Fields(report, text.document, KEYS)
+        report.refused = False
+        layer = values.read_layer(fields, is_json=False, is_mode=is_mode)
+        stops = report.refused and not is_mode
+        stops |= not values.check_name(fields)
+        name = _name(fields)
+        if "prompt" in fields.data:
+            cause, remedy = "The text below the frontmatter is the prompt", "Move this text there"
+            fields.warn_key(("prompt",), "ignored-field", cause, "ignores `prompt`", remedy)
+    elif is_mode:
+        layer = Layer({"mode": "primary"})
+    if is_skipped:
+        report.refused = True
+        if stops:  # with its syntax fixed, the file would no longer be skipped, and would stop the tool
+            report.faults = [
+                (severity, replace(fault, fix=None) if fault.code == "syntax" else fault, effect)
+                for severity, fault, effect in report.faults
+            ]
+    parsed = report.result(layer.agent(name or ""), text.prompt, layer)
+    parsed = replace(parsed, name=name, is_bare=text.document is None)
+    return with_diagnostics(parsed, values.DOES_NOT_START) if stops and not is_skipped else parsed
+
+
+def _name(fields: Fields) -> str | None:
+    name = fields.data.get("name")
+    if name is None and "name" in fields.data:
+        fields.warn_key(("name",), "invalid-field", "`name` is empty", "calls the agent `null`", "Remove it, or set it")
+        return "null"
+    return name if isinstance(name, str) else None
+
+
+def place(at: Location, parsed: ParseResult) -> ParseResult:
+    if parsed.is_bare and not at.real_path.lower().endswith(".md"):
+        # A link can make any secret load bare. Its text must not reach a better definition by merging.
+        parsed = replace(parsed, prompt=NO_PROMPT)
+    return parsed if parsed.name is not None else named(parsed, "/".join(at.steps).removesuffix(".md"))

@@ -1,0 +1,75 @@
+"""The key `agents`, which is OpenCode 2's spelling. Version 1 converts a few of its fields, and drops the rest."""
+
+import re
+from typing import Any
+
+from subagentd.formats.document import cite, excerpt
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.vocabulary import VOCABULARY
+from subagentd.hosts.opencode import values
+from subagentd.hosts.opencode.placeholders import has_placeholder
+from subagentd.hosts.opencode.refusals import refuse
+
+_MODEL = re.compile(r"(?P<model>[^/#]+/[^#]+)(?:#(?P<variant>[^#]+))?")
+_RENAMED = {"system": "prompt", "disabled": "disable"}
+
+
+def _check_color(fields: Fields, key: str, value: Any) -> None:
+    if not (isinstance(value, str) and values.HEX_COLOR.fullmatch(value)):
+        refuse(fields, (key,), "Under `agents`, `color` takes only a hexadecimal colour", "Write it as `#rrggbb`")
+
+
+_CHECKS: dict[str, values.Check] = {
+    "description": values.check_text,
+    "system": values.check_text,
+    "mode": values.check_mode,
+    "hidden": values.check_flag,
+    "disabled": values.check_flag,
+    "steps": values.check_count,
+    "color": _check_color,
+    "request": values.check_map,
+}
+
+
+def converted(fields: Fields) -> dict[str, Any]:
+    """The entry in the spelling of `agent`. A wrong value refuses it."""
+    entry: dict[str, Any] = {}
+    for key, value in fields.data.items():
+        if key == "model":
+            entry |= _model(fields, value)
+        elif check := _CHECKS.get(key):
+            if not has_placeholder(value):
+                check(fields, key, value)
+            entry |= _options(fields, value) if key == "request" else {_RENAMED.get(key, key): value}
+        else:
+            _lose(fields, (key,), cite(key) if key == "prompt" or key in VOCABULARY.keys else excerpt(key))
+    return entry
+
+
+def _model(fields: Fields, value: Any) -> dict[str, Any]:
+    if has_placeholder(value):
+        return {"model": value}
+    if isinstance(value, str) and (parts := _MODEL.fullmatch(value)):
+        return {key: part for key, part in parts.groupdict().items() if part}
+    if isinstance(value, dict):
+        provider, model, variant = value.get("providerID"), value.get("model"), value.get("variant", "")
+        if all(isinstance(part, str) for part in (provider, model, variant)):
+            return {"model": f"{provider}/{model}"} | ({"variant": variant} if variant else {})
+    remedy = "Write `provider/model`, or an object with `providerID` and `model`"
+    refuse(fields, ("model",), "`model` does not name a provider and a model", remedy)
+    return {}
+
+
+def _options(fields: Fields, request: Any) -> dict[str, Any]:
+    if not isinstance(request, dict):
+        return {}
+    if lost := next((key for key in request if key != "body"), None):
+        _lose(fields, ("request", lost), "This part of `request`")
+    if not isinstance(body := request.get("body", {}), dict):
+        refuse(fields, ("request", "body"), "`request.body` is not an object", "Make it one")
+    return {"options": body}
+
+
+def _lose(fields: Fields, path: tuple[str, ...], subject: str) -> None:
+    cause = f"{subject} is not among the keys that are read under `agents`, the spelling of OpenCode 2"
+    fields.warn_key(path, "ignored-field", cause, "ignores it", "Move the entry to `agent`, or remove the key")
