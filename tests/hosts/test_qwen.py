@@ -178,7 +178,7 @@ def test_an_agent_plugin_gives_no_agents(scan):
 @pytest.mark.parametrize("description", ["Finds files", BROKEN])
 def test_auth_in_a_copied_file_is_not_served(scan, description):
     lines = f"auth:\n  key: {SECRET}\nmcp_servers:\n  db:\n    auth:\n      client_secret: {SECRET}"
-    view = scan("qwen", {OURS: agent("aa", description, lines)})
+    view = scan("qwen", {OURS: agent("aa", description, lines), MINE: f"---\nauth:\n  name: {SECRET}\n---\n"})
     assert list(view.agents) == ["aa"]
     assert SECRET.encode() not in msgspec.json.encode(view.listing)
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, cite
 from subagentd.formats.plain import kind_of, plain
 from subagentd.hostkit.access import FULL_ACCESS, access_of
-from subagentd.hostkit.credentials import has_credentials
+from subagentd.hostkit.credentials import concealed, has_credentials
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.report import Report
@@ -57,7 +57,6 @@ def markdown(data: bytes) -> ParseResult:
     report = Report("gemini", data)
     markdown_file = read_markdown(report, DIALECT)
     document = markdown_file.document
-    is_secret = has_credentials(report.text, DIALECT.fences)
     if document is None or not (document.data or document.whole):
         parsed = report.result()
     elif isinstance(document.data.get(LIST_KEY), list):
@@ -70,11 +69,7 @@ def markdown(data: bytes) -> ParseResult:
         if report.decoded.fault:  # the host hashes the decoded text
             data = codecs.BOM_UTF8 * report.decoded.bom + report.text.encode()
         parsed = report.result(agent, markdown_file.body, Identity(hashlib.sha256(data).hexdigest(), False))
-    if not is_secret:
-        return parsed
-    is_guessed = not parsed.agent and not (document and document.data.get("name"))  # it may be `auth.name`
-    more = tuple(replace(one, has_credentials=True) for one in parsed.more)
-    return replace(parsed, has_credentials=True, more=more, name=None if is_guessed else parsed.name)
+    return concealed(parsed, document) if has_credentials(report.text, DIALECT.fences) else parsed
 
 
 def _is_remote(data: dict[str, Any]) -> bool:

@@ -2,13 +2,11 @@
 
 import re
 
-from msgspec.structs import replace
-
 from subagentd.formats.document import Fault, Replacement, cite
 from subagentd.formats.plain import kind_of
-from subagentd.hostkit.credentials import has_credentials, without_auth
+from subagentd.hostkit.credentials import concealed, has_credentials, without_auth
 from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.markdown import read_markdown
+from subagentd.hostkit.markdown import MarkdownFile, read_markdown
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.vocabulary import VOCABULARY, foreign_key
@@ -28,12 +26,12 @@ _KEPT_IN_EXTRA = ("approvalMode", "permissionMode", "modelConfig", "runConfig", 
 
 def markdown(data: bytes) -> ParseResult:
     report = Report("qwen", data)
-    parsed = _read(report)
-    return replace(parsed, has_credentials=True) if has_credentials(report.text, DIALECT.fences) else parsed
-
-
-def _read(report: Report) -> ParseResult:
     markdown_file = read_markdown(report, DIALECT)
+    parsed = _read(report, markdown_file)
+    return concealed(parsed, markdown_file.document) if has_credentials(report.text, DIALECT.fences) else parsed
+
+
+def _read(report: Report, markdown_file: MarkdownFile) -> ParseResult:
     if markdown_file.document is None:
         return report.result()
     fields = Fields(report, markdown_file.document, KEYS)
