@@ -26,10 +26,15 @@ export function fileRows(view: ToolView, folder: string | undefined, merges = fa
     sorted(copies.get(winner.id)?.map((copy) => copyRow(copy, attached.get(copy) ?? [], merges, folder)) ?? []);
   const row = (winner: Definition) => agentRow(winner, attached.get(winner) ?? [], stopped, folder, copyRows(winner));
   return {
-    problems: sorted(byAgent(loose).map((group) => problemRow(group, folder))),
+    problems: problemRows(loose, folder),
     agents: sorted(winners.filter((one) => one.scope !== "builtin").map(row)),
     builtIns: sorted(winners.filter((one) => one.scope === "builtin").map(row)),
   };
+}
+
+/** For diagnostics that belong to no definition. */
+export function problemRows(diagnostics: Diagnostic[], folder: string | undefined): Row[] {
+  return sorted(byAgent(diagnostics).map((group) => problemRow(group, folder)));
 }
 
 /** An agent that can run commands can write through them, so only `read` alone is "read-only". */

@@ -1,8 +1,8 @@
 // One workspace folder: where each tool looks, and a subscription to the own view of each tool in use.
 
 import { isDeepStrictEqual } from "node:util";
-import { Agents, type Connection, type Sources } from "../../node/subagentd.mjs";
-import type { FolderState, ToolState } from "./state.js";
+import { Agents, type Connection, type Diagnostic, type Sources } from "../../node/subagentd.mjs";
+import { diagnosticsOf, type FolderState, type ToolState } from "./state.js";
 
 export type FolderName = Pick<FolderState, "name" | "path">;
 
@@ -16,7 +16,7 @@ export class Folder implements FolderState {
   readonly path: string | undefined;
   readonly #connection: Connection;
   readonly #changed: () => void;
-  /** The merged view is not shown. Its events are the first sign that another tool has come into use. */
+  /** The merged view's agents are not shown. Its events are the first sign that another tool has come into use. */
   readonly #merged: Subscription;
   readonly #byHost = new Map<string, Subscription>();
   #sources: Sources["hosts"] = {};
@@ -34,6 +34,10 @@ export class Folder implements FolderState {
 
   get error(): string | undefined {
     return this.#merged.error;
+  }
+
+  get diagnostics(): Diagnostic[] {
+    return diagnosticsOf(this.#merged.agents).filter(({ host }) => host === "all");
   }
 
   get tools(): ToolState[] {

@@ -2,9 +2,9 @@
 
 import { basename } from "node:path";
 import type { Diagnostic } from "../../node/subagentd.mjs";
-import { fileRows } from "./agentRows.js";
+import { fileRows, problemRows } from "./agentRows.js";
 import { grouped, type Row, sorted } from "./rows.js";
-import { diagnosticsOf, isProblem, loadsNothing, plural, shortPath, stopsTool } from "./state.js";
+import { diagnosticsOf, isBelow, isProblem, loadsNothing, plural, shortPath, stopsTool } from "./state.js";
 import type { FolderState, ToolState } from "./state.js";
 
 const LOADING: Row = { key: "loading", label: "Loading…", icon: "loading~spin" };
@@ -34,13 +34,24 @@ function errorRow(message: string): Row {
   return { key: "error", label: message, tooltip: [message], icon: "error", tone: "error" };
 }
 
-function folderRows({ path, tools, error }: FolderState): Row[] {
+function folderRows({ path, tools, diagnostics, error }: FolderState): Row[] {
   if (error) return [errorRow(error)];
   if (tools.length === 0) return [LOADING];
+  const shared = problemRows(diagnostics.filter(isProblem), path);
   const inUse = tools.filter((tool) => tool.sources.in_use);
-  if (inUse.length > 0) return inUse.map((tool) => toolRow(tool, path));
+  return [
+    ...shared,
+    ...(inUse.length > 0 ? inUse.map((tool) => toolRow(tool, path, shared)) : [unusedRow(tools, path)]),
+  ];
+}
+
+function emptyRow(children: Row[]): Row {
+  return { key: "empty", label: "No agents yet. They go in:", icon: "info", children };
+}
+
+function unusedRow(tools: ToolState[], folder: string | undefined): Row {
   const children = tools.map((tool) => {
-    const places = placeRows(tool, path);
+    const places = placeRows(tool, folder);
     return {
       key: tool.name,
       label: tool.title,
@@ -49,20 +60,19 @@ function folderRows({ path, tools, error }: FolderState): Row[] {
       collapsed: true,
     };
   });
-  return [{ key: "empty", label: "No agents yet. They go in:", icon: "info", children }];
+  return emptyRow(children);
 }
 
-function toolRow(tool: ToolState, folder: string | undefined): Row {
+/** `shared` are the rows that the folder already shows. */
+function toolRow(tool: ToolState, folder: string | undefined, shared: Row[]): Row {
   const row: Row = { key: tool.name, label: tool.title, tooltip: [evidenceText(tool)], icon: "tools" };
   if (!tool.view) return { ...row, children: [tool.error ? errorRow(tool.error) : LOADING] };
 
   const { problems, agents, builtIns } = fileRows(tool.view, folder, tool.host?.merges);
+  const own = problems.filter(({ key }) => !shared.some((other) => other.key === key));
   const fatal = fatalRows(tool, folder);
-  const children = [...grouped(fatal, "fatal errors"), ...grouped(problems, "problems"), ...grouped(agents, "agents")];
-  if (children.length === 0) {
-    const places = placeRows(tool, folder);
-    children.push({ key: "empty", label: "No agents yet. They go in:", icon: "info", children: places });
-  }
+  const children = [...grouped(fatal, "fatal errors"), ...grouped(own, "problems"), ...grouped(agents, "agents")];
+  if (children.length === 0) children.push(emptyRow(placeRows(tool, folder)));
   if (builtIns.length > 0) {
     const description = plural(builtIns.length, "agent");
     children.push({
@@ -109,13 +119,17 @@ function fatalRows(tool: ToolState, folder: string | undefined): Row[] {
   return sorted(rows);
 }
 
-/** Where a person can put an agent for this tool, best ranked first. */
+/** Where a person can put an agent for this tool. The workspace's `agents` folder is first, whatever its rank. */
 function placeRows({ sources }: ToolState, folder: string | undefined): Row[] {
   const places = sources.searched.filter(
     ({ path, scope }) => (scope === "project" || scope === "user") && !sources.settings?.includes(path),
   );
-  const rows = places.map(({ path, scope }): Row => {
-    return { key: path, label: shortPath(path, folder), description: scope, tooltip: [path], icon: "folder" };
-  });
+  const fit = ({ path }: { path: string }) =>
+    (folder && isBelow(path, folder) ? 2 : 0) + (basename(path) === "agents" ? 1 : 0);
+  const rows = places
+    .sort((a, b) => fit(b) - fit(a))
+    .map(({ path, scope }): Row => {
+      return { key: path, label: shortPath(path, folder), description: scope, tooltip: [path], icon: "folder" };
+    });
   return [...new Map(rows.map((row) => [row.key, row])).values()];
 }

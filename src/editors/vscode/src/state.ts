@@ -21,6 +21,8 @@ export interface FolderState {
   path: string | undefined;
   /** Every tool that the daemon knows, in use or not. Empty until it has answered. */
   tools: ToolState[];
+  /** Those that are no tool's own, such as a mistake in `.subagentd.toml`. Each tool's view repeats them. */
+  diagnostics: Diagnostic[];
   error?: string | undefined;
 }
 
@@ -56,7 +58,10 @@ export function loadedAgents(tool: ToolState): Definition[] {
 /** An agent or a problem that several tools or folders share counts once. */
 export function count(folders: FolderState[]): Counts {
   const tools = folders.flatMap((folder) => folder.tools);
-  const problems = tools.flatMap((tool) => diagnosticsOf(tool.view).filter(isProblem));
+  const problems = [
+    ...folders.flatMap((folder) => folder.diagnostics),
+    ...tools.flatMap((tool) => diagnosticsOf(tool.view)),
+  ].filter(isProblem);
   const distinct = (severity: string) =>
     new Set(
       problems

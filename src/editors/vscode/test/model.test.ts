@@ -112,6 +112,22 @@ test("with no agents it says where they go", () => {
   ]);
 });
 
+test("the place suggested first is the workspace's agents folder", () => {
+  const searched = ["/user/agents", "/ws/.tool/modes", AGENTS].map((path) => ({
+    path,
+    scope: "project",
+    exists: false,
+  }));
+  assert.equal(outlineOf({ ...tool([]), sources: { in_use: false, searched } })[1], "  Tool | .tool/agents");
+});
+
+test("a mistake that is no tool's own is shown and counted once", () => {
+  const mistake = diagnostic("", "error", "syntax", { path: "/ws/.subagentd.toml", name: null });
+  const state = { ...folder(tool([definition("a")], [mistake])), diagnostics: [{ ...mistake, host: "all" }] };
+  const rows = [".subagentd.toml | not loaded · About syntax", "Tool | 1 agent", "  a | project"];
+  assert.deepEqual([outline(buildRows([state])), count([state]).errors], [rows, 1]);
+});
+
 test("each folder has its own tools or its own error, and a shared agent counts once", () => {
   const state = tool([definition("a")]);
   const folders = [folder(state), folder(state, "/other"), { ...folder(state, "/gone"), error: "No such folder" }];

@@ -34,5 +34,5 @@ export function tool(definitions: Definition[], diagnostics: Diagnostic[] = []):
 }
 
 export function folder(state: ToolState, path = "/ws"): FolderState {
-  return { name: basename(path), path, tools: [state] };
+  return { name: basename(path), path, tools: [state], diagnostics: [] };
 }
