@@ -15,6 +15,7 @@ from subagentd import limits
 from subagentd.formats.document import Document, Fault, KeyPath, Span, excerpt, too_deep, too_many_nodes
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span
+from subagentd.formats.yaml import complaints
 from subagentd.formats.yaml.quoting import unindented_quote
 from subagentd.formats.yaml.scalars import ScalarError, ScalarReader, read_1_1, read_1_2
 
@@ -29,24 +30,6 @@ _HIDE_BREAKS, _SHOW_BREAKS = str.maketrans(_OLD_BREAKS, _STAND_INS), str.maketra
 _HIDE_CONTROLS = {code: 0x10F000 + code % 0x100 for code in (*range(0xA0), 0xFFFE) if _UNPRINTABLE.match(chr(code))}
 _SHOW_CONTROLS = {stand_in: code for code, stand_in in _HIDE_CONTROLS.items()}
 _COLLECTION_TAGS = {None, "!", *(f"tag:yaml.org,2002:{tag}" for tag in ("map", "seq", "set", "omap", "pairs"))}
-
-# A fragment of the parser's complaint, then the cause and the remedy in our words.
-_COMPLAINTS = (
-    ("mapping values are not allowed", "A colon here would start a key in the middle of a value", "Quote the value"),
-    ("could not find expected ':'", "This line is not `key: value`", "Make it one, or indent it under its key"),
-    ("escape", "A backslash inside double quotes starts an escape that does not exist", "Use single quotes"),
-    ("quoted scalar", "A quote is never closed", "Close it"),
-    ("flow sequence", "A `[` list is not closed, or lacks a comma", "Close it with `]`"),
-    ("flow mapping", "A `{` map is not closed, or lacks a comma", "Close it with `}`"),
-    ("flow node", "A `[` list or `{` map is not closed", "Close it"),
-    ("cannot start any token", "An unquoted value cannot start with this character", "Quote the value"),
-    ("alias", "A value that starts with `*` is read as an alias", "Quote the value"),
-    ("anchor", "A value that starts with `&` is read as an anchor", "Quote the value"),
-    ("tag", "A value that starts with `!` is read as a tag", "Quote the value"),
-    ("block scalar", "Text follows `|` or `>` on the same line", "Start the text on the next line, indented"),
-    ("sequence entries are not allowed", "A list starts on the line of its key", "Start it on the next line"),
-)
-_MISALIGNED = ("This does not line up with the keys or items around it", "Indent it like its neighbours")
 
 
 class Flavour(Struct, frozen=True):
@@ -109,22 +92,11 @@ def load(text: str, span: Span, flavour: Flavour) -> Document | Failure:
     except _RefusedError as refused:
         return refused.failure
     except yaml.MarkedYAMLError as error:
-        return Failure(_translate(error, text, span))
+        return Failure(complaints.translate(error, text, span))
     except (ValueError, OverflowError):  # the Python scanner, on an escape beyond Unicode
         return Failure(
             Fault("syntax", "An escape names no character", "Use single quotes", line_span(text, start)), True
         )
-
-
-def _translate(error: yaml.MarkedYAMLError, text: str, span: Span) -> Fault:
-    complaint = f"{error.context} {error.problem}"
-    cause, remedy = next((words for fragment, *words in _COMPLAINTS if fragment in complaint), _MISALIGNED)
-    opened_earlier = any(words in complaint for words in ("flow seq", "flow map", "quoted scalar", "simple key"))
-    mark = (error.context_mark if opened_earlier else None) or error.problem_mark
-    at = max(span[0], min(span[0] + (mark.index if mark else 0), span[1] - 1))
-    if "nesting" in complaint:  # libyaml's scanner looks ahead, and can meet its own limit before we meet ours
-        return too_deep((at, at + 1))
-    return Fault("syntax", cause, remedy, (at, max(at, min(line_span(text, at)[1], span[1]))))
 
 
 def _join_surrogates(text: str) -> str:

@@ -114,9 +114,12 @@ class _Finder:
         known = self._planner.settings(known_path, "user", _parse_known)
         if known is None and self._reader.exists(known_path):  # its own error says why
             return
-        installs = self._planner.settings(os.path.join(records, "installed_plugins.json"), "user", _parse_installs)
+        installs_path = os.path.join(records, "installed_plugins.json")
+        installs = self._planner.settings(installs_path, "user", _parse_installs)
+        is_broken = installs is None and self._reader.exists(installs_path)
         for market, plugins in by_marketplace.items():
-            if marketplace := self._open_marketplace(market, (known or {}).get(market), plugins):
+            marketplace = self._open_marketplace(market, (known or {}).get(market), plugins)
+            if marketplace and (marketplace.is_local or not is_broken):
                 for plugin_id, mention in plugins.items():
                     recorded = installs.plugins.get(plugin_id, []) if installs else []
                     self._add(plugin_id, mention, marketplace, recorded if isinstance(recorded, list) else [recorded])

@@ -1,26 +1,12 @@
-"""Read `tools` and `disallowedTools`, and report where they do not do what their author meant."""
-
-import re
-from collections.abc import Iterable, Sequence
-from itertools import islice
+"""Read `tools` and `disallowedTools`. What they grant is decided in `tools`, and explained in `tool_check`."""
 
 from msgspec import Struct
 
-from subagentd.formats.document import Fault, Replacement, Span, excerpt
 from subagentd.formats.plain import kind_of
 from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.spelling import letters, near_miss
-from subagentd.hostkit.vocabulary import foreign_tool
-from subagentd.hosts.claude import names
-from subagentd.hosts.claude.names import VERSION
-from subagentd.hosts.claude.tools import ToolName, Toolset, resolve, split_names
-from subagentd.model import Access, Code, Severity
-
-_GRANT, _DENY = "tools", "disallowedTools"
-_MOST_REPORTED = 20
-_SPELLINGS = (*names.SUGGESTED_TOOLS, *names.TOOL_ALIASES, *names.MAIN_SESSION_TOOLS, *names.RETIRED_TOOLS)
-_OTHER_SEPARATOR = re.compile(r"[\r\n\t;|，、]")
-_WRITE_A_LIST = "Write the names as a list, or with commas between them"
+from subagentd.hosts.claude.tool_check import DENY, GRANT, WRITE_A_LIST, ToolCheck
+from subagentd.hosts.claude.tools import ToolName, resolve, split_names
+from subagentd.model import Access, Code
 
 
 class ToolLimits(Struct, frozen=True):
@@ -38,9 +24,9 @@ def read_tool_limits(fields: Fields, *, memory: bool, plan_mode: bool) -> ToolLi
     denied = [] if star else written_denied
     toolset = resolve(granted, denied, memory=memory, plan_mode=plan_mode)
 
-    check = _Check(fields, toolset)
+    check = ToolCheck(fields, toolset)
     if star:
-        cause = f"`{_DENY}` contains `*`"
+        cause = f"`{DENY}` contains `*`"
         check.add("warning", "unrestricted-tools", star, cause, "ignores the whole list", "Name each tool to deny")
     if granted and not toolset.can_start:
         check.cannot_start(granted, denied)
@@ -55,23 +41,23 @@ def read_tool_limits(fields: Fields, *, memory: bool, plan_mode: bool) -> ToolLi
 
 
 def _read_granted(fields: Fields) -> list[ToolName] | None:
-    if _GRANT not in fields.data:
+    if GRANT not in fields.data:
         return None
-    value = fields.data[_GRANT]
-    granted = _read_names(fields, _GRANT, "invalid-field")
+    value = fields.data[GRANT]
+    granted = _read_names(fields, GRANT, "invalid-field")
     if not granted and not isinstance(value, list):
-        cause = f"`{_GRANT}` is {'empty' if isinstance(value, str) else kind_of(value)}"
+        cause = f"`{GRANT}` is {'empty' if isinstance(value, str) else kind_of(value)}"
         remedy = "List the tools by name, or remove the key to allow every tool"
-        fields.warn_key((_GRANT,), "invalid-field", cause, "gives the agent no tools", remedy)
+        fields.warn_key((GRANT,), "invalid-field", cause, "gives the agent no tools", remedy)
     return None if any(one.written == "*" for one in granted) else granted
 
 
 def _read_denied(fields: Fields) -> list[ToolName]:
-    value = fields.data.get(_DENY)
+    value = fields.data.get(DENY)
     if not isinstance(value, str | list | None):
-        cause = f"`{_DENY}` is {kind_of(value)}"
-        fields.warn_key((_DENY,), "unrestricted-tools", cause, "denies nothing", _WRITE_A_LIST)
-    return _read_names(fields, _DENY, "unrestricted-tools")
+        cause = f"`{DENY}` is {kind_of(value)}"
+        fields.warn_key((DENY,), "unrestricted-tools", cause, "denies nothing", WRITE_A_LIST)
+    return _read_names(fields, DENY, "unrestricted-tools")
 
 
 def _read_names(fields: Fields, key: str, code: Code) -> list[ToolName]:
@@ -86,121 +72,3 @@ def _read_names(fields: Fields, key: str, code: Code) -> list[ToolName]:
     return [
         ToolName.parse(name, (key, at)) for at, item in items if isinstance(item, str) for name in split_names(item)
     ]
-
-
-def _once_each(listed: Iterable[ToolName]) -> list[ToolName]:
-    first: dict[str, ToolName] = {}
-    for one in listed:
-        first.setdefault(one.tool, one)
-    return list(islice(first.values(), _MOST_REPORTED))
-
-
-def _meant(name: ToolName) -> str | None:
-    foreign = foreign_tool(name.tool, "claude")
-    meant = near_miss(name.tool, _SPELLINGS) or (foreign and foreign.equivalent)
-    return names.RETIRED_TOOLS.get(meant, meant) if meant else None
-
-
-def _remedy(name: ToolName) -> str:
-    if _OTHER_SEPARATOR.search(name.tool):
-        return _WRITE_A_LIST
-    if name.tool.startswith("mcp__"):
-        return "Write `mcp__server`, `mcp__server__*` or `mcp__server__tool`"
-    if not (meant := _meant(name)):
-        return "Remove it, or write `mcp__server__tool` if an MCP server provides it"
-    foreign = letters(meant) != letters(name.tool) and foreign_tool(name.tool, "claude")
-    return f"That is {foreign.owner}'s name; write `{meant}`" if foreign else f"Write `{meant}`, if you meant that"
-
-
-class _Check:
-    def __init__(self, fields: Fields, toolset: Toolset) -> None:
-        self._fields = fields
-        self._toolset = toolset
-        self._earlier = [fault.span for level, fault, _ in fields.report.faults if level != "info" and fault.span]
-
-    def add(
-        self, level: Severity, code: Code, name: ToolName, cause: str, effect: str, remedy: str, fix_to: str = ""
-    ) -> None:
-        start, end = whole = self._fields.span(name.path)
-        if any(start < other[1] and other[0] < end for other in self._earlier):  # such as curly quotes around it
-            return
-        span = self._locate(name.written, whole)
-        fix = Replacement(f"Write `{fix_to}`", span, fix_to) if fix_to and span else None
-        self._fields.report.add(level, Fault(code, cause, remedy, span or whole, fix), effect)
-
-    def _locate(self, written: str, within: Span) -> Span | None:
-        pattern = re.compile(rf"(?<![\w(*-]){re.escape(written[:200])}(?![\w(*-])")
-        match = pattern.search(self._fields.report.text, *within)
-        return match.span() if match else None
-
-    def cannot_start(self, granted: Sequence[ToolName], denied: Sequence[ToolName]) -> None:
-        effect = f"{VERSION} lists the agent but refuses to start it"
-        narrowed = {one.tool for one in denied if one.has_specifier}
-        if lost := next((one for one in granted if one.tool in narrowed), None):
-            cause = f"A pattern in `{_DENY}` removes all of {excerpt(lost.tool)}, and no other tool is left"
-            self.add("warning", "cannot-start", lost, cause, effect, "Move it to `permissions.deny` in the settings")
-            return
-        unusable = _once_each(one for one in granted if one.tool not in names.OFFERED_TOOLS) or [granted[0]]
-        first = unusable[0]
-        cause = f"No name in `{_GRANT}` is a tool that this subagent can use"
-        meant = [f"`{tool}`" for tool in dict.fromkeys(map(_meant, unusable)) if tool in names.SUGGESTED_TOOLS]
-        if _OTHER_SEPARATOR.search(first.tool):
-            cause, remedy = f"Only commas and spaces separate the names in `{_GRANT}`", _WRITE_A_LIST
-        elif meant:
-            remedy = f"Write {', '.join(meant)}, if you meant that"
-        else:
-            remedy = "Name tools such as `Read`, write `[]` for none, or remove the key to allow every tool"
-        self.add("warning", "cannot-start", first, cause, effect, remedy)
-
-    def granted(self, granted: Sequence[ToolName]) -> None:
-        left = self._toolset.left
-        # No fix for these: a corrected name would give the agent more than it has.
-        for one in _once_each(one for one in granted if not one.is_known()):
-            cause = f"{excerpt(one.tool)} is not the name of a tool"
-            self.add("warning", "unknown-tool", one, cause, f"{VERSION} drops it", _remedy(one))
-        for one in _once_each(one for one in granted if one.has_specifier and one.tool in left - {"Agent"}):
-            cause = f"The pattern in {excerpt(one.written)} limits nothing in `{_GRANT}`"
-            remedy = "Limit it with `permissions` in the settings, or with a `PreToolUse` hook"
-            self.add("warning", "unrestricted-tools", one, cause, f"{VERSION} grants the whole tool", remedy)
-        self._retired(granted, "unknown-tool", "grants")
-        if left and all(tool.startswith("mcp__") for tool in left):
-            effect = "starts it only where one of their servers is connected"
-            remedy = "Add a built-in tool, if it should always start"
-            self.add("info", "not-portable", granted[0], "The agent has only MCP tools", effect, remedy)
-
-    def denied(self, denied: Sequence[ToolName]) -> None:
-        for one in _once_each(one for one in denied if not one.is_known(denying=True)):
-            meant = _meant(one) or ""
-            fix_to = meant if letters(meant) == letters(one.written) else ""
-            cause = f"{excerpt(one.tool)} is not the name of a tool"
-            self.add("warning", "unrestricted-tools", one, cause, f"{VERSION} denies nothing", _remedy(one), fix_to)
-        plainly = {one.tool for one in denied if not one.has_specifier}
-        narrowed = (one for one in denied if one.tool not in plainly and one.is_known())
-        for one in _once_each(narrowed) if self._toolset.can_start else ():
-            cause = f"The pattern in {excerpt(one.written)} is not applied in `{_DENY}`"
-            remedy = "To deny only those calls, move it to `permissions.deny` in the settings"
-            self.add("warning", "invalid-field", one, cause, f"{VERSION} removes the whole tool", remedy)
-        self._retired(denied, "unrestricted-tools", "denies")
-        if {"Write", "Edit"} <= plainly and "NotebookEdit" in self._toolset.left:
-            write = next(one for one in denied if one.tool == "Write")
-            cause = "`Write` and `Edit` are denied but `NotebookEdit` is not"
-            self.add("info", "unrestricted-tools", write, cause, "lets the agent change notebooks", "Deny it too")
-
-    def _retired(self, listed: Sequence[ToolName], code: Code, verb: str) -> None:
-        """`code` is for a retired name whose loss matters."""
-        retired = _once_each(one for one in listed if one.tool in names.RETIRED_TOOLS)
-        multi_edit = next((one for one in retired if one.tool == "MultiEdit"), None)
-        if multi_edit and all(one.tool != "Edit" for one in listed):
-            retired.remove(multi_edit)
-            cause = "`MultiEdit` is retired and does not stand for `Edit`"
-            self.add("warning", code, multi_edit, cause, f"{VERSION} {verb} nothing for it", "Write `Edit`")
-        if retired:
-            listing = ", ".join(f"`{one.tool}`" for one in retired)
-            cause, them = (f"{listing} are retired", "them") if retired[1:] else (f"{listing} is retired", "it")
-            self.add("info", "unknown-tool", retired[0], cause, f"{VERSION} drops {them}", f"Remove {them}")
-
-    def memory(self, without: Toolset) -> None:
-        if "write" not in without.access:
-            remedy = f"Add them to `{_DENY}`, if the agent must not change files"
-            fault = Fault("unrestricted-tools", "`memory` is set", remedy, self._fields.span(("memory",), of_key=True))
-            self._fields.report.add("info", fault, "adds `Write` and `Edit`, for any file")
