@@ -89,6 +89,8 @@ class ToolCheck:
 
     def granted(self, granted: Sequence[ToolName]) -> None:
         left = self._toolset.left
+        if all(one.written in names.OFFERED_TOOLS for one in granted):  # most files
+            return
         # No fix for these: a corrected name would give the agent more than it has.
         for one in _once_each(one for one in granted if not one.is_known()):
             cause = f"{excerpt(one.tool)} is not the name of a tool"
