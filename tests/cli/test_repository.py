@@ -171,3 +171,8 @@ def test_ignore_patterns_mean_what_they_do_to_git(scratch, files, git, patterns)
     kept = {scratch.workspace / path for path in git("ls-files", "--others", "--exclude-standard").splitlines()}
     gitignore = GitIgnore(str(scratch.workspace))
     assert [path for path in paths if gitignore.ignores(str(path)) == (path in kept)] == []
+
+
+def test_another_programs_manifest_brings_in_no_host(scratch, files):
+    files({".claude/agents/a.md": agent(), "dashboard/plugin.json": {"id": "panel", "name": "A panel"}})
+    assert scratch.run("check", ".").stdout == "No problems in 1 agent file for Claude Code.\n"

@@ -167,3 +167,9 @@ def test_watch_sums_up_a_large_change(scratch):
         summary, added, error = read_until("missing-field")
     assert (summary, added[:17]) == ("Changes to 41 files; now 1 error.", "40 added: a0, a1,")
     assert error.startswith(".claude/agents/broken.md:")
+
+
+def test_a_verdict_from_documentation_says_so(scratch):
+    scratch.write("ws/.cursor/agents/a.md", agent(extra="raedonly: true"))
+    for words in ("list", "show a", "explain a", "check", "check .", "check --format github", "check --format sarif"):
+        assert "documentation only" in scratch.run(*words.split()).stdout, words

@@ -1,4 +1,4 @@
-"""`explain`: for each host the winner, each loser and why, and the files that were meant to be in the running."""
+"""`explain`: for each host the winner, each loser and why, and the diagnostics of files meant to have that name."""
 
 import os
 
@@ -52,12 +52,14 @@ def explain(view: ViewState, params: ExplainParams) -> Explanation:
 
 
 def _matching_names(host: Host, items: list[Found], name: str) -> list[str]:
+    """The exact name; else those that the host would match; else those of plugins' agents, less their prefix."""
     agents = [found.parsed.agent for found in items if found.parsed.agent]
-    if not host.loose_names or any(agent.name == name for agent in agents):
+    if any(agent.name == name for agent in agents):
         return [name]
-    wanted = name.lower()
+    wanted = name.lower() if host.loose_names else None
     loose = {agent.name for agent in agents if wanted in map(str.lower, (agent.name, *agent.aliases))}
-    return sorted(loose) or [name]
+    prefixed = {one.name for one in items if one.source.plugin and one.name and one.name.endswith(f":{name}")}
+    return sorted(loose or prefixed) or [name]
 
 
 def _was_meant(found: Found, name: str) -> bool:

@@ -130,7 +130,7 @@ def _check_repository(paths: Sequence[str], view: View) -> Outcome:
         advice = "For a bare folder of agents, name it and its tool: `subagentd check FOLDER --host HOST`."
     else:
         advice = "To check a whole repository, try `subagentd check .`, and add --host for a bare folder of agents."
-    return Outcome(diagnostics=scan.diagnostics(), files=scan.files(), hosts=scan.hosts, root=scan.root, advice=advice)
+    return Outcome(diagnostics=scan.diagnostics(), files=scan.files, hosts=scan.hosts, root=scan.root, advice=advice)
 
 
 def _print(outcome: Outcome, form: str, *, verbose: bool, just_fixed: bool) -> None:

@@ -1,4 +1,4 @@
-"""The questions that `explain` asks to find what a person meant. `verdicts` prints the answers."""
+"""The queries behind `explain`: the subject, its namesakes and its own package. `verdicts` prints the answers."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from subagentd.client.calls import View
 from subagentd.client.queries import Queries
 from subagentd.model import Definition, Diagnostic, encodable
-from subagentd.protocol.messages import Explanation, HostExplanation
+from subagentd.protocol.messages import Explanation
 
 
 class Inquiry:
@@ -20,17 +20,10 @@ class Inquiry:
         exists = os.path.lexists(subject)
         self.is_path = ("." in subject and exists) or ("/" in subject and (exists or not self._is_a_name()))
         self.explanation = source.explain(path=subject, **view) if self.is_path else source.explain(subject, **view)
-        self.prefixed: list[str] = []
-        """The names that were explained too, because the subject is no agent's whole name."""
-        if not self.is_path and not self.is_found:
-            self._add_prefixed()
 
     @property
     def is_found(self) -> bool:
-        return self.takes_subject(self.explanation)
-
-    def takes_subject(self, explanation: Explanation) -> bool:
-        found = {one.definition.real_path for host in explanation.hosts.values() for one in host.candidates}
+        found = {one.definition.real_path for host in self.explanation.hosts.values() for one in host.candidates}
         return encodable(os.path.realpath(self.subject)) in found if self.is_path else bool(found)
 
     def namesakes(self) -> list[Definition]:
@@ -63,22 +56,6 @@ class Inquiry:
     def _is_a_name(self) -> bool:
         return any(one.name == self.subject for one in self._everything)
 
-    def _add_prefixed(self) -> None:
-        names = {one.name for one in self._everything if one.name != self.subject == _unprefixed(one.name)}
-        for name in sorted(names):
-            more = self._source.explain(name, **self._view)
-            if self.takes_subject(more):
-                self.prefixed.append(name)
-                before = self.explanation.hosts
-                self.explanation = Explanation({key: _both(before.get(key), one) for key, one in more.hosts.items()})
-
 
 def _unprefixed(name: str) -> str:
     return re.split("[:/]", name)[-1]
-
-
-def _both(first: HostExplanation | None, second: HostExplanation) -> HostExplanation:
-    if first is None:
-        return second
-    diagnostics = [*first.diagnostics, *(one for one in second.diagnostics if one not in first.diagnostics)]
-    return HostExplanation([*first.candidates, *second.candidates], diagnostics, second.searched, second.obstacles)

@@ -23,8 +23,6 @@ def show(inquiry: Inquiry, *, verbose: bool) -> None:
         package, there = nested
         hosts = {name: host for name, host in there.hosts.items() if host.candidates or host.diagnostics}
         layout.paragraph(f"{text(inquiry.subject)} is read only when the tool starts in {output.path(package)}. There:")
-    if inquiry.prefixed:
-        layout.paragraph(f"{text(inquiry.subject)} is found under a prefix, as {text(joined(inquiry.prefixed))}.")
     _show_verdicts(inquiry, hosts)
     say()
     _show_losers(hosts)
@@ -67,7 +65,8 @@ def _verdicts(inquiry: Inquiry, host: HostExplanation) -> Iterator[tuple[str, Ca
         for one in host.candidates:
             if one.definition.state == "effective":
                 is_other = inquiry.is_path and one.definition.real_path != encodable(os.path.realpath(inquiry.subject))
-                yield f"{word('loads')} {_place(one.definition)}{' instead' * is_other}", one
+                name = "" if one.definition.name == inquiry.subject else f" as {text(one.definition.name)}"
+                yield f"{word('loads')} {_place(one.definition)}{' instead' if is_other else name}", one
     elif host.diagnostics:
         yield f"{word('rejected', 'does not load')} {subject}", None
     elif not inquiry.is_path:

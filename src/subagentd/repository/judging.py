@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from subagentd.catalog import HOST_NAMES
 from subagentd.engine.index import PathRecord
 from subagentd.fixer.planning import FileFix, FixPlanner, Skipped
 from subagentd.model import Diagnostic, Directory
@@ -28,20 +29,17 @@ class RepositoryCheck:
         ]
         self._judged = [(project, *one) for project in self._projects for one in _records_by_unit(project)]
         self.root = self._projects[0].root
-        self.hosts = list(dict.fromkeys(host for project in self._projects for host in project.hosts))
-
-    def files(self) -> int:
+        read = [
+            (found.real_path or path, found.source.host)
+            for project, unit, records in self._judged
+            for path, record in records.items()
+            if path and not project.config.excludes(project.relative(path))
+            for found in record.items
+            if found.is_agent_file and found.source.host in unit.view.index.in_use
+        ]
+        self.files = len({path for path, _ in read})
         """How many agent files were read, and not excluded."""
-        return len(
-            {
-                found.real_path or path
-                for project, _, records in self._judged
-                for path, record in records.items()
-                if path and not project.config.excludes(project.relative(path))
-                for found in record.items
-                if found.is_agent_file and found.source.host in project.hosts
-            }
-        )
+        self.hosts = [name for name in HOST_NAMES if any(name == host for _, host in read)]
 
     def unlisted_folders(self) -> list[str]:
         return [

@@ -41,6 +41,7 @@ class Layout:
         self.packages: set[str] = set()
         self.bundles: set[Bundle] = set()
         self.hosts: set[str] = set()
+        """Those with a package. A bundle does not count: many a `plugin.json` is for some other program."""
         self.unlisted: list[str] = []
         """Folders that could not be read."""
         self._root = root
@@ -81,11 +82,11 @@ class Layout:
                 and self._claimed.setdefault(path, folder) == folder
                 and self._counts(path, gitignore)
             ):
-                self.hosts.add(host)
                 if is_manifest:
                     self.bundles.add(Bundle(host, folder))
                 else:
                     self.packages.add(folder)
+                    self.hosts.add(host)
 
     def _counts(self, sign: str, gitignore: GitIgnore | None) -> bool:
         """A folder that contains only ignored files, such as personal settings, is absent from every other clone."""

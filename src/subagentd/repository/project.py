@@ -12,7 +12,7 @@ from subagentd.engine.view import ViewState
 from subagentd.errors import ConfigError
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
 from subagentd.model import Directory
-from subagentd.project_config import FILE_NAME
+from subagentd.project_config import FILE_NAME, ProjectConfig
 from subagentd.repository.layout import Layout, owner_of
 from subagentd.repository.paths import git_root, is_below
 from subagentd.repository.settings import require_valid
@@ -39,6 +39,14 @@ def root_of(path: str, workspace: str) -> str:
     return git_root(path) or (workspace if is_below(folder, workspace) else folder)
 
 
+def _read_config(root: str) -> ProjectConfig:
+    """Through the engine, so that it is read exactly as views read it."""
+    spec = replace(_BASE, workspace=root, include_defaults=False)
+    project = Engine(DaemonOptions((), system_root=_NOWHERE)).open(spec).project.value
+    require_valid(project.diagnostics)
+    return project.config
+
+
 class Project:
     """All of the root is scanned, so that a file gets the same verdict whether it is named or found."""
 
@@ -46,21 +54,14 @@ class Project:
         self.root = root
         self.paths = [*paths, *(one.path for one in directories)]
         self._host = host
-        self._engine = Engine(DaemonOptions((), system_root=_NOWHERE))
-        settings = self._engine.open(replace(_BASE, workspace=root, include_defaults=False)).project.value
-        require_valid(settings.diagnostics)
-        self.config = settings.config
+        self.config = _read_config(root)
         self.layout = Layout(root, lambda path: self.config.excludes(self.relative(path)))
         self._ignored_paths = self._walk(paths)
-        collections = [*directories, *self._collections()]
-        found = {*self.layout.hosts, *(one.host for one in collections)}
-        in_use = {host, *(found if self.config.hosts is None else self.config.hosts), *(d.host for d in directories)}
+        in_use = {host, *(self.layout.hosts if self.config.hosts is None else self.config.hosts)}
         self._in_use = tuple(name for name in HOST_NAMES if name in in_use)
-        self.hosts = self._in_use if host == "all" else (host,)
-        self._engine.close(replace(_BASE, workspace=root, include_defaults=False))
-        self._engine.reconfigure(DaemonOptions(self._in_use, system_root=_NOWHERE))
-        self.units = list(self._open_units(collections))
-        self.units += [self._open_collection(one) for one in self._bare_folders(paths)]
+        self._engine = Engine(DaemonOptions(self._in_use, system_root=_NOWHERE))
+        self.units = list(self._open_units())
+        self.units += [self._open_collection(one) for one in (*directories, *self._bare_folders(paths))]
 
     def relative(self, path: str) -> str:
         return path.removeprefix(os.path.join(self.root, ""))
@@ -71,7 +72,8 @@ class Project:
 
     def widest(self, unit: Unit) -> ViewState:
         """The unit as every host in use sees it, whatever `--host` says."""
-        return self._engine.open(replace(unit.view.spec, host="all")) if self._in_use[1:] else unit.view
+        is_shared = unit.is_package and self._in_use[1:]
+        return self._engine.open(replace(unit.view.spec, host="all")) if is_shared else unit.view
 
     def _walk(self, paths: Sequence[str]) -> list[str]:
         """Returns those of the paths that git ignores."""
@@ -93,15 +95,21 @@ class Project:
                 raise ConfigError(f"{where}: collections: {collection.path!r} is not a folder below the project root")
             yield Directory(path, next(name for name in HOST_NAMES if name == collection.host), "project")
 
-    def _open_units(self, collections: list[Directory]) -> Iterator[Unit]:
-        host = "all" if self.hosts[1:] else "".join(self.hosts)
-        for folder in sorted(self.layout.packages) if self.hosts else ():
+    def _judges(self, host: str) -> bool:
+        return host in (self.config.hosts if self.config.hosts is not None else HOST_NAMES) and self._host in (
+            "all",
+            host,
+        )
+
+    def _open_units(self) -> Iterator[Unit]:
+        host = self._host if self._in_use[1:] else "".join(self._in_use)  # one host's view is the cheaper
+        for folder in sorted(self.layout.packages) if host else ():
             yield Unit(folder, self._engine.open(replace(_BASE, host=host, workspace=folder)))
         for bundle in sorted(self.layout.bundles, key=lambda one: (one.root, one.host)):
-            if bundle.host in self.hosts:
+            if self._judges(bundle.host):
                 spec = replace(_BASE, host=bundle.host, workspace=self.root, include_defaults=False, bundles=(bundle,))
                 yield Unit(bundle.root, self._engine.open(spec))
-        yield from (self._open_collection(one) for one in collections if one.host in self.hosts)
+        yield from (self._open_collection(one) for one in self._collections() if self._judges(one.host))
 
     def _open_collection(self, directory: Directory) -> Unit:
         folder = directory if directory.scope == "plugin" else replace(directory, scope="project")
