@@ -20,9 +20,7 @@ def test_every_code_has_a_heading():
     assert sorted(SECTIONS) == sorted(get_args(Code))
 
 
-@pytest.mark.parametrize(
-    "code", [code for code in SECTIONS if code not in ("internal-error", "unknown-tool", "cannot-start")]
-)
+@pytest.mark.parametrize("code", [code for code in SECTIONS if code != "internal-error"])
 @pytest.mark.parametrize("side", ["before", "after"])
 def test_the_example(scratch, code, side):
     ((language, example),) = re.findall(r"^```(\w+)\n(.*?)^```$", SECTIONS[code], re.M | re.S)

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from subagentd.hosts import HOSTS
 from subagentd.repository.gitignore import GitIgnore
 from tests.support.scratch import agent, role
 
@@ -176,3 +177,33 @@ def test_ignore_patterns_mean_what_they_do_to_git(scratch, files, git, patterns)
 def test_another_programs_manifest_brings_in_no_host(scratch, files):
     files({".claude/agents/a.md": agent(), "dashboard/plugin.json": {"id": "panel", "name": "A panel"}})
     assert scratch.run("check", ".").stdout == "No problems in 1 agent file for Claude Code.\n"
+
+
+@pytest.mark.parametrize(
+    ("host", "manifest"),
+    [(host.name, one) for host in HOSTS.values() for one in host.manifests if "marketplace" not in one],
+)
+def test_each_kind_of_bundle_is_read_by_its_own_host_and_fixed(scratch, files, check, host, manifest):
+    _, file = files(
+        {f"kit/{manifest}": {"name": "kit", "version": "1.0.0"}, "kit/agents/a.md": agent("triage", "Bug #12")}
+    )
+    assert {(one["host"], one["code"]) for one in scratch.json("check", ".")["diagnostics"]} == {
+        (host, "truncated-value")
+    }
+    assert check("kit/agents/a.md", "--fix") == (1, [])
+    assert '"Bug #12"' in file.read_text()
+
+
+def test_a_marketplace_and_its_plugins_give_each_finding_once(files, check):
+    entries = [{"name": name, "source": f"./plugins/{name}"} for name in ("own", "bare")]
+    files({".claude-plugin/marketplace.json": {"name": "shop", "owner": {"name": "a"}, "plugins": entries}})
+    files({"plugins/own/.claude-plugin/plugin.json": {"name": "own"}})
+    paths = [f"plugins/{name}/agents/a.md" for name in ("bare", "own")]
+    files(dict.fromkeys(paths, TYPO))
+    assert check(".") == (2, [(path, "unknown-field") for path in paths])
+
+
+def test_outside_git_the_home_folder_is_no_package(scratch):
+    scratch.write("home/.vtcode/agents/mine.md", NAMELESS)
+    scratch.write("home/project/.claude/agents/a.md", agent(description="Use: it"))
+    assert "No problems in 1 agent file for Claude Code." in scratch.run("check", "project", cwd=scratch.home).stdout

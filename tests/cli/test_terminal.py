@@ -1,5 +1,6 @@
 """Text output says what each tool does, says it once, and fits the terminal."""
 
+import json
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -173,3 +174,43 @@ def test_a_verdict_from_documentation_says_so(scratch):
     scratch.write("ws/.cursor/agents/a.md", agent(extra="raedonly: true"))
     for words in ("list", "show a", "explain a", "check", "check .", "check --format github", "check --format sarif"):
         assert "documentation only" in scratch.run(*words.split()).stdout, words
+
+
+def test_can_filters_by_access_and_counts_the_unknown(scratch):
+    for name, tools in (("reader", "Read"), ("runner", "Read, Bash"), ("writer", "Read, Write")):
+        scratch.write(f"{CLAUDE}/{name}.md", agent(name, extra=f"tools: {tools}"))
+    scratch.write("ws/.cursor/agents/vague.md", agent("vague"))
+    done = scratch.run("list", "--can", "run", "--json")
+    assert [one["name"] for one in json.loads(done.stdout)["effective"]] == ["runner"]
+    printed = scratch.run("list", "--can", "read", "--can", "write").stdout
+    assert [line.split()[:3] for line in printed.splitlines() if " project " in line] == [["writer", "project", "rw-"]]
+    assert all("1 agent whose access is unknown" in said for said in (done.stderr, printed))
+
+
+@pytest.mark.parametrize("command", ["show", "explain"])
+def test_an_agent_with_a_shell_is_never_called_read_only(scratch, command):
+    scratch.write(f"{CLAUDE}/reader.md", agent("reader", extra="tools: Read"))
+    scratch.write(f"{CLAUDE}/runner.md", agent("runner", extra="tools: Read, Bash"))
+    reader, runner = (scratch.run(command, name).stdout for name in ("reader", "runner"))
+    assert ("read-only" in reader, "read-only" in runner, "run commands" in runner) == (True, False, True)
+
+
+def test_a_host_that_merges_shadows_nothing(scratch):
+    scratch.write("ws/.opencode/agents/a.md", "---\ndescription: Ours\n---\nLook.\n")
+    scratch.write("home/.config/opencode/agents/a.md", "---\ntemperature: 0.1\n---\nLook.\n")
+    for words in (["list"], ["explain", "a"]):
+        printed = scratch.run(*words).stdout.lower()
+        assert ("merged into" in printed, "shadowed" in printed) == (True, False), printed
+
+
+def test_causes_that_differ_only_in_their_subject_are_said_once(scratch):
+    for name, keys in (("a", "owner: x\nteam: y"), ("b", "owner: x\nteam: y"), ("c", "stage: x")):
+        scratch.write(f"ws/.gemini/agents/{name}.md", agent(name, extra=keys))
+    headline, _, _, *rest = scratch.run("check", ".").stdout.split("\n\n")[0].splitlines()
+    assert headline.startswith(".gemini/agents/a.md:4:1: error unknown-field: `owner` ")
+    assert rest == [
+        "  The same goes for `team` (line 5).",
+        "  also in 2 more:",
+        "    .gemini/agents/b.md:4:1",
+        "    .gemini/agents/c.md:4:1: `stage`",
+    ]

@@ -56,8 +56,11 @@ def _matching_names(host: Host, items: list[Found], name: str) -> list[str]:
     agents = [found.parsed.agent for found in items if found.parsed.agent]
     if any(agent.name == name for agent in agents):
         return [name]
-    wanted = name.lower() if host.loose_names else None
-    loose = {agent.name for agent in agents if wanted in map(str.lower, (agent.name, *agent.aliases))}
+    loose = {
+        agent.name
+        for agent in agents
+        if host.loose_names and name.lower() in map(str.lower, (agent.name, *agent.aliases))
+    }
     prefixed = {one.name for one in items if one.source.plugin and one.name and one.name.endswith(f":{name}")}
     return sorted(loose or prefixed) or [name]
 

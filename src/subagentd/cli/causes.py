@@ -8,11 +8,10 @@ from subagentd.catalog import TITLES
 from subagentd.model import Diagnostic
 
 _WORST_FIRST = ("error", "warning", "info")
+_SUBJECT = re.compile(r"^`[^`]+`(?= )")
 
-Place = tuple[str | None, int, str | None]
-"""A path, a line, and the agent's name, since a config file can declare several."""
-Places = dict[Place, list[Diagnostic]]
-"""Each place's diagnostics, one for each host."""
+Places = dict[tuple[str | None, str | None], list[Diagnostic]]
+"""The diagnostics of each path and agent's name. A config file can declare several agents."""
 
 
 @dataclass
@@ -22,7 +21,10 @@ class Cause:
 
     @property
     def paths(self) -> set[str | None]:
-        return {path for places in self.outcomes.values() for path, _, _ in places}
+        return {path for places in self.outcomes.values() for path, _ in places}
+
+    def add(self, outcome: tuple[str, str, str], diagnostic: Diagnostic) -> None:
+        self.outcomes.setdefault(outcome, {}).setdefault((diagnostic.path, diagnostic.name), []).append(diagnostic)
 
 
 def split_message(diagnostic: Diagnostic) -> tuple[str, str]:
@@ -32,22 +34,39 @@ def split_message(diagnostic: Diagnostic) -> tuple[str, str]:
     return cause, "".join(rest)
 
 
+def subject(diagnostic: Diagnostic) -> str:
+    """The quoted key or value that starts the message, if one does."""
+    quoted = _SUBJECT.match(diagnostic.message)
+    return quoted[0] if quoted else ""
+
+
 def quotes_name(diagnostic: Diagnostic) -> bool:
     return bool(diagnostic.name) and f"name `{diagnostic.name}`" in diagnostic.message
 
 
 def by_cause(diagnostics: Iterable[Diagnostic]) -> list[Cause]:
-    """Errors come last, so that they stay on the screen. A fault that is an error for any host goes with them."""
-    causes: dict[tuple[str, str, bool, str], Cause] = {}
+    """Errors come last, so that they stay on the screen.
+
+    Causes that differ only in their subject are one, provided that their outcomes and remedies are the same too.
+    """
+    causes: dict[tuple[object, ...], Cause] = {}
+    for (severity, *key, text), members in _with_equal_causes(diagnostics).items():
+        outcomes = [(one.severity, one.code, _general(one, split_message(one)[1])) for one in members]
+        cause = causes.setdefault((severity, *key, _SUBJECT.sub("", text), frozenset(outcomes)), Cause())
+        for outcome, one in zip(outcomes, members, strict=True):
+            cause.add(outcome, one)
+    return [cause for severity in reversed(_WORST_FIRST) for key, cause in causes.items() if key[0] == severity]
+
+
+def _with_equal_causes(diagnostics: Iterable[Diagnostic]) -> dict[tuple[str, str, bool, str], list[Diagnostic]]:
+    """A fault that is an error for any host goes with the errors."""
+    groups: dict[tuple[str, str, bool, str], list[Diagnostic]] = {}
     worst: dict[tuple[object, ...], Diagnostic] = {}
     for one in sorted(diagnostics, key=_order):
-        cause, outcome = (_general(one, part) for part in split_message(one))
-        cause = "" if one.code == "name-collision" else cause  # however many rivals it counts
-        lead = worst.setdefault((one.path, one.range, one.ignored, cause), one)
-        outcomes = causes.setdefault((lead.severity, lead.code, lead.ignored, cause), Cause()).outcomes
-        place = one.path, one.range.start.line if one.range else 0, one.name
-        outcomes.setdefault((one.severity, one.code, outcome), {}).setdefault(place, []).append(one)
-    return [causes[key] for key in sorted(causes, key=lambda key: -_WORST_FIRST.index(key[0]))]
+        text = "" if one.code == "name-collision" else _general(one, split_message(one)[0])  # whatever its count
+        lead = worst.setdefault((one.path, one.range, one.ignored, text), one)
+        groups.setdefault((lead.severity, lead.code, lead.ignored, text), []).append(one)
+    return groups
 
 
 def _order(diagnostic: Diagnostic) -> tuple[object, ...]:

@@ -9,7 +9,7 @@ from subagentd.cli import causes, host_words, layout, output
 from subagentd.cli.causes import Cause, Places
 from subagentd.cli.excerpts import Excerpt
 from subagentd.cli.outcome import Outcome
-from subagentd.cli.output import count, say, text, word
+from subagentd.cli.output import count, joined, say, text, word
 from subagentd.model import Diagnostic, Related
 
 _PIPED_EXCERPT_WIDTH = 110
@@ -77,16 +77,37 @@ def _show_excerpt(diagnostic: Diagnostic, excerpt: Excerpt) -> None:
 
 
 def _show_places(places: Places, *, said: int) -> None:
-    """The other hosts of the first place, then each place after the `said` first ones."""
-    groups = list(places.values())
-    usual = _hosts(groups[0])
-    if usual[1:]:
-        layout.paragraph(f"The same goes for {host_words.titles(usual[1:])}.", first="  ")
+    """The first place's other hosts and spots, then each place after the `said` first ones, with how it differs."""
+    first, *_ = groups = list(places.values())
+    for others in (host_words.titles(_hosts(first)[1:]), joined(_spots(first)[1:])):
+        if others:
+            layout.paragraph(f"The same goes for {others}.", first="  ", rest="    ")
     if groups[said:]:
         say(f"  also in {len(groups) - said:,} more:" if groups[said + 1 :] else "  also in:")
     for group in groups[said:]:
-        hosts = "" if _hosts(group) == usual else f" ({host_words.titles(_hosts(group))})"
-        layout.paragraph(_place(group[0]) + hosts, first="    ", rest="      ")
+        spots = "" if _subjects(group) == _subjects(first) else f": {joined(_spots(group))}"
+        hosts = "" if _hosts(group) == _hosts(first) else f" ({host_words.titles(_hosts(group))})"
+        layout.paragraph(_place(group[0]) + spots + hosts, first="    ", rest="      ")
+
+
+def _distinct(diagnostics: Sequence[Diagnostic]) -> list[tuple[str, int]]:
+    """The subject and line of each, whichever host reports it."""
+    return list(
+        dict.fromkeys((causes.subject(one), one.range.start.line + 1 if one.range else 1) for one in diagnostics)
+    )
+
+
+def _subjects(diagnostics: Sequence[Diagnostic]) -> list[str]:
+    return sorted(subject for subject, _ in _distinct(diagnostics))
+
+
+def _spots(diagnostics: Sequence[Diagnostic]) -> list[str]:
+    """The line is left out where it is that of the first."""
+    spots = _distinct(diagnostics)
+    return [
+        text(subject) + f" (line {line})" * (line != spots[0][1]) if subject else f"line {line}"
+        for subject, line in spots
+    ]
 
 
 def _hosts(diagnostics: Sequence[Diagnostic]) -> list[str]:

@@ -123,16 +123,18 @@ class _Table:
     def _show_other_files(self, entry: Entry) -> None:
         """One line for each fate, so that a name with many copies stays short."""
         fates: dict[str, list[str]] = {}
-        for one in entry.shadowed:
-            hosts = [host for host, state in one.hosts.items() if state == "shadowed"]
-            fate = "merged into it" if _loss(one) == "merged" else "shadowed"
-            where = f" in {host_words.titles(hosts)}" if "effective" in one.hosts.values() else ""
-            fates.setdefault(fate + where, []).append(output.path(one.path) if one.path else text(one.scope))
-        for path in list(entry.unloaded)[0 if entry.loaded else 1 :]:
-            fates.setdefault("not loaded", []).append(output.path(path))
+        for fate, label in (("shadowed", "shadowed"), ("merged", "merged into it")):
+            if losers := [one for one in entry.shadowed if _loss(one) == fate]:
+                hosts = {host for one in losers for host, state in one.hosts.items() if state == "shadowed"}
+                is_partial = any("effective" in one.hosts.values() for one in losers)
+                where = f" in {host_words.titles(host_words.in_order(hosts))}" * is_partial
+                fates[label + where] = [output.path(one.path) if one.path else text(one.scope) for one in losers]
+        if unloaded := list(entry.unloaded)[0 if entry.loaded else 1 :]:
+            fates["not loaded"] = list(map(output.path, unloaded))
         for fate, places in fates.items():
             start, end = f"└ {fate}: ", f" and {len(places) - 1} more" if places[1:] else ""
-            self._say(text(start + layout.clip_start(places[0], self._room - len(start + end)) + end, dim=True))
+            room = max(self._room - len(start + end), _NAME_WIDTHS[0])
+            self._say(text(start + layout.clip_start(places[0], room) + end, dim=True))
 
     def _show_legend(self, style: _Style) -> None:
         lines = ["Access: r reads, w writes, x runs commands (so reads and writes too), ? unknown"]

@@ -15,6 +15,7 @@ Hosts = Mapping[str, HostExplanation]
 _SELF_EVIDENT = re.compile(r"No other definition has this name|It ranks highest of \d+ definitions")
 _NAMES_THE_WINNER = re.compile(r"(?:Shadowed by|Merged into) .*?: ")
 _MOST_NAMESAKES = 10
+_MOST_SUGGESTIONS = 3
 
 
 def show(inquiry: Inquiry, *, verbose: bool) -> None:
@@ -34,7 +35,7 @@ def show(inquiry: Inquiry, *, verbose: bool) -> None:
     _show_namesakes([] if nested else inquiry.namesakes())
     if verbose or not any(host.candidates or host.diagnostics for host in hosts.values()):
         _show_folders(hosts, absent_too=verbose)
-    if suggestions := inquiry.explanation.suggestions:
+    if suggestions := inquiry.explanation.suggestions[:_MOST_SUGGESTIONS]:
         layout.paragraph(text(f"Did you mean {joined(suggestions, 'or')}?"))
 
 

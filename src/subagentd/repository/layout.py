@@ -53,7 +53,7 @@ class Layout:
         inside = [folder for folder in self._work_trees if is_below(path, folder)]
         return bool(inside) and self._work_trees[max(inside, key=len)].ignores(path)
 
-    def walk(self, top: str, *, ignoring: bool = True) -> None:
+    def walk(self, top: str, *, ignoring: bool = True, recursive: bool = True) -> None:
         """Without `ignoring`, it also enters what git ignores."""
         pending = [(top, self._work_trees[self._root] if ignoring else None, False)]
         while pending:
@@ -68,7 +68,7 @@ class Layout:
                 gitignore, is_covered = self._work_trees.setdefault(folder, GitIgnore(folder)), False
             if not _FIRST_PARTS.isdisjoint(entries):
                 self._note_signs(folder, gitignore)
-            for path in [os.path.join(folder, name) for name, is_folder in entries.items() if is_folder]:
+            for path in [os.path.join(folder, name) for name, is_folder in entries.items() if is_folder and recursive]:
                 covered = is_covered or bool(gitignore and gitignore.matches(path, is_folder=True))
                 if not self._excludes(path + "/") and not (gitignore and covered and not gitignore.is_tracked(path)):
                     pending.append((path, gitignore, covered))

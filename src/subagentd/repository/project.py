@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from subagentd.catalog import HOST_NAMES
 from subagentd.engine.engine import Engine
 from subagentd.engine.view import ViewState
+from subagentd.environment import home
 from subagentd.errors import ConfigError
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
 from subagentd.model import Directory
@@ -77,15 +79,23 @@ class Project:
 
     def _walk(self, paths: Sequence[str]) -> list[str]:
         """Returns those of the paths that git ignores."""
-        tops = {path: owner_of(path) or path for path in paths}
-        # Outside git the root is only where the command was started, and may be a whole home folder.
-        for top in [self.root] if git_root(self.root) else filter(os.path.isdir, set(tops.values())):
-            self.layout.walk(top)
+        if git_root(self.root):
+            self.layout.walk(self.root)
+        else:  # the root is then only where the command was started, and may be a whole home folder
+            for path in paths:
+                self._walk_around(path, ignoring=True)
         ignored = list(filter(self.layout.git_ignores, paths))
-        for top in {tops[path] for path in ignored}:
-            if os.path.isdir(top) and is_below(top, self.root):
-                self.layout.walk(top, ignoring=False)
+        for path in ignored:
+            self._walk_around(path, ignoring=False)
         return ignored
+
+    def _walk_around(self, path: str, *, ignoring: bool) -> None:
+        """The folders above a path, and all below it. What is in the home folder itself is the user's."""
+        for folder in reversed([str(one) for one in Path(path).parents if one.is_relative_to(self.root)]):
+            if folder != home() or folder == owner_of(path):
+                self.layout.walk(folder, ignoring=ignoring, recursive=False)
+        if os.path.isdir(path):
+            self.layout.walk(path, ignoring=ignoring)
 
     def _collections(self) -> Iterator[Directory]:
         for collection in self.config.collections:
