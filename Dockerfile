@@ -3,6 +3,7 @@ ARG BASE=python:3.13-slim
 
 FROM ${BASE} AS build
 COPY .constraints.txt pyproject.toml README.md /source/
+COPY docs/diagnostics.md /source/docs/diagnostics.md
 COPY src/subagentd /source/src/subagentd
 RUN python3 -m venv /opt/subagentd \
  && /opt/subagentd/bin/pip install --no-cache-dir --constraint /source/.constraints.txt /source \

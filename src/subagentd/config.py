@@ -16,6 +16,7 @@ from subagentd.model import Directory
 
 LogLevel = Literal["debug", "info", "warning", "error"]
 LogFormat = Literal["json", "console"]
+WatcherChoice = Literal["auto", "events", "hybrid", "poll"]
 LONGEST_SWEEP_INTERVAL = 86_400
 
 
@@ -28,6 +29,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     log_level: LogLevel = "info"
     log_format: LogFormat | None = None
     log_file: str | None = None
+    watcher: WatcherChoice = "auto"
 
 
 def default_path() -> str:
@@ -94,6 +96,7 @@ _EXPECTED = {
     "log_level": "debug, info, warning or error",
     "log_format": "json or console",
     "log_file": "a path",
+    "watcher": "auto, events, hybrid or poll",
 }
 
 

@@ -29,6 +29,7 @@ from subagentd.server.refresh import Refresher
 from subagentd.server.socket_lock import SocketLock, locked
 from subagentd.service import manager
 from subagentd.version import __version__
+from subagentd.vfs.mounts import MOUNTS
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _HOUSEKEEPING_SECONDS = 5
@@ -43,6 +44,7 @@ def serve(read_settings: Callable[[], Config], log_max_bytes: int) -> NoReturn:
     logs = Logs()
     logs.configure(settings.log_level, settings.log_format, settings.log_file, log_max_bytes)
     _tune_process()
+    MOUNTS.follow()
     status = 0
     path = os.path.abspath(settings.socket) if settings.socket else sockets.default_path()
     with locked(path, manager.inherited_listener()) as lock:
@@ -70,7 +72,7 @@ class _Daemon:
         self._settings = settings
         self._read_settings = read_settings
         self._log_max_bytes = log_max_bytes
-        self._refresher = Refresher(options_of(settings), settings.sweep_interval, logs)
+        self._refresher = Refresher(options_of(settings), settings.sweep_interval, logs, settings.watcher)
         self._methods = Methods(self._refresher, lock.path, logs.sink, self._stop)
         self._listener = Listener(lock.socket, lock.path, self._methods, self._log)
         self._ready = anyio.Event()
@@ -117,7 +119,7 @@ class _Daemon:
         watchdog = manager.watchdog_interval()
         last_summary = ""
         while True:
-            if watchdog and self._refresher.writer.is_alive():
+            if watchdog and self._refresher.health.is_alive():
                 manager.notify("WATCHDOG=1")
             if self._ready.is_set() and last_summary != (last_summary := self._summary()):
                 manager.notify(last_summary)
@@ -143,7 +145,7 @@ class _Daemon:
             manager.notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
             try:
                 self._apply(await to_thread.run_sync(self._read_settings, abandon_on_cancel=True))
-                await self._refresher.writer.post(lambda: None).result()
+                await self._refresher.views.flush_pinned()
                 self._log.info("config_reloaded")
             except (ConfigError, LimitError) as error:
                 with suppress(ConfigError):  # a rotated log must be reopened all the same
@@ -154,7 +156,7 @@ class _Daemon:
     def _apply(self, settings: Config) -> None:
         self._configure_logs(settings)
         self._refresher.views.pin(self._pinned(settings))
-        self._refresher.configure(options_of(settings), settings.sweep_interval)
+        self._refresher.configure(options_of(settings), settings.sweep_interval, settings.watcher)
         if settings.socket != self._settings.socket:
             self._log.warning("restart_needed", key="socket")
         self._settings = settings
@@ -164,7 +166,7 @@ class _Daemon:
 
 
 def _tune_process() -> None:
-    sys.setswitchinterval(0.001)  # so that a long scan on the worker delays a reply by little
+    sys.setswitchinterval(0.001)  # the time slice of a thread that scans or parses while a save waits
     gc.freeze()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 2 * limits.CONNECTIONS

@@ -113,7 +113,7 @@ def test_opening_and_closing_1000_workspaces_leaks_nothing(scratch, start):
     def settled():
         status = daemon.status()
         counts = len(status["views"]), status["stats"]["files"], status["stats"]["cached_parses"]
-        return daemon.watches() == status["watcher"]["folders"] > 3 * 255 and (counts, status["watcher"]["folders"])
+        return daemon.watches() == 2 * status["watcher"]["folders"] > 6 * 255 and (counts, status["watcher"]["folders"])
 
     full = visit(range(400))
     memory, descriptors = daemon.resident_mb(), daemon.descriptors()
@@ -140,7 +140,7 @@ def test_a_view_goes_ten_minutes_after_its_last_query_unless_it_is_pinned(scratc
             open_views = []
             for later in (IDLE_SECONDS - 60, IDLE_SECONDS + 1):
                 refresher.views.close_idle(time.monotonic() + later)
-                open_views.append(await refresher.writer.post(lambda: list(refresher.engine.views)).result())
+                open_views.append([view.spec for view in refresher.views])
             tasks.cancel_scope.cancel()
         return open_views
 

@@ -43,9 +43,10 @@ def test_flags_override_the_file(scratch, start):
     [
         ("sweep_intervall = 1", ["sweep_intervall", "`sweep_interval`"]),
         ("sweep_interval = -1", ["sweep_interval", "seconds"]),
-        ('hosts = ["cursor"]', ["hosts[0]", "cursor"]),
+        ('hosts = ["emacs"]', ["hosts[0]", "emacs"]),
         ('workspaces = ["relative"]', ["workspaces", "absolute"]),
         ('directories = [{ path = "/x" }]', ["directories[0]", "host"]),
+        ('watcher = "inotify"', ["watcher", "hybrid"]),
         ("log_level = \n", ["TOML", "line 1"]),
     ],
 )

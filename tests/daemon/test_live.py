@@ -1,10 +1,15 @@
-"""Everyday changes, with the sweep off: only the watcher can pass these."""
+"""Everyday changes, in every mode. The timed sweep is off, so in `events` only the watcher can pass these."""
 
-import time
+import pytest
 
-from subagentd.watch import pace
-from tests.support.daemon import patched
-from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, agent, eventually, role
+from tests.support.daemon import NO_WAKE_UPS
+from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, agent, role
+
+
+@pytest.fixture(params=["events", "events, without wake-ups", "hybrid", "poll"])
+def start(start, request):
+    options = {"command": NO_WAKE_UPS} if "," in request.param else {}
+    return lambda: start("--watcher", request.param.partition(",")[0], **options)
 
 
 def test_folders_that_do_not_exist_yet_are_watched(scratch, start):
@@ -15,26 +20,6 @@ def test_folders_that_do_not_exist_yet_are_watched(scratch, start):
     scratch.write("ws/.vtcode/plugins/p/agents/d.md", agent("d", "four"))
     scratch.write("ws/.vtcode/plugins/p/.vtcode-plugin/plugin.json", {"name": "p"})
     follower.reaches(a="one", b="two", c="three", d="four")
-
-
-WRITE_JUST_BEFORE_ARMING = """
-import pathlib, subagentd.watch.watcher as watcher
-build = watcher._build
-def late(folders):
-    for folder in filter(lambda folder: folder.endswith("/agents"), folders):
-        if not (file := pathlib.Path(folder, "a.md")).exists():
-            file.write_text(f"---\\nname: {file.parts[-3][1:]}\\ndescription: unseen\\n---")
-    return build(folders)
-watcher._build = late
-"""
-
-
-def test_a_write_between_the_scan_and_the_arming_is_not_lost(scratch, start):
-    (scratch / VTCODE).mkdir(parents=True)
-    follower = start(command=patched(WRITE_JUST_BEFORE_ARMING)).follow()
-    assert follower.effective == {"vtcode": "unseen"}
-    (scratch / CLAUDE).mkdir(parents=True)
-    follower.reaches(vtcode="unseen", claude="unseen")
 
 
 def test_every_type_of_event(scratch, start):
@@ -81,8 +66,9 @@ def test_workspaces_stay_apart_and_share_user_files(scratch, start):
 
 def test_a_burst_of_saves_loses_none(scratch, start):
     scratch.write(f"{VTCODE}/keep.md", agent("0"))
-    follower = start().follow()
-    for round_ in range(20):
+    daemon = start()
+    follower = daemon.follow()
+    for round_ in range(20 if daemon.status()["watcher"]["mode"] != "poll" else 3):
         for number in range(30):
             scratch.save(f"{VTCODE}/{number}.md", agent(f"a{number}", f"v{round_}"))
         follower.reaches(**{f"a{number}": f"v{round_}" for number in range(30)})
@@ -107,7 +93,7 @@ def test_sync_waits_for_settings_and_for_the_files_that_they_take_away(scratch, 
 
 
 def test_settings_trust_and_git_are_watched(scratch, start):
-    (scratch / "ws/.git").rmdir()
+    (scratch / "ws/.git").rename(scratch / "git")
     scratch.write(f"{CLAUDE}/a.md", agent("a", "one"))
     scratch.write(f"{CODEX}/b.toml", role("b", "two"))
     scratch.write(f"{DEEPAGENTS}/c/AGENTS.md", agent("c", "three"))
@@ -116,7 +102,7 @@ def test_settings_trust_and_git_are_watched(scratch, start):
     assert (claude.effective, codex.effective, deepagents.effective) == ({"a": "one"}, {}, {})
     scratch.write("ws/.claude/settings.local.json", {"permissions": {"deny": ["Agent(a)"]}})
     scratch.write("home/.codex/config.toml", '[projects."{root}/ws"]\ntrust_level = "trusted"\n')
-    (scratch / "ws/.git").mkdir()
+    (scratch / "git").rename(scratch / "ws/.git")
     claude.reaches()
     codex.reaches(b="two")
     deepagents.reaches(c="three")
@@ -137,36 +123,3 @@ def test_unsubscribing_ends_the_events_of_that_subscription_alone(scratch, start
     scratch.save(f"{VTCODE}/a.md", agent())
     assert wire.read()["params"]["subscription"] == second
     assert (wire.reply("unsubscribe", subscription=first)["error"]["code"], wire.notifications) == (-32001, [])
-
-
-def test_the_library_polls_as_the_pace_expects(scratch):
-    """A batch ends on the poll that does not sleep. If watchfiles changes that, latency doubles."""
-    from watchfiles._rust_notify import RustNotify
-
-    class Counting(pace.Pace):
-        polls = 0
-
-        def is_set(self):
-            self.polls += 1
-            return super().is_set()
-
-    with RustNotify([str(scratch.root)], False, False, 0, False, False) as notify:
-        counting = Counting()
-
-        def polls_for_a_change_that_is_already_in():
-            counting.polls = 0
-            (scratch / f"file-{time.monotonic()}").mkdir()
-            time.sleep(0.02)
-            notify.watch(0, 0, 0, counting)
-            return counting.polls == 2
-
-        assert eventually(polls_for_a_change_that_is_already_in)
-
-
-def test_the_pace_slows_when_all_is_quiet(monkeypatch):
-    monkeypatch.setattr(pace, "BUSY_SECONDS", 0)
-    quiet = pace.Pace()
-    assert quiet.step == pace.IDLE_STEP
-    monkeypatch.undo()
-    quiet.hurry()
-    assert quiet.step == pace.BUSY_STEP

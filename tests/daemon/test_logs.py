@@ -89,3 +89,13 @@ def test_a_name_taken_from_the_folder_is_noted_at_debug_level(scratch, start):
     scratch.save("ws/.deepagents/agents/folder/AGENTS.md", "---\ndescription: d\n---\n")
     (line,) = eventually(lambda: daemon.logged("name_from_folder"))
     assert (line["level"], line["name"]) == ("debug", "folder")
+
+
+def test_a_query_does_not_repeat_diagnostics_in_the_log_but_a_subscription_does(scratch, start):
+    scratch.write(FILE, "no frontmatter")
+    daemon = start("-w", scratch.home)
+    assert daemon.call("list")["diagnostics"]
+    daemon.follow(host="vtcode")
+    eventually(lambda: len(daemon.logged("view_scanned")) == 3 and daemon.logged("diagnostic_raised"))
+    events = [line["event"] for line in daemon.logged()]
+    assert events[:4] == ["view_scanned", "ready", "view_scanned", "view_scanned"]

@@ -25,8 +25,9 @@ def test_every_command_works(scratch, program, origin):
     shutil.copytree(
         REPOSITORY / "src/subagentd", source / "src/subagentd", ignore=shutil.ignore_patterns("__pycache__")
     )
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
-        shutil.copy(REPOSITORY / name, source)
+    (source / "docs").mkdir()
+    for name in ("pyproject.toml", "README.md", ".gitignore", "docs/diagnostics.md"):
+        shutil.copy(REPOSITORY / name, source / name)
     if origin == "git":
         git = [program("git"), "-C", source, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
         for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--no-verify", "-m", "Test"]):

@@ -16,6 +16,9 @@ def patched(code):
 
 
 STUCK = patched("import time, subagentd.vfs.syscalls as syscalls; syscalls.read = lambda *_: time.sleep(1000)")
+NO_WAKE_UPS = patched(
+    "import subagentd.watch.pace as pace\ndef refuse(): raise OSError('no inotify')\npace.Inotify = refuse"
+)
 
 
 class Daemon:
@@ -87,7 +90,7 @@ class Daemon:
         def steady():
             first = self._open_files()
             self.status()
-            return first.count("anon_inode:inotify") == 1 and first == self._open_files() and len(first)
+            return first.count("anon_inode:inotify") == 2 and first == self._open_files() and len(first)
 
         return eventually(steady)
 
@@ -98,7 +101,7 @@ class Daemon:
             return []
 
     def watches(self):
-        """As the kernel counts them."""
+        """As the kernel counts them: two for each folder, one for events and one for waking up."""
         total = 0
         for file in self._proc("fdinfo").iterdir():
             try:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from subagentd import limits
 from subagentd.answers.locations import spellings
 from subagentd.answers.params import absolute
+from subagentd.defects import Defects
 from subagentd.engine.definitions import ranked_definitions
 from subagentd.engine.host_scan import HostScan
 from subagentd.engine.index import BLANK
@@ -16,8 +17,37 @@ from subagentd.engine.view import ViewState
 from subagentd.model import encodable
 from subagentd.protocol.messages import ValidateParams, Validation
 from subagentd.vfs import syscalls
-from subagentd.vfs.parse_cache import Load, ParseCache
+from subagentd.vfs.parse_cache import Load, Loaded, ParseCache, Parser
 from subagentd.vfs.tracker import Tracker
+
+
+class Draft:
+    """Unsaved text, and its parses, which are kept apart from those of the view.
+
+    A `deferred` one counts as absent for each parser that has not run yet. The caller then calls `parse_wanted`, which
+    may be slow but needs no view, and asks again.
+    """
+
+    def __init__(self, data: bytes, defects: Defects, *, deferred: bool = False) -> None:
+        self.wanted: dict[Parser, None] = {}
+        self._data = data
+        self._deferred = deferred
+        self._parses = ParseCache(defects)
+        self._loaded: dict[Parser, Loaded] = {}
+
+    def loader(self, most: int) -> Load:
+        return self._load if len(self._data) <= most else lambda _parser: syscalls.too_large(most)
+
+    def parse_wanted(self) -> None:
+        self._loaded |= {parser: self._parses.parse(parser, self._data) for parser in self.wanted}
+        self.wanted = {}
+
+    def _load(self, parser: Parser) -> Loaded:
+        if parser not in self._loaded:
+            self.wanted[parser] = None
+            if not self._deferred:
+                self.parse_wanted()
+        return self._loaded.get(parser)
 
 
 def validate(view: ViewState, params: ValidateParams) -> Validation:
@@ -25,17 +55,21 @@ def validate(view: ViewState, params: ValidateParams) -> Validation:
 
 
 def overlay(view: ViewState, path: str, data: bytes) -> Validation:
+    return overlay_draft(view, path, Draft(data, view.cache.parses.defects))
+
+
+def overlay_draft(view: ViewState, path: str, draft: Draft) -> Validation:
     if path == view.project.value.config_path:
-        with _reader_with(view, path, data) as reader:
+        with _reader_with(view, path, draft) as reader:
             return Validation(True, (), find_project(view.spec, reader).diagnostics)
     paths = spellings(view, path)
-    load = _loader(view, data, limits.AGENT_FILE_BYTES)
+    load = draft.loader(limits.AGENT_FILE_BYTES)
     swaps: list[Swap] = []
     recognized = False
     for host_scan in view.host_scans:
         for spelling in paths:
             if spelling in host_scan.reader.loaded_paths():
-                swaps += _as_settings(view, host_scan, spelling, data)
+                swaps += _as_settings(view, host_scan, spelling, draft)
                 recognized = True
             covering = (scan for scan in host_scan.scans.values() if scan.covers(spelling))
             swaps += (swap for scan in covering for swap in scan.overlay(spelling, load))
@@ -55,22 +89,16 @@ def overlay(view: ViewState, path: str, data: bytes) -> Validation:
     return Validation(recognized, definitions, [diagnostic for record in records for diagnostic in record.diagnostics])
 
 
-def _loader(view: ViewState, data: bytes, most: int) -> Load:
-    """Its parses are not those of the view, since the text is not saved."""
-    parses = ParseCache(view.cache.parses.defects)
-    return lambda parser: parses.parse(parser, data) if len(data) <= most else syscalls.too_large(most)
-
-
 @contextmanager
-def _reader_with(view: ViewState, path: str, data: bytes) -> Iterator[RecordingReader]:
-    load = _loader(view, data, limits.SETTINGS_FILE_BYTES)
+def _reader_with(view: ViewState, path: str, draft: Draft) -> Iterator[RecordingReader]:
+    load = draft.loader(limits.SETTINGS_FILE_BYTES)
     with closing(RecordingReader(Tracker(view.cache, lambda: None), {path: load})) as reader:
         yield reader
 
 
-def _as_settings(view: ViewState, host_scan: HostScan, path: str, data: bytes) -> list[Swap]:
+def _as_settings(view: ViewState, host_scan: HostScan, path: str, draft: Draft) -> list[Swap]:
     """Plan again with the text in place, and keep what that plan says of this file."""
-    with _reader_with(view, path, data) as reader:
+    with _reader_with(view, path, draft) as reader:
         plan = host_scan.make_plan(reader)
     gone: list[Swap] = [(found, None) for found in host_scan.plan.given if found.path == path]
     return gone + [(None, found) for found in plan.given if found.path == path]

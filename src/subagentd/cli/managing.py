@@ -37,6 +37,12 @@ _STOP_TIMEOUT = 10
     metavar="SECONDS",
     help="How often to check for changes that the watcher missed; 0 is never.  [default: 10]",
 )
+@click.option(
+    "--watcher",
+    type=click.Choice(get_args(config.WatcherChoice)),
+    help="How to notice changes: by events, by a sweep every second (poll), or by both (hybrid).  "
+    "[default: auto, which is events on Linux and hybrid elsewhere]",
+)
 @click.option("--log-format", type=click.Choice(get_args(config.LogFormat)), help="[default: console on a terminal]")
 @click.option("--log-level", type=click.Choice(get_args(config.LogLevel), case_sensitive=False), help="[default: info]")
 @click.option("--log-file", type=click.Path(dir_okay=False), help="Log here, and not to standard error.")

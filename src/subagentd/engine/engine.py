@@ -1,4 +1,4 @@
-"""Every open view, over one shared file cache. Start-up, edits, sweeps and one-shot scans all go this way."""
+"""The open views, over one shared file cache. Start-up, edits, sweeps and one-shot scans all go through it."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,13 +17,46 @@ class Change(Struct, frozen=True):
 
 
 class Engine:
-    """`now` is any monotonic clock's reading. With None, nothing is debounced."""
+    """It blocks, and starts no threads. Different views may be worked on at once, each by one thread at a time.
+
+    `now` is any monotonic clock's reading. With None, nothing is debounced.
+    """
 
     def __init__(self, options: DaemonOptions) -> None:
         self.cache = FileCache()
+        self.options = options
         self.views: dict[ViewSpec, ViewState] = {}
-        self._options = options
         self._revision = 0
+
+    # One view
+
+    def catch_up(self, view: ViewState, now: float | None) -> int:
+        """Check all that a view depends on. Returns how many paths had changed."""
+        since = self.cache.new_generation()
+        changed = self.cache.check(self.cache.unchecked(view.nodes(), since), since)
+        view.update(now)
+        # It may have come to depend on nodes of other views, which can be as old as its own were.
+        while due := self.cache.unchecked(view.nodes(), since):
+            changed |= self.cache.check(due, since)
+            view.update(now)
+        return len(changed)
+
+    def publish_view(self, view: ViewState, now: float | None) -> Change | None:
+        if now is not None and (due := view.due_paths(now)):
+            self.cache.hint([self.cache.real_entry(path) for path in due])
+        old = view.snapshot
+        is_new = not old.revision
+        revision = max(self._revision, old.revision) + 1
+        view.update(None if is_new else now)
+        view.publish(revision, None if is_new else now)
+        if is_new:
+            view.snapshot = replace(view.snapshot, revision=revision)
+        if view.snapshot is old:
+            return None
+        self._revision = max(self._revision, revision)
+        return Change(view.spec, None if is_new else old, view.snapshot)
+
+    # Every view in turn, for a caller with one thread
 
     @property
     def deadline(self) -> float | None:
@@ -33,7 +66,7 @@ class Engine:
     def open(self, spec: ViewSpec) -> ViewState:
         """The view has no snapshot worth reading until the next `publish`."""
         if spec not in self.views:
-            self.views[spec] = ViewState(spec, self._options, self.cache)
+            self.views[spec] = ViewState(spec, self.options, self.cache)
             self.catch_up(self.views[spec], None)
         return self.views[spec]
 
@@ -41,46 +74,14 @@ class Engine:
         if view := self.views.pop(spec, None):
             view.close()
 
-    def reconfigure(self, options: DaemonOptions) -> None:
-        if options != self._options:
-            self._options = options
-            for view in self.views.values():
-                for host_scan in view.host_scans:
-                    host_scan.reconfigure(options)
-
-    def catch_up(self, view: ViewState, now: float | None) -> int:
-        """Check all that one view depends on. Returns how many files had changed."""
-        self.cache.new_generation()
-        self.cache.sweep(view.nodes())
-        touched = view.update(now)
-        while self.cache.sweep(view.nodes()):  # it may have come to depend on nodes of other views, as old as its own
-            touched |= view.update(now)
-        return _count(touched)
-
     def sweep(self, now: float | None) -> int:
         """Check everything. Returns how many files had changed."""
-        self.cache.new_generation()
         self.cache.sweep()
-        return _count({path for view in self.views.values() for path in view.update(now)})
+        return len({path for view in self.views.values() for path in view.update(now) if path})
 
     def publish(self, now: float | None) -> list[Change]:
-        if now is not None and (due := [path for view in self.views.values() for path in view.due_paths(now)]):
-            self.cache.hint([self.cache.real_entry(path) for path in due])
-        changes = []
-        revision = self._revision + 1
-        for spec, view in self.views.items():
-            old = view.snapshot
-            is_new = not old.revision
-            view.update(None if is_new else now)
-            view.publish(revision, None if is_new else now)
-            if is_new:
-                view.snapshot = replace(view.snapshot, revision=revision)
-            if view.snapshot is not old:
-                changes.append(Change(spec, None if is_new else old, view.snapshot))
-                self._revision = revision
-        return changes
-
-
-def _count(touched: set[str | None]) -> int:
-    """A change of plan that touches no file counts as one."""
-    return len(touched - {None}) or len(touched)
+        if now is not None:  # a path that is due in one view may change what an earlier one shows
+            self.cache.hint(
+                [self.cache.real_entry(path) for view in self.views.values() for path in view.due_paths(now)]
+            )
+        return [change for view in self.views.values() if (change := self.publish_view(view, now))]

@@ -11,7 +11,8 @@ from subagentd.hostkit.host import Host
 from subagentd.hostkit.planner import Plan, Planner, Reader
 from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
-from subagentd.vfs.cache import FileCache, Node
+from subagentd.vfs.cache import FileCache
+from subagentd.vfs.nodes import Node
 from subagentd.vfs.tracker import Tracker
 
 
@@ -66,8 +67,12 @@ class HostScan:
         return gone, list(old.values())
 
     def update(self) -> list[Swap]:
-        dirty, self._dirty_scans = self._dirty_scans, {}
-        return [swap for scan in dirty if self.scans.get(scan.source) is scan for swap in scan.update()]
+        swaps: list[Swap] = []
+        for scan in list(self._dirty_scans):  # other threads add to it
+            del self._dirty_scans[scan]
+            if self.scans.get(scan.source) is scan:
+                swaps += scan.update()
+        return swaps
 
     def nodes(self) -> Iterator[Node]:
         yield from self.reader.tracker.nodes()

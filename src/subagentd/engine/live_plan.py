@@ -17,18 +17,18 @@ class LivePlan(Generic[T]):
         self.reader = RecordingReader(Tracker(cache, self._mark_dirty))
         self.due_at: float | None = 0
         """When it is to be computed again. Zero is at once."""
-        self._dirty = False
+        self.dirty = False
         self._cache = cache
 
     def is_due(self, now: float | None) -> bool:
         return self.due_at is not None and (now is None or self.due_at <= now)
 
     def needs_update(self, now: float | None) -> bool:
-        return self._dirty or self.is_due(now)
+        return self.dirty or self.is_due(now)
 
     def update(self, now: float | None, compute: Callable[[RecordingReader], T]) -> RecordingReader | None:
         """After computing again, returns the old reader. Close that last, so that what is needed stays cached."""
-        self._dirty = False
+        self.dirty = False
         if (outdated := self.reader.outdated()) and self.due_at is None:
             # Half of a settings file can be valid, so any change to one waits for the save to end.
             self.due_at = (now or 0) + DEBOUNCE_SECONDS if outdated & self.reader.once_parsed else 0
@@ -39,4 +39,4 @@ class LivePlan(Generic[T]):
         return old
 
     def _mark_dirty(self) -> None:
-        self._dirty = True
+        self.dirty = True

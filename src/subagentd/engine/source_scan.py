@@ -39,6 +39,8 @@ class SourceScan:
         self.source = source
         self.root = root
         self.found: dict[str, list[Found]] = {}
+        self.folder: str | None = None
+        """The real path of the root, while that is a folder of agents."""
         self._defects = cache.parses.defects
         self.tracker = open_tracker(self)
         self._folders: dict[str, set[str]] = {}
@@ -46,8 +48,10 @@ class SourceScan:
         self._started = False
 
     def update(self) -> list[Swap]:
-        """Structure comes first and content second, so that a folder past the limit is never read."""
+        """Structure comes first and content second, so that a folder over the limit is never read."""
         changed = self.tracker.take_changes()
+        if self._overfull and not any(map(self._may_have_made_room, changed)):
+            return []
         if self._overfull or not self._started:
             changed, self._started = {self.root}, True
         stale: set[str] = set()
@@ -58,6 +62,8 @@ class SourceScan:
                 self._check_membership(path, stale)
                 walked.update(self._walk(path))
         stale |= walked | changed
+        if self.root in stale:
+            self.folder = self.tracker.stat(self.root).real if self.root in self._folders else None
         if self._overfull:
             stale |= {self.root, *self.found}
         return [swap for path in stale for swap in self._settle(path)]
@@ -84,6 +90,14 @@ class SourceScan:
     @property
     def _folder_each(self) -> bool:
         return self.source.layout is not None and self.source.layout.shape == "folder-each"
+
+    def _may_have_made_room(self, path: str) -> bool:
+        if path in self._folders:
+            return True
+        if (known := self._folders.get(folder := parent_of(path))) is None:
+            return False
+        listed = self.tracker.names(folder)
+        return not isinstance(listed, set) or len(listed) < len(known)
 
     def _depth(self, path: str) -> int:
         return path.count("/", len(self.root.rstrip("/"))) if path != self.root else 0

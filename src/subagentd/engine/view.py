@@ -18,11 +18,12 @@ from subagentd.engine.source_scan import SourceScan, Swap
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.hosts import HOSTS
 from subagentd.model import encodable
-from subagentd.vfs.cache import FileCache, Node
+from subagentd.vfs.cache import FileCache
+from subagentd.vfs.nodes import Node
 
 
 class ViewState:
-    """All that the engine keeps for one view. Only its `snapshot` may be read from another thread."""
+    """All that the engine keeps for one view. Other threads may read only `dirty` and `agents_folders`."""
 
     def __init__(self, spec: ViewSpec, options: DaemonOptions, cache: FileCache) -> None:
         self.spec = spec
@@ -34,9 +35,20 @@ class ViewState:
         self.snapshot = Snapshot()
         self.deadline: float | None = None
         """When something that is being debounced falls due."""
+        self.agents_folders: list[str] = []
+        """The real paths of those that exist."""
         self._plans: list[LivePlan[Any]] = [self.project, *(one.live_plan for one in self.host_scans)]
         self._debouncer = Debouncer(self.index.records)
         self._replaced: dict[str | None, PathRecord] = {}
+
+    @property
+    def dirty(self) -> bool:
+        """Whether the cache has reported a change that `update` has not seen."""
+        return any(plan.dirty for plan in self._plans) or any(one.has_dirty_scans for one in self.host_scans)
+
+    def reconfigure(self, options: DaemonOptions) -> None:
+        for host_scan in self.host_scans:
+            host_scan.reconfigure(options)
 
     def nodes(self) -> Iterator[Node]:
         yield from self.project.reader.tracker.nodes()
@@ -65,6 +77,7 @@ class ViewState:
             swaps += host_scan.update()
         for old in retired:
             old.close()
+        self.agents_folders = [scan.folder for one in self.host_scans for scan in one.scans.values() if scan.folder]
         self.index.apply(swaps)
         self._replaced = self.index.settle() | self._replaced
         return touched | {found.path for swap in swaps for found in swap if found}

@@ -11,6 +11,7 @@ from subagentd.errors import LimitError
 from subagentd.logs import Log
 from subagentd.protocol import rpc
 from subagentd.server.connection import GONE, Connection
+from subagentd.server.input_budget import InputBudget
 from subagentd.server.methods import Methods
 
 _ACCEPT_RETRY_SECONDS = 0.1
@@ -25,6 +26,7 @@ class Listener:
         self._connections: set[Connection] = set()
         self._accepting = anyio.CancelScope()
         self._reason = ""
+        self._budget = InputBudget()
 
     async def run(self) -> None:
         """Returns after `close`, once every client has been told."""
@@ -60,7 +62,7 @@ class Listener:
                 with suppress(*GONE):
                     await stream.send(rpc.error_reply(rpc.NULL, error) + b"\n")
             elif not self._reason:
-                connection = Connection(stream, self._methods, self._log)
+                connection = Connection(stream, self._methods, self._budget, self._log)
                 self._connections.add(connection)
                 try:
                     await connection.serve()

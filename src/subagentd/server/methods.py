@@ -8,13 +8,13 @@ from itertools import chain
 from typing import Any
 
 import msgspec
-from anyio import to_thread
 
 from subagentd import limits
-from subagentd.answers import listing
-from subagentd.answers.params import spec_of
+from subagentd.answers import listing, validation
+from subagentd.answers.params import absolute, spec_of
 from subagentd.answers.table import QUERIES, Query
 from subagentd.catalog import CATALOG, HOST_VARIABLES
+from subagentd.engine.view import ViewState
 from subagentd.environment import own_variables
 from subagentd.errors import LimitError, NotFoundError
 from subagentd.logs.sink import Sink
@@ -48,6 +48,7 @@ class Methods:
         self._began = time.monotonic()
         self.table: dict[str, Callable[[Caller, Any], Awaitable[Pieces]]] = {
             **{name: self._asking(query) for name, query in QUERIES.items()},
+            "validate": self._validate,
             # These two need only a snapshot, so they do not wait for the writer.
             "list": self._list,
             "get": self._get,
@@ -57,37 +58,59 @@ class Methods:
             "shutdown": self._shutdown,
         }
 
-    def _view(self, params: messages.ViewParams) -> Awaitable[OpenView]:
+    def _view(self, params: messages.ViewParams, *, subscribing: bool = False) -> Awaitable[OpenView]:
         self._refresher.watcher.pace.hurry()
-        return self._refresher.views.ready(spec_of(params, self._variables), sync=params.sync)
+        return self._refresher.views.ready(spec_of(params, self._variables), sync=params.sync, subscribing=subscribing)
 
     def _asking(self, query: Query) -> Callable[[Caller, Any], Awaitable[Pieces]]:
-        """For methods that need more than a snapshot, and so take their turn with the writer."""
+        """For methods that need more than a snapshot, and so take their turn with the view's writer."""
 
         async def method(_caller: Caller, params: messages.ViewParams) -> Pieces:
             opened = await self._view(params)
-            return [await self._refresher.views.ask(opened, lambda view: query(view, params))]
+            with opened.in_use():
+                return [await opened.writer.ask(lambda view: query(view, params))]
 
         return method
 
+    async def _validate(self, _caller: Caller, params: messages.ValidateParams) -> Pieces:
+        """The text is parsed between the writer's jobs, so that a large one delays no save in the same view."""
+        opened = await self._view(params)
+        path = absolute("path", params.path)
+        draft = validation.Draft(params.text.encode(), self._refresher.engine.cache.parses.defects, deferred=True)
+
+        def answer(view: ViewState) -> bytes:
+            return msgspec.json.encode(validation.overlay_draft(view, path, draft))
+
+        with opened.in_use():
+            while True:
+                result = await opened.writer.ask(answer)
+                if not draft.wanted:
+                    return [result]
+                await self._refresher.lanes.requests.run(draft.parse_wanted)
+
     async def _list(self, _caller: Caller, params: messages.ListParams) -> Pieces:
         opened = await self._view(params)
-        return chain([b"{"], opened.listing(prompts=params.prompts), [b"}"])
+        return chain([b"{"], await opened.listing(prompts=params.prompts), [b"}"])
 
     async def _get(self, _caller: Caller, params: messages.GetParams) -> Pieces:
         snapshot = (await self._view(params)).snapshot
         match = listing.exact_match(snapshot, params)
-        match = match or await to_thread.run_sync(listing.loose_match, snapshot, params, abandon_on_cancel=True)
+        match = match or await self._refresher.lanes.requests.run(lambda: listing.loose_match(snapshot, params))
         return [msgspec.json.encode(match)]
 
     async def _subscribe(self, caller: Caller, params: messages.ListParams) -> Pieces:
         if len(caller.subscriptions) >= limits.SUBSCRIPTIONS:
             raise LimitError(f"One connection is limited to {limits.SUBSCRIPTIONS} subscriptions")
-        opened = await self._view(params)
+        opened = await self._view(params, subscribing=True)
+        subscription = Subscription(opened, caller.wake)
+        try:
+            members = await opened.listing(prompts=params.prompts)
+        except BaseException:
+            subscription.end()
+            raise
         caller.last_subscription += 1
-        caller.subscriptions[caller.last_subscription] = Subscription(opened, caller.wake)
-        head = b'{"subscription":%d,' % caller.last_subscription
-        return chain([head], opened.listing(prompts=params.prompts), [b"}"])
+        caller.subscriptions[caller.last_subscription] = subscription
+        return chain([b'{"subscription":%d,' % caller.last_subscription], members, [b"}"])
 
     async def _unsubscribe(self, caller: Caller, params: messages.UnsubscribeParams) -> Pieces:
         if params.subscription not in caller.subscriptions:
@@ -110,14 +133,14 @@ class Methods:
             instance=self._instance,
             pid=os.getpid(),
             uptime_s=round(time.monotonic() - self._began, 3),
-            watcher=refresher.watcher.status,
+            watcher=refresher.health.check(),
             views=[_view_status(opened) for opened in refresher.views],
             stats=messages.Stats(
                 files=cache.files,
                 parses=cache.parses.count,
                 cached_parses=len(cache.parses),
-                sweeps=refresher.sweeps,
-                sweep_repairs=refresher.sweep_repairs,
+                sweeps=refresher.sweeper.sweeps,
+                sweep_repairs=refresher.sweeper.repairs,
                 connections=len(self.callers),
                 subscriptions=sum(len(caller.subscriptions) for caller in self.callers),
                 log_lines_dropped=self._sink.dropped,

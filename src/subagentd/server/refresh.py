@@ -1,136 +1,136 @@
-"""Keeps the views current: joins the watcher and the sweep timer to the writer."""
+"""Keeps the views current. The watcher and the sweeper update the file cache; this wakes the views that it affects."""
 
 import math
 import time
 from functools import partial
+from itertools import chain, islice
 
 import anyio
 from anyio.abc import TaskStatus
 
+from subagentd.config import WatcherChoice
 from subagentd.engine.debounce import DEBOUNCE_SECONDS
-from subagentd.engine.engine import Change, Engine
-from subagentd.hostkit.spec import DaemonOptions, ViewSpec
+from subagentd.engine.engine import Engine
+from subagentd.engine.view import ViewState
+from subagentd.hostkit.spec import DaemonOptions
 from subagentd.logs import Logs
-from subagentd.server import change_log
+from subagentd.server.health import Health
+from subagentd.server.lanes import Lanes
 from subagentd.server.open_views import OpenViews
+from subagentd.server.sweeper import Sweeper
 from subagentd.server.writer import Writer
-from subagentd.watch.watcher import Watcher
+from subagentd.watch.watcher import Watcher, mode_for
 
-_DEGRADED_INTERVAL = 1.0
-_HANDOVER_SECONDS = 0.01
+HYBRID_FOLDERS = 32
+"""On macOS each folder restarts the event stream, and too many make it close descriptors that are not its own."""
 
 
 class Refresher:
-    def __init__(self, options: DaemonOptions, sweep_interval: float, logs: Logs) -> None:
+    def __init__(
+        self, options: DaemonOptions, sweep_interval: float, logs: Logs, watcher: WatcherChoice = "auto"
+    ) -> None:
         self.engine = Engine(options)
-        self.writer = Writer(self.engine, self._announce, partial(change_log.record, logs))
-        self.views = OpenViews(self.writer, logs.log, self._sync)
-        self.watcher = Watcher(self, logs.log, self._reset_timer)
-        self.sweeps = 0
-        self.sweep_repairs = 0
+        self._cache = self.engine.cache
+        self.lanes = Lanes()
+        self.views = OpenViews(self.engine, self.lanes, logs, self._sync, self._after_step)
+        self.watcher = Watcher(self, mode_for(watcher))
+        self.sweeper = Sweeper(self._cache, self.watcher, sweep_interval, self.lanes.sweeps, logs.log, self._after_step)
+        self.health = Health(self.watcher, self._cache, self.lanes, logs.log)
         self._log = logs.log
-        self._sweep_interval = sweep_interval
-        self._timer = anyio.CancelScope()
-        self._watcher_reported = anyio.Event()
+        self._next_hint = anyio.Event()
+        self._notifications = 0
+        self._hybrid_plan: list[str] = []
 
     async def run(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         """Has started once the views that are pinned so far are watched and scanned."""
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self.writer.run)
-            await tasks.start(self.watcher.run)
-            tasks.start_soon(self._sweep_on_time)
-            tasks.start_soon(self.views.expire)
+            for task in (self.views.run, self.watcher.run, self.sweeper.run, self.health.run):
+                tasks.start_soon(task)
+            await self.views.flush_pinned()
+            await self.watcher.rearmed()
+            await self.sweeper.request().wait()
+            await self.views.flush_pinned()
             task_status.started()
 
-    def configure(self, options: DaemonOptions, sweep_interval: float) -> None:
-        self._sweep_interval = sweep_interval
-        self._reset_timer()
-        self.writer.post(partial(self.engine.reconfigure, options))
+    def configure(self, options: DaemonOptions, sweep_interval: float, watcher: WatcherChoice) -> None:
+        self.sweeper.interval = sweep_interval
+        if mode_for(watcher) != self.watcher.mode:
+            self.watcher.mode = mode_for(watcher)
+            self.watcher.rearm()
+        self.sweeper.reschedule()
+        if options != self.engine.options:
+            self.engine.options = options
+            for opened in self.views:
+                opened.writer.post(partial(ViewState.reconfigure, options=options))
 
-    # What the watcher asks
+    # What the watcher calls
 
     async def folders(self) -> list[str]:
-        def take_plan() -> list[str]:
-            self.engine.cache.plan_changed = False
-            return list(self.engine.cache.folders)
+        if self.watcher.mode == "events":
+            return await self.lanes.sweeps.run(self._cache.take_plan)
+        await self.lanes.sweeps.run(self._cache.take_plan)
+        self._hybrid_plan = self._agents_folders()
+        return self._hybrid_plan
 
-        return await self.writer.post(take_plan).result()
+    def armed(self, *, after_loss: bool) -> None:
+        self.sweeper.request(after_loss=after_loss)
+        self._note_hint()
 
-    async def armed(self, *, after_loss: bool) -> None:
-        await self._sweep(is_repair=after_loss)
-        self._note_watcher()
+    def relevant(self, paths: set[str]) -> list[str]:
+        return self._cache.relevant(paths)
 
-    async def hinted(self, paths: list[str]) -> bool:
-        def take_hints() -> bool:
-            relevant = list(filter(self.engine.cache.concerns, paths))
-            self.engine.cache.hint(relevant)
-            return bool(relevant)
+    def hint(self, paths: list[str]) -> None:
+        self._cache.hint(paths)
 
-        if mattered := await self.writer.post(take_hints).result():
-            self._note_watcher()
-        return mattered
+    def hinted(self) -> None:
+        self._after_step()
+        self._note_hint()
 
-    def concerns(self, path: str) -> bool:
-        # A job may have read this path and not yet indexed it, so only an idle writer can rule it out.
-        return self.writer.busy or self.engine.cache.concerns(path)
+    def watcher_changed(self) -> None:
+        self.health.check()
+        self.sweeper.reschedule()
 
-    # Sweeps
+    def _agents_folders(self) -> list[str]:
+        """Those of views that are subscribed to or pinned come first."""
+        views = sorted(self.views, key=lambda opened: not (opened.pinned or opened.subscribers))
+        folders = dict.fromkeys(chain.from_iterable(opened.writer.view.agents_folders for opened in views))
+        return sorted(islice(folders, HYBRID_FOLDERS))
 
-    async def _sweep_on_time(self) -> None:
-        while True:
-            interval = self._sweep_interval or math.inf
-            if self.watcher.status.state == "degraded":
-                interval = min(interval, _DEGRADED_INTERVAL)
-            with anyio.CancelScope() as self._timer:
-                await anyio.sleep(interval)
-            if not self._timer.cancelled_caught:
-                self.watcher.pace.poll_now()  # what it has already seen is not the sweep's find
-                await anyio.sleep(_HANDOVER_SECONDS)
-                if await self._sweep(is_repair=True):
-                    self.watcher.rearm()  # it has missed something, so a watch may be dead
+    def _note_hint(self) -> None:
+        self._next_hint.set()
+        self._next_hint = anyio.Event()
 
-    def _reset_timer(self) -> None:
-        self._timer.cancel()
+    def _after_step(self) -> None:
+        """Follows every piece of work that may have changed the file cache."""
+        tree = self._cache.tree
+        if self._notifications != (notifications := tree.notifications):
+            self._notifications = notifications
+            for opened in self.views:
+                opened.writer.wake_if_dirty()
+        mode = self.watcher.mode
+        if mode != "poll" and (
+            tree.reals.plan_changed or (mode == "hybrid" and self._agents_folders() != self._hybrid_plan)
+        ):
+            self.watcher.rearm()
+        self.sweeper.reschedule()
+        for defect in self._cache.parses.defects.take():
+            self._log.error("host_failed", **defect)
 
-    async def _sweep(self, *, is_repair: bool) -> int:
-        def sweep() -> int:
-            changed = self.engine.sweep(time.monotonic())
-            self.sweeps += 1
-            if changed and is_repair:
-                self._count_repairs(changed)
-            return changed
-
-        return await self.writer.post(sweep).result()
-
-    async def _sync(self, spec: ViewSpec) -> None:
-        def catch_up() -> int:
-            self.sweeps += 1
-            return self.engine.catch_up(self.engine.views[spec], time.monotonic())
-
-        watcher_reported = self._watcher_reported
-        if changed := await self.writer.post(catch_up).result():
-            # Most often this has only beaten the watcher to it.
+    async def _sync(self, writer: Writer) -> None:
+        """Returns once the view includes every write that had finished before the call."""
+        next_hint = self._next_hint
+        changes = await writer.post(lambda view: self.engine.catch_up(view, time.monotonic())).result()
+        self.sweeper.sweeps += 1
+        if changes and self.watcher.mode == "events":
             with anyio.move_on_after(DEBOUNCE_SECONDS):
-                await watcher_reported.wait()
-            if not watcher_reported.is_set():
-                await self.writer.post(partial(self._count_repairs, changed)).result()
+                await next_hint.wait()  # most often this has only been quicker than the watcher
+            if not next_hint.is_set():
                 self.watcher.rearm()
+        if not next_hint.is_set():
+            self.sweeper.count_repairs(changes)
         # A settings file is debounced, and then the files that it takes away are. Later writes are not waited for.
         for _ in range(2):
-            if await self.writer.post(lambda: self.engine.views[spec].deadline).result() is None:
+            if writer.deadline == math.inf:
                 return
             await anyio.sleep(DEBOUNCE_SECONDS)
-            await self.writer.post(lambda: None).result()
-
-    def _count_repairs(self, changed: int) -> None:
-        self.sweep_repairs += changed
-        self._log.info("sweep_repaired", changes=changed)
-
-    def _note_watcher(self) -> None:
-        self._watcher_reported.set()
-        self._watcher_reported = anyio.Event()
-
-    def _announce(self, changes: list[Change]) -> None:
-        self.views.announce(changes)
-        if self.engine.cache.plan_changed:
-            self.watcher.rearm()
+            await writer.flush()

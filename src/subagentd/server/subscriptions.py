@@ -1,20 +1,27 @@
 """One view as the event loop sees it: its newest snapshot, encoded once for all subscribers."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
+import anyio
 import msgspec
+from anyio.lowlevel import checkpoint
 
 from subagentd.answers.listing import listing_members
 from subagentd.engine.snapshot import Snapshot
 from subagentd.hostkit.spec import ViewSpec
+from subagentd.server.writer import Writer
 
 
 class OpenView:
-    def __init__(self, spec: ViewSpec) -> None:
+    def __init__(self, spec: ViewSpec, writer: Writer) -> None:
         self.spec = spec
+        self.writer = writer
         self.snapshot = Snapshot()
+        self.scanned = anyio.Event()
         self.pinned = False
+        self.was_subscribed_to = False
         self.requests = 0
         self.last_used = time.monotonic()
         self.subscribers: dict[Subscription, None] = {}
@@ -25,25 +32,38 @@ class OpenView:
     def is_needed(self) -> bool:
         return bool(self.pinned or self.requests or self.subscribers)
 
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        self.requests += 1
+        try:
+            yield
+        finally:
+            self.requests -= 1
+            self.last_used = time.monotonic()
+
     def publish(self, snapshot: Snapshot) -> None:
         self.snapshot, self._listing, self._events = snapshot, None, None
+        self.scanned.set()
         for subscription in self.subscribers:
             subscription.wake()
 
-    def listing(self, *, prompts: bool) -> Iterable[bytes]:
-        """Of the snapshot as it is at this call. Nothing is encoded until it is read."""
-        if self._listing is not None and not prompts:
+    async def listing(self, *, prompts: bool) -> Iterable[bytes]:
+        """Of the snapshot as it is at this call. A reply cannot be taken back, so what fails to encode fails here."""
+        snapshot = self.snapshot
+        if prompts:  # too large to keep for a slow reader, so it is encoded once as a trial and again as it is sent
+            for _ in listing_members(snapshot, prompts=True):
+                await checkpoint()
+            return listing_members(snapshot, prompts=True)
+        if self._listing is not None:
             return self._listing
-        pieces = listing_members(self.snapshot, prompts=prompts)
-        return pieces if prompts else self._keeping(self.snapshot, pieces)
-
-    def _keeping(self, snapshot: Snapshot, pieces: Iterable[bytes]) -> Iterable[bytes]:
-        kept = []
-        for piece in pieces:
-            kept.append(piece)
-            yield piece
+        pieces = []
+        for piece in listing_members(snapshot, prompts=False):
+            pieces.append(piece)
+            await checkpoint()
+        listing = [b"".join(pieces)]
         if snapshot is self.snapshot:
-            self._listing = [b"".join(kept)]
+            self._listing = listing = self._listing or listing
+        return listing
 
     def events_since(self, older: Snapshot) -> bytes:
         if self._events is None or self._events[0] != older.revision:

@@ -1,89 +1,126 @@
-"""The one task that touches the engine. It runs each job on a worker thread, so the event loop never waits."""
+"""The one task that touches a view's state. Each view has its own, so that none waits for another."""
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import anyio
-from anyio import to_thread
 
 from subagentd.engine.engine import Change, Engine
-from subagentd.errors import RequestError
+from subagentd.engine.view import ViewState
+from subagentd.errors import CorruptStateError
+from subagentd.hostkit.spec import ViewSpec
+from subagentd.server.lanes import Lane, Lanes
 
 T = TypeVar("T")
 
 
 class Job(Generic[T]):
-    """Once posted it runs to its end, whatever becomes of the task that posted it."""
+    """If the task that waits for it is cancelled before it starts, it is dropped. Once started, it runs to its end."""
 
-    def __init__(self, work: Callable[[], T]) -> None:
-        self._work = work
-        self._outcome: T | RequestError
+    def __init__(self, work: Callable[[ViewState], T], *, read_only: bool) -> None:
         self.done = anyio.Event()
+        self.abandoned = False
+        self._work = work
+        self._read_only = read_only
+        self._outcome: T | Exception
 
-    def perform(self) -> None:
+    def perform(self, view: ViewState) -> None:
         try:
-            self._outcome = self._work()
-        except RequestError as error:
+            self._outcome = self._work(view)
+        except Exception as error:
+            if isinstance(error, CorruptStateError) or not self._read_only:
+                raise
             self._outcome = error
 
     async def result(self) -> T:
-        if not self.done.is_set():
+        try:
             await self.done.wait()
-        if isinstance(self._outcome, RequestError):
+        finally:
+            self.abandoned = True
+        if isinstance(self._outcome, Exception):
             raise self._outcome
         return self._outcome
 
 
 class Writer:
-    """Any other exception in a job ends `run`, and with it the daemon: a restart is better than a stale answer."""
+    """Scans the view, and then publishes its changes and performs its jobs, with changes first.
+
+    An exception that may have left the view half changed ends `run`, and with it the daemon: a restart is better than
+    a wrong answer.
+    """
 
     def __init__(
-        self, engine: Engine, announce: Callable[[list[Change]], None], record: Callable[[list[Change]], None]
+        self,
+        engine: Engine,
+        spec: ViewSpec,
+        lanes: Lanes,
+        announce: Callable[[Change | None], None],
+        record: Callable[[Change], None],
     ) -> None:
-        """`announce` is called on the event loop after every job. `record` is called on a thread, after that."""
-        self.engine = engine
-        self.busy = False
-        self._announce = announce
+        """`announce` is called on the event loop after every step. `record` is called on a thread, after that."""
+        self.deadline = math.inf
+        """When something that is being debounced falls due."""
+        self.view = ViewState(spec, engine.options, engine.cache)
+        self._engine = engine
+        self._lanes = lanes
         self._record = record
-        self._post, self._jobs = anyio.create_memory_object_stream[Job[Any]](math.inf)
-        self._deadline = math.inf
-        self._limiter = anyio.CapacityLimiter(1)  # its own, so that other threads' work cannot starve it
-        self._last_progress = -1
+        self._announce = announce
+        self._jobs: deque[Job[Any]] = deque()
+        self._wakeup = anyio.Event()
+        self._closed = False
 
-    def post(self, work: Callable[[], T]) -> Job[T]:
-        """Jobs run in order. Each connection waits for its own, which bounds the queue."""
-        job = Job(work)
-        self._post.send_nowait(job)
+    def post(self, work: Callable[[ViewState], T], *, read_only: bool = False) -> Job[T]:
+        """Jobs run in order. Each connection waits for its own, so clients take turns and the queue is bounded."""
+        self._jobs.append(job := Job(work, read_only=read_only))
+        self._wakeup.set()
         return job
 
-    def is_alive(self) -> bool:
-        """Idle, or further on than at the last call."""
-        last, self._last_progress = self._last_progress, self.engine.cache.progress
-        return not self.busy or last != self._last_progress
+    async def ask(self, question: Callable[[ViewState], T]) -> T:
+        """An exception in the question is the caller's."""
+        return await self.post(question, read_only=True).result()
+
+    async def flush(self) -> None:
+        """Wait for the jobs so far, and until what the file cache knows is published and logged."""
+        await self.ask(lambda _view: None)
+
+    def wake_if_dirty(self) -> None:
+        if self.view.dirty:
+            self._wakeup.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._wakeup.set()
 
     async def run(self) -> None:
-        with self._post, self._jobs:
-            while True:
-                await self._perform(await self._next_job())
+        await self._step(self._lanes.requests, Job(partial(self._engine.catch_up, now=None), read_only=False))
+        while self._jobs or not self._closed:
+            if not self._jobs and not self.view.dirty:
+                self._wakeup = anyio.Event()
+                with anyio.move_on_after(self.deadline - time.monotonic()):
+                    await self._wakeup.wait()
+            if self.view.dirty or self.deadline <= time.monotonic():
+                await self._step(self._lanes.saves, None)
+            if self._jobs and not (job := self._jobs.popleft()).abandoned:
+                await self._step(self._lanes.requests, job)
+        await self._lanes.requests.run(self.view.close)
+        self._announce(None)
+        del self._announce, self._record  # a cycle through them would keep the view's parses until the next collection
 
-    async def _next_job(self) -> Job[Any]:
-        with anyio.move_on_after(self._deadline - time.monotonic()):
-            return await self._jobs.receive()
-        return Job(lambda: None)  # a debounce has ended
+    async def _step(self, lane: Lane, job: Job[Any] | None) -> None:
+        change = await lane.run(partial(self._perform, job))
+        self.deadline = math.inf if self.view.deadline is None else self.view.deadline
+        self._announce(change)
+        if job:
+            job.done.set()
+        if change:
+            await lane.run(partial(self._record, change))
 
-    async def _perform(self, job: Job[Any]) -> None:
-        self.busy = True
-        changes = await to_thread.run_sync(self._step, job, abandon_on_cancel=True, limiter=self._limiter)
-        self._announce(changes)
-        job.done.set()
-        if changes:
-            await to_thread.run_sync(self._record, changes, abandon_on_cancel=True, limiter=self._limiter)
-        self.busy = False
-
-    def _step(self, job: Job[Any]) -> list[Change]:
-        job.perform()
-        changes = self.engine.publish(time.monotonic())
-        self._deadline = self.engine.deadline or math.inf
-        return changes
+    def _perform(self, job: Job[Any] | None) -> Change | None:
+        if job:
+            job.perform(self.view)
+        self.view.update(time.monotonic())  # on its own, so that a debounce starts after a long update and not before
+        return self._engine.publish_view(self.view, time.monotonic())

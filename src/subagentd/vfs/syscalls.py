@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 import time
 from itertools import islice
 from typing import Literal
@@ -11,6 +12,7 @@ from msgspec import Struct
 
 from subagentd import limits
 from subagentd.formats.document import Fault
+from subagentd.vfs.stalls import guarded
 
 Kind = Literal["absent", "file", "folder", "other", "broken", "unreadable"]
 
@@ -27,6 +29,7 @@ class FileInfo(Struct, frozen=True, gc=False):
     via: tuple[str, ...] = ()
     """The real entries that lead here from the parent folder: one, or each step of a chain of links."""
     identity: int = 0
+    """Changes when the entry is replaced, or its permissions change."""
     stamp: int = 0
     fresh: bool = False
     """Changed so lately that an equal stamp will prove nothing."""
@@ -56,7 +59,7 @@ def parent_of(path: str) -> str:
 def stat_path(entry: str) -> FileInfo:
     """`entry` is in a folder whose path contains no link."""
     try:
-        status = os.lstat(entry)
+        status = guarded(os.lstat, entry)
     except OSError as error:
         return FileInfo(
             "absent" if error.errno in _NOT_THERE else "unreadable", entry, (entry,), error=error.errno or 0
@@ -69,7 +72,7 @@ def stat_path(entry: str) -> FileInfo:
 def _file_info(real: str, via: tuple[str, ...], status: os.stat_result) -> FileInfo:
     mode, changed = status.st_mode, status.st_ctime_ns
     kind: Kind = "file" if stat.S_ISREG(mode) else "folder" if stat.S_ISDIR(mode) else "other"
-    identity = hash((status.st_dev, status.st_ino))
+    identity = hash((status.st_dev, status.st_ino, mode, status.st_uid, status.st_gid))
     fresh = time.time_ns() - changed < (_FINE_TICK if changed % _SECOND else _COARSE_TICK)
     return FileInfo(kind, real, via, identity, _stamp(status), fresh)
 
@@ -91,7 +94,7 @@ def _follow(link: str) -> FileInfo:
                 continue
             entry = join(real, step)
             via[entry] = None
-            mode = os.lstat(entry).st_mode
+            mode = guarded(os.lstat, entry).st_mode
             if not stat.S_ISLNK(mode):
                 if steps and not stat.S_ISDIR(mode):
                     raise OSError(errno.ENOTDIR, "")
@@ -99,13 +102,21 @@ def _follow(link: str) -> FileInfo:
                 continue
             if (links := links + 1) > _MOST_LINKS:
                 raise OSError(errno.ELOOP, "")
-            target = os.readlink(entry)
+            target = guarded(os.readlink, entry)
             real = "/" if target.startswith("/") else real
             steps += reversed(target.split("/"))
-        return _file_info(real, tuple(via), os.lstat(real))
+        return _file_info(real, tuple(via), guarded(os.lstat, real))
     except OSError as error:
         kind: Kind = "broken" if error.errno in (*_NOT_THERE, errno.ELOOP) else "unreadable"
         return FileInfo(kind, link, tuple(via), error=error.errno or 0)
+
+
+def has_entry(entry: str) -> bool:
+    try:
+        guarded(os.lstat, entry)
+    except FileNotFoundError:
+        return False
+    return True
 
 
 def list_names(folder: str) -> set[str] | Fault:
@@ -150,4 +161,6 @@ def _not_a_file(is_folder: bool) -> Fault:
 def _unreadable(number: int) -> Fault:
     denied = number in (errno.EACCES, errno.EPERM)
     remedy = "Give your user read access to it and to the folders above" if denied else "Check the file system"
+    if number == errno.EPERM and sys.platform == "darwin":
+        remedy = "Allow access to the folder in System Settings, under Privacy & Security"
     return Fault("unreadable", f"It cannot be read ({os.strerror(number).lower()})", remedy)

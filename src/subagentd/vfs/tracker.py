@@ -3,12 +3,19 @@
 from collections.abc import Callable, Iterable
 
 from subagentd.formats.document import Fault
-from subagentd.vfs.cache import FileCache, Node
+from subagentd.vfs.cache import FileCache
+from subagentd.vfs.nodes import Node
 from subagentd.vfs.parse_cache import Loaded, Parser
+from subagentd.vfs.stalls import until_answered
 from subagentd.vfs.syscalls import ABSENT, FileInfo
 
 
 class Tracker:
+    """For one thread at a time, though any may call `mark_dirty`. A question about a stalled mount waits for it.
+
+    Two answers may contradict each other if the disk changes between them. The reader is then dirty, and asks again.
+    """
+
     def __init__(self, cache: FileCache, mark_dirty: Callable[[], None]) -> None:
         self._cache = cache
         self._mark_dirty = mark_dirty
@@ -21,25 +28,28 @@ class Tracker:
         self._mark_dirty()
 
     def take_changes(self) -> set[str]:
-        changed, self._changed = self._changed, set()
+        with self._cache.lock:
+            changed, self._changed = self._changed, set()
         return changed
 
     def nodes(self) -> Iterable[Node]:
         return self._tracked.values()
 
     def stat(self, path: str) -> FileInfo:
-        node = self._track(path)
-        return node.info if node.path == path or node.info.kind == "unreadable" else ABSENT
+        node = self._tracked.get(path)
+        if node is None or node.path != path:
+            node = until_answered(self._track, path)
+        info = node.info
+        return info if node.path == path or info.kind == "unreadable" else ABSENT
 
     def names(self, path: str) -> set[str] | Fault:
         """From now on, entries that come and go in this folder are reported too. Do not modify the set."""
-        if self.stat(path).kind != "folder":
-            return set()
-        return self._cache.list_for(self._tracked[path], self._listener)
+        return until_answered(self._list, self._tracked[path]) if self.stat(path).kind == "folder" else set()
 
     def stop_listing(self, path: str) -> None:
         if (node := self._tracked.get(path)) and node.listers and node.path == path:
-            self._cache.unlist_for(node, self._listener)
+            with self._cache.lock:
+                self._cache.tree.unlist_for(node, self._listener)
 
     def load(self, path: str, parser: Parser, most: int) -> Loaded:
         info = self.stat(path)
@@ -48,7 +58,8 @@ class Tracker:
     def release(self, path: str) -> None:
         self.stop_listing(path)
         if node := self._tracked.pop(path, None):
-            self._untrack(node, path)
+            with self._cache.lock:
+                self._untrack(node, path)
 
     def close(self) -> None:
         for path in list(self._tracked):
@@ -57,17 +68,19 @@ class Tracker:
         del self._mark_dirty, self._listener
 
     def _track(self, path: str) -> Node:
-        tracked = self._tracked.get(path)
-        if tracked and tracked.path == path:
-            return tracked
-        node = self._cache.reach(path)
-        if node is not tracked:
-            self._tracked[path] = node
-            node.trackers.add((self._listener, path))
-            if tracked:
-                self._untrack(tracked, path)
+        with self._cache.lock:
+            node = self._cache.tree.reach(path)
+            if node is not (tracked := self._tracked.get(path)):
+                self._tracked[path] = node
+                node.trackers.add((self._listener, path))
+                if tracked:
+                    self._untrack(tracked, path)
         return node
+
+    def _list(self, node: Node) -> set[str] | Fault:
+        with self._cache.lock:
+            return self._cache.tree.list_for(node, self._listener) if node.info.kind == "folder" else set()
 
     def _untrack(self, node: Node, path: str) -> None:
         node.trackers.remove((self._listener, path))
-        self._cache.prune(node)
+        self._cache.tree.prune(node)

@@ -1,13 +1,24 @@
-"""How often the watcher hands over what it has gathered."""
+"""When the watcher asks watchfiles for events: as soon as inotify has any that matter, or else by polling."""
 
 import math
-import threading
+import os
+import select
 import time
+from collections.abc import Callable, Collection
 from contextlib import suppress
+
+from subagentd.watch.inotify import Inotify
 
 BUSY_STEP = 0.002
 IDLE_STEP = 0.1
 BUSY_SECONDS = 30
+"""Without inotify, polling is fast for this long after any activity."""
+
+_FIRST_FOLLOW_UP, _LAST_FOLLOW_UP = 0.00025, 4.0
+"""watchfiles' thread may be behind a wake-up, so it is asked again at growing intervals."""
+_PAUSE_AFTER_CHANGE, _PAUSE_AFTER_NOISE = 0.002, 0.005
+_MOST_NOISE = 500
+"""Unrelated paths that may pile up in watchfiles, which a save would have to wait behind."""
 
 
 class Pace:
@@ -17,17 +28,49 @@ class Pace:
     second poll sleeps: the one between them confirms at once what the sleep has gathered.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, any_matter: Callable[[set[str]], bool], on_loss: Callable[[], None]) -> None:
         self.stop_at = math.inf
+        self.was_woken = False
+        """Whether anything that matters has changed since `watch`."""
+        self._any_matter = any_matter
+        self._on_loss = on_loss
+        self._inotify: Inotify | None = None
+        self._interrupts, self._interrupt = os.pipe()
+        os.set_blocking(self._interrupt, False)
+        self._poller = select.poll()
+        self._poller.register(self._interrupts, select.POLLIN)
         self._busy_until = time.monotonic() + BUSY_SECONDS
-        # Released to end a sleep. Waiting on an Event costs more, and this wait is most of an idle daemon's work.
-        self._asleep = threading.Lock()
-        self._asleep.acquire()
+        self._follow_up = _LAST_FOLLOW_UP
+        self._paused_until = 0.0
+        self._noise = 0
         self._sleeps = False
 
     @property
+    def is_polling(self) -> bool:
+        return self._inotify is None
+
+    @property
     def step(self) -> float:
-        return BUSY_STEP if time.monotonic() < self._busy_until else IDLE_STEP
+        if self.is_polling:
+            return BUSY_STEP if time.monotonic() < self._busy_until else IDLE_STEP
+        return self._follow_up
+
+    def watch(self, folders: Collection[str]) -> None:
+        """Wake up for changes in these folders. If the system refuses, poll."""
+        self.was_woken, self._follow_up = False, _LAST_FOLLOW_UP
+        try:
+            if self._inotify is None:
+                self._inotify = Inotify()
+                self._poller.register(self._inotify.descriptor, select.POLLIN)
+            self._inotify.watch(folders)
+        except OSError:
+            self.release_watches()
+
+    def release_watches(self) -> None:
+        if inotify := self._inotify:
+            self._inotify = None
+            self._poller.unregister(inotify.descriptor)
+            inotify.close()
 
     def hurry(self) -> None:
         was_idle = self.step == IDLE_STEP
@@ -36,8 +79,8 @@ class Pace:
             self.poll_now()
 
     def poll_now(self) -> None:
-        with suppress(RuntimeError):  # asked for already
-            self._asleep.release()
+        with suppress(BlockingIOError):  # asked for already
+            os.write(self._interrupt, b".")
 
     def stop(self, at: float) -> None:
         if at < self.stop_at:
@@ -47,5 +90,34 @@ class Pace:
     def is_set(self) -> bool:
         self._sleeps = not self._sleeps
         if self._sleeps:
-            self._asleep.acquire(timeout=max(0, min(self.step, self.stop_at - time.monotonic())))
+            self.sleep()
         return time.monotonic() >= self.stop_at
+
+    def sleep(self) -> None:
+        until = min(time.monotonic() + self.step, self.stop_at)
+        self._follow_up = min(4 * self._follow_up, _LAST_FOLLOW_UP)
+        while (now := time.monotonic()) < until:
+            if now < self._paused_until:
+                time.sleep(min(self._paused_until, until) - now)
+            elif ready := dict(self._poller.poll((until - now) * 1000)):
+                if self._interrupts in ready:
+                    os.read(self._interrupts, 4096)
+                    return
+                if self._inotify and self._is_worth_asking(self._inotify.read()):
+                    return
+
+    def sleep_until_stopped(self) -> None:
+        while (left := self.stop_at - time.monotonic()) > 0:
+            if self._poller.poll(None if left == math.inf else left * 1000):
+                os.read(self._interrupts, 4096)
+
+    def _is_worth_asking(self, paths: set[str] | None) -> bool:
+        if paths is None:
+            self._on_loss()
+        elif not self._any_matter(paths):
+            self._paused_until = time.monotonic() + _PAUSE_AFTER_NOISE
+            rounds, self._noise = divmod(self._noise + len(paths), _MOST_NOISE)
+            return rounds > 0
+        self._paused_until = time.monotonic() + _PAUSE_AFTER_CHANGE
+        self.was_woken, self._follow_up = True, _FIRST_FOLLOW_UP
+        return True

@@ -2,25 +2,36 @@
 
 import math
 import os
+import sys
 import time
-from collections.abc import Callable
-from typing import Protocol
+from typing import Literal, Protocol
 
 import anyio
-from anyio import to_thread
-from anyio.abc import TaskStatus
+from anyio import from_thread, to_thread
 from watchfiles._rust_notify import RustNotify
 
-from subagentd.logs import Log
+from subagentd.config import WatcherChoice
 from subagentd.model import encodable
-from subagentd.protocol.messages import WatcherStatus
+from subagentd.vfs.stalls import MountStalledError, guarded
 from subagentd.watch.pace import Pace
 
+Mode = Literal["events", "hybrid", "poll"]
+
+_MODIFIED = 2
 _FLOOD_HINTS = 1000
-"""So many in one second, and the kernel's queue may have overflowed, of which there is no other sign."""
+"""So many in one second, and the kernel's queue may have overflowed. While polling there is no other sign."""
 _LEAST_REST = 0.01
 _LONGEST_BACKOFF = 3.0
 _QUIET_RETRIES = 5
+_LIBRARY_POLL_MS = 1000
+"""Used only on a kernel without inotify, where watchfiles falls back to polling."""
+
+
+def mode_for(choice: WatcherChoice) -> Mode:
+    """Elsewhere than on Linux a watch is recursive, so one on a parent folder would report the whole disk."""
+    if choice == "auto":
+        return "events" if sys.platform == "linux" else "hybrid"
+    return choice
 
 
 class Subject(Protocol):
@@ -28,24 +39,31 @@ class Subject(Protocol):
 
     async def folders(self) -> list[str]: ...
 
-    async def armed(self, *, after_loss: bool) -> None:
-        """Sweep, since anything may have happened before the watches stood."""
+    def armed(self, *, after_loss: bool) -> None:
+        """Start a sweep, since anything may have happened before the watches were in place."""
 
-    async def hinted(self, paths: list[str]) -> bool:
-        """Says whether any of them mattered."""
+    def relevant(self, paths: set[str]) -> list[str]:
+        """Called on the watcher's thread."""
 
-    def concerns(self, path: str) -> bool:
-        """Whether a path may matter. Called on the watcher's thread."""
+    def hint(self, paths: list[str]) -> None:
+        """Called on the watcher's thread, and followed by `hinted` on the event loop."""
+
+    def hinted(self) -> None: ...
+
+    def watcher_changed(self) -> None:
+        """The watcher's `trouble` may be different."""
 
 
 class Watcher:
-    def __init__(self, subject: Subject, log: Log, on_state: Callable[[], None]) -> None:
-        self.status = WatcherStatus("watching")
-        self.pace = Pace()
+    def __init__(self, subject: Subject, mode: Mode) -> None:
+        self.mode = mode
+        self.folders: frozenset[str] = frozenset()
+        self.trouble: str | None = None
+        """Why events may be missing, if they may."""
+        self.pace = Pace(self._any_matter, self._suspect_loss)
         self._subject = subject
-        self._log = log
-        self._on_state = on_state
-        self._armed: frozenset[str] = frozenset()
+        self._limiter = anyio.CapacityLimiter(1)  # its own, so that other threads' work cannot starve it
+        self._next_arming = anyio.Event()
         self._rested_at = 0.0
         self._maybe_lost = False
         self._hints = 0
@@ -55,31 +73,32 @@ class Watcher:
         """Soon, but never so often that arming takes more than half of the time."""
         self.pace.stop(self._rested_at)
 
-    async def run(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
-        """Has started once the first attempt is over, whether or not it worked."""
+    async def rearmed(self) -> None:
+        """Returns once a new attempt is over, whether or not it worked."""
+        self.rearm()
+        await self._next_arming.wait()
+
+    async def run(self) -> None:
         failures = 0
-        started = False
         while True:
             began = time.monotonic()
             notify = await self._arm(failures)
-            if not started:
-                task_status.started()
-                started = True
-            if notify and await self._relay(notify):
+            if (notify or self.mode == "poll") and await self._relay(notify):
                 failures = 0
                 continue
             failures = failures + 1 if time.monotonic() - began < _LONGEST_BACKOFF or not notify else 1
             await anyio.sleep(min(_LEAST_REST * 2 ** min(failures - 1, 10), _LONGEST_BACKOFF))
 
     async def _arm(self, failures: int) -> RustNotify | None:
-        folders = await self._subject.folders()
+        arming, self._next_arming = self._next_arming, anyio.Event()
         self.pace.stop_at = math.inf
-        began = time.monotonic()
+        folders = await self._subject.folders()
+        self._rested_at = time.monotonic() + _LEAST_REST
         notify = None
         try:
-            notify, self._armed, undecodable = await to_thread.run_sync(_build, folders)
+            notify, self.folders, undecodable = await to_thread.run_sync(self._open, folders, limiter=self._limiter)
         except (OSError, RuntimeError) as error:
-            self._armed = frozenset()
+            self.folders = frozenset()
             # A folder that went since the plan was made is no fault: the sweep below corrects the plan.
             if not isinstance(error, FileNotFoundError | PermissionError) or failures >= _QUIET_RETRIES:
                 self._report(_why_not_armed(error))
@@ -88,40 +107,77 @@ class Watcher:
                 undecodable and f"The folder {encodable(undecodable)} cannot be watched: its name is not UTF-8"
             )
         after_loss, self._maybe_lost = self._maybe_lost, False
-        await self._subject.armed(after_loss=after_loss or self.status.state == "degraded")
-        now = time.monotonic()
-        self._rested_at = now + max(_LEAST_REST, now - began)
-        self.pace.stop_at = max(self.pace.stop_at, self._rested_at)  # the sweep itself may have asked for another
+        self._subject.armed(after_loss=after_loss or self.trouble is not None)
+        self.pace.stop_at = max(self.pace.stop_at, self._rested_at)  # another may have been asked for meanwhile
+        arming.set()
         return notify
 
-    async def _relay(self, notify: RustNotify) -> bool:
+    def _open(self, folders: list[str]) -> tuple[RustNotify | None, frozenset[str], str | None]:
+        if self.mode == "poll":
+            self.pace.release_watches()
+            return None, frozenset(), None
+        began = time.thread_time()
+        try:
+            notify, watched, undecodable = _build(folders)
+        except (OSError, RuntimeError) as error:
+            if self.pace.is_polling or isinstance(error, FileNotFoundError | PermissionError):
+                raise
+            self.pace.release_watches()  # they count towards the same limits, and events matter more than speed
+            notify, watched, undecodable = _build(folders)
+        self.pace.watch(watched)
+        # By the work done, not the time passed: a busy machine is no reason to rest longer.
+        self._rested_at = time.monotonic() + max(_LEAST_REST, 2 * (time.thread_time() - began))
+        return notify, watched, undecodable
+
+    async def _relay(self, notify: RustNotify | None) -> bool:
         """Until it is time to arm again, or the watcher fails. Says whether it was the first."""
         try:
-            while isinstance(batch := await to_thread.run_sync(self._gather, notify, abandon_on_cancel=True), list):
-                if await self._subject.hinted(batch):
-                    self.pace.hurry()
+            await to_thread.run_sync(self._pass_on_hints, notify, abandon_on_cancel=True, limiter=self._limiter)
         except anyio.get_cancelled_exc_class():
             self.pace.stop(0)  # the abandoned thread closes it
             raise
-        if batch is not None:
-            self._report(f"The watcher failed: {batch}")
-        return batch is None
+        except _LibraryError as error:
+            self._report(f"The watcher failed: {error}")
+            return False
+        return True
 
-    def _gather(self, notify: RustNotify) -> list[str] | Exception | None:
-        """Wait for hints that matter. Noise in a folder above ours never reaches the event loop."""
-        try:
-            while isinstance(changes := notify.watch(0, 0, 0, self.pace), set):
-                paths = {path for _, path in changes}
-                self._notice_flood(len(paths))
-                if not self._armed.isdisjoint(paths):  # its watch is dead, even if the folder is back already
+    def _pass_on_hints(self, notify: RustNotify | None) -> None:
+        """Noise in a folder above ours never reaches the event loop."""
+        if notify is None:
+            self.pace.sleep_until_stopped()
+            return
+        with notify:
+            while (changes := self._next_changes(notify)) is not None:
+                if self.pace.is_polling:
+                    self._notice_flood(len(changes))
+                # The watch of a folder that was added or deleted is dead, even if the folder is back already.
+                if any(kind != _MODIFIED and path in self.folders for kind, path in changes):
                     self.rearm()
-                if relevant := list(filter(self._subject.concerns, paths)):
-                    return relevant
+                if relevant := self._subject.relevant({path for _, path in changes}):
+                    self._subject.hint(relevant)
+                    from_thread.run_sync(self._subject.hinted)
+                    self.pace.hurry()
+
+    def _next_changes(self, notify: RustNotify) -> set[tuple[int, str]] | None:
+        """None when it is time to arm again."""
+        try:
+            changes = notify.watch(0, 0, 0, self.pace)
         except (OSError, RuntimeError) as error:
-            notify.close()
-            return error
-        notify.close()
-        return None
+            if "Unable to decode path" not in str(error):
+                raise _LibraryError(error) from None
+            # Any event for a name that is not UTF-8 ends a watcher. A new one is needed only once something matters.
+            if not self.pace.was_woken:
+                self.pace.sleep()
+            time.sleep(max(0, self._rested_at - time.monotonic()))
+            return None
+        return changes if isinstance(changes, set) else None
+
+    def _any_matter(self, paths: set[str]) -> bool:
+        return bool(self._subject.relevant(paths))
+
+    def _suspect_loss(self, rearm_at: float = 0) -> None:
+        self._maybe_lost = True
+        self.pace.stop(max(self._rested_at, rearm_at))
 
     def _notice_flood(self, hints: int) -> None:
         now = time.monotonic()
@@ -129,27 +185,34 @@ class Watcher:
             self._counted_since, self._hints = now, 0
         self._hints += hints
         if self._hints >= _FLOOD_HINTS:
-            self._maybe_lost = True
-            self.pace.stop(max(self._rested_at, self._counted_since + 1))
+            self._suspect_loss(self._counted_since + 1)
 
-    def _report(self, reason: str | None) -> None:
-        before = self.status
-        self.status = WatcherStatus("degraded" if reason else "watching", reason or None, len(self._armed))
-        if reason and reason != before.reason:
-            self._log.warning("watcher_degraded", state="degraded", reason=reason)
-        elif before.reason and not reason:
-            self._log.info("watcher_recovered", state="watching")
-        if self.status.state != before.state:
-            self._on_state()
+    def _report(self, trouble: str | None) -> None:
+        self.trouble = trouble
+        self._subject.watcher_changed()
+
+
+class _LibraryError(Exception):
+    """Keeps a failure of watchfiles apart from one of the subject, which must not be swallowed."""
 
 
 def _build(folders: list[str]) -> tuple[RustNotify, frozenset[str], str | None]:
     """Also gives the folders that are watched, and one that cannot be for its name."""
     undecodable = [folder for folder in folders if encodable(folder) != folder]
-    # One that we may not read cannot be watched. Its parent's watch says when that changes.
-    wanted = frozenset(folders).difference(undecodable)
-    readable = [folder for folder in wanted if os.access(folder, os.R_OK) or not os.path.exists(folder)]
-    return RustNotify(readable, False, False, 0, False, False), wanted, min(undecodable, default=None)
+    wanted = list(filter(_can_be_watched, set(folders).difference(undecodable)))
+    notify = RustNotify(wanted, False, False, _LIBRARY_POLL_MS, False, False)
+    return notify, frozenset(wanted), min(undecodable, default=None)
+
+
+def _can_be_watched(folder: str) -> bool:
+    """A folder that we may not read cannot be: its parent's watch says when that changes.
+
+    Nor can one on a stalled mount. watchfiles would wait for it with the interpreter locked.
+    """
+    try:
+        return not guarded(os.path.exists, folder) or guarded(os.access, folder, os.R_OK)
+    except MountStalledError:
+        return False
 
 
 def _why_not_armed(error: Exception) -> str:

@@ -1,0 +1,65 @@
+"""A second inotify descriptor over the watched folders, on Linux. It says when to ask watchfiles, which cannot block.
+
+It also gets the kernel's overflow notice, which watchfiles hides.
+"""
+
+import ctypes
+import os
+import struct
+from collections.abc import Iterable
+from contextlib import suppress
+
+from subagentd.vfs.syscalls import join
+
+_CHANGES = 0x2 | 0x4 | 0x40 | 0x80 | 0x100 | 0x200 | 0x400 | 0x800
+"""IN_MODIFY, ATTRIB, MOVED_FROM, MOVED_TO, CREATE, DELETE, DELETE_SELF and MOVE_SELF. Our own reads raise none."""
+_OVERFLOW = 0x4000
+_LONG_BACKLOG = 2000
+"""watchfiles' queue also takes every open and close, so it can overflow while this one is only long."""
+_HEADER = struct.Struct("iIII")
+
+
+class Inotify:
+    def __init__(self) -> None:
+        self._libc = ctypes.CDLL(None, use_errno=True)
+        if not hasattr(self._libc, "inotify_init1"):
+            raise OSError("This system has no inotify")
+        self.descriptor = _checked(self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
+        self._folders: dict[int, str] = {}
+
+    def watch(self, folders: Iterable[str]) -> None:
+        """Watch exactly these."""
+        before, self._folders = self._folders, {}
+        for folder in folders:
+            with suppress(FileNotFoundError, PermissionError):  # its parent's watch reports that
+                number = _checked(self._libc.inotify_add_watch(self.descriptor, os.fsencode(folder), _CHANGES))
+                self._folders[number] = folder
+        for number in before.keys() - self._folders.keys():
+            self._libc.inotify_rm_watch(self.descriptor, number)
+
+    def read(self) -> set[str] | None:
+        """The paths that have changed since the last call, or None if events may have been lost."""
+        data = b""
+        with suppress(BlockingIOError):
+            data = os.read(self.descriptor, 1 << 18)
+        paths: set[str] = set()
+        offset = count = masks = 0
+        while offset < len(data):
+            number, mask, _, length = _HEADER.unpack_from(data, offset)
+            offset += _HEADER.size + length
+            if folder := self._folders.get(number):
+                name = os.fsdecode(data[offset - length : offset].rstrip(b"\0"))
+                paths.add(join(folder, name) if name else folder)
+                count += 1
+            masks |= mask
+        return None if masks & _OVERFLOW or count >= _LONG_BACKLOG else paths
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        number = ctypes.get_errno()
+        raise OSError(number, os.strerror(number))
+    return result
