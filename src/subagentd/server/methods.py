@@ -145,7 +145,10 @@ class Methods:
                 subscriptions=sum(len(caller.subscriptions) for caller in self.callers),
                 log_lines_dropped=self._sink.dropped,
             ),
-            hosts=[messages.HostInfo(name, one.title, one.version, one.evidence) for name, one in CATALOG.items()],
+            hosts=[
+                messages.HostInfo(name, one.title, one.version, one.evidence, one.merges)
+                for name, one in CATALOG.items()
+            ],
             variables=HOST_VARIABLES,
             socket=encodable(self._socket_path),
             log_file=self._sink.path and encodable(self._sink.path),
