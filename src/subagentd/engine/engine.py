@@ -74,6 +74,11 @@ class Engine:
         if view := self.views.pop(spec, None):
             view.close()
 
+    def reconfigure(self, options: DaemonOptions) -> None:
+        self.options = options
+        for view in self.views.values():
+            view.reconfigure(options)
+
     def sweep(self, now: float | None) -> int:
         """Check everything. Returns how many files had changed."""
         self.cache.sweep()
