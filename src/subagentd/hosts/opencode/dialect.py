@@ -102,10 +102,13 @@ def _after_failure(report: Report, span: Span, failure: Failure, body: str) -> A
             report.warn(fault, "reads no keys from it")
         _check_lost_limit(report, span)
         return AgentText(None, body)
-    if split := yaml_repair.load_with_split_lines(text, span):
+    if lax := yaml_repair.load_laxly(text, span):
         for fault in faults:
-            report.warn(replace(fault, code="truncated-value"), "ends the value early, and reads the rest as keys")
-        return AgentText(split, body)
+            if fault.span and "\t" in text[slice(*line_span(text, fault.span[0]))]:
+                report.warn(fault, "does not count that as indentation")
+            else:
+                report.warn(replace(fault, code="truncated-value"), "ends the value early, and reads the rest as keys")
+        return AgentText(lax, body)
     repaired = None if report.decoded.bom else yaml_repair.repair(text, span)
     if repaired is None:
         return _bare(report, faults, span)

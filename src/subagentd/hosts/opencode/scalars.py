@@ -45,4 +45,4 @@ def _resolve(text: str) -> Any:
         return datetime.date.min
 
 
-FLAVOUR = Flavour(_read_scalar, unknown_tags=False)
+FLAVOUR = Flavour(_read_scalar, unknown_tags=False, collection_keys=True)

@@ -13,6 +13,7 @@ _REPAIRED_LINE = re.compile(
     r"""^[A-Za-z_][A-Za-z0-9_]*+(?P<separator>[^\S\n]*+:[^\S\n]*+)(?P<value>(?!["'])[^:\r\n]*+:[^\r\n]*)""",
     re.MULTILINE,
 )
+_LEADING_TAB = re.compile(r"^ *+(\t[ \t]*+)(?!-)", re.MULTILINE)
 _LINE_AT_MARGIN = re.compile(r"^[^\s#][^\r\n]*", re.MULTILINE)
 _QUOTED_ENTRY = re.compile(r"""(?:[^:]|:(?![ \t]))++:[ \t]++(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')([ \t]*+)(?=[^#:])""")
 
@@ -27,15 +28,16 @@ def load(text: str, span: Span, edits: _Edits | None = None) -> Document | Failu
     return Failure(Fault("syntax", f"{excerpt(key)} is given again further down", "Remove one of them", first))
 
 
-def load_with_split_lines(text: str, span: Span) -> Document | None:
-    """js-yaml 3 lets the next key follow a quoted value on the same line. None when that is not all that is wrong."""
-    edits = _line_breaks(text, span)
+def load_laxly(text: str, span: Span) -> Document | None:
+    """For text that is not valid YAML. None when js-yaml 3 refuses it too."""
+    edits = _lax_edits(text, span)
     loaded = load(text, span, edits) if edits else None
     return loaded if isinstance(loaded, Document) else None
 
 
-def _line_breaks(text: str, span: Span) -> _Edits:
-    edits = []
+def _lax_edits(text: str, span: Span) -> _Edits:
+    """js-yaml 3 skips a tab before a key, and lets the next key follow a quoted value on the same line."""
+    edits = [(tab.span(1), "") for tab in _LEADING_TAB.finditer(text, *span)]
     for line in _LINE_AT_MARGIN.finditer(text, *span):
         at = line.start()
         while entry := _QUOTED_ENTRY.match(text, at, line.end()):
@@ -54,4 +56,4 @@ def repair(text: str, span: Span) -> Document | Failure | None:
         edits += [(line.span("separator"), ": |-\n  "), ((value_end, line.end()), "")]
     if not edits and "\r\n" not in fenced[1]:  # it also turns CRLF into LF, which counts as a change
         return None
-    return load(text, span, edits + _line_breaks(text, span))
+    return load(text, span, edits + _lax_edits(text, span))
