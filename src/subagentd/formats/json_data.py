@@ -5,14 +5,18 @@ from typing import TypeVar
 
 import msgspec
 
-from subagentd.formats.document import Fault, too_deep
+from subagentd.formats import json_spans
+from subagentd.formats.document import Fault, KeyPath, Span, too_deep
+from subagentd.formats.json_spans import COMMENT, STRING
+from subagentd.formats.text import merge_conflict
 
 T = TypeVar("T")
 
-STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
-COMMENT = r"//[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
 _COMMENTS = re.compile(f"{STRING}|(?P<blank>{COMMENT})")
 _TRAILING_COMMAS = re.compile(rf"{STRING}|[\[{{]\s*+,|(?P<blank>,)(?=\s*+[\]}}])")
+_HIGH, _LOW = r"\\u[dD][89abAB][0-9a-fA-F]{2}", r"\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+_LONE_SURROGATES = re.compile(rf"\\\\|{_HIGH}{_LOW}|(?P<lone>{_HIGH}|{_LOW})")
+_STEP = re.compile(r"\[(\d+)\]|([^.\[]+)")
 _BYTE = re.compile(r"\(byte (\d+)\)")
 _PLACE = re.compile(r" - at `\$\.?(.*)`")
 _TYPE_NAMES_ONLY = re.compile(r"Expected `[^`]*`, got `\w+`|Object missing required field `\w+`")
@@ -30,28 +34,52 @@ def _blanked(match: re.Match[str]) -> str:
 
 
 def load(text: str, shape: type[T]) -> T | Fault:
+    """Like JavaScript, it takes half a surrogate pair, and an untyped number of any size."""
+    if "\\ud" in text or "\\uD" in text:
+        text = _LONE_SURROGATES.sub(lambda escape: "\\ufffd" if escape["lone"] else escape[0], text)
     data = text.encode()
     try:
-        return msgspec.json.decode(data, type=shape)
+        try:
+            return msgspec.json.Decoder(shape, float_hook=float).decode(data)
+        except msgspec.ValidationError as error:
+            msgspec.json.decode(data, type=msgspec.Raw)  # a syntax error further on matters more
+            return _shape_fault(text, str(error))
     except RecursionError:
         return too_deep()
-    except msgspec.ValidationError as error:
-        place, detail = _PLACE.search(str(error)), _TYPE_NAMES_ONLY.match(str(error))  # other details quote the value
-        what = f"`{place[1]}`" if place else "The file"
-        return Fault(
-            "invalid-field", f"{what} has the wrong shape" + (f" ({detail[0]})" if detail else ""), "Correct it"
-        )
     except msgspec.DecodeError as error:
         byte = _BYTE.search(str(error))
         if not byte:
             return Fault("syntax", "The JSON ends before it is complete", "Close it", (len(text), len(text)))
-        at = len(data[: int(byte[1])].decode(errors="ignore"))
-        if "trailing comma" in str(error):
-            at = text.rfind(",", 0, at + 1)
-            return Fault("syntax", "JSON allows no comma after the last item", "Remove it", (at, at + 1))
-        if text.startswith("/*", at) and "*/" not in text[at + 2 :]:
-            return Fault("syntax", "This comment is never closed", "Close it with `*/`", (at, at + 2))
-        if text.startswith(("//", "/*"), at):
-            return Fault("syntax", "JSON allows no comments", "Remove it", (at, at + 2))
-        remedy = "Check the quotes, commas and brackets around it"
-        return Fault("syntax", "This is not valid JSON", remedy, (at, min(at + 1, len(text))))
+        offset = int(byte[1]) - ("trailing characters" in str(error))  # of those, it has already taken one byte
+        at = len(data[:offset].decode(errors="ignore"))
+        return merge_conflict(text, (0, len(text))) or _syntax_fault(text, at, str(error))
+
+
+def _shape_fault(text: str, complaint: str) -> Fault:
+    place, detail = _PLACE.search(complaint), _TYPE_NAMES_ONLY.match(complaint)  # other details quote the value
+    cause = f"{f'`{place[1]}`' if place else 'The file'} has the wrong shape" + (f" ({detail[0]})" if detail else "")
+    return Fault("invalid-field", cause, "Correct it", _span_of(text, place[1] if place else ""))
+
+
+def _span_of(text: str, place: str) -> Span:
+    """The decoder writes `[...]` for any key of a map, so the span may be that of the whole map."""
+    path: KeyPath = tuple(key or int(index) for index, key in _STEP.findall(place.partition("[...]")[0]))
+    document = json_spans.scan(text, [str(step) for step in path[:1]])
+    start = len(text) - len(text.lstrip())
+    return (not isinstance(document, Fault) and document.value_spans.get(path)) or (start, start + 1)
+
+
+def _syntax_fault(text: str, at: int, complaint: str) -> Fault:
+    if "trailing comma" in complaint:
+        at = text.rfind(",", 0, at + 1)
+        return Fault("syntax", "JSON allows no comma after the last item", "Remove it", (at, at + 1))
+    if text.startswith("/*", at) and "*/" not in text[at + 2 :]:
+        return Fault("syntax", "This comment is never closed", "Close it with `*/`", (at, at + 2))
+    if text.startswith(("//", "/*"), at):
+        return Fault("syntax", "JSON allows no comments", "Remove it", (at, at + 2))
+    span = at, min(at + 1, len(text))
+    if text.startswith(tuple("'“”„‘’"), at):
+        return Fault("syntax", "JSON takes only straight double quotes", 'Write `"` here', span)
+    if "escape" in complaint:
+        return Fault("syntax", "A backslash here starts an escape that does not exist", "Double the backslash", span)
+    return Fault("syntax", "This is not valid JSON", "Check the quotes, commas and brackets around it", span)

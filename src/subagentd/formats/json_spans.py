@@ -6,8 +6,10 @@ from collections.abc import Collection
 
 from subagentd import limits
 from subagentd.formats.document import Document, Fault, KeyPath, Span, too_deep, too_many_nodes
-from subagentd.formats.json_data import COMMENT, STRING
 
+STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
+COMMENT = r"//[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
+"""Both also match when they are not closed, so that no text is read twice."""
 _TOKEN = re.compile(
     rf'{COMMENT}|(?P<key>{STRING})(?=(?:\s|{COMMENT})*+:)|(?P<value>{STRING}|[^\s\[\]{{}},:"/]++)|[\[\]{{}},]'
 )

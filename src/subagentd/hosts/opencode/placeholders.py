@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from subagentd import limits
 from subagentd.formats.document import Fault, Span
-from subagentd.formats.json_data import COMMENT, STRING
+from subagentd.formats.json_spans import COMMENT, STRING
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
