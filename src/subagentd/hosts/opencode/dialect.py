@@ -103,11 +103,7 @@ def _after_failure(report: Report, span: Span, failure: Failure, body: str) -> A
         _check_lost_limit(report, span)
         return AgentText(None, body)
     if lax := yaml_repair.load_laxly(text, span):
-        for fault in faults:
-            if fault.span and "\t" in text[slice(*line_span(text, fault.span[0]))]:
-                report.warn(fault, "does not count that as indentation")
-            else:
-                report.warn(replace(fault, code="truncated-value"), "ends the value early, and reads the rest as keys")
+        _report_misreadings(report, faults)
         return AgentText(lax, body)
     repaired = None if report.decoded.bom else yaml_repair.repair(text, span)
     if repaired is None:
@@ -124,6 +120,14 @@ def _after_failure(report: Report, span: Span, failure: Failure, body: str) -> A
             report.add("info", replace(fault, code="not-portable"), _REPAIRS)
     check_pitfalls(report, repaired, unique_keys=True)
     return AgentText(repaired, body)
+
+
+def _report_misreadings(report: Report, faults: list[Fault]) -> None:
+    for fault in faults:
+        if fault.span and "\t" in report.text[slice(*line_span(report.text, fault.span[0]))]:
+            report.warn(fault, "does not count that as indentation")
+        else:
+            report.warn(replace(fault, code="truncated-value"), "ends the value early, and reads the rest as keys")
 
 
 def _is_no_map(failure: Failure) -> bool:

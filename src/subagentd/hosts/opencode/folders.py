@@ -107,7 +107,8 @@ def _plan_json(planner: Planner, place: _Place, modes: Source, agents: Source, r
     for source, entries in ((modes, config.modes), (agents, config.agents)):
         for entry in entries:
             # One file can give a name at several ranks. With a part for each, all of them are merged.
-            planner.define(source, _refused(entry) if is_refused else entry, place.path, part=source.order)
+            part = len(planner.plan.given)
+            planner.define(source, _refused(entry) if is_refused else entry, place.path, part=part)
 
 
 def _refused(entry: ParseResult) -> ParseResult:

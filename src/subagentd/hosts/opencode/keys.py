@@ -35,6 +35,7 @@ KEYS = KeyTable(
         "disabled": "disable",
         "maxTurns": "steps",
         "effort": "reasoningEffort",
+        "model_reasoning_effort": "reasoningEffort",
         "colour": "color",
     },
 )
@@ -42,32 +43,37 @@ _TOOL_LIMITS = frozenset(
     {"tools", "permission", "permissions", "allowedtools", "enabledtools", "disallowedtools", "disabledtools"}
 )
 _READ_ONLY_SWITCHES = {"readonly": True, "permissionmode": "plan", "sandboxmode": "read-only"}
+_PROVIDER_OPTIONS = frozenset({"instructions", "metadata", "service_tier"})
+"""Keys of other hosts that providers take too."""
 _PASSES_ON = "only sends it to the model's provider"
 
 
 def check_other_keys(fields: Fields) -> None:
     for key in fields.unknown_keys():
-        if key == "prompt":
+        if key == "prompt" or key in _PROVIDER_OPTIONS:
             continue
-        meant, owner = KEYS.suggest(key), foreign_key(key, "opencode")
-        limits = _is_limit(key, meant, fields.data[key])
-        is_replaced = bool(meant and fields.spelling(KEYS.key_of[meant].name))
-        if not (owner or limits or (meant and (not is_replaced or letters(meant) == letters(key)))):
-            continue
-        cause = f"{cite(key)} is {owner}'s key" if owner else f"{cite(key)} is not one of its keys"
-        span = fields.span((key,), of_key=True)
-        if limits:
-            remedy = "Write the limit as a `permission` map, with entries such as `edit: deny`"
-            fault = fields.rename("unrestricted-tools", key, meant, cause) if meant and not owner else None
-            fault = fault or Fault("unrestricted-tools", cause, remedy, span)
-            # A file for several tools has a limit for each.
-            has_own = owner and not meant and ("permission" in fields.data or "tools" in fields.data)
-            fields.report.add("info" if has_own else "warning", fault, "does not apply this limit")
-        elif meant and not is_replaced:
+        meant = KEYS.suggest(key)
+        owner = "OpenCode 2" if key in ("permissions", "disabled", "system") else foreign_key(key, "opencode")
+        cause = f"{cite(key)} is {owner}'s key" if owner else f"{cite(key)} is not an agent's key"
+        is_also_given = bool(meant and fields.spelling(KEYS.key_of[meant].name))
+        if _is_limit(key, meant, fields.data[key]):
+            _report_lost_limit(fields, key, meant, cause)
+        elif meant and not is_also_given:
             fields.report.warn(fields.rename("unknown-field", key, meant, cause), _PASSES_ON)
-        else:
+        elif owner or (meant and letters(meant) == letters(key)):
+            span = fields.span((key,), of_key=True)
             fault = Fault("unknown-field", cause, "Remove it, unless the provider takes it", span)
-            fields.report.add("info" if owner and is_replaced else "warning", fault, _PASSES_ON)
+            fields.report.add("info" if owner and is_also_given else "warning", fault, _PASSES_ON)
+
+
+def _report_lost_limit(fields: Fields, key: str, meant: str | None, cause: str) -> None:
+    remedy = "Write the limit as a `permission` map, with entries such as `edit: deny`"
+    fault = Fault("unrestricted-tools", cause, remedy, fields.span((key,), of_key=True))
+    if meant and isinstance(fields.data[key], dict):
+        fault = fields.rename("unrestricted-tools", key, meant, cause)
+    # A file that is written for several tools has a limit in the spelling of each.
+    has_own = not meant and any(isinstance(fields.data.get(own), dict) for own in ("permission", "tools"))
+    fields.report.add("info" if has_own else "warning", fault, "does not apply this limit")
 
 
 def _is_limit(key: str, meant: str | None, value: Any) -> bool:

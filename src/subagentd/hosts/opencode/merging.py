@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.result import NO_PROMPT, with_diagnostics
+from subagentd.hostkit.result import NO_PROMPT, ParseResult, with_diagnostics
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.opencode.layers import BUILTINS, Layer
 from subagentd.model import encodable
@@ -33,22 +33,21 @@ def combine(candidates: list[Found], _details: Any) -> list[Found]:
     winner, disabled = stack[0], _why_disabled(stack)
     model_giver = next((found for found in stack if "model" in _layer(found).values), None)
     explanations = _explanations(stack) if len(candidates) > 1 else {}
-    combined = []
-    for found in candidates:
-        result = _merged(stack) if found is winner else found
-        if found is not model_giver or disabled:  # its model is never used, so that stops nothing
-            diagnostics = tuple(one for one in result.parsed.diagnostics if one.code != "cannot-start")
-            if len(diagnostics) < len(result.parsed.diagnostics):
-                result = replace(result, parsed=replace(result.parsed, diagnostics=diagnostics))
-        if found.parsed.agent:
-            explanation = explanations.get(found)
-            if (rival := by_rank[found.source.rank]) is not found:
-                explanation = f"Replaced by {_where(rival)}: both have the same rank, so they do not merge"
-            digest = result.digest if found is winner else _digest(found)
-            if explanation or disabled or digest != result.digest:
-                result = replace(result, digest=digest, inactive=disabled, explanation=explanation)
-        combined.append(result)
-    return _with_unlisted_diagnostics(combined) if len(combined) > 1 else combined
+
+    def combined(found: Found) -> Found:
+        if found.parsed.agent is None:
+            return found
+        parsed, digest = _merged(stack) if found is winner else (found.parsed, _digest(found))
+        if parsed.diagnostics and (disabled or found is not model_giver):  # its model is never used
+            parsed = replace(parsed, diagnostics=tuple(one for one in parsed.diagnostics if one.code != "cannot-start"))
+        explanation = explanations.get(found)
+        if (rival := by_rank[found.source.rank]) is not found:
+            explanation = f"Replaced by {_where(rival)}: both have the same rank, so they do not merge"
+        if parsed is found.parsed and digest == found.digest and not (explanation or disabled):
+            return found
+        return replace(found, parsed=parsed, digest=digest, inactive=disabled, explanation=explanation)
+
+    return _with_unlisted_diagnostics(list(map(combined, candidates)))
 
 
 def _layer(found: Found) -> Layer:
@@ -60,8 +59,8 @@ def _digest(found: Found) -> str:
     return _layer(found).digest or found.digest
 
 
-def _merged(stack: list[Found]) -> Found:
-    """`stack` has one definition for each rank, best first."""
+def _merged(stack: list[Found]) -> tuple[ParseResult, str]:
+    """The winner's parse result and digest. `stack` has one definition for each rank, best first."""
     winner = stack[0]
     parsed, digest = winner.parsed, _digest(winner)
     values = _layer(winner).values
@@ -77,9 +76,7 @@ def _merged(stack: list[Found]) -> Found:
     is_explained = parsed.is_bare or any("`description`" in one.message for one in parsed.diagnostics)
     if is_offered and not values.get("description") and not is_explained:
         parsed = with_diagnostics(parsed, replace(_UNDESCRIBED, range=parsed.name_range))
-    return (
-        winner if parsed is winner.parsed and digest == winner.digest else replace(winner, parsed=parsed, digest=digest)
-    )
+    return parsed, digest
 
 
 def _lay_over(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:

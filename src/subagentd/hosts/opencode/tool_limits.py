@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from subagentd import limits
-from subagentd.formats.document import Fault, KeyPath, Replacement, cite, excerpt
+from subagentd.formats.document import Fault, KeyPath, Replacement, cite
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span, newline_of
 from subagentd.hostkit.fields import Fields
@@ -60,7 +60,8 @@ def _refuse_tools(fields: Fields, tools: Any) -> None:
     """Most other hosts take a list of names, so say how the same limit is written here."""
     names = _LISTED_NAME.findall(tools) if isinstance(tools, str) and not tools.startswith("{") else tools
     if not (names and isinstance(names, list) and all(isinstance(name, str) for name in names)):
-        refuse_type(fields, ("tools",), tools, "a map from tool to `true` or `false`")
+        wanted = 'a map from tool to `true` or `false`, in which `"*": false` takes away every tool'
+        refuse_type(fields, ("tools",), tools, wanted)
         return
     meanings = [Meant(name) if name in tool_names.KNOWN else tool_names.meant_by(name) for name in names[:99]]
     own = list(dict.fromkeys(meant.tool for meant in meanings if meant))
@@ -68,7 +69,7 @@ def _refuse_tools(fields: Fields, tools: Any) -> None:
     cause = f"`tools` is {kind_of(tools)}" + (f" with {owner}'s tool names" if owner else "") + ", not a map"
     entries = ['"*": false', *(f"{tool}: true" for tool in own or ["read"])]
     is_complete = all(meanings) and len(meanings) == len(names)
-    remedy = f"Write one entry a line below it: {', '.join(f'`{entry}`' for entry in entries)}"
+    remedy = f"Make it a map with the entries {', '.join(f'`{entry}`' for entry in entries)}"
     fix, text = None, fields.report.text
     key, value = fields.document.key_spans.get(("tools",)), fields.document.value_spans.get(("tools",))
     # `true` also lifts a prompt that the user's configuration asks for, so no fix grants more than reading.
@@ -132,7 +133,7 @@ def _check_order(fields: Fields, rules: list[Rule], paths: dict[str, KeyPath]) -
         changed = [rule for rule in lost if rule.action != later.action]
         first = (changed or lost)[-1]
         more = f" and {len(lost) - 1} more" if lost[1:] else ""
-        cause = f"The last match wins, and this `*` comes after the rule {excerpt(str(first))}{more}"
+        cause = f"The last match wins, and this `*` comes after a rule for {cite(first.tool)}{more}"
         span = fields.span((*paths[later.tool], "*"), of_key=True)
         fault = Fault("ignored-field", cause, "Move the `*` above the rules that are exceptions to it", span)
         fields.report.add("warning" if changed else "info", fault, f"ignores {'those' if more else 'that rule'}")

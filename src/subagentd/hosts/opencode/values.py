@@ -5,18 +5,21 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from subagentd.formats.document import Fault, excerpt
+from subagentd.formats.document import Fault
 from subagentd.formats.plain import kind_of, plain
 from subagentd.formats.yaml.quoting import quoted
-from subagentd.hostkit.diagnostics import host_fails
+from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
 from subagentd.hosts.opencode import keys, tool_limits
 from subagentd.hosts.opencode.layers import Layer, is_usable_model
 from subagentd.hosts.opencode.placeholders import has_placeholder
 from subagentd.hosts.opencode.refusals import refuse, refuse_choice, refuse_flag, refuse_type, written
 
-DOES_NOT_START = host_fails(
-    "opencode", "One error in its configuration is fatal, and this file has one", "does not start"
+DOES_NOT_START = diagnose(
+    "opencode",
+    "error",
+    Fault("host-fails", "An error in this file is fatal", "Fix it: until then, none of the listed agents is available"),
+    "does not start",
 )
 HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 _NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,8})(?:\.[0-9]{1,9})?")
@@ -82,7 +85,7 @@ def _check_color(fields: Fields, key: str, value: Any) -> None:
     if value in keys.THEME_COLORS or (isinstance(value, str) and HEX_COLOR.fullmatch(value)):
         return
     if isinstance(value, str) and (code := _NAMED_COLORS.get(value.lower())):
-        cause = f"`color` is {excerpt(value)}, and colour names are Claude Code's spelling"
+        cause = "`color` is a colour's name, as in Claude Code"
         refuse(fields, (key,), cause, 'Write it as `"#rrggbb"`, with the quotes', f'"{code}"')
     else:
         refuse_choice(fields, (key,), value, ('"#rrggbb"', *keys.THEME_COLORS))
@@ -112,6 +115,7 @@ def read_layer(fields: Fields, *, is_json: bool, is_mode: bool) -> Layer:
             kept[key] = value
     permission = tool_limits.read_permission(fields, is_json=is_json)
     keys.check_other_keys(fields)
+    _check_model(fields, kept.get("model"))
     if fields.report.refused:
         return Layer({})
     if is_mode:
@@ -125,7 +129,6 @@ def read_layer(fields: Fields, *, is_json: bool, is_mode: bool) -> Layer:
         kept["permission"] = permission
     if isinstance(effort := data.get("reasoningEffort", kept.get("options", {}).get("reasoningEffort")), str):
         kept["reasoningEffort"] = effort
-    _check_model(fields, kept.get("model"))
     others = {key: value for key, value in data.items() if key not in keys.KEYS.key_of and key != "prompt"}
     if is_json:
         has_options = bool(kept.pop("options", None) or others)
@@ -133,13 +136,11 @@ def read_layer(fields: Fields, *, is_json: bool, is_mode: bool) -> Layer:
     return Layer(plain(kept | others))
 
 
-def _check_model(fields: Fields, model: str | None) -> None:
-    if model and not is_usable_model(model):
+def _check_model(fields: Fields, model: Any) -> None:
+    if model and isinstance(model, str) and not is_usable_model(model):
         remedy = "Write it as `provider/model`, or remove it to use the session's model"
-        if model in ("inherit", "sonnet", "opus", "haiku"):
-            cause = f"`model` is {excerpt(model)}, which is Claude Code's spelling and names no provider"
-        else:
-            cause = "`model` names no provider"
+        is_alias = model in ("inherit", "sonnet", "opus", "haiku", "fable")
+        cause = "`model` is one of Claude Code's aliases" if is_alias else "`model` names no provider"
         fault = Fault("cannot-start", cause, remedy, fields.span(("model",)))
         fields.report.warn(fault, "lists the agent, and fails when it is used")
 
