@@ -1,8 +1,9 @@
 import pytest
 
 import subagentd
+from subagentd.hosts import HOSTS
 from subagentd.local import Local
-from tests.support.scratch import VTCODE, agent, role
+from tests.support.scratch import CLAUDE, VTCODE, agent, role
 
 PLUGIN = "ws/.vtcode/plugins/p"
 
@@ -85,15 +86,23 @@ def test_codex_home_replaces_the_user_plugin_roots(scan, scratch):
     assert list(scan("vtcode", env={"CODEX_HOME": str(scratch / "other")}).agents) == ["a"]
 
 
-@pytest.mark.parametrize(("manifest", "code"), [("{oops", "syntax"), ('{"agents": []}', "invalid-field")])
-def test_a_broken_manifest_costs_only_its_plugin(scan, manifest, code):
+@pytest.mark.parametrize(
+    ("manifest", "code"),
+    [
+        ("{oops", "syntax"),
+        ('{"agents": []}', "invalid-field"),
+        ('{"name": "p", "author": "Me"}', "invalid-field"),
+        ('\ufeff{"name": "p"}', "encoding"),
+    ],
+)
+def test_a_broken_manifest_stops_the_host_and_the_rest_are_listed(scan, manifest, code):
     files = {
         f"{PLUGIN}/.vtcode-plugin/plugin.json": manifest,
         f"{PLUGIN}/agents/a.md": agent("a"),
         f"{VTCODE}/b.md": agent("b"),
     }
     view = scan("vtcode", files)
-    assert (list(view.agents), view.codes()) == (["b"], [code])
+    assert (list(view.agents), view.codes()) == (["b"], sorted([code, "host-fails"]))
 
 
 def test_plugin_agents_lose_their_powers_with_a_warning_each(scan):
@@ -132,8 +141,119 @@ def test_a_tie_within_one_folder_does_not_blame_the_legacy_folder(scan):
 
 
 def test_the_legacy_folder_wins_its_tie_and_both_files_are_told(scan):
-    view = scan("vtcode", {"home/.vtcode/agents/a.md": agent(), "home/.config/vtcode/agents/a.md": agent()})
+    view = scan("vtcode", {"home/.vtcode/agents/a.md": agent(), "home/.config/vtcode/agents/a.md": agent(body="New")})
     assert view.winners == {"a": "home/.vtcode/agents/a.md"}
     assert [("legacy" in one.message, one.code, len(one.related)) for one in view.diagnostics] == [
         (True, "name-collision", 1)
     ] * 2
+
+
+def test_the_copy_made_at_start_up_is_only_a_note(scan):
+    view = scan("vtcode", {"home/.vtcode/agents/a.md": agent(), "home/.config/vtcode/agents/a.md": agent()})
+    (note,) = view.diagnostics
+    assert (view.winners, note.severity) == ({"a": "home/.vtcode/agents/a.md"}, "info")
+    assert "identical copy" in note.message
+    assert "legacy" in Local().explain("a", host="vtcode", workspace=".").hosts["vtcode"].candidates[1].reason
+
+
+def test_a_relative_xdg_folder_is_ignored(scan):
+    files = {"home/.config/vtcode/agents/a.md": agent("a"), "ws/xdg/vtcode/agents/b.md": agent("b")}
+    assert list(scan("vtcode", files, env={"XDG_CONFIG_HOME": "xdg"}).agents) == ["a"]
+
+
+def read(extra):
+    return HOSTS["vtcode"].parser(agent(extra=extra).encode())
+
+
+@pytest.mark.parametrize(("word", "value"), [("yes", True), ("Y", True), ("oN", True), ("OFF", False), ("n", False)])
+def test_the_booleans_of_yaml_1_1_count_in_any_case(word, value):
+    parsed = read(f"background: {word}\nmodel: '{word}'")
+    assert (parsed.agent.background, parsed.agent.model, parsed.diagnostics) == (value, word, ())
+
+
+def test_a_name_that_reads_as_a_boolean_stops_the_host(scan):
+    view = scan("vtcode", {f"{VTCODE}/a.md": agent("no")})
+    assert (view.agents, view.codes()) == ({}, ["host-fails", "invalid-field"])
+    assert view.only("invalid-field").fix.edits[0].new_text == '"no"'
+
+
+@pytest.mark.parametrize(
+    ("extra", "access"),
+    [
+        ("", ["read", "write", "run"]),
+        ("tools: []", []),
+        ("tools: code_search", ["read"]),
+        ("tools: Read, Grep", ["run"]),
+        ("tools: code_search, Edit", ["read", "write"]),
+        ("tools: Write, Bash\ndisallowedTools: shell", ["write"]),
+        ("disallowedTools: apply_patch", ["read", "run"]),
+        ("tools: web_fetch, mcp__db__query", []),
+    ],
+)
+def test_access_follows_the_renamed_tools(extra, access):
+    assert (list(read(extra).agent.access), read(extra).diagnostics) == (access, ())
+
+
+def test_restricted_builtins_are_not_served_as_unrestricted(scan):
+    agents = scan("vtcode").everything
+    for name in ("explorer", "plan", "duck"):
+        assert (agents[name].access, agents[name].permissions.default) == (None, "deny")
+        assert "apply_patch" not in agents[name].tools
+    assert list(agents["explorer"].tools) == ["code_search", "exec_command", "read_file", "list_files"]
+    assert {tuple(agents[name].access) for name in ("build", "auto", "default", "worker")} == {("read", "write", "run")}
+
+
+@pytest.mark.parametrize(
+    ("extra", "code", "severity", "words"),
+    [
+        ("tools: [aply_patch]", "unknown-tool", "warning", "`apply_patch`"),
+        ("tools: WebFetch", "unknown-tool", "warning", "`web_fetch`"),
+        ("tools: Bash(git:*)", "unknown-tool", "warning", "`permissions`"),
+        ("tools: frobnicate", "unknown-tool", "info", "0.147"),
+        ("disallowedTools: Bash(rm:*)", "unrestricted-tools", "warning", "denies nothing"),
+        ("tools: no", "unrestricted-tools", "warning", "every tool"),
+    ],
+)
+def test_a_tool_limit_that_does_not_work_is_reported(extra, code, severity, words):
+    (diagnostic,) = read(extra).diagnostics
+    assert (diagnostic.code, diagnostic.severity, diagnostic.fix) == (code, severity, None)
+    assert words in diagnostic.message
+
+
+def test_another_hosts_tool_in_that_hosts_folder_is_only_a_note(scan):
+    assert scan("vtcode", {f"{CLAUDE}/a.md": agent(extra="tools: WebFetch")}).only("unknown-tool").severity == "info"
+
+
+def test_completion_offers_tools_that_exist_and_model_aliases():
+    keys = HOSTS["vtcode"].keys.by_name
+    parsed = read(f"tools: {', '.join(keys['tools'].values)}")
+    assert (list(parsed.agent.access), parsed.diagnostics) == (["read", "write", "run"], ())
+    assert {"inherit", "small"} <= set(keys["model"].values)
+
+
+def test_a_plugins_agent_loses_the_internal_tools_too(scan):
+    rules = "permissions: {default: ask, allow: [command_session_internal, read], auto: [file_operation_internal]}"
+    manifest = {"name": "p", "author": {"name": "Me"}}
+    view = scan(
+        "vtcode", {f"{PLUGIN}/.vtcode-plugin/plugin.json": manifest, f"{PLUGIN}/agents/a.md": agent(extra=rules)}
+    )
+    assert (view.agents["a"].permissions.allow, view.agents["a"].permissions.auto) == (["read"], [])
+
+
+def test_the_switch_turns_off_subagents_and_leaves_primary_agents(scan, scratch):
+    files = {f"{VTCODE}/a.md": agent("a"), f"{VTCODE}/b.md": agent("b", extra="mode: all")}
+    view = scan("vtcode", files | {"ws/vtcode.toml": "[subagents]\nenabled = false"})
+    assert sorted(view.everything) == ["auto", "b", "build", "coordinator", "duck", "plan"]
+    (inactive,) = (one for one in view.diagnostics if one.name == "a")
+    assert (inactive.code, scratch.relative(inactive.related[0].path)) == ("inactive", "ws/vtcode.toml")
+
+
+def test_the_switch_and_manifests_are_watched(scratch, start):
+    scratch.write(f"{PLUGIN}/agents/a.md", agent())
+    view = start().follow(host="vtcode")
+    scratch.save(f"{PLUGIN}/.vtcode-plugin/plugin.json", {"name": "p"})
+    view.reaches(a="Finds files")
+    scratch.save("ws/vtcode.toml", "subagents.enabled = false")
+    view.reaches()
+    scratch.save("ws/vtcode.toml", 'subagents.enabled = "no"')
+    view.until(lambda: view.effective and view.codes(scratch / "ws/vtcode.toml") == {"invalid-field"})

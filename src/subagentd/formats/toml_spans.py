@@ -1,6 +1,6 @@
-"""Where a TOML file's keys and values stand, which tomli does not say.
+"""Where a TOML file's keys and values are, which tomli does not say.
 
-The scan comes before the parse, so it also enforces the limits. It must bear any text, and judges none.
+The scan comes before the parse, so it also enforces the limits. It leaves syntax errors to the parser.
 """
 
 import re
@@ -29,7 +29,8 @@ class _Scan:
         self._parts: list[str] = []
         self._parts_span: Span = (0, 0)
         self._value: KeyPath | None = None  # where the next value belongs
-        self._in_header = False
+        self._header_brackets = 0
+        self._last_items: dict[KeyPath, int] = {}  # the index of the latest table in each `[[array]]`
 
     def text(self, token: re.Match[str]) -> None:
         if self._value is not None:
@@ -58,13 +59,23 @@ class _Scan:
                 index[0] += 1
             self._value = (*path, index[0]) if index else None
         elif not self._open:
-            if sign == "]" and self._in_header:
-                self._table = self._name(())
-            self._in_header, self._value, self._parts = sign == "[", None, []
+            if sign == "]" and self._header_brackets:
+                self._enter_table(is_item=self._header_brackets > 1)
+            self._header_brackets = self._header_brackets + 1 if sign == "[" else 0
+            self._value, self._parts = None, []
+
+    def _enter_table(self, *, is_item: bool) -> None:
+        self._table = path = self._name(())
+        if is_item:
+            self._last_items[path] = self._last_items.get(path, -1) + 1
+            self._table = (*path, self._last_items[path])
+            self.document.key_spans[self._table] = self._parts_span
 
     def _name(self, parent: KeyPath) -> KeyPath:
         path = parent
         for part in self._parts:
+            if path in self._last_items:
+                path = (*path, self._last_items[path])
             path = (*path, part)
             if path not in self.document.key_spans:
                 self.document.key_spans[path] = self._parts_span

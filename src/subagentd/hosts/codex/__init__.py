@@ -1,8 +1,9 @@
 """Codex: layers of TOML roles that inherit from each other, with strict keys and project trust."""
 
+from subagentd.hostkit.access import FULL_ACCESS
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.sources import Layout
-from subagentd.hosts.codex import layers, roles
+from subagentd.hosts.codex import inheritance, layers, roles
 from subagentd.hosts.codex.keys import KEYS
 from subagentd.model import Agent
 
@@ -11,15 +12,22 @@ HOST = Host(
     plan=layers.plan,
     layout=Layout(".toml", "nested"),
     builtins=(
-        Agent(name="default", description="Takes delegated work when no role is named"),
-        Agent(name="explorer", description="Answers questions about the code"),
-        Agent(name="worker", description="Carries out one bounded change"),
+        Agent(name="default", description="Takes delegated work when no role is named", access=FULL_ACCESS),
+        Agent(name="explorer", description="Answers questions about the code", access=FULL_ACCESS),
+        Agent(name="worker", description="Carries out one bounded change", access=FULL_ACCESS),
     ),
     project_markers=(".codex",),
     keys=KEYS,
+    tools={
+        "shell": "exec_command",
+        "edit": "apply_patch",
+        "write": "apply_patch",
+        "search": "web_search",
+        "agent": "spawn_agent",
+    },
     parser=roles.scanned,
     place=roles.place,
     path_order=first_path_wins,
     tie_rule="tables in config.toml come first, then files in path order",
-    combine=layers.inherit,
+    combine=inheritance.inherit,
 )

@@ -1,21 +1,22 @@
-"""The two things that we keep from a Codex config.toml: declared roles, and which projects are trusted."""
+"""What we keep from one Codex config file: declared roles, trust and switches. The rest may be secret."""
 
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.formats.document import Document, excerpt
+from subagentd.formats.document import Fault, cite
+from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.report import Report, read_toml
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.spelling import near_miss, one_of
-from subagentd.hosts.codex.roles import Declaration, nicknames
+from subagentd.hosts.codex.keys import KEYS, ROLE_TABLE, SETTINGS
+from subagentd.hosts.codex.roles import Declaration, has_transport, nicknames
+from subagentd.hosts.codex.shapes import RELEASE, check_shapes
 from subagentd.model import Diagnostic, Range
 
-_TABLE_KEYS = ("description", "config_file", "nickname_candidates")
-_NO_KEYS = KeyTable()
+_TABLE_KEYS = tuple(ROLE_TABLE.keys)
 
 
 class Table(Struct, frozen=True):
@@ -26,50 +27,86 @@ class Table(Struct, frozen=True):
 
 
 class CodexConfig(Struct, frozen=True):
+    """None stands for a setting that the file leaves to the layers below."""
+
+    is_invalid: bool = False
+    """Codex does not start if it reads such a file, so nothing else is kept from it."""
     tables: tuple[Table, ...] = ()
     trusted: dict[str, bool] = {}
+    root_markers: tuple[str, ...] | None = None
+    agents_enabled: bool | None = None
+    multi_agent_v2: bool | None = None
+    shell_tool: bool | None = None
+    servers: dict[str, Diagnostic | None] = {}
+    """Its MCP servers. One that needs a `command` or `url` from a lower layer has the error to give without that."""
 
 
 def read_config(data: bytes) -> Settings[CodexConfig]:
     report = Report("codex", data, SETTINGS_REFUSAL)
-    document = read_toml(report)
+    if (document := read_toml(report)) is not None:
+        _check(Fields(report, document, KEYS))
     if document is None or report.refused:
-        return Settings(None, tuple(replace(one, fix=None) for one in report.diagnostics()))
+        # The limits on size are ours, so they say nothing of how Codex fares.
+        is_invalid = any(fault.code != "too-large" for _, fault, _ in report.faults)
+        return Settings(CodexConfig(is_invalid), report.diagnostics())
+    fields = Fields(report, document, KEYS)
+    tables, diagnostics = _tables(fields)
+    settings = document.data
+    features, projects = settings.get("features", {}), settings.get("projects", {})
+    markers, version_2 = settings.get("project_root_markers"), features.get("multi_agent_v2")
+    config = CodexConfig(
+        tables=tables,
+        trusted={path: entry["trust_level"] == "trusted" for path, entry in projects.items() if "trust_level" in entry},
+        root_markers=None if markers is None else tuple(markers),
+        agents_enabled=settings.get("agents", {}).get("enabled"),
+        multi_agent_v2=version_2.get("enabled") if isinstance(version_2, dict) else version_2,
+        shell_tool=features.get("shell_tool"),
+        servers={
+            name: None if has_transport(server) else _lacks_transport(fields, name)
+            for name, server in settings.get("mcp_servers", {}).items()
+        },
+    )
+    return Settings(config, diagnostics)
+
+
+def _check(fields: Fields) -> None:
+    check_shapes(fields, SETTINGS, cite)
+    if isinstance(fields.data.get("profile"), str):
+        cause = f"{RELEASE} no longer allows a top-level `profile`"
+        remedy = "Remove it, and choose the profile with `--profile`"
+        fields.report.refuse(Fault("invalid-field", cause, remedy, fields.span(("profile",), of_key=True)))
+
+
+def _lacks_transport(fields: Fields, name: str) -> Diagnostic:
+    cause = f"The MCP server {cite(name)} has no `command` or `url`, here or in a lower layer"
+    fault = Fault("invalid-field", cause, "Add one, or remove the table", fields.span(("mcp_servers", name)))
+    return diagnose("codex", "error", fault, SETTINGS_REFUSAL, fields.report.lines)
+
+
+def _tables(fields: Fields) -> tuple[tuple[Table, ...], tuple[Diagnostic, ...]]:
+    """Once the types are right, a fault in a role's table costs only that role."""
     tables: list[Table] = []
     diagnostics: list[Diagnostic] = []
-    for name, entry in sorted(_subtables(document, "agents").items()):
-        report.restart("does not load this role")
-        table = _table(Fields(report, document, _NO_KEYS), name, entry)
-        tables += [] if report.refused else [table]
-        diagnostics += (replace(one, name=name) for one in report.diagnostics())
-    projects = _subtables(document, "projects")
-    trusted = {path: entry["trust_level"] == "trusted" for path, entry in projects.items() if "trust_level" in entry}
-    return Settings(CodexConfig(tuple(tables), trusted), tuple(diagnostics))
-
-
-def _subtables(document: Document, key: str) -> dict[str, dict[str, Any]]:
-    table = document.data.get(key)
-    return {name: entry for name, entry in table.items() if isinstance(entry, dict)} if isinstance(table, dict) else {}
+    for name, entry in sorted(fields.data.get("agents", {}).items()):
+        if isinstance(entry, dict):
+            fields.report.restart("does not load this role")
+            table = _table(fields, name, entry)
+            tables += [] if fields.report.refused else [table]
+            diagnostics += (replace(one, name=name) for one in fields.report.diagnostics())
+    return tuple(tables), tuple(diagnostics)
 
 
 def _table(fields: Fields, name: str, entry: dict[str, Any]) -> Table:
     path = "agents", name
-    texts = {}
     for key, value in entry.items():
         if key not in _TABLE_KEYS:
             meant = near_miss(key, _TABLE_KEYS)
             remedy = f"If you meant `{meant}`, write that" if meant else f"Use only {one_of(_TABLE_KEYS)} here"
-            fields.warn_key(
-                (*path, key),
-                "unknown-field",
-                f"{excerpt(key)} is not a key of a role's table",
-                "does not apply it",
-                remedy,
-            )
-        elif key != "nickname_candidates" and isinstance(value, str) and value.strip():
-            texts[key] = value.strip()
-        elif key != "nickname_candidates":
-            fields.refuse((*path, key), f"`{key}` is blank or not text", "Give it a value in quotes, or remove it")
+            cause = f"{cite(key)} is not a key of a role's table"
+            fields.warn_key((*path, key), "unknown-field", cause, "does not apply it", remedy)
+        elif isinstance(value, str) and not value.strip():
+            fields.refuse((*path, key), f"`{key}` is empty", "Give it a value, or remove it")
     names = nicknames(fields, (*path, "nickname_candidates"), entry.get("nickname_candidates"))
     place = fields.report.lines.range(fields.span((*path, "config_file")))
-    return Table(Declaration(name, texts.get("description", ""), names), texts.get("config_file"), place)
+    declaration = Declaration(name, entry.get("description", "").strip(), names)
+    return Table(declaration, entry.get("config_file", "").strip() or None, place)

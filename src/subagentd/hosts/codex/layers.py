@@ -1,115 +1,155 @@
-"""Codex's layers: where they are, which are trusted, and what a role takes from those below it."""
+"""Codex's layers: where they are, which are trusted, and what their config files decide together."""
 
 import os
-from itertools import groupby
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.formats.document import Fault, excerpt
+from subagentd.formats.document import Fault
 from subagentd.hostkit import git
-from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.diagnostics import diagnose, host_fails
+from subagentd.hostkit.gates import ScopeGate
+from subagentd.hostkit.planner import Planner, Reader
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.sources import Found, Reason
+from subagentd.hostkit.sources import Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.codex import roles
 from subagentd.hosts.codex.config import CodexConfig, Table, read_config
+from subagentd.hosts.codex.inheritance import Session
 from subagentd.model import Agent
-from subagentd.vfs.parse_cache import fingerprint
+
+_CONFIG = "config.toml"
+_STOPS_CODEX = host_fails("codex", "This config file is not valid", "does not start")
+
+
+class _Layer(Struct, frozen=True):
+    path: str
+    """Of its config file, which need not exist."""
+    scope: str
+    config: CodexConfig
+    untrusted: Reason | None
 
 
 def plan(planner: Planner) -> None:
+    home, system = planner.spec.folder("CODEX_HOME", ".codex"), planner.system_folder("/etc/codex")
+    planner.own_folder(home, "user")
+    layers: list[_Layer] = []
+    _read_layer(planner, layers, os.path.join(system, _CONFIG), "managed")
+    _read_layer(planner, layers, os.path.join(home, _CONFIG), "user")
+    for folder, untrusted in reversed(_project_folders(planner, *layers)):
+        planner.own_folder(folder, "project")
+        _read_layer(planner, layers, os.path.join(folder, _CONFIG), "project", untrusted)
+    _read_layer(planner, layers, os.path.join(system, "managed_config.toml"), "managed")
+
+    managed, *middle, weakest = layers
+    _add_roles(planner, managed, has_folder=False)
+    for layer in middle:
+        _add_roles(planner, layer)
+    _add_roles(planner, weakest, tier="user")  # unlike other hosts' system folders, this one ranks last
+    _apply_switches(planner, [one for one in layers if not one.untrusted and planner.wants(one.scope)])
+
+
+def _read_layer(planner: Planner, layers: list[_Layer], path: str, scope: str, untrusted: Reason | None = None) -> None:
+    """Puts it first in `layers`, which are best first. A file that stops Codex counts as empty."""
+    config = planner.settings(path, scope, read_config)
+    if config is None:
+        loaded = planner.reader.load(path, read_config) if planner.wants(scope) else None
+        config = CodexConfig(is_invalid=isinstance(loaded, Fault) and loaded.code == "unreadable")
+    if not planner.spec.repository:  # there, the user's config file may complete a server
+        defined = {name for layer in layers for name in layer.config.servers}
+        if errors := [error for name, error in config.servers.items() if error and name not in defined]:
+            planner.report(path, scope, errors[0])
+            config = CodexConfig(is_invalid=True)
+    if config.is_invalid and not untrusted:
+        planner.report(path, scope, _STOPS_CODEX)
+    layers.insert(0, _Layer(path, scope, config, untrusted))
+
+
+def _project_folders(planner: Planner, user: _Layer, system: _Layer) -> list[tuple[str, Reason | None]]:
+    """Each `.codex` from the workspace up to the project root, with the reason if it is not trusted."""
     spec, reader = planner.spec, planner.reader
-    home = spec.folder("CODEX_HOME", ".codex")
-    user_path = os.path.join(home, "config.toml")
-    user = planner.settings(user_path, "user", read_config) or CodexConfig()
-    lineage = git.lineage(reader, spec.workspace)
-    roots = [lineage.root, git.main_checkout(reader, lineage.root)] if lineage.root else []
-
-    for project in lineage.folders if lineage.root else lineage.folders[:1]:
-        layer = os.path.join(project, ".codex")
-        if reader.real(layer) == reader.real(home):
-            continue
-        spellings = (path for folder in (project, *roots) if folder for path in (folder, reader.real(folder)))
-        trusted = spec.repository or next((user.trusted[path] for path in spellings if path in user.trusted), False)
-        remedy = f'Set `trust_level = "trusted"` under `[projects."{lineage.root or project}"]` in {user_path}'
-        reason = None if trusted else Reason("This project is not trusted", remedy, user_path)
-        planner.own_folder(layer, "project")
-        _layer(planner, layer, "project", inactive=reason)
-    if planner.wants("user"):
-        planner.own_folder(home, "user")
-        _layer(planner, home, "user", config=user)
-    # Unlike other hosts' managed folders, this is the weakest layer.
-    _layer(planner, planner.system_folder("/etc/codex"), "managed", tier="user")
+    markers = next((one.config.root_markers for one in (user, system) if one.config.root_markers is not None), None)
+    repository = git.lineage(reader, spec.workspace, git.has_repository)
+    project = repository
+    if markers is not None:
+        project = git.lineage(reader, spec.workspace, lambda _, folder: _has_marker(reader, folder, markers))
+    roots = [project.root, repository.root, repository.root and git.main_checkout(reader, repository.root)]
+    trusted = system.config.trusted | user.config.trusted
+    found: list[tuple[str, Reason | None]] = []
+    for folder in project.folders if project.root else project.folders[:1]:
+        own = os.path.join(folder, ".codex")
+        if spec.repository:
+            found.append((own, None))
+        elif reader.real(own) != reader.real(os.path.dirname(user.path)):
+            spellings = (path for one in (folder, *roots) if one for path in (one, reader.real(one)))
+            is_trusted = next((trusted[path] for path in spellings if path in trusted), False)
+            found.append((own, None if is_trusted else _why_untrusted(user, project.root or folder)))
+    return found
 
 
-def _layer(planner: Planner, folder: str, scope: str, config: CodexConfig | None = None, **details: Any) -> None:
-    config_path = os.path.join(folder, "config.toml")
-    config = config or planner.settings(config_path, scope, read_config) or CodexConfig()
-    details["rank"] = folder
+def _why_untrusted(user: _Layer, root: str) -> Reason:
+    if user.config.is_invalid:
+        return Reason("The config file that could trust this project is not valid", f"Fix {user.path}", user.path)
+    remedy = f'Set `trust_level = "trusted"` under `[projects."{root}"]` in {user.path}'
+    return Reason("This project is not trusted", remedy, user.path)
+
+
+def _has_marker(reader: Reader, folder: str, markers: tuple[str, ...]) -> bool:
+    return any(
+        git.has_repository(reader, folder) if marker == ".git" else reader.exists(normal_path(folder, marker))
+        for marker in markers
+    )
+
+
+def _apply_switches(planner: Planner, layers: list[_Layer]) -> None:
+    """For each switch, the best layer that sets it decides."""
+    deciding = next((layer for layer in layers if layer.config.agents_enabled is not None), None)
+    version_2 = next((on for layer in layers if (on := layer.config.multi_agent_v2) is not None), False)
+    if deciding and not deciding.config.agents_enabled and not version_2:
+        reason = Reason("`agents.enabled` is false", f"Remove that setting from {deciding.path}", deciding.path)
+        planner.plan.gates.append(ScopeGate(reason))
+    planner.plan.details = Session(next((on for layer in layers if (on := layer.config.shell_tool) is not None), True))
+
+
+def _add_roles(planner: Planner, layer: _Layer, *, has_folder: bool = True, tier: str = "") -> None:
+    if not planner.wants(layer.scope):
+        return
+    more: dict[str, Any] = {"rank": layer.path, "tier": tier, "inactive": layer.untrusted}
     declared = set()
-    for table in config.tables:
+    for table in layer.config.tables:
         if table.config_file is None:
-            planner.plan.given.append(_bare_role(planner, config_path, table, scope, details))
-            continue
-        in_home = table.config_file.startswith("~/")
-        path = (
-            normal_path(planner.spec.home, table.config_file[2:]) if in_home else normal_path(folder, table.config_file)
-        )
-        if planner.reader.exists(path) and not planner.reader.is_folder(path):
+            source = planner.source(None, layer.scope, details=table.declaration, **more)
+            planner.define(source, _role_without_file(table), layer.path)
+        elif path := _declared_file(planner, layer, table, table.config_file):
             declared.add(planner.reader.real(path))
-            planner.file(path, scope, parser=roles.declared, details=table.declaration, **details)
-        else:
-            cause = f"`config_file` names {excerpt(table.config_file)}, which is not a file"
-            fault = Fault("invalid-field", cause, "Correct the path; it is relative to this config.toml")
-            error = diagnose("codex", "error", fault, "does not load this role")
-            planner.report(config_path, scope, replace(error, name=table.declaration.name, range=table.range))
-    planner.folder(os.path.join(folder, "agents"), scope, excluded=frozenset(declared), **details)
+            planner.file(path, layer.scope, parser=roles.declared, details=table.declaration, **more)
+    if has_folder:
+        folder = os.path.join(os.path.dirname(layer.path), "agents")
+        planner.folder(folder, layer.scope, excluded=frozenset(declared), **more)
 
 
-def _bare_role(planner: Planner, config_path: str, table: Table, scope: str, details: dict[str, Any]) -> Found:
+def _declared_file(planner: Planner, layer: _Layer, table: Table, written: str) -> str | None:
+    in_home = written.startswith("~/")
+    if planner.spec.repository and (in_home or os.path.isabs(written)):  # it depends on the user's machine
+        return None
+    path = normal_path(planner.spec.home, written[2:]) if in_home else normal_path(os.path.dirname(layer.path), written)
+    if planner.reader.exists(path) and not planner.reader.is_folder(path):
+        return path
+    fault = Fault(
+        "invalid-field", "`config_file` does not name a file", "Correct the path; it is relative to this file"
+    )
+    error = diagnose("codex", "error", fault, "does not load this role")
+    planner.report(layer.path, layer.scope, replace(error, name=table.declaration.name, range=table.range))
+    return None
+
+
+def _role_without_file(table: Table) -> ParseResult:
     role = table.declaration
-    parsed = ParseResult(
-        Agent(name=role.name, description=role.description, nickname_candidates=role.nicknames),
+    return ParseResult(
+        Agent(name=role.name, description=role.description, nickname_candidates=role.nicknames, access=FULL_ACCESS),
         name=role.name,
         name_range=table.range,
         details=None if role.description else roles.lacks_description(table.range),
     )
-    source = planner.source(None, scope, details=role, **details)
-    real_path, digest = planner.reader.real(config_path), fingerprint(repr(role).encode())
-    return Found(source=source, path=config_path, real_path=real_path, parsed=parsed, digest=digest)
-
-
-def inherit(candidates: list[Found], _details: object) -> list[Found]:
-    """Weakest layer first, each role fills its gaps from the best role below it."""
-    layers = [list(layer) for _, layer in groupby(candidates, key=lambda found: found.source.rank)]
-    below: Found | None = None
-    below_and_trusted: Found | None = None
-    for layer in reversed(layers):
-        source = layer[0].source
-        layer[:] = [_completed(found, below if source.inactive else below_and_trusted) for found in layer]
-        best = next((found for found in layer if found.parsed.agent), None)
-        if best and source.scope != "builtin":
-            below = best
-            below_and_trusted = below_and_trusted if source.inactive else best
-    return [found for layer in layers for found in layer]
-
-
-def _completed(found: Found, below: Found | None) -> Found:
-    parsed, lower = found.parsed, below.parsed.agent if below else None
-    if parsed.details and lower is None:
-        diagnostics = (*parsed.diagnostics, parsed.details)
-        return replace(found, parsed=replace(parsed, agent=None, diagnostics=diagnostics))
-    if parsed.agent is None or below is None or lower is None:
-        return found
-    has_file = found.source.path is not None
-    agent = replace(
-        parsed.agent if has_file else lower,
-        description=parsed.agent.description or lower.description,
-        nickname_candidates=parsed.agent.nickname_candidates or lower.nickname_candidates,
-    )
-    if has_file and agent == parsed.agent:
-        return found
-    parsed = replace(parsed, agent=agent, prompt=parsed.prompt if has_file else below.parsed.prompt)
-    return replace(found, parsed=parsed, digest=fingerprint(f"{found.digest} {below.digest}".encode()))

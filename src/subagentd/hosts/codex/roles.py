@@ -7,32 +7,35 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
+from subagentd.hostkit.access import FULL_ACCESS
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields, mcp_entries
 from subagentd.hostkit.report import Report, read_toml
-from subagentd.hostkit.result import ParseResult, named
+from subagentd.hostkit.result import ParseResult, named, with_diagnostics
 from subagentd.hostkit.sources import Location
-from subagentd.hosts.codex.keys import KEYS
+from subagentd.hostkit.vocabulary import foreign_key
+from subagentd.hosts.codex.ignored import report_ignored
+from subagentd.hosts.codex.keys import KEYS, SETTINGS
+from subagentd.hosts.codex.shapes import RELEASE, check_shapes
 from subagentd.model import Agent, Diagnostic, Position, Range
 
 _NICKNAME = re.compile(r"[A-Za-z0-9 _-]+")
 _PROMPT_ELSEWHERE = ("prompt", "system_prompt", "instructions")
-_IN_DEFINITION = {"name", "description", "developer_instructions", "model", "model_reasoning_effort", "mcp_servers"}
-_KEPT_IN_EXTRA = tuple(set(KEYS.known) - _IN_DEFINITION - {"nickname_candidates"})
-_TEXT_SETTINGS = (
-    "instructions",
-    "model_instructions_file",
-    "model_provider",
-    "model_reasoning_summary",
-    "model_verbosity",
-    "personality",
-    "review_model",
-    "service_tier",
-    "web_search",
+_IN_DEFINITION = {
+    "name",
+    "description",
+    "developer_instructions",
+    "model",
+    "model_reasoning_effort",
+    "mcp_servers",
+    "nickname_candidates",
+}
+_OTHER_SHAPES = {key: shape for key, shape in SETTINGS.items() if key != "developer_instructions"}
+_LINKED = Fault(
+    "cannot-start",
+    f"{RELEASE} cannot start a role whose file is a link",
+    "Copy the file here, or link its folder instead",
 )
-_TABLE_SETTINGS = ("agents", "features", "hooks", "mcp_servers", "sandbox_workspace_write", "skills", "tools")
-_NUMBER_SETTINGS = ("model_auto_compact_token_limit", "model_context_window", "tool_output_token_limit")
-_FLAG_SETTINGS = ("allow_login_shell", "hide_agent_reasoning", "show_raw_agent_reasoning")
 
 
 class Declaration(Struct, frozen=True):
@@ -53,6 +56,11 @@ def declared(data: bytes) -> ParseResult:
 
 
 def place(at: Location, parsed: ParseResult) -> ParseResult:
+    if at.is_link and parsed.agent:
+        warning = replace(
+            diagnose("codex", "warning", _LINKED, "lists it and refuses each start"), range=parsed.name_range
+        )
+        parsed = with_diagnostics(replace(parsed, agent=replace(parsed.agent, access=())), warning)
     if (table := at.source.details) is None:
         return parsed
     parsed = named(parsed, parsed.name or table.name)
@@ -80,17 +88,26 @@ def _read(data: bytes, *, declared_in_config: bool) -> ParseResult:
         return fields.required_text(key, mistaken_for=mistaken_for) if needed or key in fields.data else ""
 
     prompt = text("developer_instructions", needed=not declared_in_config, mistaken_for=_PROMPT_ELSEWHERE)
-    agent = Agent(
-        name=text("name", needed=not declared_in_config),
-        description=text("description", needed=False),
-        model=(fields.text("model") or "").strip() or None,
-        reasoning_effort=fields.text("model_reasoning_effort"),
-        nickname_candidates=nicknames(fields, ("nickname_candidates",), fields.data.get("nickname_candidates")),
-        mcp_servers=_mcp_servers(fields),
-        extra=fields.extra(*_KEPT_IN_EXTRA),
-    )
-    _check_settings(fields)
-    fields.check_keys()
+    name, description = text("name", needed=not declared_in_config), text("description", needed=False)
+    names = nicknames(fields, ("nickname_candidates",), fields.data.get("nickname_candidates"))
+    check_shapes(fields, _OTHER_SHAPES, excerpt)
+    _check_transports(fields)
+    _check_keys(fields)
+    if report.refused:
+        agent = Agent(name=name, description=description)
+    else:
+        report_ignored(fields)
+        settings = fields.data
+        agent = Agent(
+            name=name,
+            description=description,
+            model=settings.get("model", "").strip() or None,
+            reasoning_effort=settings.get("model_reasoning_effort"),
+            nickname_candidates=names,
+            mcp_servers=mcp_entries(settings.get("mcp_servers")) or [],
+            access=FULL_ACCESS if settings.get("features", {}).get("shell_tool", True) else ("read", "write"),
+            extra=fields.extra(*(key for key in settings if key not in _IN_DEFINITION)),
+        )
     parsed = report.result(agent, prompt)
     if "description" in fields.data:
         return parsed
@@ -98,28 +115,30 @@ def _read(data: bytes, *, declared_in_config: bool) -> ParseResult:
     return replace(parsed, details=lacks_description(parsed.name_range or first_line))
 
 
-def _check_settings(fields: Fields) -> None:
-    fields.choice("sandbox_mode")
-    for key in fields.data:
-        if key in _TEXT_SETTINGS:
-            fields.text(key)
-        elif key in _NUMBER_SETTINGS:
-            fields.count(key, least=0)
-        elif key in _FLAG_SETTINGS:
-            fields.flag(key)
-        elif key in _TABLE_SETTINGS and not isinstance(fields.data[key], dict):
-            fields.wrong_type(key, f"a table, `[{key}]`, or remove it")
+def _check_keys(fields: Fields) -> None:
+    for key in fields.unknown_keys():
+        if key in fields.explained:
+            continue
+        cause = f"{excerpt(key)} is not a key in {RELEASE}"
+        if meant := KEYS.suggest(key):
+            fields.report.refuse(fields.rename("unknown-field", key, meant, cause))
+        else:
+            owner = foreign_key(key, "codex")
+            remedy = f"Remove it; it is a key of {owner}" if owner else "Remove it"
+            fields.report.refuse(Fault("unknown-field", cause, remedy, fields.span((key,), of_key=True)))
 
 
-def _mcp_servers(fields: Fields) -> list[str | dict[str, Any]]:
+def has_transport(server: dict[str, Any]) -> bool:
+    return "command" in server or "url" in server
+
+
+def _check_transports(fields: Fields) -> None:
+    """A role is checked alone, so unlike a config file it cannot leave `command` to a lower layer."""
     servers = fields.data.get("mcp_servers")
-    if not isinstance(servers, dict):
-        return []
-    for name, server in servers.items():
-        if not isinstance(server, dict) or not isinstance(server.get("command", server.get("url")), str):
+    for name, server in servers.items() if isinstance(servers, dict) else ():
+        if isinstance(server, dict) and not has_transport(server):
             cause = f"The MCP server {excerpt(name)} has neither `command` nor `url`"
             fields.refuse(("mcp_servers", name), cause, "Add one; a role cannot refer to a server by name alone")
-    return mcp_entries(servers) or []
 
 
 def nicknames(fields: Fields, path: KeyPath, given: Any) -> tuple[str, ...]:

@@ -2,14 +2,25 @@
 
 import re
 import textwrap
+from typing import Any
 
 from subagentd.formats.document import Document, Fault, Replacement, Span
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.text import line_span, newline_of
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.loader import Failure, Flavour
+from subagentd.formats.yaml.scalars import read_1_2
 from subagentd.hostkit.markdown import Dialect, load_yaml, refuse_yaml
 from subagentd.hostkit.report import Report
+
+_BOOLEANS = dict.fromkeys(("true", "y", "yes", "on"), True) | dict.fromkeys(("false", "n", "no", "off"), False)
+
+
+def _read_scalar(text: str, tag: str | None, bare: bool) -> Any:
+    """As in YAML 1.2, but its library also reads the booleans of 1.1, and in any case."""
+    if bare and tag is None and len(text) <= len("false") and (value := _BOOLEANS.get(text.lower())) is not None:
+        return value
+    return read_1_2(text, tag, bare)
 
 
 def _parse(report: Report, dialect: Dialect, _parts: Split, span: Span) -> Document:
@@ -35,7 +46,7 @@ def _indented_mapping(report: Report, span: Span, flavour: Flavour) -> Document 
 
 
 DIALECT = Dialect(
-    Flavour(surrogate_escapes=False),
+    Flavour(_read_scalar, surrogate_escapes=False),
     Fences(re.compile(r"\s*---"), re.compile(r"\n---"), trims=True),
     unique_keys=True,
     parse=_parse,

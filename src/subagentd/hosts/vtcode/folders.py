@@ -1,28 +1,23 @@
-"""Where VT Code looks."""
+"""Where VT Code looks, and what it means when both of its user folders have a name."""
 
 import os
 import sys
 
-from msgspec import Struct
+from msgspec.structs import replace
 
+from subagentd.formats.document import cite
+from subagentd.hostkit.collisions import colliding
 from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.settings import json_settings
-from subagentd.hostkit.sources import Layout
-from subagentd.hostkit.spec import ViewSpec
-from subagentd.hosts.vtcode import rules
+from subagentd.hostkit.sources import Found, Layout
+from subagentd.hostkit.spec import ViewSpec, normal_path
+from subagentd.hosts.vtcode import config, plugins, rules
+from subagentd.model import encodable
 
 MARKDOWN = Layout(".md", "flat")
 _TOML = Layout(".toml", "flat")
+_LEGACY, _CANONICAL = "legacy", "canonical"
 _LEGACY_WINS = "the legacy home folder is read first and wins, though the config folder was meant to"
 _ON_MACOS = "Library/Application Support/com.vinhnx.vtcode"
-
-
-class _Manifest(Struct):
-    name: str
-    agents: list[str] | None = None
-
-
-_read_manifest = json_settings("vtcode", _Manifest)
 
 
 def plan(planner: Planner) -> None:
@@ -31,8 +26,10 @@ def plan(planner: Planner) -> None:
     if spec.workspace:
         _own(planner, os.path.join(spec.workspace, ".vtcode"), "project")
         _borrowed(planner, spec.workspace, "project")
-    for folder in dict.fromkeys((legacy, _app_folder(spec, "VTCODE_CONFIG", "XDG_CONFIG_HOME", ".config"))):
-        _own(planner, folder, "user")
+        config.plan_switch(planner, spec.workspace)
+    _own(planner, legacy, "user", _LEGACY)
+    if (canonical := _app_folder(spec, "VTCODE_CONFIG", "XDG_CONFIG_HOME", ".config")) != legacy:
+        _own(planner, canonical, "user", _CANONICAL)
     _borrowed(planner, spec.home, "user")
 
     bases = []
@@ -45,23 +42,19 @@ def plan(planner: Planner) -> None:
         bases += [os.path.join(spec.workspace, name) for name in (".vtcode", ".agents")]
     for root in dict.fromkeys(os.path.join(base, "plugins") for base in bases):
         for name in planner.reader.names(root):
-            _plugin(planner, os.path.join(root, name))
-
-
-def plan_plugin_files(planner: Planner) -> None:
-    for entry in planner.spec.plugin_files:
-        planner.file(entry.path, "plugin", rank="plugins", plugin=entry.plugin, parser=rules.plugin)
+            plugins.plan_plugin(planner, os.path.join(root, name))
 
 
 def _app_folder(spec: ViewSpec, own_variable: str, xdg_variable: str, xdg_default: str) -> str:
     if sys.platform == "darwin":
         return spec.folder(own_variable, _ON_MACOS)
-    return spec.variable(own_variable) or os.path.join(spec.folder(xdg_variable, xdg_default), "vtcode")
+    xdg = spec.raw_variable(xdg_variable) or ""
+    return spec.variable(own_variable) or normal_path(spec.home, xdg if os.path.isabs(xdg) else xdg_default, "vtcode")
 
 
-def _own(planner: Planner, folder: str, scope: str) -> None:
+def _own(planner: Planner, folder: str, scope: str, kind: str | None = None) -> None:
     planner.own_folder(folder, scope)
-    planner.folder(os.path.join(folder, "agents"), scope, rank=f"own {scope}", tie_rule=_LEGACY_WINS)
+    planner.folder(os.path.join(folder, "agents"), scope, details=kind)
 
 
 def _borrowed(planner: Planner, base: str, scope: str) -> None:
@@ -69,10 +62,27 @@ def _borrowed(planner: Planner, base: str, scope: str) -> None:
     planner.folder(os.path.join(base, ".codex", "agents"), scope, origin="codex", layout=_TOML, parser=rules.toml)
 
 
-def _plugin(planner: Planner, folder: str) -> None:
-    path = os.path.join(folder, ".vtcode-plugin", "plugin.json")
-    if manifest := planner.settings(path, "plugin", _read_manifest):
-        details = {"rank": "plugins", "plugin": manifest.name, "parser": rules.plugin}
-        for file in planner.listed_files(path, folder, manifest.agents or []):
-            planner.file(file, "plugin", **details)
-        planner.folder(os.path.join(folder, "agents"), "plugin", **details)
+def compare_user_folders(candidates: list[Found], _details: object) -> list[Found]:
+    """VT Code copies the legacy folder into the config folder, so a name in both is a problem only if they differ."""
+    if len(candidates) < 2:
+        return candidates
+    loaded = [found for found in candidates if found.parsed.agent]
+    legacy, canonical = (
+        next((one for one in loaded if one.source.details == kind), None) for kind in (_LEGACY, _CANONICAL)
+    )
+    if legacy is None or canonical is None or legacy.real_path == canonical.real_path:
+        return candidates
+    if legacy.digest == canonical.digest:
+        cause = "This is an identical copy, made at start-up, of a file in the legacy home folder"
+        remedy = "Remove that one before you edit this one"
+        marked = {canonical: colliding(canonical, [legacy], cause, "reads that one", remedy, "info")}
+    else:
+        cause, remedy = f"Both user folders have an agent named {cite(legacy.name or '')}", "Remove one"
+        marked = {
+            legacy: colliding(legacy, [canonical], cause, f"takes this one ({_LEGACY_WINS})", remedy),
+            canonical: colliding(canonical, [legacy], cause, f"skips this one ({_LEGACY_WINS})", remedy),
+        }
+    if legacy is loaded[0]:
+        explanation = f"Shadowed by {encodable(legacy.path or '')}: {_LEGACY_WINS}"
+        marked[canonical] = replace(marked[canonical], explanation=explanation)
+    return [marked.get(found, found) for found in candidates]

@@ -8,7 +8,8 @@ from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.report import Report, read_toml
 from subagentd.hostkit.result import ParseResult
-from subagentd.hosts.vtcode import tools
+from subagentd.hostkit.sources import Location
+from subagentd.hosts.vtcode import permissions, tools
 from subagentd.hosts.vtcode.dialect import DIALECT
 from subagentd.hosts.vtcode.hooks import read_hooks
 from subagentd.model import Agent, Key, Permissions
@@ -17,10 +18,22 @@ KEYS = KeyTable(
     Key("name", "what the agent is called", required=True),
     Key("description", "when to hand work to this agent", required=True),
     Key("prompt", "the prompt, when the body is empty"),
-    Key("tools", "the only tools that it may use", spellings=("allowed_tools", "enabled_tools"), is_list=True),
-    Key("disallowedTools", "tools that it may not use", spellings=("disallowed_tools", "disabled_tools"), is_list=True),
-    Key("model", "the model, `inherit` or `small`"),
-    Key("color", "the colour of its badge", spellings=("badgeColor", "badge_color")),
+    Key(
+        "tools",
+        "the only tools that it may use",
+        tools.OFFERED,
+        spellings=("allowed_tools", "enabled_tools"),
+        is_list=True,
+    ),
+    Key(
+        "disallowedTools",
+        "tools that it may not use",
+        tools.OFFERED,
+        spellings=("disallowed_tools", "disabled_tools"),
+        is_list=True,
+    ),
+    Key("model", "the model, or an alias for one", ("inherit", "small", "haiku", "sonnet", "opus")),
+    Key("color", "the color of its badge", spellings=("badgeColor", "badge_color")),
     Key(
         "reasoning_effort",
         "how hard the model thinks",
@@ -65,12 +78,20 @@ def toml(data: bytes) -> ParseResult:
     if (document := read_toml(report)) is None:
         return _finish(report)
     fields = Fields(report, document, _TOML_KEYS)
-    return _finish(report, _with_tools_renamed(_agent(fields)), fields.text("prompt") or "")
+    return _finish(report, _agent(fields), fields.text("prompt") or "")
 
 
 def command_line(report: Report, document: Document) -> ParseResult:
     fields = Fields(report, document, _CLI_KEYS)
-    return report.result(_agent(fields), fields.text("prompt") or "")
+    return report.result(_agent(fields, renames_tools=False), fields.text("prompt") or "")
+
+
+def place(at: Location, parsed: ParseResult) -> ParseResult:
+    """A file in another host's folder rightly uses that host's tool names, so the loss of one is only a note."""
+    if at.source.origin == "vtcode" or not parsed.diagnostics:
+        return parsed
+    softened = (replace(one, severity="info") if one.code == "unknown-tool" else one for one in parsed.diagnostics)
+    return replace(parsed, diagnostics=tuple(softened))
 
 
 def _markdown(data: bytes, *, in_plugin: bool) -> ParseResult:
@@ -79,7 +100,7 @@ def _markdown(data: bytes, *, in_plugin: bool) -> ParseResult:
     if markdown_file.document is None:
         return _finish(report)
     fields = Fields(report, markdown_file.document, KEYS)
-    agent = _with_tools_renamed(_agent(fields))
+    agent = _agent(fields)
     return _finish(
         report, _restricted(fields, agent) if in_plugin else agent, markdown_file.body or fields.text("prompt") or ""
     )
@@ -91,12 +112,16 @@ def _finish(report: Report, agent: Agent | None = None, prompt: str = "") -> Par
     return report.result(agent, prompt)
 
 
-def _agent(fields: Fields) -> Agent:
+def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
+    allowed, denied = _list(fields, "tools"), _list(fields, "disallowedTools") or []
+    if renames_tools:
+        allowed, denied = allowed and tools.renamed(allowed), tools.renamed(denied)
+    _check_tools(fields, allowed, denied)
     agent = Agent(
         name=fields.required_text("name"),
         description=fields.required_text("description"),
-        tools=_list(fields, "tools"),
-        disallowed_tools=_list(fields, "disallowedTools") or (),
+        tools=allowed,
+        disallowed_tools=denied or (),
         model=fields.text("model"),
         color=fields.text("color"),
         reasoning_effort=fields.choice("reasoning_effort", any_case=True),
@@ -110,8 +135,9 @@ def _agent(fields: Fields) -> Agent:
         memory=fields.choice("memory", any_case=True, severity="error"),
         isolation=fields.choice("isolation", any_case=True, severity="error"),
         mcp_servers=_mcp_servers(fields) or (),
-        permissions=tools.read_permissions(fields),
+        permissions=permissions.read_permissions(fields),
         hooks=read_hooks(fields),
+        access=tools.access(allowed, denied),
         extra=fields.extra(),
     )
     fields.check_keys()
@@ -141,14 +167,18 @@ def _mcp_servers(fields: Fields) -> list[str | dict[str, object]] | None:
     return servers
 
 
-def _with_tools_renamed(agent: Agent) -> Agent:
-    allowed = agent.tools and tools.renamed(agent.tools)
-    return replace(agent, tools=allowed, disallowed_tools=tools.renamed(agent.disallowed_tools) or ())
+def _check_tools(fields: Fields, allowed: list[str] | None, denied: list[str]) -> None:
+    key, written = fields.get("tools")
+    if written is False:
+        cause = f"`{key}` is false, which counts as no limit"
+        fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent every tool", "Write `[]` for none")
+    tools.check_names(fields, "tools", allowed or ())
+    tools.check_names(fields, "disallowedTools", denied)
 
 
 def _restricted(fields: Fields, agent: Agent) -> Agent:
     for name, lost in (("hooks", agent.hooks is not None), ("mcpServers", agent.mcp_servers)):
         if lost:
             fields.barred_in_plugin(fields.get(name)[0])
-    permissions = tools.restrict_for_plugin(fields, agent.permissions or Permissions())
-    return replace(agent, hooks=None, mcp_servers=(), permissions=permissions)
+    kept = permissions.restrict_for_plugin(fields, agent.permissions or Permissions())
+    return replace(agent, hooks=None, mcp_servers=(), permissions=kept)

@@ -1,106 +1,110 @@
-"""VT Code's names for tools, and the permission rules that mention them."""
+"""VT Code's names for tools, and the access that they give. The names are data: update them with its version."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-from subagentd.formats.document import Fault, KeyPath, excerpt
+from subagentd import limits
+from subagentd.catalog import CATALOG
+from subagentd.formats.document import Fault, Span, excerpt
+from subagentd.hostkit.access import access_of
 from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.spelling import one_of
-from subagentd.model import Permissions
+from subagentd.hostkit.spelling import near_miss
+from subagentd.hostkit.vocabulary import Purpose, foreign_tool
+from subagentd.model import Access
 
 
-def _index(**groups: str) -> dict[str, str]:
+def by_word(**groups: str) -> dict[str, str]:
+    """From each word of a group to that group's name."""
     return {word: name for name, words in groups.items() for word in words.split()}
 
 
-_READERS = (
-    "read read_file readfile grep grep_file grepfile glob list list_file list_files listfile listfiles list-files"
-)
-_RENAMED = _index(
-    exec_command=f"{_READERS} bash shell command exec_command",
+READERS = "read read_file readfile grep grep_file grepfile glob list list_file list_files listfile listfiles list-files"
+RENAMED = by_word(
+    exec_command=f"{READERS} bash shell command exec_command",
     apply_patch="write edit multiedit multi_edit multi-edit patch applypatch apply_patch",
     spawn_agent="agent task",
     request_user_input="askuserquestion ask_user_question requestuserinput request_user_input",
     code_search="code_search",
 )
-_LEGACY_RULES = _index(
-    read="read_file grep_file list_files",
-    write="write_file create_file delete_file move_file copy_file",
-    edit="edit_file search_replace file_op",
-    bash="run_pty_cmd execute_code",
+OFFERED = (
+    "exec_command",
+    "write_stdin",
+    "apply_patch",
+    "code_search",
+    "web_search",
+    "web_fetch",
+    "request_user_input",
+    "spawn_agent",
+    "task_tracker",
+    "list_skills",
+    "load_skill",
+    "load_skill_resource",
 )
-_WRITES_OR_RUNS = {
-    *(word for word, tool in _RENAMED.items() if tool in ("apply_patch", "exec_command")),
-    *("edit_file", "write_file", "create_file", "delete_file", "move_file", "copy_file", "search_replace"),
-} - set(_READERS.split())
-_DEFAULTS = ("ask", "allow", "auto", "deny")
-_RULE_LISTS = ("allow", "ask", "auto", "deny")
+"""The usual tools, which completion offers."""
+BY_PURPOSE: Mapping[Purpose, str] = {
+    "shell": "exec_command",
+    "edit": "apply_patch",
+    "write": "apply_patch",
+    "grep": "code_search",
+    "fetch": "web_fetch",
+    "search": "web_search",
+    "todo": "task_tracker",
+    "agent": "spawn_agent",
+    "skill": "load_skill",
+    "ask": "request_user_input",
+}
+_TOOLS_WITH: Mapping[Access, str] = {
+    "read": "code_search read_file grep_file list_files search_dispatch_internal",
+    "write": """apply_patch write_file edit_file create_file delete_file move_file copy_file search_replace file_op
+        file_operation_internal""",
+    "run": "exec_command shell exec_pty_cmd run_pty_cmd create_pty_session execute_code command_session_internal",
+}
+_KINDS = {tool: kind for kind, names in _TOOLS_WITH.items() for tool in names.split()}
+_OTHERS = """agent ask_questions close_agent close_pty_session cron cron_create cron_delete cron_list defuddle_fetch
+    fetch fetch_url get_errors list_pty_sessions matrix memory read_pty_session record_decision resize_pty_session
+    resume_agent search_tools send_input send_pty_input spawn_background_subprocess start_planning think wait_agent"""
+_KNOWN = frozenset((*OFFERED, *_KINDS, *_OTHERS.split()))
+_SUGGESTED = (*OFFERED, *RENAMED)
+_RELEASE = f"{CATALOG['vtcode'].title} {CATALOG['vtcode'].version}"
 
 
 def renamed(tools: Iterable[str]) -> list[str]:
     once: dict[str, str] = {}
     for tool in tools:
-        name = _RENAMED.get(tool.lower().removesuffix("(*)").strip(), tool)
+        name = RENAMED.get(tool.lower().removesuffix("(*)").strip(), tool)
         once.setdefault(name.lower(), name)
     return list(once.values())
 
 
-def _tool_of(rule: str) -> str:
-    tool, _, specifier = rule.strip().partition("(")
-    return (tool if specifier.endswith(")") else rule).strip().lower()
+def access(allowed: Sequence[str] | None, denied: Sequence[str]) -> tuple[Access, ...]:
+    offered = set(map(str.lower, OFFERED if allowed is None else allowed))
+    return access_of(offered.difference(map(str.lower, denied)), _KINDS)
 
 
-def read_permissions(fields: Fields) -> Permissions:
-    for key in ("permissionMode", "permission_mode"):
-        if key in fields.data:
-            remedy = "Use `permissions` with a `default`, or keep this file out of the folders that VT Code reads"
-            fields.report.refuse(
-                Fault("invalid-field", f"`{key}` is not allowed", remedy, fields.span((key,), of_key=True))
-            )
-    if "permissions" not in fields.data:
-        return Permissions()
-    given = fields.data["permissions"]
-    if not isinstance(given, dict):
-        fields.wrong_type("permissions", "a map with a `default`", "error")
-        return Permissions()
-    default = given.get("default")
-    if "default" not in given:
-        fields.refuse(("permissions",), "`permissions` has no `default`", f"Add {one_of(_DEFAULTS)}", "missing-field")
-    elif default not in _DEFAULTS:
-        fields.refuse(
-            ("permissions", "default"), "`permissions.default` has an unknown value", f"Use {one_of(_DEFAULTS)}"
-        )
-    for key in given:
-        if key != "default" and key not in _RULE_LISTS:
-            cause = f"{excerpt(key)} is not a key of `permissions`"
-            fields.warn_key(("permissions", key), "unknown-field", cause, "ignores it", f"Use {one_of(_RULE_LISTS)}")
-    lists = {key: _rules(fields, ("permissions", key), given[key]) for key in _RULE_LISTS if key in given}
-    return Permissions(default if isinstance(default, str) else "ask", **lists)
+def check_names(fields: Fields, name: str, tools: Sequence[str]) -> None:
+    """Skills and newer versions add tools, so a name is worth a warning only where we can tell what was meant."""
+    unknown = [tool for tool in tools if tool.lower() not in _KNOWN and not tool.lower().startswith("mcp")]
+    for tool in unknown[: limits.DIAGNOSTICS_PER_FILE]:
+        key = fields.get(name)[0]
+        cause, span = f"{excerpt(tool)} is not a tool in {_RELEASE}", _span(fields, key, tool)
+        remedy = _remedy(tool)
+        if name == "tools":
+            fault = Fault("unknown-tool", cause, remedy or "Remove it, unless a skill or another tool has it", span)
+            fields.report.add("warning" if remedy else "info", fault, "drops the name")
+        elif remedy:
+            fields.report.warn(Fault("unrestricted-tools", cause, remedy, span), "denies nothing for it")
 
 
-def _rules(fields: Fields, path: KeyPath, rules: object) -> list[str]:
-    if not isinstance(rules, list) or not all(isinstance(rule, str) for rule in rules):
-        fields.refuse(path, f"`permissions.{path[-1]}` is not a list of text", "Write it as `[rule, rule]`")
-        return []
-    for index, rule in enumerate(rules):
-        if modern := _LEGACY_RULES.get(tool := _tool_of(rule)):
-            fault = Fault("legacy-rule", f"`{tool}` is an old name", f"Say `{modern}`", fields.span((*path, index)))
-            fields.report.warn(fault, "warns of this rule")
-    return rules
+def _remedy(tool: str) -> str | None:
+    base, bracket, _ = tool.partition("(")
+    if bracket and renamed([base.strip()])[0].lower() in _KNOWN:
+        return "Name the tool alone here, and put the pattern in a rule under `permissions`"
+    if foreign := foreign_tool(tool, "vtcode"):
+        return foreign.equivalent and f"That is {foreign.owner}'s name; VT Code calls it `{foreign.equivalent}`"
+    meant = near_miss(tool, _SUGGESTED)
+    return meant and f"If you meant `{meant}`, write that"
 
 
-def restrict_for_plugin(fields: Fields, permissions: Permissions) -> Permissions:
-    remedy = "Copy the agent into a project or user folder to grant that"
-    default = permissions.default
-    if default in ("allow", "auto"):
-        cause = f"A plugin's agent cannot have the default `{default}`"
-        fields.warn_key(("permissions", "default"), "ignored-field", cause, "uses `ask`", remedy)
-        default = "ask"
-    kept: dict[str, list[str]] = {"allow": [], "auto": []}
-    for key, harmless in kept.items():
-        for index, rule in enumerate(getattr(permissions, key)):
-            if _tool_of(rule) in _WRITES_OR_RUNS:
-                cause = f"{excerpt(rule)} would let a plugin's agent write or run without asking"
-                fields.warn_key(("permissions", key, index), "ignored-field", cause, "drops the rule", remedy)
-            else:
-                harmless.append(rule)
-    return Permissions(default, kept["allow"], permissions.ask, kept["auto"], permissions.deny)
+def _span(fields: Fields, key: str, tool: str) -> Span:
+    start, end = fields.span((key,))
+    at = fields.report.text.find(tool, start, end)
+    return (at, at + len(tool)) if at >= 0 else (start, end)

@@ -1,0 +1,59 @@
+"""What a role takes from the roles of its name in lower layers, and from the session that starts it."""
+
+from itertools import groupby
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from subagentd.hostkit.sources import Found
+from subagentd.vfs.parse_cache import fingerprint
+
+
+class Session(Struct, frozen=True):
+    """What the config files together decide for every role."""
+
+    has_shell: bool
+
+
+def inherit(candidates: list[Found], session: Session | None) -> list[Found]:
+    """Weakest layer first, each role fills its gaps from the best role below it."""
+    layers = [list(layer) for _, layer in groupby(candidates, key=lambda found: found.source.rank)]
+    below: Found | None = None
+    below_and_trusted: Found | None = None
+    for layer in reversed(layers):
+        source = layer[0].source
+        layer[:] = [_completed(found, below if source.inactive else below_and_trusted) for found in layer]
+        best = next((found for found in layer if found.parsed.agent), None)
+        if best and source.scope != "builtin":
+            below = best
+            below_and_trusted = below_and_trusted if source.inactive else best
+    completed = [found for layer in layers for found in layer]
+    return list(map(_without_shell, completed)) if session and not session.has_shell else completed
+
+
+def _completed(found: Found, below: Found | None) -> Found:
+    parsed, lower = found.parsed, below.parsed.agent if below else None
+    if parsed.details and lower is None:
+        diagnostics = (*parsed.diagnostics, parsed.details)
+        return replace(found, parsed=replace(parsed, agent=None, diagnostics=diagnostics))
+    if parsed.agent is None or below is None or lower is None:
+        return found
+    has_file = found.source.path is not None
+    agent = replace(
+        parsed.agent if has_file else lower,
+        description=parsed.agent.description or lower.description,
+        nickname_candidates=parsed.agent.nickname_candidates or lower.nickname_candidates,
+    )
+    if has_file and agent == parsed.agent:
+        return found
+    parsed = replace(parsed, agent=agent, prompt=parsed.prompt if has_file else below.parsed.prompt)
+    return replace(found, parsed=parsed, digest=fingerprint(f"{found.digest} {below.digest}".encode()))
+
+
+def _without_shell(found: Found) -> Found:
+    agent = found.parsed.agent
+    if agent is None:
+        return found
+    agent = replace(agent, access=tuple(kind for kind in agent.access or () if kind != "run"))
+    digest = fingerprint(f"{found.digest} without a shell".encode())
+    return replace(found, parsed=replace(found.parsed, agent=agent), digest=digest)

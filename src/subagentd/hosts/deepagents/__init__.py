@@ -1,0 +1,38 @@
+"""deepagents: one folder per agent, containing AGENTS.md, and remote agents in its config file."""
+
+from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.host import Host, last_path_wins
+from subagentd.hostkit.sources import Layout
+from subagentd.hosts.deepagents import config, folders, rules
+from subagentd.model import Agent
+
+HOST = Host(
+    name="deepagents",
+    plan=folders.plan,
+    layout=Layout(".md", "folder-each", "AGENTS.md"),
+    builtins=(
+        Agent(name="general-purpose", description="Takes any task, with the main agent's tools", access=FULL_ACCESS),
+    ),
+    project_markers=(".deepagents",),
+    keys=rules.KEYS,
+    tools={
+        "read": "read_file",
+        "write": "write_file",
+        "edit": "edit_file",
+        "shell": "execute",
+        "grep": "grep",
+        "glob": "glob",
+        "list": "ls",
+        "fetch": "fetch_url",
+        "search": "web_search",
+        "todo": "write_todos",
+        "agent": "task",
+        "ask": "ask_user",
+    },
+    parser=rules.markdown,
+    place=rules.place,
+    fails_on_unreadable=("folder",),
+    path_order=last_path_wins,
+    tie_rule="the folder that is read last wins, and we take them in path order",
+    combine=config.mark_collisions,
+)

@@ -1,0 +1,84 @@
+"""What we keep from deepagents' config.toml: the profiles that it prefers, and its remote subagents."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from subagentd.formats.document import cite
+from subagentd.hostkit.collisions import colliding
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.report import Report, read_toml
+from subagentd.hostkit.result import ParseResult
+from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
+from subagentd.hostkit.sources import Found
+from subagentd.model import Agent, Diagnostic
+
+_REMOTE = "async_subagents"
+_NO_KEYS = KeyTable()
+
+
+class Config(Struct, frozen=True):
+    profiles: tuple[str, ...] = ()
+    """Best first."""
+    remote: tuple[ParseResult, ...] = ()
+
+
+def read_config(data: bytes) -> Settings[Config]:
+    report = Report("deepagents", data, SETTINGS_REFUSAL)
+    if report.decoded.bom:
+        report.check_encoding(takes_bom=False)
+    document = None if report.refused else read_toml(report)
+    if document is None or report.refused:
+        return Settings(None, report.diagnostics())
+    fields = Fields(report, document, _NO_KEYS)
+    stored = map(_table(fields, "agents").get, ("default", "recent"))
+    profiles = tuple(name.strip() for name in stored if isinstance(name, str) and name.strip())
+    remote: list[ParseResult] = []
+    diagnostics: list[Diagnostic] = []
+    for name, entry in _table(fields, _REMOTE).items():
+        report.restart("skips this remote subagent")
+        remote += filter(None, [_remote_agent(fields, name, entry)])
+        diagnostics += (replace(one, name=name) for one in report.diagnostics())
+    return Settings(Config(profiles, tuple(remote)), tuple(diagnostics))
+
+
+def _table(fields: Fields, key: str) -> dict[str, Any]:
+    value = fields.data.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _remote_agent(fields: Fields, name: str, entry: Any) -> ParseResult | None:
+    """Only its name and description are kept, since `url`, `headers` and the rest may be secrets."""
+    path = _REMOTE, name
+    if not isinstance(entry, dict):
+        fields.refuse(path, f"{cite(name)} is not a table", f"Write it as `[{_REMOTE}.NAME]`")
+        return None
+    if missing := [f"`{key}`" for key in ("description", "graph_id") if key not in entry]:
+        fields.refuse(path, f"{cite(name)} has no {' or '.join(missing)}", "Add what is missing", "missing-field")
+        return None
+    if not isinstance(description := entry["description"], str):
+        cause = "`description` is not text"
+        fields.warn_key((*path, "description"), "invalid-field", cause, "may not describe it", "Put it in quotes")
+        description = ""
+    place = fields.report.lines.range(fields.span(path, of_key=True))
+    return ParseResult(Agent(name=name, description=description), name=name, name_range=place)
+
+
+def mark_collisions(candidates: list[Found], _details: object) -> list[Found]:
+    """How deepagents ranks a remote subagent against a folder of its name is not known, so both are told."""
+    loaded = [found for found in candidates if found.parsed.agent and found.path]
+    remote = next((found for found in loaded if found.is_settings), None)
+    local = [found for found in loaded if found is not remote]
+    if remote is None or not local:
+        return candidates
+    words = (
+        f"A remote subagent and a folder both have the name {cite(remote.name or '')}",
+        "may use either",
+        "Rename one",
+    )
+    marked = {found: colliding(found, [remote], *words) for found in local}
+    explanation = "A folder has the same name. It is listed first, but which of them deepagents uses is not known"
+    marked[remote] = replace(colliding(remote, local, *words), explanation=explanation)
+    return [marked.get(found, found) for found in candidates]

@@ -1,0 +1,58 @@
+"""What deepagents makes of one AGENTS.md."""
+
+import os
+
+from msgspec.structs import replace
+
+from subagentd.formats.document import Fault
+from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences
+from subagentd.formats.yaml.loader import PYYAML
+from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.markdown import Dialect, read_markdown
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.result import ParseResult, named
+from subagentd.hostkit.sources import Location
+from subagentd.model import Agent, Key, encodable
+
+_DIALECT = Dialect(PYYAML, Fences(FIRST_LINE, NEXT_LINE))
+KEYS = KeyTable(
+    Key("name", "what the agent is called; without it, the folder's name"),
+    Key("description", "when to hand work to this agent", required=True),
+    Key("model", "the model, as `provider:model`"),
+)
+_TOOL_LIMITS = ("tools", "allowed-tools", "allowed_tools", "disallowedTools", "disallowed_tools")
+
+
+def markdown(data: bytes) -> ParseResult:
+    report = Report("deepagents", data)
+    markdown_file = read_markdown(report, _DIALECT)
+    report.fatal |= report.decoded.fault is not None
+    if markdown_file.document is None:
+        return report.result()
+    fields = Fields(report, markdown_file.document, KEYS)
+    name = fields.required_text("name") if "name" in fields.data else ""
+    description = fields.required_text("description")
+    if not isinstance(model := fields.data.get("model"), str | None):
+        fields.wrong_type("model", "text, such as `provider:model`", "error")
+        model = None
+    for key in _TOOL_LIMITS:
+        if fields.data.get(key) is not None:
+            cause = f"`{key}` has no effect in an AGENTS.md"
+            fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent every tool", "Remove it")
+    fields.check_keys()
+    agent = Agent(name=name, description=description, model=model, access=FULL_ACCESS, extra=fields.extra())
+    return report.result(agent, markdown_file.body.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def place(at: Location, parsed: ParseResult) -> ParseResult:
+    if parsed.name:
+        return parsed
+    if folder := encodable(os.path.basename(os.path.dirname(at.path))).strip():
+        return replace(named(parsed, folder), named_by_folder=True)
+    fault = Fault("missing-field", "`name` is missing, and the folder's name is blank", "Add it")
+    return ParseResult(
+        diagnostics=(*parsed.diagnostics, diagnose("deepagents", "error", fault, "does not load this file"))
+    )

@@ -1,0 +1,83 @@
+"""VT Code's permission rules, and what a plugin's agent loses of them."""
+
+from subagentd.formats.document import Fault, KeyPath, excerpt
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.spelling import one_of
+from subagentd.hosts.vtcode.tools import READERS, RENAMED, by_word
+from subagentd.model import Permissions
+
+_LEGACY_RULES = by_word(
+    read="read_file grep_file list_files",
+    write="write_file create_file delete_file move_file copy_file",
+    edit="edit_file search_replace file_op",
+    bash="run_pty_cmd execute_code",
+)
+_WRITES_OR_RUNS = {
+    *(word for word, tool in RENAMED.items() if tool in ("apply_patch", "exec_command")),
+    *("edit_file", "write_file", "create_file", "delete_file", "move_file", "copy_file", "search_replace"),
+    *("command_session_internal", "file_operation_internal"),
+} - set(READERS.split())
+_DEFAULTS = ("ask", "allow", "auto", "deny")
+_RULE_LISTS = ("allow", "ask", "auto", "deny")
+
+
+def _tool_of(rule: str) -> str:
+    tool, _, specifier = rule.strip().partition("(")
+    return (tool if specifier.endswith(")") else rule).strip().lower()
+
+
+def read_permissions(fields: Fields) -> Permissions:
+    for key in ("permissionMode", "permission_mode"):
+        if key in fields.data:
+            remedy = "Use `permissions` with a `default`, or keep this file out of the folders that VT Code reads"
+            fields.report.refuse(
+                Fault("invalid-field", f"`{key}` is not allowed", remedy, fields.span((key,), of_key=True))
+            )
+    if "permissions" not in fields.data:
+        return Permissions()
+    given = fields.data["permissions"]
+    if not isinstance(given, dict):
+        fields.wrong_type("permissions", "a map with a `default`", "error")
+        return Permissions()
+    default = given.get("default")
+    if "default" not in given:
+        fields.refuse(("permissions",), "`permissions` has no `default`", f"Add {one_of(_DEFAULTS)}", "missing-field")
+    elif default not in _DEFAULTS:
+        fields.refuse(
+            ("permissions", "default"), "`permissions.default` has an unknown value", f"Use {one_of(_DEFAULTS)}"
+        )
+    for key in given:
+        if key != "default" and key not in _RULE_LISTS:
+            cause = f"{excerpt(key)} is not a key of `permissions`"
+            fields.warn_key(("permissions", key), "unknown-field", cause, "ignores it", f"Use {one_of(_RULE_LISTS)}")
+    lists = {key: _rules(fields, ("permissions", key), given[key]) for key in _RULE_LISTS if key in given}
+    return Permissions(default if isinstance(default, str) else "ask", **lists)
+
+
+def _rules(fields: Fields, path: KeyPath, rules: object) -> list[str]:
+    if not isinstance(rules, list) or not all(isinstance(rule, str) for rule in rules):
+        fields.refuse(path, f"`permissions.{path[-1]}` is not a list of text", "Write it as `[rule, rule]`")
+        return []
+    for index, rule in enumerate(rules):
+        if modern := _LEGACY_RULES.get(tool := _tool_of(rule)):
+            fault = Fault("legacy-rule", f"`{tool}` is an old name", f"Say `{modern}`", fields.span((*path, index)))
+            fields.report.warn(fault, "warns of this rule")
+    return rules
+
+
+def restrict_for_plugin(fields: Fields, permissions: Permissions) -> Permissions:
+    remedy = "Copy the agent into a project or user folder to grant that"
+    default = permissions.default
+    if default in ("allow", "auto"):
+        cause = f"A plugin's agent cannot have the default `{default}`"
+        fields.warn_key(("permissions", "default"), "ignored-field", cause, "uses `ask`", remedy)
+        default = "ask"
+    kept: dict[str, list[str]] = {"allow": [], "auto": []}
+    for key, harmless in kept.items():
+        for index, rule in enumerate(getattr(permissions, key)):
+            if _tool_of(rule) in _WRITES_OR_RUNS:
+                cause = f"{excerpt(rule)} would let a plugin's agent write or run without asking"
+                fields.warn_key(("permissions", key, index), "ignored-field", cause, "drops the rule", remedy)
+            else:
+                harmless.append(rule)
+    return Permissions(default, kept["allow"], permissions.ask, kept["auto"], permissions.deny)
