@@ -257,3 +257,14 @@ def test_the_switch_and_manifests_are_watched(scratch, start):
     view.reaches()
     scratch.save("ws/vtcode.toml", 'subagents.enabled = "no"')
     view.until(lambda: view.effective and view.codes(scratch / "ws/vtcode.toml") == {"invalid-field"})
+
+
+def test_a_plugins_source_is_checked_as_if_it_were_installed(scratch):
+    scratch.write("ws/kit/.vtcode-plugin/plugin.json", {"name": "kit", "agents": ["more/b.md"]})
+    scratch.write("ws/kit/agents/a.md", agent("a"))
+    scratch.write("ws/kit/more/b.md", agent("b", extra="mcpServers: [db]"))
+    result = scratch.json("check", ".")
+    assert (result["files"], [(one["name"], one["code"]) for one in result["diagnostics"]]) == (
+        2,
+        [("b", "ignored-field")],
+    )
