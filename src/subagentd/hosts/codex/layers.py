@@ -71,7 +71,10 @@ def _project_folders(planner: Planner, user: _Layer, system: _Layer) -> list[tup
     """Each `.codex` from the workspace up to the project root, with the reason if it is not trusted."""
     spec, reader = planner.spec, planner.reader
     markers = next((one.config.root_markers for one in (user, system) if one.config.root_markers is not None), None)
-    repository = git.lineage(reader, spec.workspace, git.has_repository)
+    repository = git.lineage(reader, spec.workspace)
+    if planner.is_shown or any(reader.is_folder(os.path.join(folder, ".codex")) for folder in repository.folders):
+        # Looking for `HEAD` watches the busy `.git` folder, so people who do not use Codex are spared that.
+        repository = git.lineage(reader, spec.workspace, git.has_repository)
     project = repository
     if markers is not None:
         project = git.lineage(reader, spec.workspace, lambda _, folder: _has_marker(reader, folder, markers))

@@ -116,7 +116,7 @@ def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
     allowed, denied = _list(fields, "tools"), _list(fields, "disallowedTools") or []
     if renames_tools:
         allowed, denied = allowed and tools.renamed(allowed), tools.renamed(denied)
-    _check_tools(fields, allowed, denied)
+    _check_tools(fields, renames=renames_tools)
     agent = Agent(
         name=fields.required_text("name"),
         description=fields.required_text("description"),
@@ -167,13 +167,13 @@ def _mcp_servers(fields: Fields) -> list[str | dict[str, object]] | None:
     return servers
 
 
-def _check_tools(fields: Fields, allowed: list[str] | None, denied: list[str]) -> None:
+def _check_tools(fields: Fields, *, renames: bool) -> None:
     key, written = fields.get("tools")
     if written is False:
         cause = f"`{key}` is false, which counts as no limit"
         fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent every tool", "Write `[]` for none")
-    tools.check_names(fields, "tools", allowed or ())
-    tools.check_names(fields, "disallowedTools", denied)
+    for name in ("tools", "disallowedTools"):
+        tools.check_names(fields, name, renames=renames)
 
 
 def _restricted(fields: Fields, agent: Agent) -> Agent:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from subagentd import limits
 from subagentd.catalog import CATALOG
-from subagentd.formats.document import Fault, Span, excerpt
+from subagentd.formats.document import Fault, excerpt
 from subagentd.hostkit.access import access_of
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.spelling import near_miss
+from subagentd.hostkit.tool_spelling import unknown_tools
 from subagentd.hostkit.vocabulary import Purpose, foreign_tool
 from subagentd.model import Access
 
@@ -67,10 +67,13 @@ _SUGGESTED = (*OFFERED, *RENAMED)
 _RELEASE = f"{CATALOG['vtcode'].title} {CATALOG['vtcode'].version}"
 
 
+def _renamed(tool: str) -> str:
+    return RENAMED.get(tool.lower().removesuffix("(*)").strip(), tool)
+
+
 def renamed(tools: Iterable[str]) -> list[str]:
     once: dict[str, str] = {}
-    for tool in tools:
-        name = RENAMED.get(tool.lower().removesuffix("(*)").strip(), tool)
+    for name in map(_renamed, tools):
         once.setdefault(name.lower(), name)
     return list(once.values())
 
@@ -80,31 +83,30 @@ def access(allowed: Sequence[str] | None, denied: Sequence[str]) -> tuple[Access
     return access_of(offered.difference(map(str.lower, denied)), _KINDS)
 
 
-def check_names(fields: Fields, name: str, tools: Sequence[str]) -> None:
+def check_names(fields: Fields, name: str, *, renames: bool) -> None:
     """Skills and newer versions add tools, so a name is worth a warning only where we can tell what was meant."""
-    unknown = [tool for tool in tools if tool.lower() not in _KNOWN and not tool.lower().startswith("mcp")]
-    for tool in unknown[: limits.DIAGNOSTICS_PER_FILE]:
-        key = fields.get(name)[0]
-        cause, span = f"{excerpt(tool)} is not a tool in {_RELEASE}", _span(fields, key, tool)
-        remedy = _remedy(tool)
+    key, written = fields.get(name)
+    if not isinstance(written, str | list):
+        return
+
+    def is_known(tool: str) -> bool:
+        word = (_renamed(tool.strip()) if renames else tool.strip()).lower()
+        return not word or word in _KNOWN or word.startswith("mcp")
+
+    for tool in unknown_tools(fields, key, is_known):
+        cause, remedy = f"{excerpt(tool.name)} is not a tool in {_RELEASE}", _remedy(tool.name)
         if name == "tools":
-            fault = Fault("unknown-tool", cause, remedy or "Remove it, unless a skill or another tool has it", span)
+            fault = Fault("unknown-tool", cause, remedy or "Remove it, unless a skill adds it", tool.span)
             fields.report.add("warning" if remedy else "info", fault, "drops the name")
         elif remedy:
-            fields.report.warn(Fault("unrestricted-tools", cause, remedy, span), "denies nothing for it")
+            fields.report.warn(Fault("unrestricted-tools", cause, remedy, tool.span), "denies nothing for it")
 
 
 def _remedy(tool: str) -> str | None:
     base, bracket, _ = tool.partition("(")
-    if bracket and renamed([base.strip()])[0].lower() in _KNOWN:
+    if bracket and _renamed(base.strip()).lower() in _KNOWN:
         return "Name the tool alone here, and put the pattern in a rule under `permissions`"
     if foreign := foreign_tool(tool, "vtcode"):
         return foreign.equivalent and f"That is {foreign.owner}'s name; VT Code calls it `{foreign.equivalent}`"
     meant = near_miss(tool, _SUGGESTED)
-    return meant and f"If you meant `{meant}`, write that"
-
-
-def _span(fields: Fields, key: str, tool: str) -> Span:
-    start, end = fields.span((key,))
-    at = fields.report.text.find(tool, start, end)
-    return (at, at + len(tool)) if at >= 0 else (start, end)
+    return meant and f"If you meant `{_renamed(meant)}`, write that"
