@@ -92,6 +92,23 @@ def test_explain_says_which_layer_gave_each_field(scan, scratch):
     assert [one.max_turns for one in (view.agents["explore"], *view.listing.shadowed)] == [2, 2, 9, None]
 
 
+def test_a_rule_that_merging_moves_above_its_star_is_reported(scan, scratch):
+    files = {
+        f"{USER}/a.md": agent("description: d\npermission: {read: ask, bash: allow}"),
+        f"{PROJECT}/a.md": agent("permission: {'*': deny, read: allow}"),
+    }
+    view = scan("opencode", files)
+    assert (view.agents["a"].access, view.codes(), view.codes(f"{USER}/a.md")) == ([], ["ignored-field"], [])
+    assert reasons(scratch, "a")[0].endswith(f"`permission.*`, `prompt` from this one; `description` from {USER}/a.md")
+
+
+def test_a_checked_repository_looks_only_for_its_own_files(scratch):
+    scratch.write(JSON, {"x": "{file:~/key} {file:/no/such/key} {file:../key}", "agent": {"build": {}}})
+    assert scratch.json("check", ".")["diagnostics"] == []
+    scratch.write(JSON, {"x": "{file:key}"})
+    assert sorted(one["code"] for one in scratch.json("check", ".")["diagnostics"]) == ["host-fails", "invalid-field"]
+
+
 def test_options_merge_at_every_depth_and_the_digest_covers_every_layer(scan):
     files = {
         f"{PROJECT}/a.md": agent("options: {x: {y: 1}}"),

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.sources import Found
 from subagentd.hosts.opencode import permissions
 from subagentd.hosts.opencode.placeholders import has_placeholder
 from subagentd.model import Agent
@@ -64,3 +65,9 @@ BUILTINS = {
     "summary": _builtin("Summarises a session", "primary", _NO_TOOLS, hidden=True),
     "title": _builtin("Gives a session its title", "primary", _NO_TOOLS, hidden=True),
 }
+
+
+def layer_of(found: Found) -> Layer:
+    """Of a definition that loads."""
+    layer: Layer = found.parsed.details or BUILTINS[found.name or ""]
+    return layer
