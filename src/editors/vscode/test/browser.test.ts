@@ -89,10 +89,12 @@ step("follows a save and a shadowing", async () => {
   save("home/.claude/agents/reviewer.md", agent("reviewer", "Reviews any change"));
   await code.treeShows(/^Claude Code \| 1 agent\n {2}reviewer \| user/);
   save(`${CLAUDE}/reviewer.md`, agent("reviewer", "Reviews a change by our checklist", "tools: Read, Grep, Glob\n"));
-  await code.treeShows(/\n {2}reviewer \| project.*\n {4}reviewer \| shadowed · user · ~\/\.claude\/agents\/reviewer/);
+  await code.treeShows(
+    /\n {2}reviewer \| project · read-only\n {4}reviewer \| shadowed · user · ~\/\.claude\/agents\/reviewer/,
+  );
 });
 
-step("shows a refused file, an inactive one and a tool that cannot load anything", async () => {
+step("shows access, a refused file, an inactive one and a tool that cannot load anything", async () => {
   save(`${CLAUDE}/debugger.md`, agent("debugger", "Reproduces a failure", "tools: Read, Bash\n"));
   save(
     "shop/.codex/agents/docs.toml",
@@ -103,6 +105,7 @@ step("shows a refused file, an inactive one and a tool that cannot load anything
     /^VT Code \| loads no agents\n {2}Stopped by tester\.md.*\n {2}tester\.md \| not loaded · .*colon/,
   );
   await code.treeShows(/\nCodex \| 0 agents\n {2}docs\.toml \| inactive · .*trust/);
+  await code.treeShows(/\nClaude Code \| 2 agents\n {2}debugger \| project · read, run\n/);
   await code.shows(code.pane, /^VT Code cannot load any agents/);
   await code.shows(code.statusItem, /2 agents\s+2\s+\d/);
 });
@@ -196,6 +199,12 @@ step("shows text from a file as text", async () => {
   rmSync(scratch(`${CLAUDE}/markup.md`));
 });
 
+step("says where a tool's rules rest on its documentation", async () => {
+  save("shop/.cursor/agents/planner.md", agent("planner", "Plans a change"));
+  await code.treeShows(/\nCursor \| .* rules from its docs only\n[^]*planner \| project · access unknown/);
+  rmSync(scratch("shop/.cursor"), { recursive: true });
+});
+
 step("drops the tree when the daemon is killed, and comes back with what changed meanwhile", async () => {
   const pid = daemonPid();
   save("home/.config/subagentd/config.toml", "not toml"); // so that no new daemon can start yet
@@ -230,15 +239,16 @@ step("notices an upgrade, and restarts the daemon on request", async () => {
 });
 
 step("shows several folders, one of them with 10,000 agents", async () => {
-  mkdirSync(scratch("big/.claude/agents"), { recursive: true });
+  // Not in .claude/agents, which VS Code also parses for its own chat agents.
+  mkdirSync(scratch("big/.vtcode/agents"), { recursive: true });
   for (let number = 1; number <= 10_000; number++) {
-    writeFileSync(scratch(`big/.claude/agents/a${number}.md`), agent(`a${number}`, "One of many"));
+    writeFileSync(scratch(`big/.vtcode/agents/a${number}.md`), agent(`a${number}`, "One of many"));
   }
   save("two.code-workspace", JSON.stringify({ folders: [{ path: "shop" }, { path: "big" }] }));
   await code.openWorkspace("two.code-workspace");
-  await code.treeShows(/^shop\n {2}VT Code[^]*\nbig\n {2}Claude Code \| 10,001 agents\n {4}a1 … a200 \| 200 agents/);
+  await code.treeShows(/^shop\n {2}VT Code[^]*\nbig\n {2}VT Code \| 10,001 agents\n {4}a1 … a200 \| 200 agents/);
   await code.screenshot("large");
   await code.row(/^a1 … a200/).click();
-  save("big/.claude/agents/a0.md", agent("a0", "The newest"));
+  save("big/.vtcode/agents/a0.md", agent("a0", "The newest"));
   await code.treeShows(/10,002 agents\n {4}a0 … a199 .*\n {6}a0 \| project/);
 });
