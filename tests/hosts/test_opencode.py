@@ -72,7 +72,7 @@ def test_two_files_at_one_rank_do_not_merge(scan, scratch):
     view = scan("opencode", {"ws/.opencode/agent/a.md": agent("steps: 2\ndisable: true"), f"{PROJECT}/a.md": agent()})
     assert (view.winners, view.agents["a"].max_turns) == ({"a": f"{PROJECT}/a.md"}, None)
     assert view.codes() == ["name-collision"] * 2
-    assert reasons(scratch, "a")[1] == f"Replaced by {PROJECT}/a.md: both have the same rank, so they do not merge"
+    assert reasons(scratch, "a")[1] == f"Shadowed by {PROJECT}/a.md: both have the same rank, so they do not merge"
 
 
 def test_explain_says_which_layer_gave_each_field(scan, scratch):
@@ -85,9 +85,9 @@ def test_explain_says_which_layer_gave_each_field(scan, scratch):
     assert reasons(scratch, "explore") == [
         "It ranks highest of 4 definitions, which merge: `color`, `permission.bash`, `permission.edit`, `prompt` from "
         f"this one; `steps`, `permission.bash` from {USER}/explore.md; `description`, `mode` from the built-in agent",
-        f"Merged into {PROJECT}/explore.md, which takes `steps`, `permission.bash` from this one",
-        f"Merged into {PROJECT}/explore.md, which keeps none of this one's fields",
-        f"Merged into {PROJECT}/explore.md, which takes `description`, `mode` from this one",
+        f"Merged into {PROJECT}/explore.md: this one gives `steps`, `permission.bash`",
+        f"Merged into {PROJECT}/explore.md: none of this one's fields survives",
+        f"Merged into {PROJECT}/explore.md: this one gives `description`, `mode`",
     ]
     assert [one.max_turns for one in (view.agents["explore"], *view.listing.shadowed)] == [2, 2, 9, None]
 

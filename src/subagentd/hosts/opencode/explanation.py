@@ -26,8 +26,8 @@ def explain(stack: list[Found], permission: PermissionMap) -> dict[Found, str]:
     explanations[stack[0]] += f": {'; '.join(parts)}" if parts else ""
     for found in stack[1:]:
         names = shown.get(place_of(found))
-        outcome = f"which takes {names} from this one" if names else "which keeps none of this one's fields"
-        explanations[found] = f"Merged into {winner}, {outcome}"
+        outcome = f"this one gives {names}" if names else "none of this one's fields survives"
+        explanations[found] = f"Merged into {winner}: {outcome}"
     return explanations
 
 

@@ -44,7 +44,7 @@ def combine(candidates: list[Found], _details: Any) -> list[Found]:
             parsed = replace(parsed, diagnostics=tuple(one for one in parsed.diagnostics if one.code != "cannot-start"))
         explanation = explanations.get(found)
         if (rival := by_rank[found.source.rank]) is not found:
-            explanation = f"Replaced by {place_of(rival)}: both have the same rank, so they do not merge"
+            explanation = f"Shadowed by {place_of(rival)}: both have the same rank, so they do not merge"
         elif stack[1:] and (warning := _reordered_rule(found, values.get("permission", {}))):
             parsed = with_diagnostics(parsed, warning)
         if parsed is found.parsed and digest == found.digest and not (explanation or disabled):
