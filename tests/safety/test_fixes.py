@@ -106,6 +106,19 @@ def test_a_key_of_a_tool_that_is_not_in_use_stays_out_of_the_description(scratch
     assert 'description: "Note: reviews"\nreadonly: true\n' in file.read_text()
 
 
+def test_a_link_makes_another_tool_a_reader_of_the_file(scratch):
+    """Its name for a tool is offered only while no other host would lose by it."""
+    text = agent(extra="tools: [Read]")
+    file = scratch.write("ws/.gemini/agents/a.md", text)
+    link = scratch.link(f"{CLAUDE}/a.md", file)
+    for flags in ([], ["--host", "gemini"]):
+        run(scratch, "check", "--fix", *flags)
+        assert file.read_text() == text
+    link.unlink()
+    run(scratch, "check", "--fix")
+    assert "read_file" in file.read_text()
+
+
 def test_a_move_is_offered_once_its_place_is_free(scratch, start):
     blocker = scratch.write(f"{CLAUDE}/a.md", agent("b"))
     scratch.write(f"{CLAUDE}/a.markdown", agent("a"))

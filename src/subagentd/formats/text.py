@@ -80,9 +80,12 @@ def merge_conflict(text: str, span: Span) -> Fault | None:
 
 
 class Lines:
+    """Converts between offsets in a text and LSP positions."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self._starts = [0]
+        self._last = 0, 0, 0
         self._breaks = _LINE_BREAK.finditer(text)
 
     def _index(self, *, to_offset: int = -1, to_line: int = -1) -> None:
@@ -94,8 +97,14 @@ class Lines:
     def position(self, offset: int) -> Position:
         self._index(to_offset=offset)
         line = bisect_right(self._starts, offset) - 1
-        before = self.text[self._starts[line] : offset]
-        return Position(line, len(before) if before.isascii() else len(_utf16(before)) // 2)
+        start = self._starts[line]
+        if self.text.isascii():
+            return Position(line, offset - start)
+        # Counted from the last position if that is on this line, since minified JSON is one long line.
+        known, units = self._last[1:] if self._last[0] == line else (start, 0)
+        units += (len(_utf16(self.text[known:offset])) - len(_utf16(self.text[offset:known]))) // 2
+        self._last = line, offset, units
+        return Position(line, units)
 
     def range(self, span: Span) -> Range:
         return Range(self.position(span[0]), self.position(span[1]))

@@ -147,10 +147,13 @@ class Planner:
 
     def report(self, path: str | None, scope: str, *diagnostics: Diagnostic) -> None:
         if diagnostics and self.wants(scope):
-            parsed = ParseResult(diagnostics=diagnostics)
-            self.plan.given.append(
-                Found(source=self.source(path, scope), path=path, parsed=parsed, is_agent_file=False)
+            # It takes no place in the order, or a new fault would renumber every later source.
+            name, parser = self.host.name, self.host.parser
+            source = Source(
+                host=name, origin=name, scope=scope, tier=scope, path=path, rank=(0, 0), order=0, parser=parser
             )
+            parsed = ParseResult(diagnostics=diagnostics)
+            self.plan.given.append(Found(source=source, path=path, parsed=parsed, is_agent_file=False))
 
     def listed_files(self, manifest: str, root: str, entries: list[str]) -> list[str]:
         """The paths that a plugin's manifest lists. One that does not exist is reported there."""

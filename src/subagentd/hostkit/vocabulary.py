@@ -49,7 +49,8 @@ def foreign_key(key: str, host: str) -> str | None:
 def foreign_tool(tool: str, host: str) -> ForeignTool | None:
     """Whose name for a tool this is, and what `host` calls that tool."""
     own = _HOSTS[host].tools
-    for other in _others(host):
+    # A name was most likely copied from a host whose agent files list tools.
+    for other in sorted(_others(host), key=lambda other: not any(key.is_list for key in other.keys.keys)):
         if purpose := next((purpose for purpose, name in other.tools.items() if name == tool), None):
             return ForeignTool(other.title, own.get(purpose))
     return None
