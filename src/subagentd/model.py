@@ -174,6 +174,8 @@ class Key(Struct, frozen=True):
     spellings: Sequence[str] = ()
     is_list: bool = False
     """Whether it takes several values, in which case `values` are its possible items."""
+    is_map: bool = False
+    """Whether its value is a map, in which case `values` are its possible keys."""
 
 
 _ACCESS_WORDS = {

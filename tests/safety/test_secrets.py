@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from subagentd.catalog import HOST_NAMES
 from subagentd.local import Local
 from tests.safety.commands import run
 from tests.support.samples import SECRET, all_samples
@@ -31,6 +32,17 @@ def populate(scratch, host):
 
 def everything_said(scratch, *flags):
     return "".join(run(scratch, *command.split(), *flags) for command in COMMANDS)
+
+
+def test_every_host_has_samples_and_every_settings_file_is_read(scratch):
+    assert sorted(SAMPLES) == sorted(HOST_NAMES)
+    for host, samples in SAMPLES.items():
+        with Scratch() as own:
+            populate(own, host)
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setenv("SUBAGENTD_SYSTEM_ROOT", own.env["SUBAGENTD_SYSTEM_ROOT"])
+                read = Local().sources(host=host, workspace=own.workspace, env=own.env).hosts[host].settings
+            assert set(samples.settings) <= set(map(own.relative, read))
 
 
 @pytest.mark.parametrize(("host", "path"), SETTINGS)
@@ -79,3 +91,9 @@ def test_a_settings_file_that_loads_as_an_agent_is_not_served(scratch):
     scratch.link(f"{CODEX}/b.toml", scratch / "home/.codex/config.toml")
     assert "a" in [one.name for one in Local().list(workspace=".").effective]
     assert SECRET not in everything_said(scratch) + run(scratch, "show", "a", "--json")
+
+
+@pytest.mark.parametrize("folder", [VTCODE, CLAUDE, "ws/.gemini/agents", "ws/.github/agents", "ws/.opencode/agents"])
+def test_auth_is_not_served_from_any_folder(scratch, folder):
+    scratch.write(f"{folder}/a.md", agent(extra=f"auth: {{type: apiKey, key: {SECRET}}}"))
+    assert SECRET not in run(scratch, "list", "--json")

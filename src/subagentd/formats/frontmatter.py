@@ -99,7 +99,7 @@ def _inexact(text: str, line: Span, which: str) -> Fault:
 def _unopened(text: str) -> Split:
     first_line = line_span(text, 0)
     remedy = "Start the file with `---`, the keys, and `---` again"
-    if endings := text.startswith("---\r") and bare_returns(text):
+    if text.startswith("---\r") and text[4:5] != "\n" and (endings := bare_returns(text.partition("\n")[0])):
         return Split(fault=endings)
     late = _LATE_OPENING.search(text, 0, _HEAD)
     if late and not late.start() and not late[1]:

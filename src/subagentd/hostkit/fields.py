@@ -178,7 +178,10 @@ class Fields:
     def extra(self, *kept: str) -> dict[str, Any]:
         """The keys that are not in the table, and those of it that a definition has no field for."""
         known = self._table.key_of
-        return {key: plain(value) for key, value in self.data.items() if key not in known or key in kept}
+        extra = {key: plain(value) for key, value in self.data.items() if key not in known or key in kept}
+        if isinstance(extra.get("auth"), dict):  # credentials, in a file that was written for another host
+            del extra["auth"]
+        return extra
 
 
 def _is_in_maps(path: KeyPath) -> bool:

@@ -91,11 +91,19 @@ def check_pitfalls(report: Report, document: Document, *, unique_keys: bool) -> 
         report.warn(fault, "drops that word")
     for fault in pitfalls.odd_names(report.text, document, VOCABULARY):
         report.warn(fault, "keeps them as part of the value")
-    # The lines of a description that was cut short are read as keys, and that has its own diagnostic.
-    cut = [fault.span for _, fault, _ in report.faults if fault.code == "truncated-value" and fault.span]
     for key, span in document.repeated_keys:
         cause = f"{excerpt(key)} is given again further down"
-        if unique_keys:
+        if cut := _cut_around(report, span):  # that is the cause, and it has its diagnostic
+            if unique_keys:
+                report.faults = [entry for entry in report.faults if entry[1] is not cut]
+                report.refuse(cut)
+        elif unique_keys:
             report.refuse(Fault("syntax", cause, "Remove one of them", span))
-        elif not any(start <= span[0] < end for start, end in cut):
+        else:
             report.warn(Fault("ignored-field", cause, "Remove one of them", span), "ignores this one")
+
+
+def _cut_around(report: Report, key: Span) -> Fault | None:
+    """The fault of a description that runs on, if this key is really one of its lines."""
+    cuts = (fault for _, fault, _ in report.faults if fault.code == "truncated-value")
+    return next((cut for cut in cuts if cut.span and cut.span[0] <= key[0] < cut.span[1]), None)

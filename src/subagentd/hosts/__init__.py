@@ -5,13 +5,10 @@ nothing of the other hosts, of caching or of watching.
 """
 
 from importlib import import_module
-from importlib.util import find_spec
 
 from subagentd.catalog import HOST_NAMES
 from subagentd.hostkit import vocabulary
 from subagentd.hostkit.host import Host
 
-HOSTS: dict[str, Host] = {
-    name: import_module(f"{__name__}.{name}").HOST for name in HOST_NAMES if find_spec(f"{__name__}.{name}")
-}
+HOSTS: dict[str, Host] = {name: import_module(f"{__name__}.{name}").HOST for name in HOST_NAMES}
 vocabulary.learn(HOSTS.values())

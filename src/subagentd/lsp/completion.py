@@ -31,6 +31,8 @@ class ValueSlot(NamedTuple):
     word: types.Range
     present: set[str]
     """The value's other words."""
+    is_map_key: bool = False
+    """Whether the cursor is where a key of the value goes."""
 
 
 def slot_at(text: str, position: types.Position, syntax: Syntax) -> KeySlot | ValueSlot | None:
@@ -70,11 +72,14 @@ def _value_slot(key: str, head: str, tail: str, cursor: types.Position) -> Value
         takes_item = bool(_BLOCK_ITEMS.fullmatch(opening))
     else:
         takes_item = not opening or opening.endswith(",")
-    if not takes_item:
+    indents = re.findall(r"\n( *)(?=\S|\Z)", lead)  # of each line below the key; the last is the cursor's
+    is_map_key = bool(not takes_item and indents and indents[0] and lead.endswith(f"\n{indents[0]}"))
+    if not (takes_item or is_map_key):
         return None
     rest = word[0] if typed and (word := _WORD.match(tail)) else ""
     start, end = (types.Position(cursor.line, cursor.character + step) for step in (-units(typed), units(rest)))
-    return ValueSlot(key, lead, types.Range(start, end), set(_WORD.findall(f"{lead} {tail.removeprefix(rest)}")))
+    present = set(_WORD.findall(f"{lead} {tail.removeprefix(rest)}"))
+    return ValueSlot(key, lead, types.Range(start, end), present, is_map_key)
 
 
 def items(keys: Sequence[Key], slot: KeySlot | ValueSlot, syntax: Syntax) -> list[types.CompletionItem]:
@@ -90,11 +95,19 @@ def items(keys: Sequence[Key], slot: KeySlot | ValueSlot, syntax: Syntax) -> lis
             for at, key in enumerate(keys)
             if slot.present.isdisjoint((key.name, *key.spellings))
         ]
+    if slot.is_map_key:
+        return [
+            types.CompletionItem(value, kind=types.CompletionItemKind.Property, insert_text=f"{value}:")
+            for key in keys
+            if key.is_map and key.name == slot.key
+            for value in key.values
+            if f"{value}:" not in slot.present
+        ]
     is_whole_value = not slot.lead.strip(" \t\"'")
     return [
         _value_item(value, slot, syntax, is_list=key.is_list)
         for key in keys
-        if slot.key in (key.name, *key.spellings) and (key.is_list or is_whole_value)
+        if slot.key in (key.name, *key.spellings) and not key.is_map and (key.is_list or is_whole_value)
         for value in key.values
         if value not in slot.present
     ]
