@@ -62,6 +62,17 @@ def test_values_in_toml(marked, lines):
     assert completed(marked, "toml") == lines
 
 
+def test_the_keys_of_a_map_are_offered_below_it_and_not_inline():
+    keys = [Key("hooks", "", ("Stop", "Setup"), is_map=True)]
+
+    def offered(text, line, character):
+        slot = completion.slot_at(f"---\n{text}\n---\n", types.Position(line, character), "markdown")
+        return [item.insert_text for item in completion.items(keys, slot, "markdown")] if slot else []
+
+    assert offered("hooks:\n  Stop:\n    - a\n  S", 4, 3) == ["Setup:"]
+    assert offered("hooks: ", 1, 7) == offered("hooks:\n  Stop:\n    ", 3, 4) == []
+
+
 def test_a_key_can_follow_a_block_list():
     slot = completion.slot_at("---\ntools:\n- Read\nmo\n---\n", types.Position(3, 2), "markdown")
     assert [item.label for item in completion.items(KEYS, slot, "markdown")] == ["model", "description"]
