@@ -116,6 +116,12 @@ def test_completion_has_tools_models_and_events():
     assert "MultiEdit" not in keys["disallowedTools"].values
     assert "opusplan" in keys["model"].values
     assert "SubagentStop" in keys["hooks"].values
+    assert keys["hooks"].is_map
+
+
+def test_bare_returns_in_the_frontmatter_are_named_whatever_ends_the_body():
+    (diagnostic,) = rules.markdown(b"---\rname: a\rdescription: d\r---\rLook.\n").diagnostics
+    assert (diagnostic.severity, "carriage return" in diagnostic.message) == ("error", True)
 
 
 @pytest.mark.parametrize(

@@ -135,6 +135,12 @@ def test_a_fixed_tool_limit_names_the_tools_that_were_meant(written):
     assert (fixed.agent.tools, fixed.agent.description, fixed.diagnostics) == (["Read", "Grep"], "Finds files", ())
 
 
+@pytest.mark.parametrize("host", ["vtcode", "claude", "deepagents", "copilot"])
+def test_the_lines_of_a_run_on_description_are_not_reported_as_repeated_keys(host):
+    data = agent(description='Use it\nuser: "a"\nassistant: "b"\nuser: "c"\nassistant: "d"').encode()
+    assert [one.code for one in HOSTS[host].parser(data).diagnostics if one.code != "host-fails"] == ["truncated-value"]
+
+
 def test_ranges_count_utf_16_units():
     diagnostic = HOSTS["vtcode"].parser(agent(description="😀😀: x").encode()).diagnostics[0]
     assert (diagnostic.range.start.line, diagnostic.range.start.character) == (2, len("description: ") + 4)

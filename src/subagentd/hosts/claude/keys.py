@@ -18,7 +18,7 @@ KEYS = KeyTable(
     Key("color", "its colour on screen", ("red", "blue", "green", "yellow", "purple", "orange", "pink", "cyan")),
     Key("skills", "skills to load at its start", is_list=True),
     Key("mcpServers", "MCP servers, by name or in full"),
-    Key("hooks", "commands to run at events", names.HOOK_EVENTS),
+    Key("hooks", "commands to run at events", names.HOOK_EVENTS, is_map=True),
     Key("background", "whether it runs in the background", ("true", "false")),
     Key("initialPrompt", "its first message, when it is the main agent"),
     Key("omitClaudeMd", "whether it starts without the CLAUDE.md files", ("true", "false")),

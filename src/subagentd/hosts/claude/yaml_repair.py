@@ -2,10 +2,11 @@
 
 import json
 import re
-from bisect import bisect_right
+from collections.abc import Iterator
 
-from subagentd.formats.document import Document, KeyPath, Span
+from subagentd.formats.document import Document, Span
 from subagentd.formats.yaml import loader
+from subagentd.formats.yaml.rewriting import load_rewritten
 
 FLAVOUR = loader.Flavour(control_characters=True, collection_keys=True, unindented_quotes=False)
 _REWRITTEN = re.compile(r"^(?:[A-Za-z_-]+:[ \t]+(?P<value>\S[^\r\n]*)|\t+)", re.MULTILINE)
@@ -14,33 +15,16 @@ _INDICATOR = re.compile(r": |[{}\[\]*&#!|>%@`]")
 
 def repair(text: str, span: Span) -> Document | None:
     """Take odd one-line values literally, turn leading tabs into spaces, and parse again."""
-    pieces: list[str] = []
-    done, length = span[0], 0
-    landmarks = [(0, span[0])]  # equal places in the repaired text and in the original
+    document = load_rewritten(text, span, _edits(text, span), FLAVOUR)
+    return document if isinstance(document, Document) else None
+
+
+def _edits(text: str, span: Span) -> Iterator[tuple[Span, str]]:
     for match in _REWRITTEN.finditer(text, *span):
         if match["value"] is None:
-            (start, end), replacement = match.span(), "  " * len(match[0])
+            yield match.span(), "  " * len(match[0])
         elif _needs_quotes(value := match["value"].rstrip()):
-            (start, end), replacement = match.span("value"), json.dumps(value, ensure_ascii=False)
-        else:
-            continue
-        pieces += [text[done:start], replacement]
-        length += start - done + len(replacement)
-        landmarks.append((length, done := end))
-    repaired = "".join(pieces) + text[done : span[1]]
-    document = loader.load(repaired, (0, len(repaired)), FLAVOUR)
-    if not isinstance(document, Document):
-        return None
-
-    def original(offset: int) -> int:
-        there, here = landmarks[bisect_right(landmarks, offset, key=lambda landmark: landmark[0]) - 1]
-        return here + offset - there
-
-    def moved(spans: dict[KeyPath, Span]) -> dict[KeyPath, Span]:
-        return {path: (original(start), original(end)) for path, (start, end) in spans.items()}
-
-    repeated = [(key, (original(start), original(end))) for key, (start, end) in document.repeated_keys]
-    return Document(document.data, moved(document.key_spans), moved(document.value_spans), repeated)
+            yield match.span("value"), json.dumps(value, ensure_ascii=False)
 
 
 def _needs_quotes(value: str) -> bool:
