@@ -50,6 +50,12 @@ def test_a_daemon_that_does_not_answer_at_all(scratch, start, elsewhere):
     assert (done.returncode, "No problems" in done.stdout, "has stalled" in done.stderr) == (0, True, True)
 
 
+def test_a_daemon_that_says_that_it_has_stalled(scratch, start, elsewhere):
+    start(*elsewhere, command=slow_read(1000, ".md"))
+    done = scratch.run("check")
+    assert (done.returncode, "No problems" in done.stdout, "says on which path" in done.stderr) == (0, True, True)
+
+
 def test_a_long_first_scan_is_no_stall(scratch, start, elsewhere):
     for number in range(45):
         scratch.write(f"{CLAUDE}/b{number}.md", agent(f"b{number}"))
