@@ -36,6 +36,11 @@ def default_path() -> str:
     return os.path.join(xdg_folder("XDG_CONFIG_HOME", ".config"), "subagentd", "config.toml")
 
 
+def default_log_file() -> str:
+    """For a daemon whose standard error nobody reads."""
+    return os.path.join(xdg_folder("XDG_STATE_HOME", ".local/state"), "subagentd", "daemon.log")
+
+
 def load(path: str | None = None) -> Config:
     """A file that is named must exist; the default one need not."""
     chosen = path or default_path()

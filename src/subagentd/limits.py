@@ -17,3 +17,6 @@ BATCH_REQUESTS = 50_000
 CONNECTIONS = 512
 VIEWS = 256
 SUBSCRIPTIONS = 256
+
+LOG_FILE_BYTES = 4 * MIB
+"""Where the log of a daemon that nobody started by hand rotates."""

@@ -8,6 +8,7 @@ import struct
 import sys
 
 from subagentd import config
+from subagentd.environment import home
 from subagentd.errors import SocketError
 
 _LONGEST_PATH = 107 if sys.platform == "linux" else 103
@@ -24,6 +25,8 @@ def default_path() -> str:
     uid = os.geteuid()
     runtime = os.environ.get("XDG_RUNTIME_DIR", "")
     if not os.path.isabs(runtime):
+        if sys.platform == "darwin":  # which deletes old files in /tmp
+            return os.path.join(home(), "Library/Application Support/subagentd/daemon.sock")
         runtime = f"/run/user/{uid}"
         if not os.path.isdir(runtime):
             return f"/tmp/subagentd-{uid}/daemon.sock"

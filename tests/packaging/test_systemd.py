@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from subagentd.service import unit_files
+from subagentd.service import systemd
 from tests.support.daemon import STUCK
 from tests.support.scratch import COMMAND, PATIENCE, REPOSITORY, VTCODE, agent, eventually
 
@@ -94,7 +94,7 @@ def test_installed_units_verify_wherever_the_executable_is(scratch, program, fol
     script = shutil.copy(COMMAND, scratch / folder)
     assert scratch.run("service", "install", command=scratch.link("bin/subagentd", script)).returncode == 0
     (scratch / "runtime").mkdir()
-    units = [scratch / UNITS / name for name in unit_files.NAMES]
+    units = [scratch / UNITS / name for name in systemd.NAMES]
     verified = scratch.run("--user", "verify", *units, command=program("systemd-analyze"))
     assert (verified.returncode, verified.stdout + verified.stderr) == (0, "")  # it exits with 0 on a misspelt key
     for unit in units:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from contextlib import suppress
 from typing import Any, get_args
@@ -115,24 +116,25 @@ def _stop(socket: str | None) -> int:
 
 @click.group()
 def service() -> None:
-    """Install or remove the systemd user service."""
+    """Install or remove the user service: systemd units, or a launchd agent on macOS."""
 
 
 @service.command()
 def install() -> None:
-    """Write the user units, enable them and start them. A unit that you edited is left alone."""
-    from subagentd.service import installing
+    """Write the service's files, enable it and start it. A file that you edited is left alone."""
+    from subagentd.service import launchd, systemd
 
-    configured = config.load().socket
+    settings = config.load()
+    install_with = launchd.install if sys.platform == "darwin" else systemd.install
 
     def stop_daemon() -> None:
         with suppress(UnavailableError):
-            _stop(configured or sockets.default_path())
+            _stop(settings.socket or sockets.default_path())
 
     try:
-        complete = installing.install(configured, stop_daemon, lambda line: say(text(line)))
+        complete = install_with(settings, stop_daemon, lambda line: say(text(line)))
     except OSError as error:
-        raise click.ClickException(f"The units cannot be written: {error}") from None
+        raise click.ClickException(f"The service's files cannot be written: {error}") from None
     if os.environ.get("SUBAGENTD_SOCKET"):
         say("The service does not see SUBAGENTD_SOCKET. To move its socket, set `socket` in the config file.")
     raise SystemExit(not complete)
@@ -140,13 +142,14 @@ def install() -> None:
 
 @service.command()
 def uninstall() -> None:
-    """Stop and disable the user units, and remove those that you did not edit."""
-    from subagentd.service import installing
+    """Stop and disable the service, and remove those of its files that you did not edit."""
+    from subagentd.service import launchd, systemd
 
+    uninstall_with = launchd.uninstall if sys.platform == "darwin" else systemd.uninstall
     try:
-        raise SystemExit(not installing.uninstall(lambda line: say(text(line))))
+        raise SystemExit(not uninstall_with(lambda line: say(text(line))))
     except OSError as error:
-        raise click.ClickException(f"The units cannot be removed: {error}") from None
+        raise click.ClickException(f"The service's files cannot be removed: {error}") from None
 
 
 @click.command("socket-path")

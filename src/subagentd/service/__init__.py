@@ -1,1 +1,1 @@
-"""systemd: the protocols that the daemon speaks to it, and the user units."""
+"""Installing the daemon in systemd or launchd, and the protocols that it speaks to systemd."""

@@ -1,0 +1,65 @@
+"""`service install` and `service uninstall` with a launchd agent, on macOS."""
+
+import os
+import plistlib
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+
+from subagentd import config, limits
+from subagentd.environment import home
+from subagentd.service.commands import own_command, run
+from subagentd.service.files import Say, ServiceFile
+
+LABEL = "subagentd"
+_PASSED_ON = ("XDG_CONFIG_HOME", "XDG_RUNTIME_DIR")
+"""They move the config file and the socket, and launchd has no shell's environment."""
+
+
+def install(settings: config.Config, stop_daemon: Callable[[], None], say: Say) -> bool:
+    """Says whether all went as asked. `stop_daemon` stops one that was started on demand."""
+    file, log_file = _file(), settings.log_file or config.default_log_file()
+    errors = Path(home(), "Library/Logs/subagentd-errors.log")
+    errors.parent.mkdir(parents=True, exist_ok=True)
+    logging = ["--log-max-bytes", str(limits.LOG_FILE_BYTES), *([] if settings.log_file else ["--log-file", log_file])]
+    agent = {
+        "Label": LABEL,
+        "ProgramArguments": [*own_command(), "serve", *logging],
+        "EnvironmentVariables": {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)},
+        "WorkingDirectory": home(),
+        "RunAtLoad": True,
+        "KeepAlive": {"SuccessfulExit": False},  # so that `subagentd stop` is obeyed
+        "ProcessType": "Interactive",  # an editor waits for its answers, so it must not be throttled
+        "StandardErrorPath": str(errors),
+        "Umask": 0o077,
+    }
+    written = file.install(plistlib.dumps(agent), say)
+    run("launchctl", "bootout", _target())  # so that an upgrade takes effect
+    stop_daemon()
+    run("launchctl", "enable", _target())
+    bootstrap = ["launchctl", "bootstrap", _domain(), str(file.path)]
+    if trouble := run(*bootstrap):
+        say(f"launchd could not start it ({trouble}). It starts at your next login, or with:")
+        say(f"  {shlex.join(bootstrap)}")
+        return False
+    say(f"The service is enabled and running. Its log: {log_file}")
+    return written
+
+
+def uninstall(say: Say) -> bool:
+    run("launchctl", "bootout", _target())
+    if not (removed := _file().remove(say)):
+        run("launchctl", "disable", _target())  # or the file that was kept would start it at the next login
+    return removed
+
+
+def _file() -> ServiceFile:
+    return ServiceFile(Path(home(), f"Library/LaunchAgents/{LABEL}.plist"), (b"<!-- ", b" -->"))
+
+
+def _domain() -> str:
+    return f"gui/{os.getuid()}"
+
+
+def _target() -> str:
+    return f"{_domain()}/{LABEL}"
