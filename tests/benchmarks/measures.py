@@ -4,11 +4,12 @@ import json
 import random
 import subprocess
 import time
+from contextlib import contextmanager
 from statistics import median
 
 from tests.support.daemon import Daemon
 
-QUIET_SECONDS = 31
+QUIET_SECONDS = 30
 
 
 def timed(action):
@@ -39,11 +40,11 @@ def save_to_event(workload, *listeners):
     return timed(round_trip)
 
 
-def saves(workload, *listeners, count=300):
+def saves(workload, *listeners, count, pause=0.01):
     """At random pauses, so that they do not fall in step with anyone's polling."""
     samples = []
     for _ in range(count):
-        time.sleep(random.uniform(0.01, 0.03))
+        time.sleep(random.uniform(pause, 3 * pause))
         samples.append(save_to_event(workload, *listeners))
     return samples
 
@@ -84,17 +85,24 @@ def command(scratch, *arguments):
     return timed(lambda: subprocess.run(arguments, **options))
 
 
-def idle_cpu_percent(*daemons, seconds=60):
+def check(scratch, agents):
+    began = time.perf_counter()
+    files = scratch.json("check", ".")["files"]
+    elapsed = (time.perf_counter() - began) * 1000
+    assert files == agents, files
+    return elapsed
+
+
+@contextmanager
+def cpu_percent(*daemons):
+    """Gives a list, which is filled at the end."""
+    percents, began, before = [], time.monotonic(), [daemon.cpu_seconds() for daemon in daemons]
+    yield percents
+    seconds = time.monotonic() - began
+    percents += [(daemon.cpu_seconds() - spent) / seconds * 100 for daemon, spent in zip(daemons, before, strict=True)]
+
+
+def first_saves_after_quiet(pairs):
+    """One for each pair of a workload and its listener. They share the waiting, and the machine rests between them."""
     time.sleep(QUIET_SECONDS)
-    before = {daemon: daemon.cpu_seconds() for daemon in daemons}
-    time.sleep(seconds)
-    return [(daemon.cpu_seconds() - spent) / seconds * 100 for daemon, spent in before.items()]
-
-
-def first_saves_after_quiet(pairs, rounds=9):
-    """The median for each pair of a workload and its listener. They share the waiting."""
-    samples = []
-    for _ in range(rounds):
-        time.sleep(QUIET_SECONDS + random.random())
-        samples.append([save_to_event(workload, listener) for workload, listener in pairs])
-    return [median(column) for column in zip(*samples, strict=True)]
+    return [saves(workload, listener, count=1, pause=0.3)[0] for workload, listener in pairs]

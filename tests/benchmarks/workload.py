@@ -2,6 +2,7 @@
 
 import random
 import re
+import shutil
 from itertools import cycle, islice
 
 _PROSE = "review the change and report each risk with its file line cause remedy then check tests build logs again"
@@ -28,11 +29,32 @@ def from_corpus(folder, count):
         yield re.sub(r"name:.*", f"name: agent-{number}", text, count=1)
 
 
-class Workload:
-    """`folder_each` lays the files out for deepagents; otherwise they are in `.claude/agents`."""
+def repository(scratch, packages, other_files, corpus=None):
+    """A git repository with 1,000 agents. The other files are 20 to a folder, and git tracks them."""
+    shutil.rmtree(scratch / "ws/.git")
+    for number, text in enumerate(from_corpus(corpus, 1000) if corpus else generated(1000)):
+        scratch.write(f"ws/packages/{number % packages}/.claude/agents/{number}.md", text)
+    for number in range(other_files // 20):
+        folder = scratch / f"ws/packages/{number % packages}/src/{number // 500}/{number}"
+        folder.mkdir(parents=True)
+        for name in range(20):
+            (folder / f"{name}.py").touch()
+    scratch.write("ws/.gitignore", "__pycache__/\n*.log\nbuild/\n")
+    for step in (["init"], ["add", "."]):
+        scratch.run(*step, command="git", check=True)
+    return scratch
 
-    def __init__(self, scratch, count, corpus=None, *, folder_each=False):
+
+class Workload:
+    """`folder_each` lays the files out for deepagents; otherwise they are in `.claude/agents`.
+
+    `also` puts a second host in use, which reads that folder too.
+    """
+
+    def __init__(self, scratch, count, corpus=None, *, folder_each=False, also=None):
         self.scratch = scratch
+        if also:
+            scratch.write("home/.config/subagentd/config.toml", f'hosts = ["claude", "{also}"]')
         self.texts = list(from_corpus(corpus, count) if corpus else generated(count))
         self.folder = scratch / ("ws/.deepagents/agents" if folder_each else "ws/.claude/agents")
         self.paths = [self.folder / (f"{at}/AGENTS.md" if folder_each else f"{at}.md") for at in range(count)]

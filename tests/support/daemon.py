@@ -1,9 +1,11 @@
 """A real daemon in a scratch folder."""
 
+import ctypes
 import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from tests.support.scratch import COMMAND, eventually
@@ -81,8 +83,10 @@ class Daemon:
         return int(self._proc("statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
 
     def cpu_seconds(self):
-        """Of all its threads, to the nanosecond."""
-        return sum(int(file.read_text().split()[0]) for file in self._proc("task").glob("*/schedstat")) / 1e9
+        """Of all its threads, those that have ended too, to the nanosecond."""
+        clock = ctypes.c_int()
+        assert ctypes.CDLL(None).clock_getcpuclockid(self.process.pid, ctypes.byref(clock)) == 0
+        return time.clock_gettime(clock.value)
 
     def descriptors(self):
         """Not counted in the middle of arming, when one watcher's are closing and the next one's opening."""
