@@ -214,3 +214,16 @@ def test_causes_that_differ_only_in_their_subject_are_said_once(scratch):
         "    .gemini/agents/b.md:4:1",
         "    .gemini/agents/c.md:4:1: `stage`",
     ]
+
+
+def test_explain_says_what_a_blocked_host_would_load(scratch):
+    scratch.write(f"{VTCODE}/a.md", agent())
+    scratch.write(f"{VTCODE}/broken.md", NAMELESS)
+    verdict = scratch.run("explain", "a").stdout.splitlines()[0]
+    assert ("loads no agents at all" in verdict, "would load .vtcode/agents/a.md" in verdict) == (True, True)
+
+
+def test_a_tie_is_not_merged(scratch):
+    for folder in ("agent", "agents"):
+        scratch.write(f"ws/.opencode/{folder}/a.md", "---\ndescription: Ours\n---\nLook.\n")
+    assert "Shadowed in OpenCode" in scratch.run("explain", "a").stdout

@@ -51,6 +51,8 @@ class ChangePrinter:
                 paths[event.path] = None
         changes = [change for key, names in fields.items() for change in self._take_changes(key, list(names))]
         raised, cleared = self._take_diagnostics(list(paths))
+        removed = {one.definition.path for one in changes if one.kind == "removed"}
+        cleared = [path for path in cleared if path not in removed]
         now = text(time.strftime("%H:%M:%S "), dim=True)
         if len(changes) + len({one.path for one in raised}) + len(cleared) > _MOST_LINES and not self._verbose:
             self._sum_up(now, changes, raised, cleared)

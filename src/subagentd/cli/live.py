@@ -17,7 +17,8 @@ from subagentd.client.session import dial, lost
 from subagentd.protocol.events import Event
 
 _CHUNK = 1 << 16
-_BURST_GAP, _LONGEST_BURST = 0.25, 2.0
+_LARGE_BURST = 10
+_SMALL_BURST_GAP, _LARGE_BURST_GAP, _LONGEST_BURST = 0.25, 1.0, 5.0
 
 
 @click.command()
@@ -41,14 +42,16 @@ def watch(view: View, socket: str | None, as_json: bool, verbose: bool) -> None:
                 for event in events:
                     _print_as_json(event, mirror.revision)
             elif events:
-                printer.show(events + _rest_of_burst(mirror))
+                printer.show(_whole_burst(mirror, events))
 
 
-def _rest_of_burst(mirror: Mirror) -> list[Event]:
-    """A branch switch arrives as several notifications."""
-    events: list[Event] = []
+def _whole_burst(mirror: Mirror, first: list[Event]) -> list[Event]:
+    """A branch switch arrives as several notifications. Only a large change is worth a longer wait for its end."""
+    events = list(first)
     deadline = time.monotonic() + _LONGEST_BURST
-    while time.monotonic() < deadline and (more := mirror.wait(_BURST_GAP)):
+    while time.monotonic() < deadline:
+        if not (more := mirror.wait(_LARGE_BURST_GAP if len(events) > _LARGE_BURST else _SMALL_BURST_GAP)):
+            break
         events += more
     return events
 

@@ -45,12 +45,17 @@ def _show_verdicts(inquiry: Inquiry, hosts: Hosts) -> None:
     for name in sorted(hosts, key=lambda name: not (hosts[name].candidates or hosts[name].diagnostics)):
         for verdict, winner in _verdicts(inquiry, hosts[name]):
             agreeing.setdefault(verdict, {})[name] = winner
+    accesses = {describe_access(one.definition.access) for group in agreeing.values() for one in group.values() if one}
+    is_shared = len(accesses) == 1 and sum(any(group.values()) for group in agreeing.values()) > 1
     for verdict, winners in sorted(agreeing.items(), key=lambda item: not any(item[1].values())):
         layout.paragraph(f"{', '.join(map(_label, winners))}: {verdict}", rest="    ")
         loaded = {name: winner for name, winner in winners.items() if winner}
-        _show_facts("access", {name: describe_access(one.definition.access) for name, one in loaded.items()})
+        if not is_shared:
+            _show_facts("access", {name: describe_access(one.definition.access) for name, one in loaded.items()})
         reasons = {name: text(one.reason) for name, one in loaded.items() if not _SELF_EVIDENT.fullmatch(one.reason)}
         _show_facts("why", reasons, of=len(loaded))
+    if is_shared:
+        layout.paragraph(f"Access, wherever it loads: {accesses.pop()}", rest="    ")
 
 
 def _label(host: str) -> str:
@@ -60,20 +65,27 @@ def _label(host: str) -> str:
 
 def _verdicts(inquiry: Inquiry, host: HostExplanation) -> Iterator[tuple[str, Candidate | None]]:
     subject = text(inquiry.subject)
+    winners = [one for one in host.candidates if one.definition.state == "effective"]
     if any(one.code == "host-fails" for one in (*host.diagnostics, *host.obstacles)):
-        yield f"{word('blocked', 'loads no agents at all')}, because of the errors below", None
-    elif host.candidates:
-        for one in host.candidates:
-            if one.definition.state == "effective":
-                is_other = inquiry.is_path and one.definition.real_path != encodable(os.path.realpath(inquiry.subject))
-                name = "" if one.definition.name == inquiry.subject else f" as {text(one.definition.name)}"
-                yield f"{word('loads')} {_place(one.definition)}{' instead' if is_other else name}", one
+        blocked = f"{word('blocked', 'loads no agents at all')}, because of the errors below"
+        yield from ((f"{blocked}. Otherwise it would load {_choice(inquiry, one)}", one) for one in winners)
+        if not winners:
+            yield blocked, None
+    elif winners:
+        yield from ((f"{word('loads')} {_choice(inquiry, one)}", one) for one in winners)
     elif host.diagnostics:
         yield f"{word('rejected', 'does not load')} {subject}", None
     elif not inquiry.is_path:
         yield f"finds nothing called {subject}", None
     else:
         yield f"does not read {subject}" if os.path.lexists(inquiry.subject) else f"finds no file {subject}", None
+
+
+def _choice(inquiry: Inquiry, winner: Candidate) -> str:
+    definition = winner.definition
+    if inquiry.is_path and definition.real_path != encodable(os.path.realpath(inquiry.subject)):
+        return f"{_place(definition)} instead"
+    return _place(definition) + f" as {text(definition.name)}" * (definition.name != inquiry.subject)
 
 
 def _place(definition: Definition) -> str:
@@ -96,7 +108,8 @@ def _show_losers(hosts: Hosts) -> None:
         for one in host.candidates:
             if one.definition.state == "shadowed":
                 reason = _NAMES_THE_WINNER.sub("", one.reason, count=1).replace(host_words.title(name), "the tool")
-                fate = "Merged into the winner" if host_words.merges(name) else "Shadowed"
+                is_merged = host_words.merges(name) and not one.reason.startswith("Shadowed")  # as in a tie
+                fate = "Merged into the winner" if is_merged else "Shadowed"
                 reasons.setdefault((fate, reason), {}).setdefault(_place(one.definition), []).append(name)
     for (fate, reason), places in reasons.items():
         everyone = host_words.in_order(name for names in places.values() for name in names)
