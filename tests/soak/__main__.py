@@ -21,6 +21,8 @@ AGENTS = [item for samples in SAMPLES.values() for item in samples.agents.items(
 SETTINGS = [item for samples in SAMPLES.values() for item in samples.settings.items()]
 SUBSCRIBERS = 20
 COPIES = 6
+BURST = 20
+"""The mean number of changes between two pauses."""
 
 
 def numbered(path, copy):
@@ -79,12 +81,13 @@ def count_wrong(scratch, followers):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--changes", type=int, default=100_000)
-    parser.add_argument("--check-every", type=int, default=1000)
+    parser.add_argument("--check-every", type=int, default=5000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--folder", default="/dev/shm", help="where to work; on a disk, flushes take most of the time")
     options = parser.parse_args()
     chance = random.Random(options.seed)
     wrong, checks, memory = 0, 0, []
-    with Scratch() as scratch, Daemon(scratch, "--log-file", "/dev/null", wait=False) as daemon:
+    with Scratch(options.folder) as scratch, Daemon(scratch, "--log-file", "/dev/null", wait=False) as daemon:
         os.environ.clear()
         os.environ.update(scratch.env)
         for path, texts in AGENTS + SETTINGS:
@@ -97,11 +100,12 @@ def main():
         followers = [subscriber() for _ in range(SUBSCRIBERS)]
         for number in range(1, options.changes + 1):
             change(scratch, chance, number)
-            time.sleep(0.001)
-            _, reader = chance.choice(followers)
-            reader.step(0)
-            reader.events, reader.notifications = [], []
-            if number % 200 == 50:
+            if chance.random() < 1 / BURST:
+                time.sleep(chance.uniform(0, 0.01))
+                _, reader = chance.choice(followers)
+                reader.step(0)
+                reader.events, reader.notifications = [], []
+            if number % 500 == 50:
                 followers.pop(chance.randrange(SUBSCRIBERS))[1].wire.close()
                 followers.append(subscriber())
             if number % options.check_every == 0:

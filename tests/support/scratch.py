@@ -35,9 +35,9 @@ def eventually(probe, timeout=PATIENCE):
 
 
 class Scratch:
-    def __init__(self):
+    def __init__(self, parent="/tmp"):
         # Not pytest's folder, whose paths are too long for a socket.
-        self.root = Path(tempfile.mkdtemp(prefix="sa", dir="/tmp")).resolve()
+        self.root = Path(tempfile.mkdtemp(prefix="sa", dir=parent)).resolve()
         self.home, self.workspace, self.socket = self / "home", self / "ws", self / "run/s"
         self.home.mkdir()
         self.write("ws/.git/HEAD", "ref: refs/heads/main\n")
