@@ -121,7 +121,7 @@ class _Daemon:
         while True:
             if watchdog and self._refresher.health.is_alive():
                 manager.notify("WATCHDOG=1")
-            if self._ready.is_set() and last_summary != (last_summary := self._summary()):
+            if manager.is_listening() and self._ready.is_set() and last_summary != (last_summary := self._summary()):
                 manager.notify(last_summary)
             if not self._lock.is_intact():
                 self._stop("socket removed")

@@ -11,7 +11,7 @@ from subagentd.vfs.cache import FileCache
 from subagentd.vfs.mounts import MOUNTS
 from subagentd.watch.watcher import Watcher
 
-_CHECK_SECONDS = 2
+_CHECK_SECONDS = 2.5
 
 
 class Health:

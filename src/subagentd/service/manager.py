@@ -22,6 +22,10 @@ def inherited_listener() -> socket.socket | None:
     raise SocketError("The service manager must pass exactly one listening Unix stream socket.")
 
 
+def is_listening() -> bool:
+    return bool(os.environ.get("NOTIFY_SOCKET"))
+
+
 def notify(*assignments: str) -> None:
     if not (address := os.environ.get("NOTIFY_SOCKET")):
         return

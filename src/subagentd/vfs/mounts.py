@@ -16,7 +16,7 @@ class Mounts:
         self._table: int | None = None
         self._changes = select.poll()
         self._is_network: dict[str, bool] = {}
-        self._network_prefixes: tuple[str, ...] = ()
+        self.network_points: tuple[str, ...] = ()
 
     def follow(self) -> None:
         with suppress(OSError):
@@ -29,7 +29,7 @@ class Mounts:
             self._read(self._table)
 
     def network_mount_of(self, real: str) -> str | None:
-        if not real.startswith(self._network_prefixes):
+        if not real.startswith(self.network_points):
             return None
         is_network = self._is_network
         while real != "/" and real not in is_network:
@@ -42,7 +42,7 @@ class Mounts:
             rows = [os.fsdecode(line).split(" ") for line in table]
         # A later mount hides an earlier one at the same place.
         self._is_network = {_unescape(row[4]): bool(_NETWORK_TYPES.fullmatch(row[row.index("-") + 1])) for row in rows}
-        self._network_prefixes = tuple(point for point, is_network in self._is_network.items() if is_network)
+        self.network_points = tuple(point for point, is_network in self._is_network.items() if is_network)
 
 
 def _unescape(path: str) -> str:

@@ -65,7 +65,7 @@ class RealPaths:
         return real in self.through or real in self.listed or parent_of(real) in self.listed
 
     def move(self, node: Node, old: FileInfo, new: FileInfo) -> None:
-        if any(map(MOUNTS.network_mount_of, new.via)):
+        if MOUNTS.network_points and any(map(MOUNTS.network_mount_of, new.via)):
             self.on_network.add(node)
         else:
             self.on_network.discard(node)

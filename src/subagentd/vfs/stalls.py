@@ -33,7 +33,7 @@ class MountStalledError(Exception):
 
 def guarded(call: Callable[..., T], path: str, *more: Any) -> T:
     """Make a call on a real path."""
-    if mount := MOUNTS.network_mount_of(path):
+    if MOUNTS.network_points and (mount := MOUNTS.network_mount_of(path)):
         return _mount_thread(mount).run(call, path, *more)
     thread = threading.get_ident()
     _running[thread] = path, time.monotonic()

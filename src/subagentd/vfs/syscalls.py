@@ -29,7 +29,7 @@ class FileInfo(Struct, frozen=True, gc=False):
     via: tuple[str, ...] = ()
     """The real entries that lead here from the parent folder: one, or each step of a chain of links."""
     identity: int = 0
-    """Changes when the entry is replaced, or its permissions change."""
+    """Of a folder. It changes when that is replaced, or its permissions change."""
     stamp: int = 0
     fresh: bool = False
     """Changed so lately that an equal stamp will prove nothing."""
@@ -71,14 +71,13 @@ def stat_path(entry: str) -> FileInfo:
 
 def _file_info(real: str, via: tuple[str, ...], status: os.stat_result) -> FileInfo:
     mode, changed = status.st_mode, status.st_ctime_ns
-    kind: Kind = "file" if stat.S_ISREG(mode) else "folder" if stat.S_ISDIR(mode) else "other"
+    stamp = hash((status.st_dev, status.st_ino, mode, status.st_size, status.st_mtime_ns, changed))
+    age = time.time_ns() - changed
+    fresh = age < _COARSE_TICK and (age < _FINE_TICK or not changed % _SECOND)
+    if stat.S_ISREG(mode):
+        return FileInfo("file", real, via, 0, stamp, fresh)
     identity = hash((status.st_dev, status.st_ino, mode, status.st_uid, status.st_gid))
-    fresh = time.time_ns() - changed < (_FINE_TICK if changed % _SECOND else _COARSE_TICK)
-    return FileInfo(kind, real, via, identity, _stamp(status), fresh)
-
-
-def _stamp(status: os.stat_result) -> int:
-    return hash((status.st_dev, status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return FileInfo("folder" if stat.S_ISDIR(mode) else "other", real, via, identity, stamp, fresh)
 
 
 def _follow(link: str) -> FileInfo:

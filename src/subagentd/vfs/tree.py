@@ -81,13 +81,11 @@ class NodeTree:
     def refresh(self, nodes: Iterable[Node], since: int, *, distrust: bool = False) -> set[str]:
         """Check those that were last checked before a generation, parents first. Returns the paths that differed."""
         for top in nodes:
-            if top.generation >= since or self.nodes.get(top.path) is not top:
-                continue
-            pending = [top]
-            while pending:
-                node = pending.pop()
-                if self._restat(node, distrust):
-                    pending += node.children.values()
+            if top.generation < since and self.nodes.get(top.path) is top and self._restat(top, distrust):
+                pending = list(top.children.values())
+                while pending:
+                    if self._restat(node := pending.pop(), distrust):
+                        pending += node.children.values()
         changed, self._changed = self._changed, set()
         return changed
 
@@ -102,7 +100,7 @@ class NodeTree:
             self.deferred.remove(node)
             distrust = self.reals.plan_changed = True  # a stalled mount's folders were left unwatched
         doubtful = distrust or old.fresh or node.retry or old.stamp != new.stamp
-        if new == old and not doubtful and not isinstance(node.names, Fault):
+        if not doubtful and new == old and type(node.names) is not Fault:
             return False
         moved = (old.kind, old.real, old.error) != (new.kind, new.real, new.error)
         replaced = new.kind == "folder" and new.identity != old.identity
