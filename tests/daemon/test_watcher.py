@@ -47,7 +47,7 @@ def test_the_library_polls_as_the_pace_expects(scratch):
             return super().is_set()
 
     with RustNotify([str(scratch.root)], False, False, 0, False, False) as notify:
-        counting = Counting(bool, list)
+        counting = Counting(list, list)
 
         def polls_for_a_change_that_is_already_in():
             counting.polls = 0
@@ -61,7 +61,7 @@ def test_the_library_polls_as_the_pace_expects(scratch):
 
 def test_the_pace_slows_when_all_is_quiet(monkeypatch):
     monkeypatch.setattr(pace, "BUSY_SECONDS", 0)
-    quiet = pace.Pace(bool, list)
+    quiet = pace.Pace(list, list)
     assert quiet.step == pace.IDLE_STEP
     monkeypatch.undo()
     quiet.hurry()

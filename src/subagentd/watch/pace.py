@@ -17,6 +17,8 @@ BUSY_SECONDS = 30
 _FIRST_FOLLOW_UP, _LAST_FOLLOW_UP = 0.00025, 4.0
 """watchfiles' thread may be behind a wake-up, so it is asked again at growing intervals."""
 _PAUSE_AFTER_CHANGE, _PAUSE_AFTER_NOISE = 0.002, 0.005
+_BURST_SECONDS = 0.05
+"""So much pausing is waived after a quiet moment, since one save is often several events."""
 _MOST_NOISE = 500
 """Unrelated paths that may pile up in watchfiles, which a save would have to wait behind."""
 
@@ -28,11 +30,11 @@ class Pace:
     second poll sleeps: the one between them confirms at once what the sleep has gathered.
     """
 
-    def __init__(self, any_matter: Callable[[set[str]], bool], on_loss: Callable[[], None]) -> None:
+    def __init__(self, relevant: Callable[[set[str]], list[str]], on_loss: Callable[[], None]) -> None:
         self.stop_at = math.inf
         self.was_woken = False
         """Whether anything that matters has changed since `watch`."""
-        self._any_matter = any_matter
+        self._relevant = relevant
         self._on_loss = on_loss
         self._inotify: Inotify | None = None
         self._interrupts, self._interrupt = os.pipe()
@@ -42,6 +44,7 @@ class Pace:
         self._busy_until = time.monotonic() + BUSY_SECONDS
         self._follow_up = _LAST_FOLLOW_UP
         self._paused_until = 0.0
+        self._awaited: set[str] = set()
         self._noise = 0
         self._sleeps = False
 
@@ -57,7 +60,7 @@ class Pace:
 
     def watch(self, folders: Collection[str]) -> None:
         """Wake up for changes in these folders. If the system refuses, poll."""
-        self.was_woken, self._follow_up = False, _LAST_FOLLOW_UP
+        self.was_woken, self._follow_up, self._awaited = False, _LAST_FOLLOW_UP, set()
         try:
             if self._inotify is None:
                 self._inotify = Inotify()
@@ -71,6 +74,13 @@ class Pace:
             self._inotify = None
             self._poller.unregister(inotify.descriptor)
             inotify.close()
+
+    def received(self, paths: Collection[str]) -> None:
+        """watchfiles has reported these. Once it has caught up with inotify, there is nothing to follow up."""
+        self._awaited.difference_update(paths)
+        if not self._awaited:
+            self._follow_up = _LAST_FOLLOW_UP
+        self.hurry()
 
     def hurry(self) -> None:
         was_idle = self.step == IDLE_STEP
@@ -96,6 +106,8 @@ class Pace:
     def sleep(self) -> None:
         until = min(time.monotonic() + self.step, self.stop_at)
         self._follow_up = min(4 * self._follow_up, _LAST_FOLLOW_UP)
+        if self._follow_up == _LAST_FOLLOW_UP:
+            self._awaited.clear()  # they came before their wake-up
         while (now := time.monotonic()) < until:
             if now < self._paused_until:
                 time.sleep(min(self._paused_until, until) - now)
@@ -111,13 +123,18 @@ class Pace:
             if self._poller.poll(None if left == math.inf else left * 1000):
                 os.read(self._interrupts, 4096)
 
+    def _pause(self, seconds: float) -> None:
+        self._paused_until = max(self._paused_until, time.monotonic() - _BURST_SECONDS) + seconds
+
     def _is_worth_asking(self, paths: set[str] | None) -> bool:
         if paths is None:
             self._on_loss()
-        elif not self._any_matter(paths):
-            self._paused_until = time.monotonic() + _PAUSE_AFTER_NOISE
+        elif relevant := self._relevant(paths):
+            self._awaited.update(relevant)
+        else:
+            self._pause(_PAUSE_AFTER_NOISE)
             rounds, self._noise = divmod(self._noise + len(paths), _MOST_NOISE)
             return rounds > 0
-        self._paused_until = time.monotonic() + _PAUSE_AFTER_CHANGE
+        self._pause(_PAUSE_AFTER_CHANGE)
         self.was_woken, self._follow_up = True, _FIRST_FOLLOW_UP
         return True

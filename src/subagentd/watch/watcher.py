@@ -60,7 +60,7 @@ class Watcher:
         self.folders: frozenset[str] = frozenset()
         self.trouble: str | None = None
         """Why events may be missing, if they may."""
-        self.pace = Pace(self._any_matter, self._suspect_loss)
+        self.pace = Pace(subject.relevant, self._suspect_loss)
         self._subject = subject
         self._limiter = anyio.CapacityLimiter(1)  # its own, so that other threads' work cannot starve it
         self._next_arming = anyio.Event()
@@ -154,9 +154,9 @@ class Watcher:
                 if any(kind != _MODIFIED and path in self.folders for kind, path in changes):
                     self.rearm()
                 if relevant := self._subject.relevant({path for _, path in changes}):
+                    self.pace.received(relevant)
                     self._subject.hint(relevant)
                     from_thread.run_sync(self._subject.hinted)
-                    self.pace.hurry()
 
     def _next_changes(self, notify: RustNotify) -> set[tuple[int, str]] | None:
         """None when it is time to arm again."""
@@ -171,9 +171,6 @@ class Watcher:
             time.sleep(max(0, self._rested_at - time.monotonic()))
             return None
         return changes if isinstance(changes, set) else None
-
-    def _any_matter(self, paths: set[str]) -> bool:
-        return bool(self._subject.relevant(paths))
 
     def _suspect_loss(self, rearm_at: float = 0) -> None:
         self._maybe_lost = True
