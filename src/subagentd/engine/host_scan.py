@@ -53,7 +53,7 @@ class HostScan:
             return planner.plan
 
     def set_sources(self, sources: list[Source]) -> tuple[list[Swap], list[SourceScan]]:
-        """Also returns the scans that are no longer needed. Close them after `update`, so that parses stay cached."""
+        """Also returns the scans that are no longer needed. Close them last, so that parses stay cached."""
         old, self.scans = self.scans, {}
         for source in sources:
             if source in old:
@@ -66,13 +66,11 @@ class HostScan:
         gone: list[Swap] = [(found, None) for scan in old.values() for items in scan.found.values() for found in items]
         return gone, list(old.values())
 
-    def update(self) -> list[Swap]:
-        swaps: list[Swap] = []
+    def take_dirty_scans(self) -> Iterator[SourceScan]:
         for scan in list(self._dirty_scans):  # other threads add to it
             del self._dirty_scans[scan]
             if self.scans.get(scan.source) is scan:
-                swaps += scan.update()
-        return swaps
+                yield scan
 
     def nodes(self) -> Iterator[Node]:
         yield from self.reader.tracker.nodes()

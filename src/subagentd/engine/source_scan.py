@@ -47,11 +47,11 @@ class SourceScan:
         self._entries = 0
         self._started = False
 
-    def update(self) -> list[Swap]:
-        """Structure comes first and content second, so that a folder over the limit is never read."""
+    def update_structure(self) -> set[str]:
+        """Returns the paths to `settle`. Content comes second, so that a folder over the limit is never read."""
         changed = self.tracker.take_changes()
         if self._overfull and not any(map(self._may_have_made_room, changed)):
-            return []
+            return set()
         if self._overfull or not self._started:
             changed, self._started = {self.root}, True
         stale: set[str] = set()
@@ -66,7 +66,7 @@ class SourceScan:
             self.folder = self.tracker.stat(self.root).real if self.root in self._folders else None
         if self._overfull:
             stale |= {self.root, *self.found}
-        return [swap for path in stale for swap in self._settle(path)]
+        return stale
 
     def covers(self, path: str) -> bool:
         return path.startswith(self.root.rstrip("/") + "/") if self.source.layout else path == self.root
@@ -156,7 +156,7 @@ class SourceScan:
 
     # Content
 
-    def _settle(self, path: str) -> Iterable[Swap]:
+    def settle(self, path: str) -> Iterable[Swap]:
         if not self._is_member(path):
             self.tracker.release(path)
             new = []

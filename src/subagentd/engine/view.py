@@ -72,15 +72,23 @@ class ViewState:
                 touched.add(None)
         elif not any(host_scan.has_dirty_scans for host_scan in self.host_scans):
             return touched
-        # Owners first: a borrower may look at the owner's parse, which stays cached only while a scan refers to it.
-        for host_scan in sorted(self.host_scans, key=lambda one: bool(one.host.borrows)):
-            swaps += host_scan.update()
+        swaps += self._rescan()
         for old in retired:
             old.close()
         self.agents_folders = [scan.folder for one in self.host_scans for scan in one.scans.values() if scan.folder]
         self.index.apply(swaps)
         self._replaced = self.index.settle() | self._replaced
         return touched | {found.path for swap in swaps for found in swap if found}
+
+    def _rescan(self) -> list[Swap]:
+        """Each file goes through all of its hosts in turn, so that they share one read and one YAML parse."""
+        scans_at: dict[str, tuple[SourceScan, ...]] = {}
+        # Owners first: a borrower may look at the owner's parse, which stays cached only while a scan refers to it.
+        for host_scan in sorted(self.host_scans, key=lambda one: bool(one.host.borrows)):
+            for scan in host_scan.take_dirty_scans():
+                for path in scan.update_structure():
+                    scans_at[path] = (*scans_at.get(path, ()), scan)
+        return [swap for path, scans in scans_at.items() for scan in scans for swap in scan.settle(path)]
 
     def _replan(self, now: float | None) -> tuple[list[Swap], list[RecordingReader | SourceScan]]:
         """Every host plans before any scans, since what one reads of another's folder depends on that other's plan."""

@@ -53,8 +53,11 @@ class FileCache:
 
     def _load(self, node: Node, parser: Parser, most: int) -> Loaded:
         version = node.version
-        if node.digest and (known := self.parses.find(parser, node.digest)):
-            return known
+        if digest := node.digest:
+            if known := self.parses.find(parser, digest):
+                return known
+            if (latest := self.parses.latest_bytes(digest)) is not None:
+                return self.parses.parse(parser, latest)
         self.tree.disk_calls += 1
         data = guarded(syscalls.read, node.info.real, most)
         if not isinstance(data, bytes):

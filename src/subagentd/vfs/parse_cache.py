@@ -42,6 +42,7 @@ class ParseCache:
         self.count = 0
         self.defects = defects or Defects()
         self._known: WeakValueDictionary[tuple[Parser, str], CachedParse] = WeakValueDictionary()
+        self._latest = fingerprint(b""), b""
 
     def __len__(self) -> int:
         return len(self._known)
@@ -49,8 +50,16 @@ class ParseCache:
     def find(self, parser: Parser, digest: str) -> CachedParse | None:
         return self._known.get((parser, digest))
 
+    def latest_bytes(self, digest: str) -> bytes | None:
+        """The bytes that were parsed last, if they have this digest. The next host need not read them again."""
+        latest_digest, data = self._latest
+        return data if digest == latest_digest else None
+
     def parse(self, parser: Parser, data: bytes) -> CachedParse | Fault:
-        digest = fingerprint(data)
+        digest, latest = self._latest
+        if data is not latest:
+            digest = fingerprint(data)
+            self._latest = digest, data
         if known := self.find(parser, digest):
             return known
         self.count += 1

@@ -18,6 +18,7 @@ from subagentd.formats.text import line_span
 from subagentd.formats.yaml import complaints
 from subagentd.formats.yaml.quoting import unindented_quote
 from subagentd.formats.yaml.scalars import ScalarError, ScalarReader, read_1_1, read_1_2
+from subagentd.formats.yaml.sharing import RECENT_PARSES, Scalar
 
 _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -29,11 +30,16 @@ _HIDE_BREAKS, _SHOW_BREAKS = str.maketrans(_OLD_BREAKS, _STAND_INS), str.maketra
 # It refuses control characters outright, so characters for private use stand in for those.
 _HIDE_CONTROLS = {code: 0x10F000 + code % 0x100 for code in (*range(0xA0), 0xFFFE) if _UNPRINTABLE.match(chr(code))}
 _SHOW_CONTROLS = {stand_in: code for code, stand_in in _HIDE_CONTROLS.items()}
+_CONTESTED = re.compile("[\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+"""Every character that some flavour treats in its own way."""
 _COLLECTION_TAGS = {None, "!", *(f"tag:yaml.org,2002:{tag}" for tag in ("map", "seq", "set", "omap", "pairs"))}
 
 
 class Flavour(Struct, frozen=True):
-    """The points on which YAML parsers differ. The defaults are those of YAML 1.2, with `<<`."""
+    """The points on which YAML parsers differ. The defaults are those of YAML 1.2, with `<<`.
+
+    Wherever a point could matter, the builder must clear `is_shareable`.
+    """
 
     read_scalar: ScalarReader = read_1_2
     is_pyyaml: bool = False
@@ -83,12 +89,16 @@ def load(text: str, span: Span, flavour: Flavour) -> Document | Failure:
     """Read a part of the text as a mapping."""
     start, end = span
     source = text[start:end]
-    if odd := flavour.forbidden.search(source):
+    if shared := RECENT_PARSES.find(start, source, flavour.read_scalar):
+        return shared
+    is_ordinary = not (_CONTESTED.search(source) or _SURROGATE_ESCAPE.search(source))
+    if not is_ordinary and (odd := flavour.forbidden.search(source)):
         at = start + odd.start()
         cause = f"The control character U+{ord(odd[0]):04X} is not allowed in YAML"
         return Failure(Fault("syntax", cause, "Remove it", (at, at + 1), None))
     try:
-        return _Builder(source, start, flavour).document()
+        builder = _Builder(source, start, flavour, is_ordinary=is_ordinary)
+        document = builder.document()
     except _RefusedError as refused:
         return refused.failure
     except yaml.MarkedYAMLError as error:
@@ -97,6 +107,9 @@ def load(text: str, span: Span, flavour: Flavour) -> Document | Failure:
         return Failure(
             Fault("syntax", "An escape names no character", "Use single quotes", line_span(text, start)), True
         )
+    if builder.is_shareable:
+        RECENT_PARSES.add(start, source, flavour.read_scalar, document, builder.scalars)
+    return document
 
 
 def _join_surrogates(text: str) -> str:
@@ -104,13 +117,25 @@ def _join_surrogates(text: str) -> str:
 
 
 class _Builder:
-    def __init__(self, source: str, base: int, flavour: Flavour) -> None:
+    def __init__(self, source: str, base: int, flavour: Flavour, *, is_ordinary: bool) -> None:
+        self.is_shareable = is_ordinary
+        """Whether every flavour that agrees on `scalars` gives this document, with or without a last line break."""
+        self.scalars: list[Scalar] = []
         self._base = self._end = base
         self._source = source
-        self._is_pyyaml = flavour.is_pyyaml
         self._flavour = flavour
         self._restore: list[Callable[[str], str]] = []
-        if not self._is_pyyaml and not source.isascii() and any(mark in source for mark in _OLD_BREAKS):
+        self._next: Callable[[], Any] = (_FAST_LOADER(source) if is_ordinary else self._careful_parser()).get_event
+        self._document = Document()
+        self._anchors: dict[str, _Anchored | None] = {}
+        self._nodes = self._characters = self._deepest = self._key_column = 0
+        self._unindented: Fault | None = None
+        self._ends_open = True
+        """Whether the latest value is one whose text or span may take in the line breaks after it."""
+
+    def _careful_parser(self) -> Any:
+        source, flavour = self._source, self._flavour
+        if not flavour.is_pyyaml and any(mark in source for mark in _OLD_BREAKS):
             source = source.translate(_HIDE_BREAKS)
             self._restore.append(lambda text: text.translate(_SHOW_BREAKS))
         if flavour.control_characters and _UNPRINTABLE.search(source):
@@ -120,12 +145,7 @@ class _Builder:
         surrogates = flavour.surrogate_escapes and _SURROGATE_ESCAPE.search(source)
         if surrogates:
             self._restore.append(_join_surrogates)
-        loader = yaml.BaseLoader if surrogates or (self._is_pyyaml and "\t" in source) else _FAST_LOADER
-        self._next: Callable[[], Any] = loader(source).get_event
-        self._document = Document()
-        self._anchors: dict[str, _Anchored | None] = {}
-        self._nodes = self._characters = self._deepest = self._key_column = 0
-        self._unindented: Fault | None = None
+        return (yaml.BaseLoader if surrogates or (flavour.is_pyyaml and "\t" in source) else _FAST_LOADER)(source)
 
     def document(self) -> Document:
         self._next()
@@ -144,6 +164,7 @@ class _Builder:
         if self._unindented:  # only now, since a quote that is never closed starts out the same way
             raise _RefusedError(self._unindented)
         self._document.data = value or {}
+        self.is_shareable &= type(first) is MappingStartEvent and not self._ends_open
         return self._document
 
     def _span(self, event: Any) -> Span:
@@ -151,11 +172,13 @@ class _Builder:
 
     def _node(self, event: Any, path: KeyPath) -> Any:
         kind = type(event)
-        start, self._end = span = self._span(event)
+        start, self._end = span = self._base + event.start_mark.index, self._base + event.end_mark.index
         if kind is ScalarEvent and not event.anchor and self._nodes < limits.DATA_NODES:  # nearly every node
             self._nodes += 1
             self._document.value_spans[path] = span
             return self._scalar(event)
+        if event.anchor:
+            self.is_shareable = False  # a copy would expand its aliases
         nodes, characters, deepest = self._nodes, self._characters, self._deepest
         self._deepest = len(path)
         if kind is AliasEvent:
@@ -200,22 +223,33 @@ class _Builder:
         return text
 
     def _scalar(self, event: Any) -> Any:
-        if event.style in ("'", '"') and not self._flavour.unindented_quotes and not self._unindented:
-            start, end = self._span(event)
-            self._unindented = unindented_quote(
-                self._source[start - self._base : end - self._base], start, self._key_column
-            )
+        text, style = self._text(event), event.style
+        if style in ("'", '"') and event.start_mark.line != event.end_mark.line:
+            self._check_quoted_lines(event)
         try:
-            return self._flavour.read_scalar(self._text(event), event.tag, not event.style)
+            value = self._flavour.read_scalar(text, event.tag, not style)
         except ScalarError as error:
             raise _RefusedError(Fault("syntax", error.cause, "Quote it", self._span(event)), error.raises) from None
+        if event.tag:
+            self.is_shareable = False
+        self.scalars.append((text, not style, value))
+        self._ends_open = style in ("|", ">") or not text
+        return value
+
+    def _check_quoted_lines(self, event: Any) -> None:
+        self.is_shareable = False
+        if not self._flavour.unindented_quotes and not self._unindented:
+            written = self._source[event.start_mark.index : event.end_mark.index]
+            self._unindented = unindented_quote(written, self._span(event)[0], self._key_column)
 
     def _collection(self, opening: Any, path: KeyPath) -> Any:
         self._deepest = len(path) + 1
         if self._deepest > limits.DATA_DEPTH:
             raise _RefusedError(too_deep(self._span(opening)))
-        if not self._flavour.unknown_tags and opening.tag not in _COLLECTION_TAGS:
-            raise _RefusedError(Fault("syntax", "This tag is not allowed", "Remove it", self._span(opening)))
+        if opening.tag not in _COLLECTION_TAGS:
+            self.is_shareable = False
+            if not self._flavour.unknown_tags:
+                raise _RefusedError(Fault("syntax", "This tag is not allowed", "Remove it", self._span(opening)))
         value, closing = self._mapping(path, opening) if type(opening) is MappingStartEvent else self._sequence(path)
         if opening.flow_style:  # a block's closing event stands at whatever follows it
             self._end = self._span(closing)[1]
@@ -237,10 +271,12 @@ class _Builder:
             if not opening.flow_style:
                 self._key_column = event.start_mark.column
             value = self._node(self._next(), place)
-            if key == "<<" and self._flavour.merge_keys and (inherited := _merge_sources(value)) is not None:
-                for source in reversed(inherited):
-                    merged.update(source)
-                continue
+            if key == "<<":
+                self.is_shareable = False
+                if self._flavour.merge_keys and (inherited := _merge_sources(value)) is not None:
+                    for source in reversed(inherited):
+                        merged.update(source)
+                    continue
             if key in mapping:
                 self._document.repeated_keys.append((key, self._document.key_spans[place]))
             mapping[key] = value
@@ -252,6 +288,7 @@ class _Builder:
         if type(event) is ScalarEvent and not event.anchor:
             self._nodes += 1
             return self._text(event)
+        self.is_shareable = False
         key = self._node(event, (*path, -1))
         if isinstance(key, list | dict) and self._flavour.collection_keys:
             return self._source[event.start_mark.index : self._end - self._base]

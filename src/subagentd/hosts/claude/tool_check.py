@@ -10,7 +10,7 @@ from subagentd.hostkit.spelling import letters, near_miss
 from subagentd.hostkit.vocabulary import foreign_tool
 from subagentd.hosts.claude import names
 from subagentd.hosts.claude.names import VERSION
-from subagentd.hosts.claude.tools import ToolName, Toolset
+from subagentd.hosts.claude.tools import ToolName, Toolset, are_all_offered
 from subagentd.model import Code, Severity
 
 GRANT, DENY = "tools", "disallowedTools"
@@ -89,7 +89,7 @@ class ToolCheck:
 
     def granted(self, granted: Sequence[ToolName]) -> None:
         left = self._toolset.left
-        if all(one.written in names.OFFERED_TOOLS for one in granted):  # most files
+        if are_all_offered(granted):
             return
         # No fix for these: a corrected name would give the agent more than it has.
         for one in _once_each(one for one in granted if not one.is_known()):

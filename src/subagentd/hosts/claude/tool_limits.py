@@ -1,12 +1,16 @@
 """Read `tools` and `disallowedTools`. What they grant is decided in `tools`, and explained in `tool_check`."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 
 from subagentd.formats.plain import kind_of
 from subagentd.hostkit.fields import Fields
 from subagentd.hosts.claude.tool_check import DENY, GRANT, WRITE_A_LIST, ToolCheck
-from subagentd.hosts.claude.tools import ToolName, resolve, split_names
+from subagentd.hosts.claude.tools import ToolName, are_all_offered, resolve, split_names
 from subagentd.model import Access, Code
+
+_LONGEST_CACHED = 1000
 
 
 class ToolLimits(Struct, frozen=True):
@@ -18,6 +22,10 @@ class ToolLimits(Struct, frozen=True):
 
 
 def read_tool_limits(fields: Fields, *, memory: bool, plan_mode: bool) -> ToolLimits:
+    written = fields.data.get(GRANT)
+    is_short_text = isinstance(written, str) and len(written) <= _LONGEST_CACHED
+    if is_short_text and not (memory or plan_mode) and DENY not in fields.data and (usual := _usual_limits(written)):
+        return usual
     granted = _read_granted(fields)
     written_denied = _read_denied(fields)
     star = next((one for one in written_denied if one.written == "*"), None)
@@ -38,6 +46,15 @@ def read_tool_limits(fields: Fields, *, memory: bool, plan_mode: bool) -> ToolLi
         check.memory(resolve(granted, denied, memory=False, plan_mode=plan_mode))
     tools = None if granted is None else [one.written for one in granted]
     return ToolLimits(tools, [one.written for one in written_denied], toolset.access)
+
+
+@lru_cache(maxsize=256)
+def _usual_limits(written: str) -> ToolLimits | None:
+    """For a list of offered tools alone, of which there is nothing to report. Many files have the same list."""
+    granted = [ToolName.parse(name, (GRANT,)) for name in split_names(written)]
+    if not granted or not are_all_offered(granted):
+        return None
+    return ToolLimits([one.written for one in granted], [], resolve(granted, [], memory=False, plan_mode=False).access)
 
 
 def _read_granted(fields: Fields) -> list[ToolName] | None:

@@ -48,6 +48,10 @@ class ToolName(Struct, frozen=True, gc=False):
         return self.tool in _KNOWN or self.is_mcp or (denying and self.tool == _ALL_MCP_TOOLS)
 
 
+def are_all_offered(listed: Sequence[ToolName]) -> bool:
+    return all(one.written in names.OFFERED_TOOLS for one in listed)
+
+
 class Toolset(Struct, frozen=True):
     left: frozenset[str]
     """What the started agent is offered, including tools that only some sessions have."""

@@ -113,15 +113,13 @@ def _finish(report: Report, agent: Agent | None = None, prompt: str = "") -> Par
 
 
 def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
-    allowed, denied = _list(fields, "tools"), _list(fields, "disallowedTools") or []
-    if renames_tools:
-        allowed, denied = allowed and tools.renamed(allowed), tools.renamed(denied)
-    _check_tools(fields, renames=renames_tools)
+    limits = tools.resolve(_list(fields, "tools"), _list(fields, "disallowedTools") or (), renames=renames_tools)
+    _check_tools(fields, limits, renames=renames_tools)
     agent = Agent(
         name=fields.required_text("name"),
         description=fields.required_text("description"),
-        tools=allowed,
-        disallowed_tools=denied or (),
+        tools=limits.allowed,
+        disallowed_tools=limits.denied or (),
         model=fields.text("model"),
         color=fields.text("color"),
         reasoning_effort=fields.choice("reasoning_effort", any_case=True),
@@ -137,7 +135,7 @@ def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
         mcp_servers=_mcp_servers(fields) or (),
         permissions=permissions.read_permissions(fields),
         hooks=read_hooks(fields),
-        access=tools.access(allowed, denied),
+        access=limits.access,
         extra=fields.extra(),
     )
     fields.check_keys()
@@ -167,12 +165,12 @@ def _mcp_servers(fields: Fields) -> list[str | dict[str, object]] | None:
     return servers
 
 
-def _check_tools(fields: Fields, *, renames: bool) -> None:
+def _check_tools(fields: Fields, limits: tools.ToolLimits, *, renames: bool) -> None:
     key, written = fields.get("tools")
     if written is False:
         cause = f"`{key}` is false, which counts as no limit"
         fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent every tool", "Write `[]` for none")
-    for name in ("tools", "disallowedTools"):
+    for name in () if limits.all_known else ("tools", "disallowedTools"):
         tools.check_names(fields, name, renames=renames)
 
 

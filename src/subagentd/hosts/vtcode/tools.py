@@ -1,6 +1,9 @@
 """VT Code's names for tools, and the access that they give. The names are data: update them with its version."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partial
+
+from msgspec import Struct
 
 from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault, excerpt
@@ -64,6 +67,7 @@ _OTHERS = """agent ask_questions close_agent close_pty_session cron cron_create 
     resume_agent search_tools send_input send_pty_input spawn_background_subprocess start_planning think wait_agent"""
 _KNOWN = frozenset((*OFFERED, *_KINDS, *_OTHERS.split()))
 _SUGGESTED = (*OFFERED, *RENAMED)
+_LONGEST_CACHED = 1000
 _RELEASE = f"{CATALOG['vtcode'].title} {CATALOG['vtcode'].version}"
 
 
@@ -83,17 +87,41 @@ def access(allowed: Sequence[str] | None, denied: Sequence[str]) -> tuple[Access
     return access_of(offered.difference(map(str.lower, denied)), _KINDS)
 
 
+def _is_known(tool: str, *, renames: bool) -> bool:
+    word = (_renamed(tool.strip()) if renames else tool.strip()).lower()
+    return not word or word in _KNOWN or word.startswith("mcp")
+
+
+class ToolLimits(Struct, frozen=True):
+    """The two lists in VT Code's names, and the access that results."""
+
+    allowed: list[str] | None
+    denied: list[str]
+    access: tuple[Access, ...]
+    all_known: bool
+
+
+def resolve(allowed: Sequence[str] | None, denied: Sequence[str], *, renames: bool) -> ToolLimits:
+    is_short = sum(map(len, (*(allowed or ()), *denied))) <= _LONGEST_CACHED
+    return (_resolve if is_short else _resolve.__wrapped__)(
+        None if allowed is None else tuple(allowed), tuple(denied), renames
+    )
+
+
+@lru_cache(maxsize=256)  # many files have the same lists
+def _resolve(allowed: tuple[str, ...] | None, denied: tuple[str, ...], renames: bool) -> ToolLimits:
+    all_known = all(_is_known(tool, renames=renames) for tool in (*(allowed or ()), *denied))
+    spell = renamed if renames else list
+    kept, removed = None if allowed is None else spell(allowed), spell(denied)
+    return ToolLimits(kept, removed, access(kept, removed), all_known)
+
+
 def check_names(fields: Fields, name: str, *, renames: bool) -> None:
     """Skills and newer versions add tools, so a name is worth a warning only where we can tell what was meant."""
     key, written = fields.get(name)
     if not isinstance(written, str | list):
         return
-
-    def is_known(tool: str) -> bool:
-        word = (_renamed(tool.strip()) if renames else tool.strip()).lower()
-        return not word or word in _KNOWN or word.startswith("mcp")
-
-    for tool in unknown_tools(fields, key, is_known):
+    for tool in unknown_tools(fields, key, partial(_is_known, renames=renames)):
         cause, remedy = f"{excerpt(tool.name)} is not a tool in {_RELEASE}", _remedy(tool.name)
         if name == "tools":
             fault = Fault("unknown-tool", cause, remedy or "Remove it, unless a skill adds it", tool.span)
