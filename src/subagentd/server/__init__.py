@@ -1,1 +1,1 @@
-"""The daemon's async side: the single writer, the feeds that it publishes to, and the socket."""
+"""The daemon's async side: a writer for each view, the subscriptions that they publish to, and the socket."""
