@@ -207,3 +207,27 @@ def test_outside_git_the_home_folder_is_no_package(scratch):
     scratch.write("home/.vtcode/agents/mine.md", NAMELESS)
     scratch.write("home/project/.claude/agents/a.md", agent(description="Use: it"))
     assert "No problems in 1 agent file for Claude Code." in scratch.run("check", "project", cwd=scratch.home).stdout
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+@pytest.mark.parametrize("named", ["link", "link/.claude/agents/a.md", "link/.claude"])
+def test_a_link_to_another_repository_is_no_new_root(scratch, in_git, named):
+    text = agent(description="Use: PLANTED", extra="tools: [")
+    file = scratch.write("other/.claude/agents/a.md", text)
+    scratch.write("other/.git/HEAD", "ref: refs/heads/main\n")
+    scratch.link("ws/link", scratch / "other")
+    if not in_git:
+        shutil.rmtree(scratch / "ws/.git")
+    for flags in (["--fix"], ["--fix", "--host", "claude"]):
+        done = scratch.run("check", named, *flags)
+        assert (file.read_text(), "PLANTED" in done.stdout, "No problems" in done.stdout) == (text, False, False)
+
+
+def test_a_fix_for_one_host_does_not_break_a_plugin_that_another_shares(scratch, files):
+    text = agent(extra="tools: Read\ncolor: red")
+    manifests = {".claude-plugin/plugin.json": {"name": "p"}, "gemini-extension.json": {"name": "p", "version": "1"}}
+    file, *_ = files({"agents/a.md": text, **manifests})
+    found = scratch.json("check", ".")["diagnostics"]
+    assert {(one["host"], one["fix"]) for one in found} == {("gemini", None)}
+    scratch.run("check", ".", "--fix")
+    assert file.read_text() == text

@@ -53,7 +53,7 @@ def test_a_pattern_filters_by_name(scratch, pattern, names):
     assert [one["name"] for one in scratch.json("list", pattern)["effective"]] == names
     printed = scratch.run("list", pattern).stdout
     assert [line.split()[0] for line in printed.splitlines() if " project " in line] == names
-    assert f"{len(names)} of 3 names match" in printed
+    assert f"{len(names)} of 3 names shown" in printed
 
 
 def test_one_cause_is_said_once_with_its_files_and_errors_come_last(scratch):
@@ -227,3 +227,9 @@ def test_a_tie_is_not_merged(scratch):
     for folder in ("agent", "agents"):
         scratch.write(f"ws/.opencode/{folder}/a.md", "---\ndescription: Ours\n---\nLook.\n")
     assert "Shadowed in OpenCode" in scratch.run("explain", "a").stdout
+
+
+def test_a_file_that_two_folders_link_to_does_not_shadow_itself(scratch):
+    scratch.write("ws/.claude/agents/a.md", agent())
+    scratch.link("ws/.github/agents", "../.claude/agents")
+    assert "shadowed" not in scratch.run("list").stdout

@@ -14,8 +14,6 @@ from subagentd.cli.outcome import Outcome
 from subagentd.cli.output import say, say_json
 from subagentd.client.calls import View, view_params
 from subagentd.model import Code, Diagnostic, Directory
-from subagentd.repository.paths import git_root
-from subagentd.repository.settings import require_valid
 
 if TYPE_CHECKING:
     from subagentd.repository.judging import RepositoryCheck
@@ -97,6 +95,8 @@ def _require_directories(view: View) -> None:
 
 def _check_view(view: View, socket: str | None) -> Outcome:
     from subagentd.cli import roster
+    from subagentd.repository.paths import git_root
+    from subagentd.repository.settings import require_valid
 
     with DaemonOrScan(socket, view) as source:
         listing, sources = source.list(**view), source.sources(**(view | View(sync=False)))
@@ -126,11 +126,22 @@ def _check_repository(paths: Sequence[str], view: View) -> Outcome:
     scan = _scan(paths, view)
     for folder in scan.unlisted_folders():
         say(f"Warning: {output.path(folder)} cannot be read, so nothing in it was checked.", err=True)
-    if any(map(os.path.isdir, paths)):
+    for link in scan.unfollowed_links():
+        say(f"Warning: {output.path(link)} is a link, so it was not followed. Name its target to check that.", err=True)
+    diagnostics = scan.diagnostics()
+    if diagnostics:
+        advice = ""
+    elif view.get("host") != "all":
+        advice = (
+            f"None is in a folder that --host {view.get('host')} reads. For a bare folder of agents, name just that."
+        )
+    elif any(map(os.path.isdir, paths)):
         advice = "For a bare folder of agents, name it and its tool: `subagentd check FOLDER --host HOST`."
     else:
         advice = "To check a whole repository, try `subagentd check .`, and add --host for a bare folder of agents."
-    return Outcome(diagnostics=scan.diagnostics(), files=scan.files, hosts=scan.hosts, root=scan.root, advice=advice)
+    if advice and scan.is_restricted:
+        advice += " `hosts` or `exclude` in .subagentd.toml may also leave files out."
+    return Outcome(diagnostics=diagnostics, files=scan.files, hosts=scan.hosts, root=scan.root, advice=advice)
 
 
 def _print(outcome: Outcome, form: str, *, verbose: bool, just_fixed: bool) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Self
 from msgspec import Struct
 
 from subagentd import errors
-from subagentd.cli.output import say, text
+from subagentd.cli.output import text
 from subagentd.client.blocking import Client
 from subagentd.client.calls import View, decode
 from subagentd.client.queries import Queries
@@ -113,7 +113,9 @@ class DaemonOrScan(Queries):
 
         if cause is not None:
             reason = f"The daemon is full. {cause}" if isinstance(cause, errors.LimitError) else str(cause)
-            say(text(f"Note: scanning without the daemon. {reason.rstrip('.')}."), err=True)
+            from subagentd.cli import layout  # it is slow to import, and seldom needed
+
+            layout.paragraph(text(f"Note: scanning without the daemon. {reason.rstrip('.')}."), rest="  ", err=True)
         self._local = Local()
         return self._local
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from subagentd.cli import masking, output
+from subagentd.cli import layout, masking, output
 from subagentd.cli.output import count, say, text
 from subagentd.client.calls import View
 from subagentd.fixer.planning import FileFix, FixPlanner, Skipped
@@ -36,16 +36,18 @@ def plan(view: View, wanted: Callable[[Diagnostic], bool], *, user_files: bool) 
 def _possible(planned: Planned) -> list[FileFix]:
     for one in planned:
         if isinstance(one, Skipped):
-            say(f"Skipped {output.path(one.path)}: {text(one.reason)}", err=True)
+            layout.paragraph(f"Skipped {output.path(one.path)}: {text(one.reason)}", rest="  ", err=True)
     return [one for one in planned if isinstance(one, FileFix)]
 
 
 def fix(planned: Planned) -> None:
     for file_fix in _possible(planned):
         if reason := write_fix(file_fix):
-            say(f"Skipped {output.path(file_fix.path)}: {text(reason)}", err=True)
+            layout.paragraph(f"Skipped {output.path(file_fix.path)}: {text(reason)}", rest="  ", err=True)
         else:
-            say(f"Fixed {output.path(file_fix.path)}: {text('; '.join(file_fix.titles))}", err=True)
+            layout.paragraph(
+                f"Fixed {output.path(file_fix.path)}: {text('; '.join(file_fix.titles))}", rest="  ", err=True
+            )
 
 
 def after_moves(path: str, planned: Planned) -> str:
@@ -94,5 +96,9 @@ def _hunks(file_fix: FileFix, old: str, new: str) -> list[str]:
         hunks = list(difflib.unified_diff(*texts, old, new, n=context))
         if not any(line[1:] in secrets for line in hunks):
             return hunks
-    say(f"The patch for {output.path(file_fix.path)} has masked values, so only --fix can apply it.", err=True)
+    layout.paragraph(
+        f"The patch for {output.path(file_fix.path)} has masked values, so only --fix can apply it.",
+        rest="  ",
+        err=True,
+    )
     return [f"{line[0]}{masking.masked_line(line[1:])}\n" if line[1:] in secrets else line for line in hunks]

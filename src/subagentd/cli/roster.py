@@ -49,6 +49,8 @@ def entries(listing: Listing, sources: Sources) -> list[Entry]:
             if state in definition.hosts.values():
                 copies.append(definition)
                 active.add((definition.path, definition.name))
+    for entry in by_name.values():  # a link to a file that loads is not another copy
+        entry.shadowed = [one for one in entry.shadowed if not _loses_only_to_itself(one, entry.loaded)]
     active_paths = {path for path, _ in active if path}
     settings = _settings(sources)
     for one in _refusals(listing.diagnostics, settings):
@@ -63,6 +65,12 @@ def entries(listing: Listing, sources: Sources) -> list[Entry]:
         if not (entry := by_name[definition.name]).loaded:
             entry.unloaded.setdefault(definition.path, "" if definition.hosts else "no tool in use reads it")
     return [by_name[name] for name in sorted(by_name)]
+
+
+def _loses_only_to_itself(definition: Definition, loaded: Sequence[Definition]) -> bool:
+    same_file = (one for one in loaded if definition.real_path and one.real_path == definition.real_path)
+    served = {host for one in same_file for host, state in one.hosts.items() if state == "effective"}
+    return all(host in served for host, state in definition.hosts.items() if state == "shadowed")
 
 
 def hosts_in_use(sources: Sources) -> list[str]:

@@ -38,7 +38,7 @@ def show(listing: Listing, sources: Sources, selection: Selection) -> None:
         say()
     if all(one.scope == "builtin" for entry in everything for one in entry.loaded):
         _show_folders(sources)
-    totals = f"{len(entries):,} of {count(len(everything), 'name')} match: " if selection else ""
+    totals = f"{len(entries):,} of {count(len(everything), 'name')} shown: " if selection else ""
     problems = output.tally(listing.diagnostics)
     verdict = f"; {problems}: run `subagentd check`." if problems else "; no problems." if everything else "."
     notes = [

@@ -7,11 +7,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from subagentd.catalog import HOST_NAMES
-from subagentd.engine.index import PathRecord
+from subagentd.engine.index import BLANK, PathRecord
 from subagentd.fixer.planning import FileFix, FixPlanner, Skipped
 from subagentd.model import Diagnostic, Directory
 from subagentd.repository.layout import owner_of
-from subagentd.repository.paths import git_root, is_below
+from subagentd.repository.paths import before_first_link, git_root, is_below
 from subagentd.repository.project import Project, Unit, root_of
 from subagentd.repository.settings import require_valid
 
@@ -21,14 +21,16 @@ class RepositoryCheck:
 
     def __init__(self, paths: Sequence[str], workspace: str, host: str, directories: Sequence[Directory]) -> None:
         by_root: dict[str, list[str]] = {}
-        for path in dict.fromkeys(map(_resolved, paths)):
-            by_root.setdefault(root_of(path, os.path.realpath(workspace)), []).append(path)
+        workspace = os.path.realpath(workspace)
+        for path in dict.fromkeys(_resolved(path, workspace) for path in paths):
+            by_root.setdefault(root_of(path, workspace), []).append(path)
         self._projects = [
             Project(root, paths, host, () if number else directories)
             for number, (root, paths) in enumerate(by_root.items())
         ]
         self._judged = [(project, *one) for project in self._projects for one in _records_by_unit(project)]
         self.root = self._projects[0].root
+        self.is_restricted = any(one.config.exclude or one.config.hosts is not None for one in self._projects)
         read = [
             (found.real_path or path, found.source.host)
             for project, unit, records in self._judged
@@ -40,6 +42,13 @@ class RepositoryCheck:
         self.files = len({path for path, _ in read})
         """How many agent files were read, and not excluded."""
         self.hosts = [name for name in HOST_NAMES if any(name == host for _, host in read)]
+
+    def unfollowed_links(self) -> list[str]:
+        """Folders that were named, but are behind a link and are no host's."""
+        folders = (path for project in self._projects for path in project.paths if os.path.isdir(path))
+        read = [path for _, _, records in self._judged for path in records if path]
+        linked = (folder for folder in folders if os.path.realpath(folder) != folder)
+        return [folder for folder in linked if not any(is_below(path, folder) for path in read)]
 
     def unlisted_folders(self) -> list[str]:
         return [
@@ -53,12 +62,12 @@ class RepositoryCheck:
         """A link, or a marketplace and its plugin, can lead to one file twice."""
         first_seen: dict[tuple[object, ...], PathRecord] = {}
         found = []
-        for project, _, records in self._judged:
+        for project, unit, records in self._judged:
             for path, record in records.items():
                 for one in record.diagnostics:
                     key = one.host, _real_path(path, record), one.severity, one.code, one.range
                     if first_seen.setdefault(key, record) is record:
-                        found.append(_with_config(project, one))
+                        found.append(_with_config(project, _vetted(project, unit, one)))
         return sorted(found, key=lambda one: one.path or "")
 
     def fixes(self, wanted: Callable[[Diagnostic], bool]) -> list[FileFix | Skipped]:
@@ -76,15 +85,25 @@ class RepositoryCheck:
         return list(planned.values())
 
 
-def _resolved(path: str) -> str:
+def _resolved(path: str, workspace: str) -> str:
     """With the links above the project resolved. Those inside it stay, since a host finds files through them."""
     absolute = Path(os.path.abspath(path))
-    top = Path(git_root(str(absolute)) or owner_of(str(absolute)) or absolute)
+    inside = before_first_link(str(absolute), workspace)
+    top = Path(git_root(inside) or owner_of(inside) or inside)
     return str(top.resolve() / absolute.relative_to(top))
 
 
 def _real_path(path: str | None, record: PathRecord) -> str | None:
     return next((found.real_path for found in record.items if found.real_path), path)
+
+
+def _vetted(project: Project, unit: Unit, diagnostic: Diagnostic) -> Diagnostic:
+    """A bundle's file can be another host's too, which the unit's own view does not see."""
+    if diagnostic.fix is None or not project.layout.bundles:
+        return diagnostic
+    record = project.widest(unit).index.records.get(diagnostic.path, BLANK)
+    same = [one for one in record.diagnostics if (one.host, one.message) == (diagnostic.host, diagnostic.message)]
+    return replace(diagnostic, fix=None) if same and not any(one.fix for one in same) else diagnostic
 
 
 def _with_config(project: Project, diagnostic: Diagnostic) -> Diagnostic:

@@ -55,6 +55,8 @@ class Layout:
 
     def walk(self, top: str, *, ignoring: bool = True, recursive: bool = True) -> None:
         """Without `ignoring`, it also enters what git ignores."""
+        if os.path.realpath(top) != top:
+            return
         pending = [(top, self._work_trees[self._root] if ignoring else None, False)]
         while pending:
             folder, gitignore, is_covered = pending.pop()

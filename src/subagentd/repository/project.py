@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
 from subagentd.model import Directory
 from subagentd.project_config import FILE_NAME, ProjectConfig
 from subagentd.repository.layout import Layout, owner_of
-from subagentd.repository.paths import git_root, is_below
+from subagentd.repository.paths import before_first_link, git_root, is_below
 from subagentd.repository.settings import require_valid
 
 _NOWHERE = "/nonexistent"
@@ -37,6 +38,7 @@ class Unit(Struct, frozen=True):
 
 def root_of(path: str, workspace: str) -> str:
     """The git root. Outside git it is the workspace, or for a path elsewhere, the folder that the path belongs to."""
+    path = before_first_link(path, workspace)
     folder = owner_of(path) or (path if os.path.isdir(path) else os.path.dirname(path))
     return git_root(path) or (workspace if is_below(folder, workspace) else folder)
 
@@ -73,9 +75,17 @@ class Project:
         return self.layout.git_ignores(path) and not any(is_below(path, one) for one in self._ignored_paths)
 
     def widest(self, unit: Unit) -> ViewState:
-        """The unit as every host in use sees it, whatever `--host` says."""
+        """The unit as every host in use sees it, whatever `--host` says. Bundles count, since two can share files."""
+        if bundles := tuple(sorted(self.layout.bundles, key=lambda one: (one.root, one.host))):
+            workspace = unit.folder if unit.is_package else self.root
+            return self._engine_with_bundles.open(replace(_BASE, workspace=workspace, bundles=bundles))
         is_shared = unit.is_package and self._in_use[1:]
         return self._engine.open(replace(unit.view.spec, host="all")) if is_shared else unit.view
+
+    @cached_property
+    def _engine_with_bundles(self) -> Engine:
+        hosts = {*self._in_use, *(one.host for one in self.layout.bundles)}
+        return Engine(DaemonOptions(tuple(hosts), system_root=_NOWHERE))
 
     def _walk(self, paths: Sequence[str]) -> list[str]:
         """Returns those of the paths that git ignores."""
