@@ -48,7 +48,7 @@ class Index:
         self._defects = defects
         self._plans: dict[str, Plan] = {}
         self._verdicts: dict[Found, Verdict] = {}
-        self._rows: dict[str, dict[Found, Row]] = {}
+        self._rows: MultiMap[str, Row] = MultiMap()
         self._moves: MultiMap[Key | str | None, Found] = MultiMap()
         """Misplaced files, by the name and the path that must be free for them to move."""
         self._dirty_keys: set[Key] = set()
@@ -106,7 +106,7 @@ class Index:
 
     def ranked(self, name: str) -> list[Row]:
         """The view's definitions of a name, best first."""
-        rows = list(self._rows.get(name, {}).values())
+        rows = list(self._rows[name])
         if len(rows) > 1:
             rows.sort(key=merging.merged_order if self.merged else merging.host_order)
         return rows
@@ -162,16 +162,14 @@ class Index:
     def _rewrite(self, path: str | None) -> PathRecord:
         old = self.records.pop(path, BLANK)
         for row in old.rows:
-            del self._rows[row.name][row.found]
-            if not self._rows[row.name]:
-                del self._rows[row.name]
+            self._rows.put(row.name, row, present=False)
         project = self.boundary.project
         if project.diagnostics and path == project.config_path:
             self.records[path] = PathRecord(diagnostics=project.diagnostics)
         elif items := self.candidates.at_path[path]:
             record = self.records[path] = self._record(items)
             for row in record.rows:
-                self._rows.setdefault(row.name, {})[row.found] = row
+                self._rows.put(row.name, row, present=True)
         return old
 
     def _record(self, unordered: Collection[Found]) -> PathRecord:

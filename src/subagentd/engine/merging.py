@@ -1,6 +1,7 @@
 """From each host's verdicts on one file to what a view shows of it: one host's answer, or the merged `all`."""
 
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from subagentd.model import SCOPES, Diagnostic, HostState
 Verdicts = Mapping[str, list[Verdict]]
 
 
-class Row(Struct, frozen=True, gc=False):
+class Row(Struct, frozen=True, eq=False, gc=False):
     """A definition that a view lists, before it is ranked against others of its name."""
 
     found: Found
@@ -50,7 +51,7 @@ def needed_sources(host: Host, plan: Plan, owned: Collection[str | None]) -> lis
 
 
 def host_rows(host: str, verdicts: list[Verdict]) -> list[Row]:
-    return [Row(one.found, one.found, {host: one.state}, one.winner) for one in verdicts if one.active]
+    return [Row(one.found, one.found, _shared_states((host, one.state)), one.winner) for one in verdicts if one.active]
 
 
 def merged_rows(verdicts: Verdicts, in_use: Collection[str]) -> list[Row]:
@@ -65,12 +66,18 @@ def merged_rows(verdicts: Verdicts, in_use: Collection[str]) -> list[Row]:
         Row(
             one.found,
             one.found if _is_owner(one) or owner is None else owner,
-            states | {reader: one.state} if reader in states else states,
+            _shared_states(*(states | {reader: one.state} if reader in states else states).items()),
             one.winner,
         )
         for one in accepted
         if one.found.source.host == reader
     ]
+
+
+@lru_cache(maxsize=256)
+def _shared_states(*states: tuple[str, HostState]) -> dict[str, HostState]:
+    """Most rows of a view have the same ones."""
+    return dict(states)
 
 
 def _is_owner(verdict: Verdict) -> bool:

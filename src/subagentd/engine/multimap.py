@@ -6,10 +6,14 @@ from typing import Generic, TypeVar
 K = TypeVar("K")
 V = TypeVar("V")
 
+_MOST_IN_A_TUPLE = 8
+
 
 class MultiMap(Generic[K, V]):
+    """Nearly every set is tiny, and is kept as a tuple, which takes a quarter of the memory."""
+
     def __init__(self) -> None:
-        self._sets: dict[K, dict[V, None]] = {}
+        self._sets: dict[K, tuple[V, ...] | dict[V, None]] = {}
 
     def __getitem__(self, key: K) -> Collection[V]:
         return self._sets.get(key, ())
@@ -18,9 +22,16 @@ class MultiMap(Generic[K, V]):
         return iter(self._sets)
 
     def put(self, key: K, value: V, *, present: bool) -> None:
-        if present:
-            self._sets.setdefault(key, {})[value] = None
+        values = self._sets.get(key, ())
+        if present and isinstance(values, tuple) and len(values) < _MOST_IN_A_TUPLE:
+            self._sets[key] = values if value in values else (*values, value)
             return
-        del self._sets[key][value]
-        if not self._sets[key]:
+        values = dict.fromkeys(values) if isinstance(values, tuple) else values
+        if present:
+            values[value] = None
+        else:
+            del values[value]
+        if values:
+            self._sets[key] = values if len(values) >= _MOST_IN_A_TUPLE else tuple(values)
+        else:
             del self._sets[key]

@@ -1,6 +1,5 @@
 """Take typed values from a document by a host's table of keys, reporting each fault on the way."""
 
-from itertools import islice
 from typing import Any
 
 from subagentd import limits
@@ -31,15 +30,15 @@ class Fields:
 
     def spelling(self, name: str) -> str | None:
         """The first of a key's spellings that is present."""
-        for spelling in self._table.spellings[name]:
-            if spelling in self.data:
-                return spelling
-        return None
+        key = self.get(name)[0]
+        return key if key in self.data else None
 
     def get(self, name: str) -> tuple[str, Any]:
         """The key as it is written, and its value; None when it is absent."""
-        key = self.spelling(name)
-        return (name, None) if key is None else (key, self.data[key])
+        for key in self._table.spellings[name]:
+            if key in self.data:
+                return key, self.data[key]
+        return name, None
 
     def span(self, path: KeyPath, *, of_key: bool = False) -> Span:
         """Where a value stands, or failing that its key, or whatever contains it."""
@@ -146,7 +145,7 @@ class Fields:
 
     def unknown_keys(self) -> list[str]:
         known = self._table.key_of
-        return list(islice((key for key in self.data if key not in known), limits.DIAGNOSTICS_PER_FILE))
+        return [key for key in self.data if key not in known][: limits.DIAGNOSTICS_PER_FILE]
 
     def rename(self, code: Code, key: str, meant: str, cause: str) -> Fault:
         span = self.span((key,), of_key=True)

@@ -1,6 +1,7 @@
 """Collect the faults that one host finds in one file."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from subagentd.hostkit.result import FixSubject, ParseResult, Prompt
 from subagentd.model import Agent, Diagnostic, Edit, Fix, Position, Range, Severity
 
 _NAME_LINE = re.compile(r"""^[ \t]{0,9}name ?[:=][ \t]*["'“]?([^"'”\r\n]{1,256})""", re.MULTILINE | re.IGNORECASE)
+_LONGEST_CACHED_HEAD = 100
 _BOM_RANGE = Range(Position(0, 0), Position(0, 1))
 
 
@@ -23,6 +25,13 @@ def guess_name(text: str) -> str | None:
 
 
 _BOM_FAULT = Fault("encoding", "The file starts with a UTF-8 byte order mark (BOM)", "Save it without one")
+
+
+@lru_cache(maxsize=256)
+def _range_after(head: str, length: int) -> Range:
+    """Of a word in ASCII. Every parse keeps the range of its name, and few of those differ."""
+    start = Lines(head).position(len(head))
+    return Range(start, Position(start.line, start.character + length))
 
 
 class Report:
@@ -90,10 +99,15 @@ class Report:
         if self.refused or agent is None:
             name = (name or guess_name(self.text) or "")[:256] or None
             return ParseResult(name=name, diagnostics=diagnostics, details=details, fix_subject=subject)
-        name_range = self.name_span and self.lines.range(self.name_span)
+        name_range = self.name_span and self._name_range(*self.name_span)
         return ParseResult(
             agent, Prompt.of(prompt), name, diagnostics, name_range, details=details, fix_subject=subject
         )
+
+    def _name_range(self, start: int, end: int) -> Range:
+        if start <= _LONGEST_CACHED_HEAD and (name := self.text[start:end]) and name.isascii() and name.isprintable():
+            return _range_after(self.text[:start], len(name))
+        return self.lines.range((start, end))
 
 
 def read_toml(report: Report) -> Document | None:

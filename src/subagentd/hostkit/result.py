@@ -17,15 +17,21 @@ class Prompt:
     __slots__ = ("__weakref__", "_data")
     _known: ClassVar[WeakValueDictionary[bytes, "Prompt"]] = WeakValueDictionary()
     _lock: ClassVar = threading.Lock()
+    _latest: ClassVar[tuple[str, "Prompt"] | None] = None
+    """A file's hosts ask in turn, and comparing text is cheaper than encoding and hashing it."""
 
     def __init__(self, data: bytes) -> None:
         self._data = data
 
     @classmethod
     def of(cls, text: str) -> "Prompt":
+        if (latest := cls._latest) and latest[0] == text:
+            return latest[1]
         data = text.encode()
         with cls._lock:  # events compare prompts by identity
-            return cls._known.setdefault(data, cls(data))
+            prompt = cls._known.setdefault(data, cls(data))
+            cls._latest = text, prompt
+        return prompt
 
     @property
     def text(self) -> str:

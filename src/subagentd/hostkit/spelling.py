@@ -9,7 +9,8 @@ _LONGEST_KEY = 48
 
 
 def letters(word: str) -> str:
-    return "".join(filter(str.isalnum, word.lower()))
+    lower = word.lower()
+    return lower if lower.isalnum() else "".join(filter(str.isalnum, lower))
 
 
 def near_miss(word: str, known: tuple[str, ...]) -> str | None:

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterable
+from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -32,6 +33,7 @@ class ForeignTool(Struct, frozen=True):
 
 
 def learn(hosts: Iterable["Host"]) -> None:
+    _others.cache_clear()
     for host in hosts:
         _HOSTS[host.name] = host
         table = host.keys
@@ -56,6 +58,7 @@ def foreign_tool(tool: str, host: str) -> ForeignTool | None:
     return None
 
 
+@cache
 def _others(host: str) -> list["Host"]:
     def borrowers(owner: "Host") -> int:
         return sum(owner.name in other.borrows for other in _HOSTS.values())

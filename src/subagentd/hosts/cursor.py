@@ -69,6 +69,15 @@ def _plan_bundle(planner: Planner, root: str) -> None:
 
 
 def _own(data: bytes) -> ParseResult:
+    return _read(data, is_borrowed=False)
+
+
+def _borrowed(data: bytes) -> ParseResult:
+    """The folder's owner accepts the file, and reports its faults."""
+    return _read(data, is_borrowed=True)
+
+
+def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
     """Every file is listed, with what its author meant."""
     report = Report("cursor", data)
     file = read_markdown(report, _DIALECT)
@@ -82,14 +91,12 @@ def _own(data: bytes) -> ParseResult:
         extra=fields.extra("readonly"),
     )
     report.refused = False
-    report.faults = [("warning" if level == "error" else level, fault, _UNCERTAIN) for level, fault, _ in report.faults]
-    _check_unknown_keys(fields)
+    if is_borrowed:
+        report.faults, report.fatal = [], False
+    else:
+        report.faults = [("warning" if was == "error" else was, fault, _UNCERTAIN) for was, fault, _ in report.faults]
+        _check_unknown_keys(fields)
     return replace(report.result(agent, file.body), is_bare=not fields.data)
-
-
-def _borrowed(data: bytes) -> ParseResult:
-    """The folder's owner accepts the file, and reports its faults."""
-    return replace(_own(data), diagnostics=(), fix_subject=None)
 
 
 def _check_unknown_keys(fields: Fields) -> None:

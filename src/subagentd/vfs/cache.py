@@ -45,6 +45,8 @@ class FileCache:
         return bool(self.tree.reals.on_network or self.tree.deferred)
 
     def load(self, node: Node, parser: Parser, most: int) -> Loaded:
+        if node.digest and (known := self.parses.find(parser, node.digest)):
+            return known
         with self._loading.setdefault(node, threading.Lock()):  # a second view waits for the first one's parse
             try:
                 return until_answered(self._load, node, parser, most)

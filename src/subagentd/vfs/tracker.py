@@ -71,6 +71,7 @@ class Tracker:
         with self._cache.lock:
             node = self._cache.tree.reach(path)
             if node is not (tracked := self._tracked.get(path)):
+                path = node.path if node.path == path else path  # one copy of the text for all trackers
                 self._tracked[path] = node
                 node.trackers.add((self._listener, path))
                 if tracked:

@@ -67,7 +67,8 @@ def cut_by_property(text: str, document: Document, vocabulary: Vocabulary) -> It
 def odd_names(text: str, document: Document, vocabulary: Vocabulary) -> Iterator[Fault]:
     """Names and settings that keep curly quotes or a list's hyphens. In a description those do no harm."""
     for key, value in document.data.items():
-        if key == "description" or key not in vocabulary.keys:
+        could_be_odd = value.startswith(_ODD_STARTS) if isinstance(value, str) else isinstance(value, list)
+        if not could_be_odd or key == "description" or key not in vocabulary.keys:
             continue
         items = [((key, at), item) for at, item in enumerate(value)] if isinstance(value, list) else [((key,), value)]
         for path, item in items:

@@ -1,5 +1,7 @@
 """Who answers in Copilot CLI: files compete first by id, which comes from the path, and then by name."""
 
+from functools import lru_cache
+
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, cite
@@ -12,6 +14,7 @@ _RESERVED = "general-purpose"
 _PREFERRED_SUFFIX = ".agent.md"
 
 
+@lru_cache(maxsize=16)  # ranking asks several times running
 def _id(source: Source, path: str) -> str:
     steps = Location(source, path, path).steps
     name = steps[-1]
