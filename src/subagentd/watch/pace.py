@@ -111,6 +111,8 @@ class Pace:
         while (now := time.monotonic()) < until:
             if now < self._paused_until:
                 time.sleep(min(self._paused_until, until) - now)
+            elif until - now < 0.001:  # `poll` counts in milliseconds
+                time.sleep(until - now)
             elif ready := dict(self._poller.poll((until - now) * 1000)):
                 if self._interrupts in ready:
                     os.read(self._interrupts, 4096)
