@@ -10,6 +10,7 @@ import threading
 import pytest
 
 from tests.support import as_nobody
+from tests.support.daemon import NO_WAKE_UPS
 from tests.support.scratch import CLAUDE, COMMAND, DEEPAGENTS, VTCODE, agent, eventually
 
 FILE = f"{VTCODE}/a.md"
@@ -123,9 +124,10 @@ def test_a_write_through_a_hard_link_is_found_by_a_sweep_and_counted(scratch, st
     assert daemon.stat("sweep_repairs") == 1
 
 
-def test_queue_overflow_needs_no_timer(scratch, start):
+@pytest.mark.parametrize("command", [[COMMAND], NO_WAKE_UPS], ids=["woken", "polling"])
+def test_queue_overflow_needs_no_timer(scratch, start, command):
     scratch.write(FILE, agent("a", "one"))
-    daemon = start()
+    daemon = start(command=command)
     follower = daemon.follow()
     daemon.process.send_signal(signal.SIGSTOP)
     for number in range(10_000):

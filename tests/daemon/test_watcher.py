@@ -11,7 +11,7 @@ from subagentd.server.refresh import HYBRID_FOLDERS
 from subagentd.watch import pace
 from subagentd.watch.inotify import Inotify
 from subagentd.watch.watcher import mode_for
-from tests.support.daemon import NO_WAKE_UPS, patched
+from tests.support.daemon import patched
 from tests.support.scratch import CLAUDE, USER, VTCODE, agent, eventually
 
 FILE = f"{VTCODE}/a.md"
@@ -93,19 +93,6 @@ def test_a_save_is_noticed_without_any_polling(scratch, start):
     for word in ("two", "three"):
         scratch.save(FILE, agent("a", word))
         follower.reaches(a=word)
-
-
-def test_an_overflow_is_noticed_while_polling_too(scratch, start):
-    scratch.write(FILE, agent("a", "one"))
-    daemon = start(command=NO_WAKE_UPS)
-    follower = daemon.follow()
-    daemon.process.send_signal(signal.SIGSTOP)
-    for number in range(5000):
-        scratch.write(f"{VTCODE}/{number}.tmp", "x").unlink()
-    scratch.write(FILE, agent("a", "two"))
-    daemon.process.send_signal(signal.SIGCONT)
-    follower.reaches(a="two")
-    assert daemon.watches() <= daemon.status()["watcher"]["folders"]
 
 
 COUNTS_CALLS = """
