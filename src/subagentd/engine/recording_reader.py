@@ -38,6 +38,7 @@ class RecordingReader:
         if not isinstance(loaded, CachedParse):
             return loaded
         self.once_parsed.add(path)
+        self.real(path)  # a link to another file with the same settings changes which file is secret
         value: T = loaded.value
         return value
 
