@@ -165,15 +165,16 @@ def _check_unknown_keys(fields: Fields, *, is_borrowed: bool) -> None:
     for key in fields.unknown_keys():
         if key in fields.explained or key in _FOR_OTHER_COPILOTS:
             continue
-        owner = foreign_key(key, "copilot")
+        owner, kept = foreign_key(key, "copilot"), _LOST_LIMITS.get(letters(key[:99]))
+        if is_borrowed and owner and not kept:
+            continue
         cause = f"{excerpt(key)} is {owner}'s key" if owner else f"{excerpt(key)} is not a known key"
-        kept = _LOST_LIMITS.get(letters(key[:99]))
         if kept == "every tool" and "tools" not in fields.data:
             fields.report.warn(fields.rename("unrestricted-tools", key, "tools", cause), f"gives the agent {kept}")
         elif kept and kept != "every tool" and _grants_any(fields, fields.data[key]):
             remedy = "List only the tools that it may use in `tools`"
             fields.warn_key((key,), "unrestricted-tools", cause, f"gives the agent {kept}", remedy)
-        elif not (kept or (is_borrowed and owner)) and (meant := KEYS.suggest(key)) and meant not in fields.data:
+        elif not kept and (meant := KEYS.suggest(key)) and meant not in fields.data:
             fields.report.warn(fields.rename("unknown-field", key, meant, cause), "ignores it")
 
 
