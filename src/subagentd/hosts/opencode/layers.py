@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.credentials import without_auth
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.opencode import permissions
 from subagentd.hosts.opencode.placeholders import has_placeholder
@@ -42,7 +43,7 @@ class Layer(Struct, frozen=True):
             tools=tools,
             disallowed_tools=denied or (),
             access=access if model is None or is_usable_model(model) else (),
-            extra={key: value for key, value in values.items() if key not in _NOT_EXTRA},
+            extra=without_auth({key: value for key, value in values.items() if key not in _NOT_EXTRA}),
         )
 
 
