@@ -156,12 +156,20 @@ class Summary(Agent, frozen=True, kw_only=True, gc=False):
     real_path: str | None
     hosts: dict[str, HostState]
     digest: str
+    other_access: dict[str, Sequence[Access] | None] = {}
+    """In the merged view, the access in each host in use that loads the file with other access than `access`."""
 
 
 class Definition(Summary, frozen=True, kw_only=True, gc=False):
     """One agent that a host accepts. `prompt` comes only from `get`, and from `list` with `prompts`."""
 
     prompt: str | None = None
+
+
+def access_by_host(definition: Definition) -> dict[str, Sequence[Access] | None]:
+    """For each host in which it is effective."""
+    loading = (host for host, state in definition.hosts.items() if state == "effective")
+    return {host: definition.other_access.get(host, definition.access) for host in loading}
 
 
 class Key(Struct, frozen=True):

@@ -231,3 +231,11 @@ def test_a_fix_for_one_host_does_not_break_a_plugin_that_another_shares(scratch,
     assert {(one["host"], one["fix"]) for one in found} == {("gemini", None)}
     scratch.run("check", ".", "--fix")
     assert file.read_text() == text
+
+
+def test_a_plugins_agent_that_its_host_does_not_read_is_reported(scratch, files):
+    manifest = {"name": "p", "agents": ["./agents/listed.md"]}
+    paths = ["agents/listed.md", "agents/left.md", ".claude-plugin/agents/beside.md"]
+    files({".claude-plugin/plugin.json": manifest, "agents/README.md": "# Notes", **dict.fromkeys(paths, agent())})
+    found = {(scratch.relative(one["path"]), one["code"]) for one in scratch.json("check", ".")["diagnostics"]}
+    assert found == {(f"ws/{path}", "misplaced") for path in paths[1:]}

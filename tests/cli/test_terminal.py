@@ -183,7 +183,7 @@ def test_can_filters_by_access_and_counts_the_unknown(scratch):
     done = scratch.run("list", "--can", "run", "--json")
     assert [one["name"] for one in json.loads(done.stdout)["effective"]] == ["runner"]
     printed = scratch.run("list", "--can", "read", "--can", "write").stdout
-    assert [line.split()[:3] for line in printed.splitlines() if " project " in line] == [["writer", "project", "rw-"]]
+    assert [line.split()[:3] for line in printed.splitlines() if " project " in line] == [["writer", "project", "rw-?"]]
     assert all("1 agent whose access is unknown" in said for said in (done.stderr, printed))
 
 
@@ -233,3 +233,14 @@ def test_a_file_that_two_folders_link_to_does_not_shadow_itself(scratch):
     scratch.write("ws/.claude/agents/a.md", agent())
     scratch.link("ws/.github/agents", "../.claude/agents")
     assert "shadowed" not in scratch.run("list").stdout
+
+
+def test_access_goes_by_every_host_that_loads_the_file(scratch):
+    scratch.write("ws/.claude/agents/a.md", agent(extra="tools: Read, Grep"))
+    (scratch / "ws/.cursor").mkdir()
+    assert "cannot judge 1 agent" in scratch.run("list", "--can", "write").stdout
+    (scratch / "ws/.vtcode").mkdir()
+    assert [one["name"] for one in scratch.json("list", "--can", "run")["effective"]] == ["a"]
+    assert "r-x?" in scratch.run("list").stdout
+    shown = scratch.run("show", "a").stdout
+    assert ("Claude Code: read-only" in shown, "VT Code: can run commands" in shown) == (True, True)

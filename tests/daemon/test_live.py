@@ -89,7 +89,7 @@ def test_sync_waits_for_settings_and_for_the_files_that_they_take_away(scratch, 
     daemon = start()
     manifest.write_text("{")
     listing = daemon.call("list", sync=True)
-    assert (listing["effective"], [one["code"] for one in listing["diagnostics"]]) == ([], ["syntax"])
+    assert (listing["effective"], [one["code"] for one in listing["diagnostics"]]) == ([], ["syntax", "host-fails"])
 
 
 def test_settings_trust_and_git_are_watched(scratch, start):

@@ -53,3 +53,13 @@ def test_directories_rank_last_in_their_scope(scan, scratch):
 def test_a_workspace_at_home_lists_each_file_once(scan, scratch):
     view = scan("all", {f"{USER}/a.md": agent(), "home/.vtcode/agents/b.md": agent("b")}, workspace=scratch.home)
     assert (list(view.agents), view.losers, view.codes()) == (["a", "b"], [], [])
+
+
+def test_a_refused_file_is_not_also_said_to_be_listed(scan):
+    view = scan("opencode", {"ws/.opencode/agents/a.md": agent(extra="model: sonnet\ncolor: red")})
+    assert view.codes() == ["host-fails", "invalid-field"]
+
+
+def test_an_unclosed_list_of_tools_is_named_as_the_cause(scan):
+    view = scan("claude", {f"{CLAUDE}/a.md": agent(extra="tools: [Read")})
+    assert "is never closed" in view.only("cannot-start").message

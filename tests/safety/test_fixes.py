@@ -82,6 +82,9 @@ def test_a_read_only_file_is_skipped(scratch):
         (f"{CLAUDE}/a.md", agent(extra="permission_mode: bypassPermissions")),
         (f"{CLAUDE}/a.md", agent(extra="permissionMode: bypasspermissions")),
         (f"{CLAUDE}/a.md", agent(extra="Memory: user")),
+        (f"{CLAUDE}/a.md", "\n" + agent(extra="permissionMode: bypassPermissions")),
+        (f"{CLAUDE}/a.md", agent(extra="mcpServers: [db]").replace("description", "descripton")),
+        (f"{CLAUDE}/a.markdown", agent(extra="memory: user")),
         (f"{VTCODE}/a.md", agent(extra="mcpServers:[db]")),
         (f"{VTCODE}/a.md", agent(extra="hoks: {}")),
         (f"{VTCODE}/a.md", agent(extra="model: x\n  memory: user")),
@@ -97,6 +100,19 @@ def test_no_fix_activates_a_power_or_takes_another_tools_key(scratch, path, text
     validated = Local().validate(file, text, workspace=".").diagnostics
     assert (listed, {one.fix for one in listed}) == (validated, {None})
     run(scratch, "check", "--fix")
+    assert file.read_text() == text
+
+
+def test_a_file_whose_keys_only_restrict_it_is_fixed(scratch):
+    file = scratch.write(f"{CLAUDE}/a.md", "\n" + (text := agent(extra="permissionMode: plan")))
+    run(scratch, "check", "--fix")
+    assert file.read_text() == text
+
+
+@pytest.mark.parametrize("key", ["allowed-tools", "allowedTools", "alowed-tools"])
+def test_an_allow_list_never_becomes_a_deny_list(scratch, key):
+    file = scratch.write(f"{CLAUDE}/a.md", text := agent(extra=f"tools: Read, Bash\n{key}: Bash"))
+    assert "disallowed" not in run(scratch, "check", "--fix")
     assert file.read_text() == text
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import msgspec
 
-from subagentd.catalog import CATALOG
+from subagentd.catalog import CATALOG, TITLES
 from subagentd.cli import host_words, layout, masking, output
 from subagentd.cli.output import count, say, text, word
 from subagentd.model import Agent, Definition, describe_access
@@ -30,6 +30,16 @@ def _state(host: str, state: str) -> str:
     return f"{host_words.qualified_title(host)}: {word(state, 'merged into another definition' if merged else None)}"
 
 
+def _access(definition: Definition) -> str:
+    if not definition.other_access:
+        return describe_access(definition.access)
+    loading = (host for host, state in definition.hosts.items() if state in ("effective", "shadowed"))
+    return "\n".join(
+        f"{TITLES.get(host, host)}: {describe_access(definition.other_access.get(host, definition.access))}"
+        for host in loading
+    )
+
+
 def show_definition(definition: Definition) -> None:
     pairs = {"name": text(definition.name, bold=True), "description": _lines(definition.description.strip())}
     pairs["scope"] = text(definition.scope + (f" ({definition.plugin})" if definition.plugin else ""))
@@ -37,7 +47,7 @@ def show_definition(definition: Definition) -> None:
         linked = definition.real_path not in (None, definition.path)
         pairs["path"] = output.path(definition.path) + (f" -> {output.path(definition.real_path)}" if linked else "")
     pairs["hosts"] = "\n".join(_state(host, state) for host, state in definition.hosts.items()) or "none in use"
-    pairs["access"] = describe_access(definition.access)
+    pairs["access"] = _access(definition)
     pairs["tools"] = "all" if definition.tools is None else text(", ".join(definition.tools)) or "none"
     for name in Agent.__struct_fields__:
         value = msgspec.to_builtins(getattr(definition, name))

@@ -8,7 +8,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from subagentd.model import Definition, Diagnostic
+from subagentd.model import Definition, Diagnostic, access_by_host
 from subagentd.protocol.messages import Listing, Sources
 
 _BEST_FIRST = ("effective", "shadowed", "inactive", "rejected")
@@ -27,9 +27,14 @@ class Entry:
     """Each host's best state among all of those."""
 
     @property
+    def accesses(self) -> list[Sequence[str] | None]:
+        """Of each loaded copy, in each host that loads it."""
+        return [access for one in self.loaded for access in access_by_host(one).values()]
+
+    @property
     def access(self) -> set[str] | None:
-        """What any loaded copy can do. None when that is known of none."""
-        known = [set[str](one.access) for one in self.loaded if one.access is not None]
+        """What it can do in any host. None when that is known of none."""
+        known = [set[str](access) for access in self.accesses if access is not None]
         return set.union(*known) if known else None
 
     def add_state(self, host: str, state: str) -> None:

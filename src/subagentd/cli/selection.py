@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.cli.output import count
+from subagentd.model import Definition, access_by_host
 from subagentd.protocol.messages import Listing
 
 
@@ -25,10 +26,13 @@ class Selection(Struct, frozen=True):
     def has_access(self, access: Collection[str] | None) -> bool:
         return all(kind in (access or ()) for kind in self.can)
 
+    def _can_in_some_host(self, definition: Definition) -> bool:
+        return any(map(self.has_access, (definition.access, *definition.other_access.values())))
+
     def apply(self, listing: Listing) -> Listing:
         """A diagnostic stays unless it concerns only an agent of another name."""
         effective, shadowed = (
-            [one for one in definitions if self.has_name(one.name) and self.has_access(one.access)]
+            [one for one in definitions if self.has_name(one.name) and self._can_in_some_host(one)]
             for definitions in (listing.effective, listing.shadowed)
         )
         diagnostics = [
@@ -40,5 +44,6 @@ class Selection(Struct, frozen=True):
         """Empty unless `--can` leaves out agents that might match."""
         definitions = (*listing.effective, *listing.shadowed) if self.can else ()
         loaded = (one for one in definitions if "effective" in one.hosts.values())
-        names = {one.name for one in loaded if one.access is None and self.has_name(one.name)}
+        names = {one.name for one in loaded if None in access_by_host(one).values() and self.has_name(one.name)}
+        names -= {one.name for one in definitions if self._can_in_some_host(one)}
         return f"--can cannot judge {count(len(names), 'agent')} whose access is unknown." if names else ""

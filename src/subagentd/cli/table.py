@@ -151,7 +151,7 @@ def _access(entry: Entry) -> str:
     if (access := entry.access) is None:
         return "?" if entry.loaded else ""
     letters = "".join(letter if kind in access else "-" for kind, letter in _ACCESS_LETTERS.items())
-    return letters + "?" * any(one.access is None for one in entry.loaded)
+    return letters + "?" * (None in entry.accesses)
 
 
 def _description(entry: Entry, room: int) -> str:

@@ -5,9 +5,11 @@ from typing import cast
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from subagentd.engine.merging import Row
+from subagentd.engine.merging import AccessByHost, Row
 from subagentd.hostkit.result import Prompt
 from subagentd.model import Definition, Summary, encodable
+
+_NO_OTHERS: AccessByHost = {}
 
 
 class RankedDefinition(Struct, frozen=True, gc=False):
@@ -41,6 +43,7 @@ def ranked_definitions(rows: list[Row], *, merged: bool) -> tuple[RankedDefiniti
             real_path=found.real_path and encodable(found.real_path),
             hosts=row.hosts,
             digest=found.digest,
+            other_access=row.other_access or _NO_OTHERS,
         )
         entries.append(RankedDefinition(cast("Definition", summary), found.parsed.prompt, found.parsed.named_by_folder))
     return tuple(entries)

@@ -1,6 +1,6 @@
 """From each host's verdicts on one file to what a view shows of it: one host's answer, or the merged `all`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
@@ -12,8 +12,9 @@ from subagentd.hostkit.host import Host
 from subagentd.hostkit.planner import Plan
 from subagentd.hostkit.sources import Found, Source
 from subagentd.hosts import HOSTS
-from subagentd.model import SCOPES, Diagnostic, HostState
+from subagentd.model import SCOPES, Access, Diagnostic, HostState
 
+AccessByHost = dict[str, Sequence[Access] | None]
 Verdicts = Mapping[str, list[Verdict]]
 
 
@@ -26,6 +27,7 @@ class Row(Struct, frozen=True, eq=False, gc=False):
     hosts: dict[str, HostState]
     winner: Found | None = None
     """What shadows it, in the host that reads it."""
+    other_access: AccessByHost | None = None
 
     @property
     def name(self) -> str:
@@ -68,10 +70,26 @@ def merged_rows(verdicts: Verdicts, in_use: Collection[str]) -> list[Row]:
             one.found if _is_owner(one) or owner is None else owner,
             _shared_states(*(states | {reader: one.state} if reader in states else states).items()),
             one.winner,
+            _other_access(one, accepted, in_use) if accepted[1:] else None,
         )
         for one in accepted
         if one.found.source.host == reader
     ]
+
+
+def _other_access(shown: Verdict, accepted: list[Verdict], in_use: Collection[str]) -> AccessByHost:
+    def access(verdict: Verdict) -> tuple[Access, ...] | None:
+        agent = verdict.found.parsed.agent
+        return None if agent is None or agent.access is None else tuple(agent.access)
+
+    host = shown.found.source.host
+    others = (one for one in accepted if one.active and host != one.found.source.host in in_use)
+    return _shared_access(*((one.found.source.host, access(one)) for one in others if access(one) != access(shown)))
+
+
+@lru_cache(maxsize=256)
+def _shared_access(*access: tuple[str, tuple[Access, ...] | None]) -> AccessByHost:
+    return dict(access)
 
 
 @lru_cache(maxsize=256)

@@ -17,6 +17,14 @@ _TRAILING_COMMAS = re.compile(rf"{STRING}|[\[{{]\s*+,|(?P<blank>,)(?=\s*+[\]}}])
 _HIGH, _LOW = r"\\u[dD][89abAB][0-9a-fA-F]{2}", r"\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 _LONE_SURROGATES = re.compile(rf"\\\\|{_HIGH}{_LOW}|(?P<lone>{_HIGH}|{_LOW})")
 _STEP = re.compile(r"\[(\d+)\]|([^.\[]+)")
+_KINDS = {
+    "array": "a list",
+    "object": "an object",
+    "str": "text",
+    "bool": "a boolean",
+    "int": "a whole number",
+    "float": "a number",
+}
 _BYTE = re.compile(r"\(byte (\d+)\)")
 _PLACE = re.compile(r" - at `\$\.?(.*)`")
 _TYPE_NAMES_ONLY = re.compile(r"Expected `[^`]*`, got `\w+`|Object missing required field `\w+`")
@@ -57,8 +65,19 @@ def load(text: str, shape: type[T]) -> T | Fault:
 
 def _shape_fault(text: str, complaint: str) -> Fault:
     place, detail = _PLACE.search(complaint), _TYPE_NAMES_ONLY.match(complaint)  # other details quote the value
-    cause = f"{f'`{place[1]}`' if place else 'The file'} has the wrong shape" + (f" ({detail[0]})" if detail else "")
+    cause = f"{f'`{place[1]}`' if place else 'The file'} has the wrong shape" + (
+        f" ({_in_plain_words(detail[0])})" if detail else ""
+    )
     return Fault("invalid-field", cause, "Correct it", _span_of(text, place[1] if place else ""))
+
+
+def _in_plain_words(detail: str) -> str:
+    def kinds(match: re.Match[str]) -> str:
+        return " or ".join(_KINDS.get(kind, kind) for kind in match[1].split(" | ") if kind != "null") or "null"
+
+    if detail.startswith("Expected"):
+        return re.sub(r"`([^`]*)`", kinds, detail).replace("Expected", "expected")
+    return detail.replace("Object missing required field", "it lacks")
 
 
 def _span_of(text: str, place: str) -> Span:

@@ -124,7 +124,13 @@ class Fields:
         if type(value) is int and least <= value < 2**63:
             return value
         if value is not None:
-            self.bad_value(key, f"`{key}` is not a whole number from {least}", "Make it one", None, "warning")
+            self.bad_value(
+                key,
+                f"`{key}` is not a whole number of {least} or more",
+                "Write one, or remove the key",
+                None,
+                "warning",
+            )
         return None
 
     def choice(self, name: str, *, any_case: bool = False, severity: Severity = "warning") -> str | None:

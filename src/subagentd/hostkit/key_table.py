@@ -31,4 +31,7 @@ class KeyTable:
     def suggest(self, word: str) -> str | None:
         """The key that was plainly meant by an unknown one."""
         meant = self._mistakes.get(letters(word[:99]))
-        return meant if meant in self.key_of else near_miss(word, self.known)
+        meant = meant if meant in self.key_of else near_miss(word, self.known)
+        if meant and meant.startswith("dis") and not letters(word[:99]).startswith("d"):  # close, but its opposite
+            return "tools" if "tools" in meant.lower() and "tools" in self.key_of else None
+        return meant

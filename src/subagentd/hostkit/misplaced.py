@@ -65,6 +65,8 @@ def classify(source: Source, path: str, siblings: Collection[str]) -> Misplaceme
         return False
     if layout.shape == "folder-each":
         return _in_folder_each(source, layout, folders, path, siblings)
+    if reason := source.not_searched:
+        return name.endswith(layout.suffix) and Misplacement(reason.cause, reason.remedy)
     if not name.endswith(layout.suffix) or name == layout.suffix:
         return _wrong_suffix(layout, path)
     if folders and layout.shape == "flat":

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -18,7 +18,7 @@ from subagentd.hostkit.gates import Gate
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
-from subagentd.hostkit.sources import Found, Source
+from subagentd.hostkit.sources import Found, Reason, Source
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
 from subagentd.model import Agent, Diagnostic, encodable
 from subagentd.vfs.parse_cache import fingerprint
@@ -154,6 +154,11 @@ class Planner:
             )
             parsed = ParseResult(diagnostics=diagnostics)
             self.plan.given.append(Found(source=source, path=path, parsed=parsed, is_agent_file=False))
+
+    def unread_folder(self, path: str, reason: Reason, read: Iterable[str] = ()) -> None:
+        """A folder of a bundle's source where people put agents, of which the host reads only the files `read`."""
+        if self.spec.repository:
+            self.folder(path, "plugin", not_searched=reason, excluded=frozenset(map(self.reader.real, read)))
 
     def listed_files(self, manifest: str, root: str, entries: list[str]) -> list[str]:
         """The paths that a plugin's manifest lists. One that does not exist is reported there."""

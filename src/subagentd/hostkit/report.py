@@ -94,6 +94,8 @@ class Report:
     def result(self, agent: Agent | None = None, prompt: str = "", details: Any = None) -> ParseResult:
         """`agent` counts only if nothing has refused the file."""
         name = (agent and agent.name) or None
+        if self.refused:  # it is not even listed
+            self.faults = [entry for entry in self.faults if entry[1].code != "cannot-start"]
         diagnostics = self.diagnostics() if self.faults or self.fatal else ()
         subject = FixSubject(self._data) if any(one.fix for one in diagnostics) else None
         if self.refused or agent is None:

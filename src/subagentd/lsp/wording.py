@@ -44,6 +44,8 @@ def hover(definition: Definition | None, diagnostics: Iterable[Diagnostic], winn
         lines.append(f"- {title}: {bold}{verdict}{bold}{plain(detail)}")
     if definition and (reader := _reader(definition)):
         lines += ["", f"Access in {TITLES.get(reader, reader)}: {describe_access(definition.access)}."]
+        for host, access in definition.other_access.items():
+            lines += ["", f"Access in {TITLES.get(host, host)}: {describe_access(access)}."]
     return "\n".join(lines)
 
 

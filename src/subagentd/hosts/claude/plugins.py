@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.sources import Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.claude import rules
 from subagentd.hosts.claude.manifests import (
@@ -20,6 +21,9 @@ from subagentd.hosts.claude.manifests import (
 )
 from subagentd.hosts.claude.settings import Mention
 from subagentd.model import Directory, encodable
+
+_NOT_LISTED = Reason("The manifest's `agents` replaces this folder, and does not list this file", "Add it to that list")
+_BESIDE_MANIFEST = Reason("This folder is beside the manifest, and not at the plugin's root", "Move the folder up")
 
 
 class Listing(Struct, frozen=True):
@@ -76,6 +80,9 @@ def add_agents(planner: Planner, plugin: Plugin) -> None:
         # The folder's scan has these already, unless they are links, which it skips.
         real = planner.reader.real
         files = [path for path in files if real(path) != real(folder) + path.removeprefix(folder)]
+    else:
+        planner.unread_folder(folder, _NOT_LISTED, files)
+    planner.unread_folder(os.path.join(root, os.path.dirname(PLUGIN_MANIFEST), "agents"), _BESIDE_MANIFEST, files)
     for path in dict.fromkeys(files):
         _add_source(planner, manifest.name, path, is_folder=False)
 
@@ -137,6 +144,12 @@ def _drop_repeats(planner: Planner) -> None:
     """A marketplace reaches plugins that are also bundles by themselves, and its entries may share a folder."""
     plan = planner.plan
     sources = {(source.path, source.parser): source for source in reversed(plan.sources)}
-    plan.sources = list(reversed(sources.values()))
+    read = {source.path for source in plan.sources if not source.not_searched}
+    files = frozenset(planner.reader.real(one.path) for one in plan.sources if one.path and one.layout is None)
+    plan.sources = [
+        replace(source, excluded=files) if source.not_searched else source
+        for source in reversed(sources.values())
+        if not (source.not_searched and source.path in read)
+    ]
     faults = {(found.path, repr(found.parsed.diagnostics), found.name): found for found in plan.given}
     plan.given = list(faults.values())

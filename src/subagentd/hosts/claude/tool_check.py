@@ -81,6 +81,8 @@ class ToolCheck:
         meant = [f"`{tool}` for {excerpt(written)}" for written, tool in suggestions if tool in names.SUGGESTED_TOOLS]
         if _OTHER_SEPARATOR.search(first.tool):
             cause, remedy = f"Only commas and spaces separate the names in `{GRANT}`", WRITE_A_LIST
+        elif first.tool.startswith("["):
+            cause, remedy = f"The `[` in `{GRANT}` is never closed, and is read as part of a name", "Close it with `]`"
         elif meant:
             remedy = f"Use its own names, such as {', '.join(meant[:5])}"
         else:
