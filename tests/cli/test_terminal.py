@@ -184,7 +184,8 @@ def test_can_filters_by_access_and_counts_the_unknown(scratch):
     assert [one["name"] for one in json.loads(done.stdout)["effective"]] == ["runner"]
     printed = scratch.run("list", "--can", "read", "--can", "write").stdout
     assert [line.split()[:3] for line in printed.splitlines() if " project " in line] == [["writer", "project", "rw-?"]]
-    assert all("1 agent whose access is unknown" in said for said in (done.stderr, printed))
+    # Cursor loads all four, and of the three that are left out it is not known what it gives them.
+    assert all("3 agents whose access is unknown" in said for said in (done.stderr, printed))
 
 
 @pytest.mark.parametrize("command", ["show", "explain"])
