@@ -42,17 +42,19 @@ class Inotify:
         data = b""
         with suppress(BlockingIOError):
             data = os.read(self.descriptor, 1 << 18)
-        paths: set[str] = set()
+        entries: set[tuple[int, bytes]] = set()  # most come several times, and are decoded once
         offset = count = masks = 0
         while offset < len(data):
             number, mask, _, length = _HEADER.unpack_from(data, offset)
             offset += _HEADER.size + length
-            if folder := self._folders.get(number):
-                name = os.fsdecode(data[offset - length : offset].rstrip(b"\0"))
-                paths.add(join(folder, name) if name else folder)
+            if number in self._folders:
+                entries.add((number, data[offset - length : offset]))
                 count += 1
             masks |= mask
-        return None if masks & _OVERFLOW or count >= _LONG_BACKLOG else paths
+        if masks & _OVERFLOW or count >= _LONG_BACKLOG:
+            return None
+        places = ((self._folders[number], os.fsdecode(name.rstrip(b"\0"))) for number, name in entries)
+        return {join(folder, name) if name else folder for folder, name in places}
 
     def close(self) -> None:
         os.close(self.descriptor)

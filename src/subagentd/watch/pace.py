@@ -14,10 +14,10 @@ IDLE_STEP = 0.1
 BUSY_SECONDS = 30
 """Without inotify, polling is fast for this long after any activity."""
 
-_FIRST_FOLLOW_UP, _LAST_FOLLOW_UP = 0.00025, 4.0
+_FIRST_FOLLOW_UP, _LAST_FOLLOW_UP = 0.0001, 4.0
 """watchfiles' thread may be behind a wake-up, so it is asked again at growing intervals."""
-_PAUSE_AFTER_CHANGE, _PAUSE_AFTER_NOISE = 0.002, 0.005
-_BURST_SECONDS = 0.05
+_PAUSE_AFTER_CHANGE, _PAUSE_AFTER_NOISE = 0.002, 0.01
+_BURST_SECONDS = 0.1
 """So much pausing is waived after a quiet moment, since one save is often several events."""
 _MOST_NOISE = 500
 """Unrelated paths that may pile up in watchfiles, which a save would have to wait behind."""
