@@ -41,24 +41,31 @@ def bench(scratch):
     return Bench(scratch)
 
 
-def calls_for_one_edit(files):
+def calls_for_one_edit(files, folders):
     with Scratch() as scratch:
         for number in range(files):
-            scratch.write(f"{CLAUDE}/{number}.md", agent(f"a{number}", extra="modle: x"))
+            for folder in folders:
+                scratch.write(f"{folder}/{number}.md", agent(f"a{number}", extra="modle: x"))
         bench = Bench(scratch)
         bench.open()
-        scratch.write(f"{CLAUDE}/1.md", agent("a1", "edited"))
+        scratch.write(f"{folders[0]}/1.md", agent("a1", "edited"))
         calls = []
         sys.setprofile(lambda _frame, kind, _argument: calls.append(kind))
         try:
-            assert bench.step(f"{CLAUDE}/1.md") == ["updated", "diagnostics"]
+            assert set(bench.step(f"{folders[0]}/1.md")) == {"updated", "diagnostics"}
         finally:
             sys.setprofile(None)
         return len(calls)
 
 
-def test_one_edit_takes_the_same_work_among_100_files_or_2000():
-    assert calls_for_one_edit(2000) < 1.1 * calls_for_one_edit(100)
+@pytest.mark.parametrize(
+    "folders",
+    [[CLAUDE], ["ws/.github/agents", CLAUDE], ["ws/.opencode/agents", "home/.config/opencode/agents"]],
+    ids=["names", "ids", "merging"],
+)
+def test_one_edit_takes_the_same_work_among_100_files_or_2000(folders):
+    calls_for_one_edit(2, folders)  # so that neither count includes filling a cache
+    assert calls_for_one_edit(2000, folders) < 1.1 * calls_for_one_edit(100, folders)
 
 
 def test_unchanged_bytes_are_never_parsed_again(bench, scratch):
@@ -93,7 +100,7 @@ def test_a_snapshot_never_changes(bench, scratch):
 
 
 @pytest.mark.parametrize("halfway", [None, "", "---\nname: a\ndesc"])
-def test_a_file_in_mid_save_is_held_and_a_finished_save_is_published_at_once(bench, scratch, halfway):
+def test_a_file_in_mid_save_is_debounced_and_a_finished_save_is_published_at_once(bench, scratch, halfway):
     file = scratch.write(f"{VTCODE}/a.md", agent("a", "one"))
     scratch.write(f"{USER}/a.md", agent("a", "user"))
     bench.open()
@@ -103,7 +110,7 @@ def test_a_file_in_mid_save_is_held_and_a_finished_save_is_published_at_once(ben
     assert bench.step(file, after=0.01) == ["updated"]
 
 
-def test_a_hold_ends_with_a_second_look_and_is_never_extended(bench, scratch):
+def test_a_debounce_ends_with_a_second_look_and_is_never_extended(bench, scratch):
     file = scratch.write(f"{VTCODE}/a.md", agent("a", "one"))
     bench.open()
     file.write_text("")
