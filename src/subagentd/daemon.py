@@ -1,5 +1,6 @@
 """Builds the daemon's parts, and owns the task tree and the signals."""
 
+import ctypes
 import gc
 import os
 import resource
@@ -32,6 +33,7 @@ from subagentd.version import __version__
 from subagentd.vfs.mounts import MOUNTS
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_M_ARENA_MAX = -8
 _HOUSEKEEPING_SECONDS = 5
 _FLUSH_SECONDS = 0.2
 
@@ -168,6 +170,10 @@ class _Daemon:
 def _tune_process() -> None:
     sys.setswitchinterval(0.001)  # the time slice of a thread that scans or parses while a save waits
     gc.freeze()
+    gc.set_threshold(20_000)  # a scan makes many objects and almost no cycles
+    # glibc gives each thread an arena, and they fragment as views move between threads. Only one runs Python at a time.
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 2 * limits.CONNECTIONS
     if 0 <= soft < wanted:
