@@ -121,6 +121,24 @@ def test_explain_says_from_where_a_nested_file_loads(scratch):
     assert (done.returncode, "starts in apps/web." in done.stdout, "(claude): loads" in done.stdout) == (1, True, True)
 
 
+def test_explain_sends_a_plugins_source_file_to_check(scratch):
+    scratch.write("ws/kit/.claude-plugin/plugin.json", '{"name": "kit"}')
+    scratch.write("ws/kit/agents/a.md", agent())
+    scratch.write("ws/notes/a.md", agent())
+    said = scratch.run("explain", "kit/agents/a.md").stdout
+    assert "of kit/.claude-plugin/plugin.json" in said
+    assert "`subagentd check kit/agents/a.md`" in said
+    assert scratch.json("check", "kit/agents/a.md")["files"] == 1
+    assert "subagentd check" not in scratch.run("explain", "notes/a.md").stdout
+
+
+def test_an_error_wraps_at_words(scratch):
+    scratch.write("ws/.subagentd.toml", 'ignore = ["no-such-code"]')
+    done = scratch.run("check", ".", env={"COLUMNS": "60"})
+    assert (done.returncode, len(done.stderr.splitlines()) > 1) == (2, True)
+    assert all(len(line) <= 60 or " " not in line.strip() for line in done.stderr.splitlines())
+
+
 def test_hosts_lists_the_catalogue_and_which_are_in_use(scratch):
     scratch.write(f"{CLAUDE}/a.md", agent())
     rows = scratch.run("hosts").stdout.splitlines()[1:]

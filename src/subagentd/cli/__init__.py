@@ -30,10 +30,11 @@ class _Group(click.Group):
         try:
             return super().invoke(ctx)
         except errors.SubagentdError as error:
+            from subagentd.cli import layout
+
             near = error.suggestions if isinstance(error, errors.NotFoundError) else []
-            click.echo(
-                printable(f"Error: {error}" + (f". Did you mean {' or '.join(near)}?" if near else "")), err=True
-            )
+            hint = f". Did you mean {' or '.join(near)}?" if near else ""
+            layout.paragraph(printable(f"Error: {error}{hint}"), rest="  ", err=True)
             ctx.exit(next((status for kinds, status in _EXIT_STATUSES if isinstance(error, kinds)), 1))
 
 

@@ -38,15 +38,26 @@ class Inquiry:
 
     def from_own_package(self) -> tuple[str, Explanation] | None:
         """For a file that no host reads from the workspace: the folder to start in, and what happens there."""
-        if not self.is_path or any(host.candidates or host.diagnostics for host in self.explanation.hosts.values()):
+        if not self._is_unread_file:
             return None
         path = Path(os.path.abspath(self.subject))
         package = next((one.parent for one in path.parents if one.name.startswith(".")), None)
-        if package is None or not os.path.exists(path):
+        if package is None:
             return None
         there = self._source.explain(path=path, **(self._view | View(workspace=package)))
-        is_read = any(host.candidates or host.diagnostics for host in there.hosts.values())
-        return (str(package), there) if is_read else None
+        return (str(package), there) if _has_a_verdict(there) else None
+
+    def own_manifest(self) -> str | None:
+        """For a file that no host reads: the manifest of the plugin or extension whose source it may be."""
+        if not self._is_unread_file:
+            return None
+        from subagentd.repository.layout import manifest_above  # slow, since it imports every host
+
+        return manifest_above(os.path.abspath(self.subject))
+
+    @property
+    def _is_unread_file(self) -> bool:
+        return self.is_path and os.path.exists(self.subject) and not _has_a_verdict(self.explanation)
 
     @cached_property
     def _everything(self) -> Sequence[Definition]:
@@ -55,6 +66,10 @@ class Inquiry:
 
     def _is_a_name(self) -> bool:
         return any(one.name == self.subject for one in self._everything)
+
+
+def _has_a_verdict(explanation: Explanation) -> bool:
+    return any(host.candidates or host.diagnostics for host in explanation.hosts.values())
 
 
 def _unprefixed(name: str) -> str:

@@ -26,6 +26,12 @@ def show(inquiry: Inquiry, *, verbose: bool) -> None:
         layout.paragraph(f"{text(inquiry.subject)} is read only when the tool starts in {output.path(package)}. There:")
     _show_verdicts(inquiry, hosts)
     say()
+    if not nested and (manifest := inquiry.own_manifest()):
+        layout.paragraph(
+            f"It is in the plugin or extension of {output.path(manifest)}, which a tool reads only once it is "
+            f"installed and enabled. `subagentd check {text(inquiry.subject)}` checks it as if it were."
+        )
+        say()
     _show_losers(hosts)
     diagnostics = [one for host in hosts.values() for one in (*host.diagnostics, *host.obstacles)]
     collisions = [one for one in diagnostics if one.code == "name-collision" and hosts[one.host].candidates[1:]]

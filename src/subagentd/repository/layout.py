@@ -34,6 +34,12 @@ def owner_of(path: str) -> str | None:
     return None
 
 
+def manifest_above(path: str) -> str | None:
+    """That of the nearest bundle which contains a path."""
+    manifests = (folder / sign for folder in Path(path).parents for sign, _, is_manifest in _SIGNS if is_manifest)
+    return next((str(manifest) for manifest in manifests if os.path.isfile(manifest)), None)
+
+
 class Layout:
     """What the walks so far have found below one root."""
 
