@@ -12,7 +12,6 @@ from subagentd.hostkit.diagnostics import published
 from subagentd.hostkit.result import FixSubject
 from subagentd.hostkit.sources import Found
 from subagentd.model import Diagnostic, encodable
-from subagentd.vfs.parse_cache import CachedParse
 
 
 class Disclosure:
@@ -91,9 +90,7 @@ class Disclosure:
             if one is found or self._in_use is None or one.source.host in self._in_use:
                 # The subject may be other text than was parsed: unsaved, or partly fixed.
                 is_current = one.is_agent_file and one.digest == found.digest and subject is found.parsed.fix_subject
-                readers.setdefault(
-                    one.source.parser, one.parse.value if is_current and isinstance(one.parse, CachedParse) else None
-                )
+                readers.setdefault(one.source.parser, one.parse.value if is_current and one.parse else None)
         if self._in_use is None and found.source.plugin is None:
             for parser in fix_vetting.possible_readers(found.source.origin).values():
                 readers.setdefault(parser, None)

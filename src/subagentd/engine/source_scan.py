@@ -209,7 +209,7 @@ class SourceScan:
         if isinstance(loaded, CachedParse):
             try:
                 items = examine(self.host, at, role, loaded)
-                return [replace(found, parse=(loaded, owners_parse)) for found in items] if owners_parse else items
+                return [replace(found, owners_parse=owners_parse) for found in items] if owners_parse else items
             except Exception as error:  # a defect in a host's code must cost one file
                 self._defects.record(error, stage="place", host=self.host.name, path=encodable(at.path))
                 loaded = PARSER_FAILED

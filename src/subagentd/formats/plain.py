@@ -9,6 +9,8 @@ from typing import Any
 def plain(value: Any) -> Any:
     """Spell as text what JSON cannot represent. The value must already be within the limits on size and depth."""
     match value:
+        case str():
+            return value
         case dict():
             return {key: plain(item) for key, item in value.items()}
         case list() | tuple():

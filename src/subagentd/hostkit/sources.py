@@ -9,7 +9,7 @@ from msgspec import Struct
 from subagentd import limits
 from subagentd.hostkit.result import AgentParser, ParseResult
 from subagentd.model import Related, encodable
-from subagentd.vfs.parse_cache import fingerprint
+from subagentd.vfs.parse_cache import CachedParse, Loaded, fingerprint
 
 
 class Layout(Struct, frozen=True):
@@ -102,8 +102,10 @@ class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
     """Set by `Host.combine`, where other definitions switch this one off."""
     explanation: str | None = None
     """Set by `Host.combine`, where rank alone does not say why it wins or loses. It has no full stop."""
-    parse: object = None
+    parse: CachedParse | None = None
     """Keeps the cached parse alive for as long as anything refers to this."""
+    owners_parse: Loaded = None
+    """The same, for the parse that `Source.only_if_owner` went by."""
 
     @property
     def name(self) -> str | None:
