@@ -183,8 +183,7 @@ def test_markdown_is_misplaced_even_without_frontmatter(scan):
 BAD_CONFIGS = [
     "token = SECRET",
     'sandbox_mode = "SECRET"',
-    'notify = "SECRET"',
-    'profile = "SECRET"',
+    'project_doc_fallback_filenames = "SECRET"',
     '[agents]\nreviewer = "SECRET"',
     '[agents.a]\nnickname_candidates = "SECRET"',
     '[projects."/a/very/long/path/that/would/fill/the/message"]\ntrust_level = "SECRET"',
@@ -205,6 +204,21 @@ def test_a_bad_config_stops_codex_and_its_values_are_not_quoted(scan, path, text
 @pytest.mark.parametrize("text", BAD_CONFIGS)
 def test_an_untrusted_projects_config_is_checked_and_stops_nothing(scan, text):
     assert scan("codex", {PROJECT_CONFIG: text}).codes() in (["syntax"], ["invalid-field"])
+
+
+@pytest.mark.parametrize("path", [CONFIG, SYSTEM, MANAGED])
+@pytest.mark.parametrize("text", ['profile = "SECRET"', 'notify = "SECRET"'])
+def test_keys_that_a_project_cannot_set_stop_codex_elsewhere(scan, path, text):
+    view = scan("codex", {path: text})
+    assert view.codes(path) == ["host-fails", "invalid-field"]
+    assert "SECRET" not in repr(view.listing)
+
+
+def test_keys_that_a_project_cannot_set_are_dropped_unchecked(scan):
+    text = 'profile = "SECRET"\nnotify = "SECRET"\n[agents.b]\ndescription = "d"'
+    view = scan("codex", TRUST | {PROJECT_CONFIG: text})
+    assert (list(view.agents), view.codes()) == (["b"], ["ignored-field"])
+    assert "SECRET" not in repr(view.listing)
 
 
 def test_a_config_that_is_a_folder_stops_codex(scan):

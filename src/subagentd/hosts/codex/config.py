@@ -11,12 +11,13 @@ from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.report import Report, read_toml
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.spelling import near_miss, one_of
-from subagentd.hosts.codex.keys import KEYS, ROLE_TABLE, SETTINGS
+from subagentd.hosts.codex.keys import KEYS, NOT_IN_PROJECTS, ROLE_TABLE, SETTINGS
 from subagentd.hosts.codex.roles import Declaration, has_transport, nicknames
 from subagentd.hosts.codex.shapes import RELEASE, check_shapes
 from subagentd.model import Diagnostic, Range
 
 _TABLE_KEYS = tuple(ROLE_TABLE.keys)
+_PROJECT_SETTINGS = {key: shape for key, shape in SETTINGS.items() if key not in NOT_IN_PROJECTS}
 
 
 class Table(Struct, frozen=True):
@@ -42,14 +43,23 @@ class CodexConfig(Struct, frozen=True):
 
 
 def read_config(data: bytes) -> Settings[CodexConfig]:
+    return _read(data, in_project=False)
+
+
+def read_project_config(data: bytes) -> Settings[CodexConfig]:
+    return _read(data, in_project=True)
+
+
+def _read(data: bytes, *, in_project: bool) -> Settings[CodexConfig]:
     report = Report("codex", data, SETTINGS_REFUSAL)
     if (document := read_toml(report)) is not None:
-        _check(Fields(report, document, KEYS))
+        _check(Fields(report, document, KEYS), in_project=in_project)
     if document is None or report.refused:
         # The limits on size are ours, so they say nothing of how Codex fares.
         is_invalid = any(fault.code != "too-large" for _, fault, _ in report.faults)
         return Settings(CodexConfig(is_invalid), report.diagnostics())
     fields = Fields(report, document, KEYS)
+    warnings = report.diagnostics()
     tables, diagnostics = _tables(fields)
     settings = document.data
     features, projects = settings.get("features", {}), settings.get("projects", {})
@@ -66,14 +76,16 @@ def read_config(data: bytes) -> Settings[CodexConfig]:
             for name, server in settings.get("mcp_servers", {}).items()
         },
     )
-    return Settings(config, diagnostics)
+    return Settings(config, warnings + diagnostics)
 
 
-def _check(fields: Fields) -> None:
-    check_shapes(fields, SETTINGS, cite)
-    if isinstance(fields.data.get("profile"), str):
+def _check(fields: Fields, *, in_project: bool) -> None:
+    check_shapes(fields, _PROJECT_SETTINGS if in_project else SETTINGS, cite)
+    remedy = "Remove it, and choose the profile with `--profile`"
+    if in_project and "profile" in fields.data:
+        fields.warn_key(("profile",), "ignored-field", "A project cannot set `profile`", "ignores it", remedy)
+    elif isinstance(fields.data.get("profile"), str):
         cause = f"{RELEASE} no longer allows a top-level `profile`"
-        remedy = "Remove it, and choose the profile with `--profile`"
         fields.report.refuse(Fault("invalid-field", cause, remedy, fields.span(("profile",), of_key=True)))
 
 

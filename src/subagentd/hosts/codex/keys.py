@@ -114,6 +114,22 @@ SETTINGS: dict[str, Shape] = {
     "web_search": choice("disabled", "cached", "indexed", "live"),
 }
 
+NOT_IN_PROJECTS = (
+    "apps_mcp_product_sku",
+    "chatgpt_base_url",
+    "experimental_realtime_webrtc_call_base_url",
+    "experimental_realtime_ws_base_url",
+    "model_provider",
+    "model_providers",
+    "notify",
+    "openai_base_url",
+    "otel",
+    "profile",
+    "profiles",
+    "responses_api_metadata",
+)
+"""Codex drops these from a project's config file before it checks the rest."""
+
 APPLIED = {
     "name": "what the role is called",
     "description": "when to hand work to this role",

@@ -16,7 +16,7 @@ from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.codex import roles
-from subagentd.hosts.codex.config import CodexConfig, Table, read_config
+from subagentd.hosts.codex.config import CodexConfig, Table, read_config, read_project_config
 from subagentd.hosts.codex.inheritance import Session
 from subagentd.model import Agent
 
@@ -53,9 +53,10 @@ def plan(planner: Planner) -> None:
 
 def _read_layer(planner: Planner, layers: list[_Layer], path: str, scope: str, untrusted: Reason | None = None) -> None:
     """Puts it first in `layers`, which are best first. A file that stops Codex counts as empty."""
-    config = planner.settings(path, scope, read_config)
+    parser = read_project_config if scope == "project" else read_config
+    config = planner.settings(path, scope, parser)
     if config is None:
-        loaded = planner.reader.load(path, read_config) if planner.wants(scope) else None
+        loaded = planner.reader.load(path, parser) if planner.wants(scope) else None
         config = CodexConfig(is_invalid=isinstance(loaded, Fault) and loaded.code == "unreadable")
     if not planner.spec.repository:  # there, the user's config file may complete a server
         defined = {name for layer in layers for name in layer.config.servers}
