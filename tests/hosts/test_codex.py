@@ -93,6 +93,22 @@ def test_a_bad_value_refuses_the_role_and_is_marked(extra, words, text):
     assert words in diagnostic.message
 
 
+def test_the_first_of_a_name_hides_the_rest_even_if_it_lacks_a_description(scan):
+    files = {CONFIG: '[agents.a]\nnickname_candidates = ["Ann"]', f"{USER}/a.toml": role()}
+    view = scan("codex", files)
+    assert (view.agents, view.codes(CONFIG), view.codes(f"{USER}/a.toml")) == (
+        {},
+        ["missing-field"],
+        ["name-collision"],
+    )
+    assert scan("codex", {"system/etc/codex/agents/a.toml": role()}).winners == {"a": CONFIG}
+
+
+def test_a_file_that_is_refused_by_itself_hides_no_other(scan):
+    view = scan("codex", {f"{USER}/1.toml": role(extra="model = 1"), f"{USER}/2.toml": role()})
+    assert view.winners == {"a": f"{USER}/2.toml"}
+
+
 def test_a_choice_in_the_wrong_case_is_fixed():
     data = role(extra='model_verbosity = "Low"').encode()
     fixed = HOSTS["codex"].parser(apply_fix(data, HOSTS["codex"].parser(data).diagnostics[0]))

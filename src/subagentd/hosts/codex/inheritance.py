@@ -5,6 +5,8 @@ from itertools import groupby
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd.formats.document import cite
+from subagentd.hostkit.collisions import colliding
 from subagentd.hostkit.sources import Found
 from subagentd.vfs.parse_cache import fingerprint
 
@@ -22,13 +24,28 @@ def inherit(candidates: list[Found], session: Session | None) -> list[Found]:
     below_and_trusted: Found | None = None
     for layer in reversed(layers):
         source = layer[0].source
-        layer[:] = [_completed(found, below if source.inactive else below_and_trusted) for found in layer]
+        layer[:] = _completed_layer(layer, below if source.inactive else below_and_trusted)
         best = next((found for found in layer if found.parsed.agent), None)
         if best and source.scope != "builtin":
             below = best
             below_and_trusted = below_and_trusted if source.inactive else best
     completed = [found for layer in layers for found in layer]
     return list(map(_without_shell, completed)) if session and not session.has_shell else completed
+
+
+def _completed_layer(layer: list[Found], below: Found | None) -> list[Found]:
+    """Codex keeps a layer's first role of a name before it asks for a description, so no later one can stand in."""
+    completed = [_completed(found, below) for found in layer]
+    first = next((at for at, found in enumerate(layer) if found.parsed.agent), None)
+    if first is None or completed[first].parsed.agent:
+        return completed
+    return [_skipped(found, completed[first]) if found.parsed.agent else found for found in completed]
+
+
+def _skipped(found: Found, first: Found) -> Found:
+    cause = f"An earlier role in this layer has the name {cite(found.name or '')}, and no description"
+    found = colliding(found, [first], cause, "loads neither", "Rename or remove one", "error")
+    return replace(found, parsed=replace(found.parsed, agent=None))
 
 
 def _completed(found: Found, below: Found | None) -> Found:
