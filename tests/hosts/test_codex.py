@@ -132,6 +132,11 @@ def test_an_unusual_value_that_codex_accepts_is_at_most_a_note(extra):
     assert {one.severity for one in parsed.diagnostics} <= {"info"}
 
 
+@pytest.mark.parametrize("key", ["experimental_thread_store", "mcp_enterprise_managed_auth"])
+def test_a_table_with_required_keys_cannot_be_empty(key):
+    assert (read(f"[{key}]").agent, bool(read(f'[{key}]\ntype = "local"').agent)) == (None, True)
+
+
 def test_completion_offers_only_values_that_load():
     keys = HOSTS["codex"].keys
     assert (len(keys.keys), tuple(keys.by_name["web_search"].values)) == (
@@ -147,6 +152,8 @@ def test_completion_offers_only_values_that_load():
 @pytest.mark.parametrize(
     ("extra", "code", "severity"),
     [
+        ("skills.include_instructions = true", "ignored-field", "info"),
+        ("skills.bundled.enabled = true", "ignored-field", "info"),
         ('sandbox_mode = "read-only"', "unrestricted-tools", "warning"),
         ('default_permissions = ":read-only"', "unrestricted-tools", "warning"),
         ('web_search = "disabled"', "unrestricted-tools", "warning"),

@@ -67,6 +67,12 @@ def _skills(fields: Fields, skills: dict[str, Any]) -> None:
     enabled = (index for index, entry in enumerate(skills.get("config", ())) if entry["enabled"])
     if (first := next(enabled, None)) is not None:
         _note(fields, ("skills", "config", first, "enabled"), f"A role can only switch a skill off in {RELEASE}")
+    if skills.get("include_instructions") is True:
+        _note(
+            fields, ("skills", "include_instructions"), f"A role can only switch skills' instructions off in {RELEASE}"
+        )
+    if isinstance(bundled := skills.get("bundled"), dict) and bundled.get("enabled") is True:
+        _note(fields, ("skills", "bundled", "enabled"), f"A role can only switch the bundled skills off in {RELEASE}")
 
 
 def _note(fields: Fields, path: KeyPath, cause: str) -> None:

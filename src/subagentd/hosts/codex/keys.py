@@ -17,6 +17,7 @@ _COUNT = Shape("a whole number from 0", (int,), bounds=range(2**63))
 _THREADS = Shape("a whole number from 1", (int,), bounds=range(1, 2**63))
 _EFFORT = Shape("a level, such as `low` or `high`", (str,), may_be_empty=False)
 _TABLE = table()
+_FILLED_TABLE = Shape("a table with its required keys", (dict,), may_be_empty=False)
 
 ROLE_TABLE = Shape(
     "a table, `[agents.NAME]`, with `description` and `config_file`",
@@ -60,8 +61,8 @@ def _alike(shape: Shape, keys: str) -> dict[str, Shape]:
 SETTINGS: dict[str, Shape] = {
     **_alike(
         _TABLE,
-        """analytics apps audio auto_review browser_use cloud code_mode computer_use desktop experimental_thread_store
-        feedback ghost_snapshot goals history hooks marketplaces mcp_enterprise_managed_auth memories model_providers
+        """analytics apps audio auto_review browser_use cloud code_mode computer_use desktop
+        feedback ghost_snapshot goals history hooks marketplaces memories model_providers
         notice orchestrator otel plugins profiles realtime responses responses_api_metadata rollout_trace
         shell_environment_policy tool_suggest tui windows""",
     ),
@@ -87,6 +88,7 @@ SETTINGS: dict[str, Shape] = {
         """background_terminal_max_timeout mcp_optional_startup_grace_ms model_post_turn_compact_threshold_percent
         project_doc_max_bytes thread_unload_delay_secs tool_output_token_limit""",
     ),
+    **_alike(_FILLED_TABLE, "experimental_thread_store mcp_enterprise_managed_auth"),
     **_alike(_INTEGER, "model_auto_compact_token_limit model_context_window"),
     **_alike(_EFFORT, "model_reasoning_effort plan_mode_reasoning_effort"),
     **_alike(_TEXTS, "js_repl_node_module_dirs notify project_doc_fallback_filenames project_root_markers"),

@@ -79,7 +79,7 @@ def _problem(value: Any, shape: Shape) -> str | None:
         return "is a table" if isinstance(value, dict) else f"is {kind_of(value)}"
     if type(value) is int and value not in shape.bounds:
         return "is out of range"
-    if value == "" and not shape.may_be_empty:
+    if value in ("", {}) and not shape.may_be_empty:
         return "is empty"
     if not isinstance(value, dict):
         return None
