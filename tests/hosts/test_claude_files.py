@@ -130,7 +130,11 @@ def test_bare_returns_in_the_frontmatter_are_named_whatever_ends_the_body():
         ("{hooks: [{type: command, command: x, timeout: 0.5, once: true, if: a, shell: bash, other: 1}]}", True),
         ("{hooks: [{type: http, url: 'http://localhost:80/a'}, {type: mcp_tool, server: s, tool: t}]}", True),
         ("{matcher: null, hooks: []}", False),
+        ("{hooks: [{type: http, url: 'https://me:pw@[::1]:8443/a b?c=${D}'}]}", True),
         ("{hooks: [{type: http, url: nowhere}]}", False),
+        ("{hooks: [{type: http, url: 'http://localhost:${PORT}/a'}]}", False),
+        ("{hooks: [{type: http, url: 'http://localhost:65536'}]}", False),
+        ("{hooks: [{type: http, url: 'https://<your host>/a'}]}", False),
         ("{hooks: [{type: command, command: true}]}", False),
         ("{hooks: [{type: command, command: x, timeout: true}]}", False),
         ("{hooks: [{type: command, command: x, once: 'true'}]}", False),
@@ -142,7 +146,7 @@ def test_a_bad_value_in_a_guard_refuses_the_file(group, loads):
     assert (parsed.agent is not None, len(parsed.diagnostics)) == (loads, 0 if loads else 1)
 
 
-@pytest.mark.parametrize("above", ["hook:", "settings:", "hooks:\n hooks:"])
+@pytest.mark.parametrize("above", ["hook:", "settings:", "hooks:\n hooks:", "hooks:\n Stop:"])
 def test_a_misplaced_guard_refuses_the_file_but_not_a_plugins(above):
     data = agent(extra=f"{above}\n  PreToolUse: [{{hooks: []}}]").encode()
     assert [(one.severity, one.code) for one in rules.markdown(data).diagnostics] == [("error", "invalid-field")]

@@ -11,7 +11,8 @@ from subagentd.hostkit.spelling import near_miss, one_of
 from subagentd.hosts.claude.names import GUARD_EVENTS, HOOK_EVENTS, HOOK_SHELLS, HOOK_TYPES, VERSION
 from subagentd.model import HookGroup
 
-_URL = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*:/*[^\s/]")
+_URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*):/*(?=[^\s/])(?P<authority>[^/\\?#]*)")
+_HOST_AND_PORT = re.compile(r"(?:\[[0-9A-Fa-f:.]+\]|[^\s:<>\[\]^|]+)(?::(?P<port>[0-9]{0,5}))?")
 _EVENTS = frozenset(HOOK_EVENTS)
 _MOST_REPORTED = 50
 
@@ -29,13 +30,22 @@ class _Option(NamedTuple):
     """The only type of hook that has it."""
 
 
+def _is_url(value: str) -> bool:
+    """As JavaScript parses one. Variables are not expanded first, so `${PORT}` is no port."""
+    url = _URL.match(value.strip())
+    if not url or url["scheme"].lower() not in ("http", "https"):
+        return bool(url)
+    address = _HOST_AND_PORT.fullmatch(url["authority"].rpartition("@")[2])
+    return address is not None and int(address["port"] or 0) < 2**16
+
+
 _OPTIONS = {
     "timeout": _Option("a number of seconds above 0", lambda value: type(value) in (int, float) and value > 0),
     "once": _Option("`true` or `false`", lambda value: isinstance(value, bool)),
     "if": _Option("text", lambda value: isinstance(value, str)),
     "async": _Option("`true` or `false`", lambda value: isinstance(value, bool), "command"),
     "shell": _Option(one_of(HOOK_SHELLS), lambda value: value in HOOK_SHELLS, "command"),
-    "url": _Option("a URL", lambda value: bool(_URL.match(value)), "http"),
+    "url": _Option("a URL", _is_url, "http"),
 }
 
 
@@ -49,8 +59,10 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
         return None
     hooks = {}
     for event, groups in given.items():
+        if ("hooks", event) in misplaced:  # it has its error
+            continue
         if event not in _EVENTS:
-            if ("hooks", event) not in misplaced and len(fields.report.faults) < _MOST_REPORTED:
+            if len(fields.report.faults) < _MOST_REPORTED:
                 _unknown_event(fields, event)
         elif groups is None:
             continue
@@ -92,7 +104,7 @@ def _events_with_hooks(data: dict[str, Any], path: KeyPath) -> Iterator[KeyPath]
     for key, value in data.items():
         if key in _EVENTS and value and isinstance(value, list | dict):
             yield (*path, key)
-        elif isinstance(value, dict):
+        if isinstance(value, dict) and key not in GUARD_EVENTS:
             yield from _events_with_hooks(value, (*path, key))
 
 
