@@ -10,7 +10,7 @@ from subagentd.hostkit.spelling import letters, near_miss
 from subagentd.hostkit.vocabulary import foreign_tool
 from subagentd.hosts.claude import names
 from subagentd.hosts.claude.names import VERSION
-from subagentd.hosts.claude.tools import ToolName, Toolset, are_all_offered
+from subagentd.hosts.claude.tools import SEARCH_TOOLS, ToolName, Toolset, are_all_offered
 from subagentd.model import Code, Severity
 
 GRANT, DENY = "tools", "disallowedTools"
@@ -36,6 +36,8 @@ def _meant(name: ToolName) -> str | None:
 def _remedy(name: ToolName) -> str:
     if _OTHER_SEPARATOR.search(name.tool):
         return WRITE_A_LIST
+    if name.tool.startswith("("):
+        return "Remove it; to limit a tool's calls, use `permissions` in the settings"
     if name.tool.startswith("mcp__"):
         return "Write `mcp__server`, `mcp__server__*` or `mcp__server__tool`"
     if not (meant := _meant(name)):
@@ -77,6 +79,8 @@ class ToolCheck:
         unusable = _once_each(one for one in granted if one.tool not in names.OFFERED_TOOLS) or [granted[0]]
         first = unusable[0]
         cause = f"No name in `{GRANT}` is a tool that this subagent can use"
+        if any(one.tool in names.OFFERED_TOOLS for one in granted):
+            cause = f"Each name in `{GRANT}` is either denied or no tool that this subagent can use"
         suggestions = ((one.tool, _meant(one)) for one in unusable)
         meant = [f"`{tool}` for {excerpt(written)}" for written, tool in suggestions if tool in names.SUGGESTED_TOOLS]
         if _OTHER_SEPARATOR.search(first.tool):
@@ -97,10 +101,12 @@ class ToolCheck:
         for one in _once_each(one for one in granted if not one.is_known()):
             cause = f"{excerpt(one.tool)} is not the name of a tool"
             self.add("warning", "unknown-tool", one, cause, f"{VERSION} drops it", _remedy(one))
-        for one in _once_each(one for one in granted if one.has_specifier and one.tool in left - {"Agent"}):
+        unlimited = (left | SEARCH_TOOLS if "Bash" in left else left) - {"Agent"}
+        for one in _once_each(one for one in granted if one.has_specifier and one.tool in unlimited):
             cause = f"The pattern in {excerpt(one.written)} limits nothing in `{GRANT}`"
             remedy = "Limit it with `permissions` in the settings, or with a `PreToolUse` hook"
-            self.add("warning", "unrestricted-tools", one, cause, f"{VERSION} grants the whole tool", remedy)
+            effect = "grants the whole tool" if one.tool in left else "lets the agent search anywhere with `Bash`"
+            self.add("warning", "unrestricted-tools", one, cause, f"{VERSION} {effect}", remedy)
         self._retired(granted, "unknown-tool", "grants")
         if left and all(tool.startswith("mcp__") for tool in left):
             effect = "starts it only where one of their servers is connected"

@@ -13,9 +13,9 @@ from subagentd.model import Access
 _WORD = re.compile(r"(?:[^ ,(]++|\([^)]*+\)?)++")
 _MCP_TOOL = re.compile(r"mcp__(?:[^*\s]+|(?:(?!__)[^*\s])+__\*)")
 _ALL_MCP_TOOLS = "mcp__*"
-_SEARCH_TOOLS = frozenset({"Grep", "Glob"})
+SEARCH_TOOLS = frozenset({"Grep", "Glob"})
 _MEMORY_TOOLS = frozenset({"Read", "Write", "Edit"})
-_EVERY_TOOL = frozenset(names.OFFERED_TOOLS) - _SEARCH_TOOLS
+_EVERY_TOOL = frozenset(names.OFFERED_TOOLS) - SEARCH_TOOLS
 _USABLE = frozenset({*names.OFFERED_TOOLS, *names.SESSION_TOOLS, *names.UNSEEN_TOOLS})
 _KNOWN = frozenset({*_USABLE, *names.MAIN_SESSION_TOOLS, *names.RETIRED_TOOLS})
 
@@ -37,7 +37,8 @@ class ToolName(Struct, frozen=True, gc=False):
 
     @classmethod
     def parse(cls, written: str, path: KeyPath) -> "ToolName":
-        tool, _, specifier = written[:-1].partition("(") if written[-1] == ")" and "(" in written else (written, "", "")
+        has_brackets = written.endswith(")") and written.find("(") > 0
+        tool, _, specifier = written[:-1].partition("(") if has_brackets else (written, "", "")
         return cls(written, names.TOOL_ALIASES.get(tool, tool), specifier not in ("", "*"), path)
 
     @property
@@ -71,7 +72,7 @@ def resolve(
     removed = {one.tool for one in denied}
     left = {tool for tool in (given | _MEMORY_TOOLS if memory else given) if not _is_removed(tool, removed)}
     if "Bash" in left:  # it searches through the shell then
-        left -= _SEARCH_TOOLS
+        left -= SEARCH_TOOLS
     if left or not granted:
         return Toolset(frozenset(left), can_start=True)
     # An agent starts with no tools only if its file plainly denies each one that it grants.
