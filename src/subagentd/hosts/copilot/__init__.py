@@ -22,7 +22,7 @@ HOST = Host(
         Agent(name="rem-agent", description="Not always on offer, but its name is reserved"),
     ),
     borrows={"claude": rules.borrowed},
-    project_markers=(".github/agents", ".github/copilot"),
+    project_markers=folders.MARKERS,
     manifests=(*plugins.OWN_MANIFESTS, plugins.MARKETPLACE),
     plan_bundle=plugins.plan_bundle,
     keys=rules.KEYS,

@@ -10,6 +10,7 @@ from subagentd.hosts.copilot import plugins, rules
 from subagentd.hosts.copilot.settings import UserSettings, read_user_settings
 
 LAYOUT = Layout(".md", "nested", skips=lambda name: name.startswith("."))
+MARKERS = (".github/agents", ".github/copilot")
 
 
 def plan(planner: Planner) -> None:
@@ -18,17 +19,12 @@ def plan(planner: Planner) -> None:
     planner.own_folder(config, "user")
     planner.folder(os.path.join(config, "agents"), "user")
 
-    lineage, home = git.lineage(reader, spec.workspace, git.has_repository), reader.real(spec.home)
-    walk = []
-    for folder in lineage.folders:
-        walk.append(folder)
-        if lineage.root is None and reader.real(folder) == home:
-            break
-    for folder in walk:
-        planner.own_folder(os.path.join(folder, ".github", "agents"), "project")
-        planner.own_folder(os.path.join(folder, ".github", "copilot"), "project")
+    walk, home = _walk(planner), reader.real(spec.home)
+    for folder in walk.folders:
+        for marker in MARKERS:
+            planner.own_folder(os.path.join(folder, marker), "project")
         planner.folder(os.path.join(folder, ".github", "agents"), "project")
-    for folder in walk:
+    for folder in walk.folders:
         if reader.real(folder) != home:
             planner.folder(os.path.join(folder, ".claude", "agents"), "project", origin="claude", parser=rules.borrowed)
     if not planner.is_shown:
@@ -41,4 +37,20 @@ def plan(planner: Planner) -> None:
     planner.plan.gates.append(NameGate(dict.fromkeys(disabled, reason)))
     planner.plan.details = disabled
     if planner.wants("user"):
-        plugins.plan(planner, config, settings, lineage.root or spec.workspace)
+        plugins.plan(planner, config, settings, walk.root or spec.workspace)
+
+
+def _walk(planner: Planner) -> git.Lineage:
+    """Up to the git root, or outside a repository up to home."""
+    spec, reader = planner.spec, planner.reader
+    if spec.repository:  # the folders above what is checked belong to the machine
+        lineage = git.lineage(reader, spec.workspace)
+        return lineage if lineage.root else git.Lineage(lineage.folders[:1], None)
+    home = reader.real(spec.home)
+    to_home = git.lineage(reader, spec.workspace, lambda _, folder: reader.real(folder) == home).folders
+    # Looking for `HEAD` watches the busy `.git` folder, so people who do not use Copilot are spared that.
+    may_be_used = planner.is_shown or any(
+        reader.is_folder(os.path.join(folder, marker)) for folder in to_home for marker in MARKERS
+    )
+    lineage = git.lineage(reader, spec.workspace, git.has_repository if may_be_used else git.has_git_entry)
+    return lineage if lineage.root else git.Lineage(to_home, None)
