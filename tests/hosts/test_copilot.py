@@ -1,6 +1,10 @@
+import msgspec
 import pytest
 
+from subagentd.engine.engine import Engine
+from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.local import Local
+from tests.support.samples import SECRET
 from tests.support.scratch import CLAUDE, agent
 
 GITHUB, MINE = "ws/.github/agents", "home/.copilot/agents"
@@ -57,6 +61,13 @@ def test_it_reads_claude_codes_folder_only_when_it_is_in_use(scan, scratch):
     [
         ("disallowedTools: Write", ["unrestricted-tools"]),
         ("tools: Read\ndisallowedTools: Write", []),
+        ("tools: [web]\ndisallowedTools: WebFetch", ["unrestricted-tools"]),
+        ("tools: [execute]\ndisallowedTools: '*'", ["unrestricted-tools"]),
+        ("tools: [read, execute]\nallowed-tools: Read", ["unrestricted-tools"]),
+        ("tools: '*'\nallowed-tools: Read", ["unrestricted-tools"]),
+        ("tools: [read]\nallowed-tools: Read, Bash", []),
+        ("color: #ff0000", []),
+        ("color: red\nmodel: “m”", ["invalid-field"]),
         ("mcpServers: {}", ["unknown-field"]),
         ("user-invokable: false", ["unknown-field"]),
         ("models: [a]", ["unknown-field"]),
@@ -69,6 +80,63 @@ def test_it_reads_claude_codes_folder_only_when_it_is_in_use(scan, scratch):
 )
 def test_fields(scan, extra, codes):
     assert scan("copilot", {f"{GITHUB}/a.md": agent(extra=extra)}).codes() == codes
+
+
+@pytest.mark.parametrize(
+    ("extra", "codes"),
+    [("mcpServers: [db]", []), ("initialPrompt: Fix #1", []), ("reasoningEffort: high", ["unknown-field"])],
+)
+def test_in_claude_codes_folder_only_its_keys_are_excused(scan, extra, codes):
+    assert scan("copilot", {f"{CLAUDE}/a.md": agent(extra=extra)}).codes() == codes
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "code"),
+    [
+        ("notes.md", "# Café".encode("latin-1"), "encoding"),
+        ("README.md", "---\ntitle: Our agents\n---\n", "missing-field"),
+        ("a.md", "---\ntarget: vscode\ndescription: Has no closing fence\n", "no-frontmatter"),
+        ("a.md", agent("general-purpose", extra="target: vscode"), "invalid-field"),
+    ],
+)
+def test_a_refused_note_or_file_for_vs_code_is_no_alarm(scan, name, content, code):
+    view = scan("copilot", {f"{GITHUB}/{name}": content})
+    assert (view.agents, view.only(code).severity) == ({}, "info")
+    assert {one.severity for one in view.diagnostics} == {"info"}
+
+
+def test_auth_in_a_copied_file_is_not_served(scan):
+    view = scan("copilot", {f"{GITHUB}/a.md": agent(extra=f"mcp_servers: {{db: {{auth: {{key: {SECRET}}}}}}}")})
+    assert view.agents["a"].extra == {"mcp_servers": {"db": {}}}
+    assert SECRET.encode() not in msgspec.json.encode(view.listing)
+
+
+def test_the_git_folder_is_watched_only_once_copilot_may_be_in_use(scratch):
+    def looks_for_head():
+        spec = ViewSpec(workspace=str(scratch.workspace), env=(("HOME", str(scratch.home)),))
+        view = Engine(DaemonOptions(system_root=str(scratch / "system"))).open(spec)
+        return str(scratch / "ws/.git/HEAD") in {node.path for node in view.nodes()}
+
+    assert not looks_for_head()
+    scratch.write(f"{GITHUB}/a.md", agent())
+    assert looks_for_head()
+
+
+def test_the_merged_view_walks_past_an_empty_git_folder_too(scan, scratch):
+    (scratch / "ws/package/.git").mkdir(parents=True)
+    view = scan("all", {f"{GITHUB}/a.md": agent()}, workspace=scratch / "ws/package")
+    assert view.agents["a"].hosts == {"copilot": "effective"}
+
+
+@pytest.mark.parametrize("has_empty_git_folder", [False, True])
+def test_a_checked_folder_is_not_judged_by_the_folders_above_it(scratch, has_empty_git_folder):
+    scratch.write("above/.github/agents/x.md", agent("outer"))
+    scratch.write("above/own/.github/agents/y.md", agent("y"))
+    scratch.write("above/own/.claude/agents/x.md", agent("inner"))
+    if has_empty_git_folder:
+        (scratch / "above/own/.git").mkdir()
+    checked = scratch.json("check", ".", cwd=scratch / "above/own")
+    assert (checked["files"], checked["diagnostics"]) == (2, [])
 
 
 def test_a_rival_of_another_name_is_followed_live(scratch, start):

@@ -47,3 +47,8 @@ def test_only_its_own_folder_puts_it_in_use(scan, scratch):
     assert scan("all", {f"{CLAUDE}/a.md": agent()}).agents["a"].hosts == {"claude": "effective"}
     (scratch.home / ".cursor").mkdir()
     assert scan("all").agents["a"].hosts == {"claude": "effective", "cursor": "effective"}
+
+
+def test_auth_in_a_copied_file_is_not_served(scan):
+    view = scan("cursor", {f"{OWN}/a.md": agent(extra="mcp_servers: {db: {auth: {key: k}}}")})
+    assert view.agents["a"].extra == {"mcp_servers": {"db": {}}}

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Document, Fault, excerpt
 from subagentd.formats.frontmatter import FIRST_LINE, Fences
 from subagentd.formats.yaml.loader import Flavour
+from subagentd.hostkit.credentials import without_auth
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.key_table import KeyTable
@@ -88,7 +89,7 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
         description=fields.text("description") or "",
         model=fields.text("model"),
         background=fields.flag("is_background"),
-        extra=fields.extra("readonly"),
+        extra=without_auth(fields.extra("readonly")),
     )
     report.refused = False
     if is_borrowed:

@@ -8,6 +8,7 @@ from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.result import ParseResult, named, with_diagnostics
 from subagentd.hostkit.sources import Found, Location, Reason, Source
+from subagentd.hosts.copilot.rules import FOR_VSCODE
 from subagentd.model import Severity, encodable
 
 _RESERVED = "general-purpose"
@@ -27,9 +28,10 @@ def _id_of(found: Found) -> str | None:
 
 
 def place(at: Location, parsed: ParseResult) -> ParseResult:
-    if parsed.agent is None and at.path.upper().endswith("/README.MD") and not parsed.name:
-        is_note = all(one.severity == "info" for one in parsed.diagnostics)
-        return ParseResult() if is_note else parsed
+    if parsed.agent is None and at.path.upper().endswith("/README.MD"):
+        if all(one.severity == "info" for one in parsed.diagnostics):
+            return ParseResult()
+        return ParseResult(diagnostics=tuple(replace(one, severity="info", fix=None) for one in parsed.diagnostics))
     # In a plugin, `name` is only a label.
     return parsed if parsed.name and at.source.plugin is None else named(parsed, _id(at.source, at.path))
 
@@ -92,6 +94,8 @@ def _reserved(found: Found, own_id: str) -> Found:
         return found
     what, remedy = ("name", "Choose another") if found.name == _RESERVED else ("id", "Rename the file")
     fault = Fault("invalid-field", f"The {what} `{_RESERVED}` is reserved", remedy)
+    if found.parsed.agent and found.parsed.agent.extra.get("target") == "vscode":
+        return _refused(found, "info", fault, FOR_VSCODE)
     return _refused(found, "error", fault, "does not load this file")
 
 

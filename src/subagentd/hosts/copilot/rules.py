@@ -3,11 +3,13 @@
 import re
 from typing import Any
 
+from subagentd.catalog import TITLES
 from subagentd.formats.document import Fault, Replacement, excerpt
 from subagentd.formats.frontmatter import Fences
 from subagentd.formats.yaml.loader import Flavour
 from subagentd.formats.yaml.quoting import quoted
 from subagentd.hostkit.access import FULL_ACCESS, access_of
+from subagentd.hostkit.credentials import without_auth
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.markdown import Dialect, read_markdown
@@ -48,7 +50,9 @@ KEYS = KeyTable(
 )
 _KEPT_IN_EXTRA = ("model-policy", "github", "strict-tools-list", "deferred-tool-loading", "include-custom-instructions")
 _FOR_OTHER_COPILOTS = ("target", "metadata", "argument-hint", "handoffs", "agents", "advancedOptions")
-_LOST_LIMITS = {"disallowedtools": "the tools that it names", "allowedtools": "every tool"}
+_TOOL_LIMITS = ("allowedtools", "disallowedtools")
+_TARGETS_VSCODE = re.compile(r"""^target:[ \t]+["']?vscode["']?[ \t]*\r?$""", re.MULTILINE)
+FOR_VSCODE = "does not load this file, which is meant for VS Code and may work there"
 
 
 def own(data: bytes) -> ParseResult:
@@ -64,14 +68,35 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
     report = Report("copilot", data)
     file = read_markdown(report, _DIALECT)
     if file.document is None:
+        if any(severity == "info" for severity, _, _ in report.faults):  # a note, whose encoding does no harm
+            report.faults = [("info", fault, effect) for _, fault, effect in report.faults]
+        elif _TARGETS_VSCODE.search(report.text):
+            _excuse_for_vscode(report)
         return report.result()
     fields = Fields(report, file.document, KEYS, strict=True)
+    if report.faults:
+        _drop_warnings_on_unread_keys(fields)
     agent = _agent(fields)
     _check_unknown_keys(fields, is_borrowed=is_borrowed)
     if report.refused and fields.data.get("target") == "vscode":
-        effect = "does not load this file, which is meant for VS Code and may work there"
-        report.faults = [("info", fault, effect) for severity, fault, _ in report.faults if severity == "error"]
+        _excuse_for_vscode(report)
     return report.result(agent, file.body.replace("\r\n", "\n"))
+
+
+def _excuse_for_vscode(report: Report) -> None:
+    report.faults = [("info", fault, FOR_VSCODE) for severity, fault, _ in report.faults if severity == "error"]
+
+
+def _drop_warnings_on_unread_keys(fields: Fields) -> None:
+    """A value that YAML misreads, as in `color: #f00`, does no harm under a key that is ignored."""
+    starts = [(span[0], path[0]) for path, span in fields.document.key_spans.items() if len(path) == 1]
+
+    def is_unread(fault: Fault) -> bool:
+        above = [one for one in starts if fault.span and one[0] <= fault.span[0]]
+        return bool(above) and max(above)[1] not in KEYS.key_of
+
+    report = fields.report
+    report.faults = [entry for entry in report.faults if entry[0] == "error" or not is_unread(entry[1])]
 
 
 def _agent(fields: Fields) -> Agent:
@@ -95,7 +120,7 @@ def _agent(fields: Fields) -> Agent:
         hooks=read_hooks(fields),
         mode=_mode(fields),
         access=FULL_ACCESS if allowed is None or "*" in allowed else access_of(map(str.lower, allowed), tools.KINDS),
-        extra=fields.extra(*_KEPT_IN_EXTRA),
+        extra=without_auth(fields.extra(*_KEPT_IN_EXTRA)),
     )
 
 
@@ -115,7 +140,7 @@ def _tools(fields: Fields) -> list[str] | None:
         cause = f"{excerpt(lost)} matches no tool, because names take no specifier and are split only at commas"
         fault = Fault("unknown-tool", cause, "Write each tool's plain name", fields.span(("tools",)))
         fields.report.add("info", fault, "gives the agent no tool for it")
-    return None if names == ["*"] else names
+    return None if set(names) == {"*"} else names
 
 
 def _is_a_tool_with_more(name: str) -> bool:
@@ -165,25 +190,29 @@ def _check_unknown_keys(fields: Fields, *, is_borrowed: bool) -> None:
     for key in fields.unknown_keys():
         if key in fields.explained or key in _FOR_OTHER_COPILOTS:
             continue
-        owner, kept = foreign_key(key, "copilot"), _LOST_LIMITS.get(letters(key[:99]))
-        if is_borrowed and owner and not kept:
+        owner, is_limit = foreign_key(key, "copilot"), letters(key[:99]) in _TOOL_LIMITS
+        if is_borrowed and owner == TITLES["claude"] and not is_limit:
             continue
         cause = f"{excerpt(key)} is {owner}'s key" if owner else f"{excerpt(key)} is not a known key"
-        if kept == "every tool" and "tools" not in fields.data:
-            fields.report.warn(fields.rename("unrestricted-tools", key, "tools", cause), f"gives the agent {kept}")
-        elif kept and kept != "every tool" and _grants_any(fields, fields.data[key]):
-            remedy = "List only the tools that it may use in `tools`"
-            fields.warn_key((key,), "unrestricted-tools", cause, f"gives the agent {kept}", remedy)
-        elif not kept and (meant := KEYS.suggest(key)) and meant not in fields.data:
+        if is_limit:
+            _check_lost_limit(fields, key, cause)
+        elif (meant := KEYS.suggest(key)) and meant not in fields.data:
             fields.report.warn(fields.rename("unknown-field", key, meant, cause), "ignores it")
 
 
-def _grants_any(fields: Fields, denied: Any) -> bool:
-    """Whether a deny list would have withheld something that `tools` gives."""
+def _check_lost_limit(fields: Fields, key: str, cause: str) -> None:
+    """Nothing is said where `tools` withholds as much."""
+    granted, listed = _families(fields.data.get("tools", "*")), _families(fields.data[key])
+    remedy = "List only the tools that it may use in `tools`"
+    if letters(key[:99]) == "disallowedtools":
+        if granted and listed and ("*" in granted | listed or granted & listed):
+            fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent the tools that it names", remedy)
+    elif "tools" not in fields.data:
+        fields.report.warn(fields.rename("unrestricted-tools", key, "tools", cause), "gives the agent every tool")
+    elif granted - listed and "*" not in listed:
+        fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent tools that it leaves out", remedy)
 
-    def names(value: Any) -> set[str]:
-        listed = _split(value) if isinstance(value, str) else value if is_texts(value) else []
-        return {tools.KINDS.get(word, word) for name in listed if (word := name.partition("(")[0].lower())}
 
-    allowed = names(fields.data.get("tools", "*"))
-    return bool(names(denied)) and ("*" in allowed or not allowed.isdisjoint(names(denied)))
+def _families(value: Any) -> set[str]:
+    listed = _split(value) if isinstance(value, str) else value if is_texts(value) else []
+    return {tools.FAMILIES.get(word, word) for name in listed if (word := name.partition("(")[0].lower())}

@@ -20,3 +20,5 @@ _BY_ACCESS: dict[Access, str] = {
 }
 KINDS: dict[str, Access] = {name: kind for kind, names in _BY_ACCESS.items() for name in names.split()}
 """In lower case, since it matches names in any case. Claude Code's names are among its aliases."""
+FAMILIES: dict[str, str] = {**KINDS, "webfetch": "web", "websearch": "web", "task": "agent", "todowrite": "todo"}
+"""Names that stand for much the same tool, by which two lists of tools are compared."""
