@@ -95,6 +95,7 @@ def test_lengths_count_utf_16_units():
         ("tools: []", "warning", "unrestricted-tools", "every tool"),
         ("tools: [glob, ' ']", "error", "invalid-field", "blank"),
         ("disallowedTools: Bash", "warning", "unrestricted-tools", "`run_shell_command`"),
+        ("disallowedTools: '*'", "warning", "unrestricted-tools", "denies nothing"),
         ("disallowedTools: Shell", "info", "unrestricted-tools", "`monitor`"),
         ("max_turns: 3", "warning", "unknown-field", "`maxTurns`"),
         ("memory: user", "info", "unknown-field", "Claude Code's key"),
@@ -166,6 +167,19 @@ def test_a_dead_link_among_the_extensions_stops_the_host(scratch, scan):
     scratch.link(f"{EXTENSIONS}/dead", "gone")
     view = scan("qwen", KIT)
     assert (list(view.agents), view.codes(f"{EXTENSIONS}/dead")) == (["bb"], ["host-fails"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("notes.md", "# Café".encode("latin-1")),
+        ("notes.md", "# Notes".encode("utf-16")),
+        ("README.md", "---\ntitle: Our agents\n---\n"),
+    ],
+)
+def test_a_note_gets_nothing_above_info(scan, name, content):
+    view = scan("qwen", {f"ws/.qwen/agents/{name}": content})
+    assert (view.agents, {one.severity for one in view.diagnostics}) == ({}, {"info"})
 
 
 def test_an_agent_plugin_gives_no_agents(scan):

@@ -24,6 +24,7 @@ HOST = Host(
     keys=keys.KEYS,
     tools=tools.BY_PURPOSE,
     parser=rules.markdown,
+    place=folders.place,
     path_order=first_path_wins,
     tie_rule="the first file in name order wins",
     name_key=str.lower,

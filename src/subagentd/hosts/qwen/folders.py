@@ -12,8 +12,9 @@ from subagentd.hostkit.gates import ScopeGate
 from subagentd.hostkit.node_json import read_node_json
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
+from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.settings import Settings
-from subagentd.hostkit.sources import Found, Reason
+from subagentd.hostkit.sources import Found, Location, Reason
 from subagentd.hosts.qwen.rules import BLOCKS_NAME
 
 _SWITCHES = {
@@ -67,6 +68,13 @@ def plan(planner: Planner) -> None:
 def plan_bundle(planner: Planner, root: str) -> None:
     if extension := EXTENSIONS.at(planner, root):
         extension.add_to(planner)
+
+
+def place(at: Location, parsed: ParseResult) -> ParseResult:
+    """A README is a note even if it has frontmatter."""
+    if parsed.agent or parsed.details == BLOCKS_NAME or not at.path.upper().endswith("/README.MD"):
+        return parsed
+    return replace(parsed, diagnostics=tuple(replace(one, severity="info", fix=None) for one in parsed.diagnostics))
 
 
 def block_lower_ranks(candidates: list[Found], unread_scopes: tuple[str, ...] | None) -> list[Found]:

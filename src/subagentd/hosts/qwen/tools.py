@@ -74,7 +74,11 @@ def read_tools(fields: Fields) -> list[str] | None:
 
 
 def read_disallowed(fields: Fields) -> list[str]:
-    return _read_names(fields, "disallowedTools", "denies no tool") or []
+    names = _read_names(fields, "disallowedTools", "denies no tool") or []
+    if "*" in names:
+        cause, remedy = "`*` matches no tool in `disallowedTools`", "List only the tools that it may use in `tools`"
+        fields.warn_key(("disallowedTools",), "unrestricted-tools", cause, "denies nothing by it", remedy)
+    return names
 
 
 def _read_names(fields: Fields, key: str, when_lost: str) -> list[str] | None:
