@@ -34,6 +34,8 @@ APPROVED = {OURS: agent(), APPROVALS: approval(agent())}
     [
         ({"{root}/other": "TRUST_PARENT"}, {}, None),
         ({"{root}/ws": "DO_NOT_TRUST", "{root}/longer": "TRUST_PARENT"}, {}, None),
+        ({"{root}/ws": "DO_NOT_TRUST", "{root}/ws/..": "TRUST_FOLDER"}, {}, None),
+        ({"{root}/ws/": "TRUST_FOLDER", "{root}/ws": "DO_NOT_TRUST"}, {}, None),
         ({"{root}/link/": "TRUST_FOLDER"}, {}, None),
         ({"{root}/w": "TRUST_FOLDER"}, {}, "is not trusted"),
         ({"/": "TRUST_FOLDER", "{root}": "DO_NOT_TRUST"}, {}, "marks this folder"),

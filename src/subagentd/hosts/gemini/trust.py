@@ -64,17 +64,17 @@ def why_untrusted(planner: Planner, config: str, *, checks_trust: bool) -> Reaso
 
 
 def _level(planner: Planner, workspace: str, rules: dict[str, str]) -> str | None:
-    """That of the longest rule that covers the workspace."""
+    """That of the rule that covers the workspace, and is longest as it is written."""
 
     def comparable(path: str) -> str:
         real = planner.reader.real(path).rstrip("/") + "/"
         return real.lower() if sys.platform == "darwin" else real
 
-    levels = {normal_path(workspace, path): level for path, level in rules.items()}
     here = comparable(workspace)
-    for path in sorted(levels, key=len, reverse=True):
-        if here.startswith(comparable(os.path.dirname(path) if levels[path] == "TRUST_PARENT" else path)):
-            return levels[path]
+    for written in sorted(rules, key=len, reverse=True):
+        path, level = normal_path(workspace, written), rules[written]
+        if here.startswith(comparable(os.path.dirname(path) if level == "TRUST_PARENT" else path)):
+            return level
     return None
 
 
