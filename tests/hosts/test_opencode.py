@@ -229,6 +229,12 @@ def test_entries_in_the_spelling_of_version_2(scan):
     ]
 
 
+@pytest.mark.parametrize(("name", "codes"), [("a", []), ("b", ["ignored-field"]), (None, ["ignored-field"])])
+def test_an_entry_keeps_its_key_whatever_its_name(scan, name, codes):
+    view = scan("opencode", {"ws/opencode.json": {"agent": {"a": {"name": name, "description": "d"}}}})
+    assert (list(view.agents), view.codes()) == (["a"], codes)
+
+
 def test_a_wrong_command_line_entry_is_the_callers_mistake(scratch):
     done = scratch.run("list", "--host", "opencode", "--agents", '{"a": {"tools": ["read"]}}')
     assert (done.returncode, "`tools` is a list" in " ".join(done.stderr.split())) == (2, True)

@@ -153,7 +153,7 @@ def _read_entry(fields: Fields, name: str, *, is_mode: bool) -> ParseResult:
         fields.report.refuse(replace(_PLURAL, span=fields.span(("permissions",), of_key=True)))
     if "prompt" in data:
         values.check_text(fields, "prompt", data["prompt"])
-    if values.check_name(fields) and data.get("name") not in (None, name):
+    if values.check_name(fields) and data.get("name", name) != name:
         cause, effect = "`name` differs from the entry's key", "lists the agent under `name`, but merges by the key"
         fields.warn_key(("name",), "ignored-field", cause, effect, "Remove `name`, and rename the key instead")
     layer = replace(values.read_layer(fields, is_json=True, is_mode=is_mode), digest=digest)
