@@ -118,7 +118,7 @@ def test_opening_and_closing_1000_workspaces_leaks_nothing(scratch, start):
     full = visit(range(400))
     memory, descriptors = daemon.resident_mb(), daemon.descriptors()
     visit(range(400, 1000))
-    assert full[0] == (limits.VIEWS, 256, 255)  # the pinned view has no agent, and depends on .git/HEAD
+    assert full[0] == (limits.VIEWS, 255, 255)  # the pinned view has no agent
     eventually(lambda: settled() == full and daemon.descriptors() <= descriptors)
     assert daemon.resident_mb() < memory + 8
 
