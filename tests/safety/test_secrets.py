@@ -94,6 +94,7 @@ def test_a_settings_file_that_loads_as_an_agent_is_not_served(scratch):
 
 
 @pytest.mark.parametrize("folder", [VTCODE, CLAUDE, "ws/.gemini/agents", "ws/.github/agents", "ws/.opencode/agents"])
-def test_auth_is_not_served_from_any_folder(scratch, folder):
-    scratch.write(f"{folder}/a.md", agent(extra=f"auth: {{type: apiKey, key: {SECRET}}}"))
+@pytest.mark.parametrize("place", ["auth: {}", "remote: {{auth: {}}}"])
+def test_auth_is_not_served_from_any_folder(scratch, folder, place):
+    scratch.write(f"{folder}/a.md", agent(extra=place.format(f"{{type: apiKey, key: {SECRET}}}")))
     assert SECRET not in run(scratch, "list", "--json")
