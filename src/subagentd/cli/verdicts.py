@@ -49,7 +49,7 @@ def _show_verdicts(inquiry: Inquiry, hosts: Hosts) -> None:
     """Hosts that agree share a line, and those that load something come first."""
     agreeing: dict[str, dict[str, Candidate | None]] = {}
     for name in sorted(hosts, key=lambda name: not (hosts[name].candidates or hosts[name].diagnostics)):
-        for verdict, winner in _verdicts(inquiry, hosts[name]):
+        for verdict, winner in _verdicts(inquiry, name, hosts[name]):
             agreeing.setdefault(verdict, {})[name] = winner
     accesses = {describe_access(one.definition.access) for group in agreeing.values() for one in group.values() if one}
     is_shared = len(accesses) == 1 and sum(any(group.values()) for group in agreeing.values()) > 1
@@ -69,7 +69,7 @@ def _label(host: str) -> str:
     return f"{text(host_words.title(host), bold=True)} ({text(host)}{evidence})"
 
 
-def _verdicts(inquiry: Inquiry, host: HostExplanation) -> Iterator[tuple[str, Candidate | None]]:
+def _verdicts(inquiry: Inquiry, name: str, host: HostExplanation) -> Iterator[tuple[str, Candidate | None]]:
     subject = text(inquiry.subject)
     winners = [one for one in host.candidates if one.definition.state == "effective"]
     if any(one.code == "host-fails" for one in (*host.diagnostics, *host.obstacles)):
@@ -80,7 +80,8 @@ def _verdicts(inquiry: Inquiry, host: HostExplanation) -> Iterator[tuple[str, Ca
     elif winners:
         yield from ((f"{word('loads')} {_choice(inquiry, one)}", one) for one in winners)
     elif host.diagnostics:
-        yield f"{word('rejected', 'does not load')} {subject}", None
+        refusal = "may not load" if host_words.is_from_docs(name) else "does not load"
+        yield f"{word('rejected', refusal)} {subject}", None
     elif not inquiry.is_path:
         yield f"finds nothing called {subject}", None
     else:
