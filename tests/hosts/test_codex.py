@@ -198,9 +198,10 @@ def test_a_linked_file_cannot_start_and_a_linked_folder_can(scan, scratch):
     assert (view.codes(), view.only("cannot-start").severity) == (["cannot-start"], "warning")
 
 
-def test_markdown_is_misplaced_even_without_frontmatter(scan):
-    view = scan("codex", {f"{USER}/reviewer.md": "You review code.\n", f"{USER}/README.md": "# Our roles\n"})
-    assert (view.codes(), view.codes(f"{USER}/reviewer.md")) == (["misplaced"], ["misplaced"])
+@pytest.mark.parametrize("name", ["reviewer.md", "REVIEWER.MD"])
+def test_markdown_is_misplaced_even_without_frontmatter(scan, name):
+    view = scan("codex", {f"{USER}/{name}": "You review code.\n", f"{USER}/README.md": "# Our roles\n"})
+    assert (view.codes(), view.codes(f"{USER}/{name}")) == (["misplaced"], ["misplaced"])
 
 
 BAD_CONFIGS = [

@@ -5,7 +5,7 @@ import pytest
 from subagentd.formats.text import Lines
 from subagentd.hostkit.fixes import apply_fix
 from subagentd.hosts import HOSTS
-from tests.support.scratch import agent, role
+from tests.support.scratch import VTCODE, agent, role
 
 PLAIN = agent()
 RUN_ON = "---\nname: a\ndescription: Use it. Example: this\nand more of it\nmodel: m\n---\nBody\n"
@@ -161,3 +161,8 @@ def test_keys_of_the_authors_own_raise_no_alarm(host):
         (),
         ["version", "tags", "author", "Last Updated", "hint"],
     )
+
+
+def test_text_after_a_closing_bracket_is_not_blamed_on_indentation(scan):
+    view = scan("vtcode", {f"{VTCODE}/a.md": agent(extra="model: {a: b} large")})
+    assert view.only("syntax").message.startswith("More text follows a closing quote or bracket")

@@ -84,7 +84,8 @@ def _wrong_suffix(layout: Layout, path: str) -> Misplacement | bool:
         wanted = "TOML" if layout.suffix == ".toml" else "Markdown with frontmatter"
         remedy = f"Rewrite it as {wanted}, or move it to the folder of the tool that it is for"
         # Markdown among TOML files is a prompt in the wrong format even without frontmatter, unless it is a README.
-        is_prompt = layout.suffix == ".toml" and path.endswith(".md") and not stem(path).upper().startswith("README")
+        is_markdown = path.lower().endswith(".md")
+        is_prompt = layout.suffix == ".toml" and is_markdown and not stem(path).upper().startswith("README")
         return Misplacement(cause, remedy, certain=is_prompt)
     return False
 

@@ -22,14 +22,17 @@ _COMPLAINTS = (
     ("sequence entries are not allowed", "A list starts on the line of its key", "Start it on the next line"),
 )
 _MISALIGNED = ("This does not line up with the keys or items around it", "Indent it like its neighbours")
+_TRAILING = ("More text follows a closing quote or bracket", "Quote the whole value")
 
 
 def translate(error: yaml.MarkedYAMLError, text: str, span: Span) -> Fault:
     complaint = f"{error.context} {error.problem}"
-    cause, remedy = next((words for fragment, *words in _COMPLAINTS if fragment in complaint), _MISALIGNED)
     opened_earlier = any(words in complaint for words in ("flow seq", "flow map", "quoted scalar", "simple key"))
     mark = (error.context_mark if opened_earlier else None) or error.problem_mark
     at = max(span[0], min(span[0] + (mark.index if mark else 0), span[1] - 1))
     if "nesting" in complaint:  # libyaml's scanner looks ahead, and can meet its own limit before we meet ours
         return too_deep((at, at + 1))
+    is_trailing = text[line_span(text, at)[0] : at].rstrip().endswith(("'", '"', "]", "}"))
+    known = (words for fragment, *words in _COMPLAINTS if fragment in complaint)
+    cause, remedy = next(known, _TRAILING if is_trailing else _MISALIGNED)
     return Fault("syntax", cause, remedy, (at, max(at, min(line_span(text, at)[1], span[1]))))
