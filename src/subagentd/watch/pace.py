@@ -16,7 +16,8 @@ BUSY_SECONDS = 30
 
 _FIRST_FOLLOW_UP, _LAST_FOLLOW_UP = 0.0001, 4.0
 """watchfiles' thread may be behind a wake-up, so it is asked again at growing intervals."""
-_PAUSE_AFTER_CHANGE, _PAUSE_AFTER_NOISE = 0.002, 0.01
+_PAUSE_AFTER_CHANGE, _PAUSE_PER_NOISY_PATH, _LONGEST_PAUSE = 0.002, 0.003, 0.01
+"""Wake-ups are rationed. A few stray files cost a save nothing, and a storm wakes it a hundred times a second."""
 _BURST_SECONDS = 0.1
 """So much pausing is waived after a quiet moment, since one save is often several events."""
 _MOST_NOISE = 500
@@ -134,7 +135,7 @@ class Pace:
         elif relevant := self._relevant(paths):
             self._awaited.update(relevant)
         else:
-            self._pause(_PAUSE_AFTER_NOISE)
+            self._pause(min(len(paths) * _PAUSE_PER_NOISY_PATH, _LONGEST_PAUSE))
             rounds, self._noise = divmod(self._noise + len(paths), _MOST_NOISE)
             return rounds > 0
         self._pause(_PAUSE_AFTER_CHANGE)
