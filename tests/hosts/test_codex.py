@@ -204,6 +204,12 @@ def test_markdown_is_misplaced_even_without_frontmatter(scan, name):
     assert (view.codes(), view.codes(f"{USER}/{name}")) == (["misplaced"], ["misplaced"])
 
 
+def test_the_user_may_declare_a_role_that_an_untrusted_project_contains(scan):
+    declared = '[agents.a]\nconfig_file = "{root}/ws/.codex/agents/a.toml"\n'
+    view = scan("codex", {CONFIG: declared, f"{CODEX}/a.toml": role()})
+    assert (view.agents["a"].scope, view.codes()) == ("user", [])
+
+
 BAD_CONFIGS = [
     "token = SECRET",
     'sandbox_mode = "SECRET"',

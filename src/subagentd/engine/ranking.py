@@ -39,13 +39,10 @@ def tie_rule(host: Host, winner: Found, loser: Found) -> str:
 
 
 def resolve(host: Host, candidates: Collection[Found], plan: Plan) -> dict[Found, Verdict]:
-    """Best first. A file that two sources reach counts once, at its better rank, and has no verdict at the other."""
+    """Best first."""
     ranked = list(candidates)
     if len(ranked) > 1:
-        once: dict[object, Found] = {}
-        for found in sorted(ranked, key=lambda found: sort_key(host, found)):
-            once.setdefault((_identity(found), found.part), found)
-        ranked = list(once.values())
+        ranked = _once_each(sorted(ranked, key=lambda found: sort_key(host, found)))
     verdicts: dict[Found, Verdict] = {}
     active: dict[Found, Found] = {}
     listed = set()
@@ -66,6 +63,14 @@ def resolve(host: Host, candidates: Collection[Found], plan: Plan) -> dict[Found
                 verdicts[original] = Verdict(found, "shadowed", _lost_to_builtin(host, found, winner), winner)
         _add_collisions(host, verdicts)
     return verdicts
+
+
+def _once_each(ranked: list[Found]) -> list[Found]:
+    """A file that two sources reach counts at its best active rank, and has no verdict at the other."""
+    chosen: dict[object, Found] = {}
+    for found in sorted(ranked, key=lambda found: found.source.inactive is not None):
+        chosen.setdefault((_identity(found), found.part), found)
+    return [found for found in ranked if chosen[_identity(found), found.part] is found]
 
 
 def _identity(found: Found) -> tuple[str, str | None]:
