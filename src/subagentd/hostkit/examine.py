@@ -5,7 +5,6 @@ from typing import Literal
 
 import msgspec
 
-from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault
 from subagentd.hostkit import misplaced
 from subagentd.hostkit.diagnostics import diagnose_unread, host_fails
@@ -45,8 +44,6 @@ def require_encodable(results: Collection[ParseResult]) -> None:
 def unreadable(host: Host, source: Source, path: str, fault: Fault, what: Literal["file", "folder", "entry"]) -> Found:
     """For something whose content cannot be had. An `entry` is one that the host skips unharmed."""
     effect = "does not load this file" if what == "file" else "loads nothing from it"
-    if CATALOG[host.name].evidence == "docs":
-        effect = "may not load this file" if what == "file" else "may load nothing from it"
     diagnostics = [diagnose_unread(host.name, fault, effect)]
     if fault.code == "unreadable" and what in host.fails_on_unreadable:
         diagnostics.append(host_fails(host.name))
