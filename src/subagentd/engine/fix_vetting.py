@@ -21,7 +21,7 @@ _MODES_THAT_GRANT_NOTHING = ("default", "manual", "plan", "read-only")
 _FIXES_TRIED = 12
 """For one text. Each trial parses the file again, and `--fix` gets to the rest in its next step."""
 _KEY_LINE = re.compile(r"""^(?P<indent>[ \t]*)\[{0,2}["']?(?P<key>[\w-]{1,99})["']?[ \t]{0,9}[:=：.\]]""", re.MULTILINE)
-_FRONTMATTER = re.compile(r"^[ \t\ufeff]*---(.*?)(?:^[ \t]*---|\Z)", re.MULTILINE | re.DOTALL)
+_FRONTMATTER = re.compile(r"^[ \t\ufeff]*---(.*(?:\n(?![ \t]*---).*)*\n?)", re.MULTILINE)
 
 
 def possible_readers(origin: str) -> dict[str, AgentParser]:

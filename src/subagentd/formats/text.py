@@ -66,6 +66,15 @@ def newline_of(text: str) -> str:
     return first[0] if first else "\n"
 
 
+def without_crlf(text: str) -> str:
+    """Looking for one character is many times quicker than looking for two."""
+    return text.replace("\r\n", "\n") if "\r" in text else text
+
+
+def unix_newlines(text: str) -> str:
+    return without_crlf(text).replace("\r", "\n")
+
+
 def bare_returns(text: str) -> Fault | None:
     """For a format that needs line feeds, a file that has only carriage returns."""
     if "\n" in text or "\r" not in text:

@@ -9,7 +9,7 @@ import textwrap
 
 from subagentd import limits
 from subagentd.formats.document import Document, Fault, Replacement, Span
-from subagentd.formats.text import merge_conflict, newline_of
+from subagentd.formats.text import merge_conflict, newline_of, unix_newlines
 from subagentd.formats.vocabulary import Vocabulary
 from subagentd.formats.yaml import causes, loader
 from subagentd.formats.yaml.entries import Entry, entries
@@ -58,7 +58,7 @@ def run_on_fault(text: str, entry: Entry, *, last: bool, stays_invalid: bool = F
     if last and entry.runs_on and _LOOKS_LIKE_BODY.search(further):
         return _unfenced(entry)
     indented = not entry.runs_on
-    lines = [entry.value, *(line.rstrip() for line in textwrap.dedent(_unix(further)).split("\n")[1:])]
+    lines = [entry.value, *(line.rstrip() for line in textwrap.dedent(unix_newlines(further)).split("\n")[1:])]
     shown = "\n".join(line.strip() if indented else line for line in lines).strip().split("\n")
     margin, newline = entry.line.text[: entry.line.indent], newline_of(text)
     replaced, value = span, block(shown, margin, newline, folded=indented)
@@ -72,10 +72,6 @@ def run_on_fault(text: str, entry: Entry, *, last: bool, stays_invalid: bool = F
         cause = f"`{entry.key}` runs over several lines that are not indented"
     fix = Replacement(f"Make `{entry.key}` one value", replaced, value)
     return Fault("syntax", cause, f"Write `{entry.key}: |` and indent the text below it", span, fix)
-
-
-def _unix(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _unfenced(entry: Entry) -> Fault:

@@ -6,6 +6,7 @@ from typing import Any
 from subagentd.catalog import TITLES
 from subagentd.formats.document import Fault, Replacement, excerpt
 from subagentd.formats.frontmatter import Fences
+from subagentd.formats.text import without_crlf
 from subagentd.formats.yaml.loader import Flavour
 from subagentd.formats.yaml.quoting import quoted
 from subagentd.hostkit.access import FULL_ACCESS, access_of
@@ -80,7 +81,7 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
     _check_unknown_keys(fields, is_borrowed=is_borrowed)
     if report.refused and fields.data.get("target") == "vscode":
         _excuse_for_vscode(report)
-    return report.result(agent, file.body.replace("\r\n", "\n"))
+    return report.result(agent, without_crlf(file.body))
 
 
 def _excuse_for_vscode(report: Report) -> None:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
 from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences
+from subagentd.formats.text import unix_newlines
 from subagentd.formats.yaml.loader import PYYAML
 from subagentd.hostkit.access import FULL_ACCESS
 from subagentd.hostkit.diagnostics import diagnose
@@ -44,7 +45,7 @@ def markdown(data: bytes) -> ParseResult:
             fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent every tool", "Remove it")
     fields.check_keys()
     agent = Agent(name=name, description=description, model=model, access=FULL_ACCESS, extra=fields.extra())
-    return report.result(agent, markdown_file.body.replace("\r\n", "\n").replace("\r", "\n"))
+    return report.result(agent, unix_newlines(markdown_file.body))
 
 
 def place(at: Location, parsed: ParseResult) -> ParseResult:

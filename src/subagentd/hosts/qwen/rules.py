@@ -4,6 +4,7 @@ import re
 
 from subagentd.formats.document import Fault, Replacement, cite
 from subagentd.formats.plain import kind_of
+from subagentd.formats.text import unix_newlines
 from subagentd.hostkit.credentials import concealed, has_credentials, without_auth
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import MarkdownFile, read_markdown
@@ -40,7 +41,7 @@ def _read(report: Report, markdown_file: MarkdownFile) -> ParseResult:
     of_syntax = len(report.faults)
     agent = _agent(fields)
     _drop_consequences(report, of_syntax)
-    prompt = markdown_file.body.replace("\r\n", "\n").replace("\r", "\n")
+    prompt = unix_newlines(markdown_file.body)
     if javascript.length(prompt[:_SHORTEST_PROMPT]) < _SHORTEST_PROMPT:
         cause, end = f"The prompt has fewer than {_SHORTEST_PROMPT} characters", len(report.text.rstrip())
         span = end - (len(markdown_file.body) or len("---")), end
