@@ -54,11 +54,11 @@ def test_a_secret_line_is_not_quoted(scratch):
 
 def test_a_patch_leaves_secrets_out_and_applies_if_it_can(scratch, program):
     near = "mcpServers: [{db: {command: db, env: {TOKEN: hunter2}}}]"
-    file = scratch.write(f"{VTCODE}/a.md", agent(description="Use: it", extra=f"model: small\n{near}"))
+    file = scratch.write(f"{VTCODE}/a.md", agent(description="Use #it", extra=f"model: small\n{near}"))
     patch = scratch.run("check", "--diff").stdout
     assert "hunter2" not in patch
     scratch.run("apply", command=program("git"), input=patch, check=True)
-    assert '"Use: it"' in file.read_text()
-    file.write_text(agent(description="Use: it", extra=near))
+    assert '"Use #it"' in file.read_text()
+    file.write_text(agent(description="Use #it", extra=near))
     done = scratch.run("check", "--diff")
     assert ("hunter2" in done.stdout, " mcpServers: ***" in done.stdout, "masked" in done.stderr) == (False, True, True)
