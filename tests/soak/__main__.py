@@ -115,9 +115,10 @@ def main():
                 print(
                     f"{number:>9,} changes: {memory[-1]:.1f} MB, {wrong} of {checks:,} mirror checks wrong", flush=True
                 )
-    growth = max(memory) / memory[0] - 1
-    print(f"Memory was at most {growth:.1%} above its level after the first tenth.")
-    sys.exit(wrong > 0 or growth > 0.1)
+    # The allocator keeps what each burst needed, so early readings rise even with no leak.
+    growth = max(memory[5:]) / max(memory[:5]) - 1
+    print(f"Memory's peak changed by {growth:+.1%} from the first half to the second.")
+    sys.exit(wrong > 0 or growth > 0.05)
 
 
 main()
