@@ -101,6 +101,8 @@ def test_the_limits_on_connections_subscriptions_and_views(start):
 
 def test_opening_and_closing_1000_workspaces_leaks_nothing(scratch, start):
     daemon = start()
+    kept = limits.VIEWS - 1  # beside the pinned view, which has no agent
+    folders = daemon.status()["watcher"]["folders"] + 1 + 3 * kept  # `many`, and three below it for each view
 
     def visit(numbers):
         for number in numbers:
@@ -108,18 +110,18 @@ def test_opening_and_closing_1000_workspaces_leaks_nothing(scratch, start):
             subscribed = daemon.call("subscribe", workspace=scratch / f"many/{number}")
             assert subscribed["effective"][0]["description"] == f"v{number}"
             daemon.wire.call("unsubscribe", subscription=subscribed["subscription"])
-        return eventually(settled)
+        eventually(settled)
 
     def settled():
         status = daemon.status()
         counts = len(status["views"]), status["stats"]["files"], status["stats"]["cached_parses"]
-        return daemon.watches() == 2 * status["watcher"]["folders"] > 6 * 255 and (counts, status["watcher"]["folders"])
+        watched = status["watcher"]["folders"], daemon.watches()
+        return (counts, watched) == ((limits.VIEWS, kept, kept), (folders, 2 * folders))
 
-    full = visit(range(400))
+    visit(range(400))
     memory, descriptors = daemon.resident_mb(), daemon.descriptors()
     visit(range(400, 1000))
-    assert full[0] == (limits.VIEWS, 255, 255)  # the pinned view has no agent
-    eventually(lambda: settled() == full and daemon.descriptors() <= descriptors)
+    eventually(lambda: daemon.descriptors() <= descriptors)
     assert daemon.resident_mb() < memory + 8
 
 
