@@ -9,17 +9,17 @@ from msgspec.structs import replace
 
 from subagentd import limits
 from subagentd.engine.debounce import DEBOUNCE_SECONDS
-from subagentd.engine.engine import Engine
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.vfs import syscalls
 from subagentd.vfs.parse_cache import ParseCache
+from tests.support.engine import SteppedEngine
 from tests.support.scratch import CLAUDE, USER, VTCODE, Scratch, agent
 
 
 class Bench:
     def __init__(self, scratch):
         self.scratch = scratch
-        self.engine = Engine(DaemonOptions(system_root=str(scratch / "system")))
+        self.engine = SteppedEngine(DaemonOptions(system_root=str(scratch / "system")))
         self.parses = self.engine.cache.parses
         self.now = 1.0
 

@@ -18,6 +18,7 @@ from subagentd.answers.validation import validate
 from subagentd.engine.engine import Engine
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.protocol.messages import ValidateParams
+from tests.support.engine import SteppedEngine
 from tests.support.samples import Samples, all_samples
 from tests.support.scratch import CLAUDE, USER, Scratch, agent
 from tests.support.wire import Copy
@@ -69,7 +70,7 @@ class Machine(RuleBasedStateMachine):
         env = (("HOME", str(self.scratch.home)),)
         hosts = ("all", self.host, neighbour)
         self.specs = [ViewSpec(host=host, workspace=str(self.scratch.workspace), env=env) for host in hosts]
-        self.engine = Engine(self.site)
+        self.engine = SteppedEngine(self.site)
         self.now = 1.0
         self.hints = []
         self.lost = False

@@ -1,13 +1,13 @@
 """A file is secret while a settings path leads to it, whatever the settings in it come to."""
 
-from subagentd.engine.engine import Engine
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
+from tests.support.engine import SteppedEngine
 from tests.support.scratch import CLAUDE, agent
 
 
 def test_repointing_a_settings_link_changes_which_prompt_is_withheld(scratch):
     files = {name: scratch.write(f"{CLAUDE}/{name}.md", agent(name, body="Secret")) for name in "ab"}
-    engine = Engine(DaemonOptions(system_root=str(scratch / "system")))
+    engine = SteppedEngine(DaemonOptions(system_root=str(scratch / "system")))
     spec = ViewSpec(host="claude", workspace=str(scratch.workspace), env=(("HOME", str(scratch.home)),))
     for linked, other in ("ab", "ba"):
         scratch.link("ws/.claude/settings.json", files[linked])

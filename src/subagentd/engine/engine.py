@@ -58,11 +58,6 @@ class Engine:
 
     # Every view in turn, for a caller with one thread
 
-    @property
-    def deadline(self) -> float | None:
-        """When `publish` should be called even if nothing else happens."""
-        return min((view.deadline for view in self.views.values() if view.deadline is not None), default=None)
-
     def open(self, spec: ViewSpec) -> ViewState:
         """The view has no snapshot worth reading until the next `publish`."""
         if spec not in self.views:
@@ -70,23 +65,5 @@ class Engine:
             self.catch_up(self.views[spec], None)
         return self.views[spec]
 
-    def close(self, spec: ViewSpec) -> None:
-        if view := self.views.pop(spec, None):
-            view.close()
-
-    def reconfigure(self, options: DaemonOptions) -> None:
-        self.options = options
-        for view in self.views.values():
-            view.reconfigure(options)
-
-    def sweep(self, now: float | None) -> int:
-        """Check everything. Returns how many files had changed."""
-        self.cache.sweep()
-        return len({path for view in self.views.values() for path in view.update(now) if path})
-
     def publish(self, now: float | None) -> list[Change]:
-        if now is not None:  # a path that is due in one view may change what an earlier one shows
-            self.cache.hint(
-                [self.cache.real_entry(path) for view in self.views.values() for path in view.due_paths(now)]
-            )
         return [change for view in self.views.values() if (change := self.publish_view(view, now))]
