@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from subagentd.catalog import HOST_NAMES
 from subagentd.engine.ranking import Verdict, sort_key
+from subagentd.hostkit.diagnostics import as_note
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.planner import Plan
 from subagentd.hostkit.sources import Found, Source
@@ -117,4 +118,4 @@ def soften(diagnostics: list[Diagnostic], rows: list[Row]) -> list[Diagnostic]:
     """A file that one host in use reads is where it belongs, even if another does not look there."""
     if not any(state != "rejected" for row in rows for state in row.hosts.values()):
         return diagnostics
-    return [replace(one, severity="info", fix=None) if one.code == "misplaced" else one for one in diagnostics]
+    return [as_note(one) if one.code == "misplaced" else one for one in diagnostics]

@@ -6,13 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, cite
+from subagentd.hostkit.collisions import MOST_RELATED
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.planner import Plan
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.model import Diagnostic, HostState, Related, encodable
-
-_MOST_RELATED = 5
 
 
 class Verdict(Struct, frozen=True, gc=False):
@@ -114,7 +113,7 @@ def _add_collisions(host: Host, verdicts: dict[Found, Verdict]) -> None:
 
 def _collision(host: Host, found: Found, tied: list[Found]) -> Diagnostic:
     first = tied[0]
-    others = [other for other in tied[: _MOST_RELATED + 1] if other is not found][:_MOST_RELATED]
+    others = [other for other in tied[: MOST_RELATED + 1] if other is not found][:MOST_RELATED]
     subject = "Another definition has" if len(tied) == 2 else f"{len(tied) - 1} other definitions have"
     cause = f"{subject} the name {cite(found.name or '')} at the same rank"
     verb, loser = ("takes", others[0]) if found is first else ("skips", found)

@@ -11,7 +11,7 @@ from subagentd.hostkit.result import with_diagnostics
 from subagentd.hostkit.sources import Found
 from subagentd.model import Severity
 
-_MOST_RELATED = 5
+MOST_RELATED = 5
 
 
 def colliding(
@@ -19,6 +19,6 @@ def colliding(
 ) -> Found:
     """For a host's `combine`: the definition, with a `name-collision` that points to its rivals."""
     diagnostic = diagnose(found.source.host, severity, Fault("name-collision", cause, remedy), effect)
-    related = [rival.related("has the same name") for rival in islice(rivals, _MOST_RELATED)]
+    related = [rival.related("has the same name") for rival in islice(rivals, MOST_RELATED)]
     diagnostic = replace(diagnostic, range=found.parsed.name_range, related=related)
     return replace(found, parsed=with_diagnostics(found.parsed, diagnostic))

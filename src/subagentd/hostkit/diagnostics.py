@@ -2,7 +2,7 @@
 
 import re
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from subagentd.catalog import CATALOG, TITLES
 from subagentd.formats.document import Fault, with_excerpts, without_excerpts
@@ -42,6 +42,10 @@ def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Li
 def diagnose_unread(host: str, fault: Fault, effect: str) -> Diagnostic:
     """For a file that gave no parse result. If that is our own defect, nothing is claimed of the host."""
     return internal_error(host) if fault.code == "internal-error" else diagnose(host, "error", fault, effect)
+
+
+def as_note(diagnostic: Diagnostic) -> Diagnostic:
+    return replace(diagnostic, severity="info", fix=None)
 
 
 def published(diagnostic: Diagnostic, *, quotable: bool) -> Diagnostic:

@@ -80,6 +80,12 @@ class Report:
         self.refused = False
         self.faults = [("warning", fault, effect) for _, fault, _ in self.faults]
 
+    def excuse_note(self) -> bool:
+        """A file that was taken for a note is not faulted for its encoding. Says whether it was taken so."""
+        if is_note := any(severity == "info" for severity, _, _ in self.faults):
+            self.faults = [("info", fault, effect) for _, fault, effect in self.faults]
+        return is_note
+
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         found = []
         for severity, fault, effect in sorted(self.faults, key=lambda item: item[1].span or (0, 0)):

@@ -5,7 +5,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, cite
-from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.diagnostics import as_note, diagnose
 from subagentd.hostkit.result import ParseResult, named, with_diagnostics
 from subagentd.hostkit.sources import Found, Location, Reason, Source
 from subagentd.hosts.copilot.rules import FOR_VSCODE
@@ -31,7 +31,7 @@ def place(at: Location, parsed: ParseResult) -> ParseResult:
     if parsed.agent is None and at.path.upper().endswith("/README.MD"):
         if all(one.severity == "info" for one in parsed.diagnostics):
             return ParseResult()
-        return ParseResult(diagnostics=tuple(replace(one, severity="info", fix=None) for one in parsed.diagnostics))
+        return ParseResult(diagnostics=tuple(map(as_note, parsed.diagnostics)))
     # In a plugin, `name` is only a label.
     return parsed if parsed.name and at.source.plugin is None else named(parsed, _id(at.source, at.path))
 

@@ -69,9 +69,7 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
     report = Report("copilot", data)
     file = read_markdown(report, _DIALECT)
     if file.document is None:
-        if any(severity == "info" for severity, _, _ in report.faults):  # a note, whose encoding does no harm
-            report.faults = [("info", fault, effect) for _, fault, effect in report.faults]
-        elif _TARGETS_VSCODE.search(report.text):
+        if not report.excuse_note() and _TARGETS_VSCODE.search(report.text):
             _excuse_for_vscode(report)
         return report.result()
     fields = Fields(report, file.document, KEYS, strict=True)

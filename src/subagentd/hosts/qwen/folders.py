@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from subagentd.hostkit.diagnostics import as_note
 from subagentd.hostkit.extensions import ExtensionFormat
 from subagentd.hostkit.gates import ScopeGate
 from subagentd.hostkit.node_json import read_node_json
@@ -74,7 +75,7 @@ def place(at: Location, parsed: ParseResult) -> ParseResult:
     """A README is a note even if it has frontmatter."""
     if parsed.agent or parsed.details == BLOCKS_NAME or not at.path.upper().endswith("/README.MD"):
         return parsed
-    return replace(parsed, diagnostics=tuple(replace(one, severity="info", fix=None) for one in parsed.diagnostics))
+    return replace(parsed, diagnostics=tuple(map(as_note, parsed.diagnostics)))
 
 
 def block_lower_ranks(candidates: list[Found], unread_scopes: tuple[str, ...] | None) -> list[Found]:

@@ -34,8 +34,7 @@ def markdown(data: bytes) -> ParseResult:
 
 def _read(report: Report, markdown_file: MarkdownFile) -> ParseResult:
     if markdown_file.document is None:
-        if any(severity == "info" for severity, _, _ in report.faults):  # a note, whose encoding does no harm
-            report.faults = [("info", fault, effect) for _, fault, effect in report.faults]
+        report.excuse_note()
         return report.result()
     fields = Fields(report, markdown_file.document, KEYS)
     of_syntax = len(report.faults)
