@@ -20,7 +20,7 @@ class CatalogEntry(Struct, frozen=True):
     variables: tuple[str, ...] = ()
     """The environment variables that change what it loads."""
     merges: bool = False
-    """Whether a shadowed definition still counts, because its fields are merged into the winner."""
+    """Whether definitions of one name can merge."""
 
 
 CATALOG: dict[str, CatalogEntry] = {

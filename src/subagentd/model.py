@@ -158,12 +158,19 @@ class Summary(Agent, frozen=True, kw_only=True, gc=False):
     digest: str
     other_access: dict[str, Sequence[Access] | None] = {}
     """In the merged view, the access in each host in use that loads the file with other access than `access`."""
+    merged_in: Sequence[str] = ()
+    """The hosts in which it is shadowed, and still gives its fields to the winner."""
 
 
 class Definition(Summary, frozen=True, kw_only=True, gc=False):
     """One agent that a host accepts. `prompt` comes only from `get`, and from `list` with `prompts`."""
 
     prompt: str | None = None
+
+
+def state_in(definition: Definition, host: str) -> str | None:
+    """As people are told it, for whom a definition that is merged is not shadowed."""
+    return "merged" if host in definition.merged_in else definition.hosts.get(host)
 
 
 def access_by_host(definition: Definition) -> dict[str, Sequence[Access] | None]:

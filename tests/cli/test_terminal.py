@@ -252,6 +252,8 @@ def test_a_tie_is_not_merged(scratch):
     for folder in ("agent", "agents"):
         scratch.write(f"ws/.opencode/{folder}/a.md", "---\ndescription: Ours\n---\nLook.\n")
     assert "Shadowed in OpenCode" in scratch.run("explain", "a").stdout
+    printed = scratch.run("list").stdout
+    assert ("1 shadowed" in printed, "merged" in printed) == (True, False), printed
 
 
 def test_a_file_that_two_folders_link_to_does_not_shadow_itself(scratch):

@@ -249,6 +249,21 @@ def test_validate_merges_unsaved_text_and_changes_nothing(scratch, start):
     assert daemon.call("get", host="opencode", name="a")["definition"]["color"] is None
 
 
+@pytest.mark.parametrize("host", ["opencode", "all"])
+def test_a_definition_merges_once_it_no_longer_loses_a_tie(scratch, start, host):
+    loser, rival = scratch.write("home/.config/opencode/agent/a.md", agent()), scratch.write(f"{USER}/a.md", agent())
+    winner = scratch.write(f"{PROJECT}/a.md", agent())
+    daemon = start()
+
+    def merged_in():
+        listing = daemon.call("list", host=host)
+        return {one["path"]: one["merged_in"] for one in listing["effective"] + listing["shadowed"] if one["path"]}
+
+    assert merged_in() == {str(winner): [], str(rival): ["opencode"], str(loser): []}
+    rival.unlink()
+    eventually(lambda: merged_in() == {str(winner): [], str(loser): ["opencode"]})
+
+
 def test_json_files_and_the_files_that_they_name_are_watched(scratch, start):
     scratch.write(f"{PROJECT}/a.md", agent("color: info"))
     daemon = start()

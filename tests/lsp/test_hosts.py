@@ -19,8 +19,9 @@ def test_a_settings_file_with_comments_is_checked(scratch, editor, path):
         (("home/.qwen/agents/1.md", "aa"), ("ws/.qwen/agents/2.md", "AA"), [], "shadowed"),
         (("ws/.github/agents/x.md", "ours"), ("home/.copilot/agents/x.md", "mine"), ["name-collision"], "shadowed"),
         (("home/.config/opencode/agents/a.md", "a"), ("ws/.opencode/agents/a.md", "a"), [], "merge"),
+        (("ws/.opencode/agent/a.md", "a"), ("ws/.opencode/agents/a.md", "a"), ["name-collision"], "shadowed"),
     ],
-    ids=["another case", "another name", "merged"],
+    ids=["another case", "another name", "merged", "a tie does not merge"],
 )
 def test_the_hint_names_the_winner(scratch, editor, loser, winner, codes, words):
     for path, name in (winner, loser):

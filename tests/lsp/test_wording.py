@@ -34,13 +34,14 @@ def test_only_a_verdict_from_documentation_says_so(definition):
 
 def test_a_host_that_merges_does_not_shadow(definition):
     winners = {"opencode": replace(definition, path="/winner.md")}
-    assert wording.shadow_hint(winners) == "In OpenCode 1, this definition is merged into /winner.md."
-    loser = replace(definition, hosts={"opencode": "shadowed"})
+    loser = replace(definition, hosts={"opencode": "shadowed"}, merged_in=["opencode"])
+    assert wording.shadow_hint(loser, winners) == "In OpenCode 1, this definition is merged into /winner.md."
     assert "merged into /winner.md" in wording.hover(loser, [], winners, markdown=False)
+    assert "shadowed by /winner.md" in wording.hover(replace(loser, merged_in=[]), [], winners, markdown=False)
 
 
-def test_a_hint_needs_no_known_winner():
-    assert wording.shadow_hint({"copilot": None}).endswith("Copilot CLI loads another definition instead.")
+def test_a_hint_needs_no_known_winner(definition):
+    assert wording.shadow_hint(definition, {"copilot": None}).endswith("Copilot CLI loads another definition instead.")
 
 
 def test_our_own_failure_is_not_called_a_refusal():

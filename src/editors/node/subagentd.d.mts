@@ -23,6 +23,8 @@ export interface Definition {
   tools: string[] | null;
   /** `null` where the daemon cannot know. */
   access?: ("read" | "write" | "run")[] | null;
+  /** The hosts in which it is shadowed, and still gives its fields to the winner. */
+  merged_in?: string[];
 }
 
 export interface Diagnostic {
@@ -41,7 +43,7 @@ export interface Host {
   title: string;
   version: string;
   evidence: "run" | "source" | "docs";
-  /** Whether a shadowed definition's fields are merged into the winner. */
+  /** Whether definitions of one name can merge. */
   merges?: boolean;
 }
 

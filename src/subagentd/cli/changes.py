@@ -8,14 +8,14 @@ from msgspec import Struct
 from subagentd.cli import host_words, layout, output, roster, table
 from subagentd.cli.output import count, say, text, word
 from subagentd.client.replica import Replica
-from subagentd.model import Definition, Diagnostic
+from subagentd.model import Definition, Diagnostic, state_in
 from subagentd.protocol.events import DefinitionEvent, Event
 from subagentd.protocol.messages import Listing, Sources
 
 _MOST_LINES = 10
 _MOST_ERRORS_IN_A_SUMMARY = 3
 _PIPED_WIDTH = 120
-_BOOKKEEPING = ("digest", "state", "shadowed_by", "hosts")
+_BOOKKEEPING = ("digest", "state", "shadowed_by", "hosts", "merged_in")
 _INDENT = " " * len("00:00:00 ")
 
 
@@ -119,11 +119,11 @@ class ChangePrinter:
 def _state_changes(old: Definition, new: Definition) -> Iterator[_Change]:
     kinds: dict[str, list[str]] = {}
     for host in old.hosts | new.hosts:
-        before, after = old.hosts.get(host), new.hosts.get(host)
+        before, after = state_in(old, host), state_in(new, host)
         if after == "effective" != before:
-            kinds.setdefault("promoted" if before == "shadowed" else "loaded", []).append(host)
+            kinds.setdefault("promoted" if before in ("shadowed", "merged") else "loaded", []).append(host)
         elif after != before and (after or before == "effective"):
-            kinds.setdefault(_state_word(host, after or "unloaded"), []).append(host)
+            kinds.setdefault(after or "unloaded", []).append(host)
     for kind, hosts in kinds.items():
         yield _Change(kind, new, f"{'into another definition ' * (kind == 'merged')}in {_titles(hosts)}")
 
@@ -131,12 +131,8 @@ def _state_changes(old: Definition, new: Definition) -> Iterator[_Change]:
 def _states(definition: Definition) -> str:
     hosts: dict[str, list[str]] = {}
     for host, state in definition.hosts.items():
-        hosts.setdefault("loads" if state == "effective" else _state_word(host, state), []).append(host)
+        hosts.setdefault("loads" if state == "effective" else state_in(definition, host) or state, []).append(host)
     return "; ".join(f"{word(state)} in {_titles(names)}" for state, names in hosts.items())
-
-
-def _state_word(host: str, state: str) -> str:
-    return "merged" if state == "shadowed" and host_words.merges(host) else state
 
 
 def _titles(hosts: list[str]) -> str:

@@ -19,10 +19,6 @@ def in_order(hosts: Iterable[str]) -> list[str]:
     return [host for host in CATALOG if host in chosen] + sorted(chosen - CATALOG.keys())
 
 
-def merges(host: str) -> bool:
-    return host in CATALOG and CATALOG[host].merges
-
-
 def is_from_docs(host: str) -> bool:
     return host in CATALOG and CATALOG[host].evidence == "docs"
 

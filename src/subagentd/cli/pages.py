@@ -25,9 +25,9 @@ def _lines(value: str) -> str:
     return "\n".join(text(line.removesuffix("\r").expandtabs(4)) for line in value.split("\n"))
 
 
-def _state(host: str, state: str) -> str:
-    merged = state == "shadowed" and host_words.merges(host)
-    return f"{host_words.qualified_title(host)}: {word(state, 'merged into another definition' if merged else None)}"
+def _state(definition: Definition, host: str) -> str:
+    label = "merged into another definition" if host in definition.merged_in else None
+    return f"{host_words.qualified_title(host)}: {word(definition.hosts[host], label)}"
 
 
 def _access(definition: Definition) -> str:
@@ -46,7 +46,7 @@ def show_definition(definition: Definition) -> None:
     if definition.path:
         linked = definition.real_path not in (None, definition.path)
         pairs["path"] = output.path(definition.path) + (f" -> {output.path(definition.real_path)}" if linked else "")
-    pairs["hosts"] = "\n".join(_state(host, state) for host, state in definition.hosts.items()) or "none in use"
+    pairs["hosts"] = "\n".join(_state(definition, host) for host in definition.hosts) or "none in use"
     pairs["access"] = _access(definition)
     pairs["tools"] = "all" if definition.tools is None else text(", ".join(definition.tools)) or "none"
     for name in Agent.__struct_fields__:

@@ -65,7 +65,7 @@ def summary(entries: Sequence[Entry]) -> str:
 
 def _loss(definition: Definition) -> str:
     hosts = (host for host, state in definition.hosts.items() if state == "shadowed")
-    return "merged" if all(map(host_words.merges, hosts)) else "shadowed"
+    return "merged" if all(host in definition.merged_in for host in hosts) else "shadowed"
 
 
 class _Table:

@@ -115,8 +115,7 @@ def _show_losers(hosts: Hosts) -> None:
         for one in host.candidates:
             if one.definition.state == "shadowed":
                 reason = _NAMES_THE_WINNER.sub("", one.reason, count=1).replace(host_words.title(name), "the tool")
-                is_merged = host_words.merges(name) and not one.reason.startswith("Shadowed")  # as in a tie
-                fate = "Merged into the winner" if is_merged else "Shadowed"
+                fate = "Merged into the winner" if one.definition.merged_in else "Shadowed"
                 reasons.setdefault((fate, reason), {}).setdefault(_place(one.definition), []).append(name)
     for (fate, reason), places in reasons.items():
         everyone = host_words.in_order(name for names in places.values() for name in names)

@@ -44,6 +44,7 @@ def ranked_definitions(rows: list[Row], *, merged: bool) -> tuple[RankedDefiniti
             hosts=row.hosts,
             digest=found.digest,
             other_access=row.other_access or _NO_OTHERS,
+            merged_in=row.merged_in,
         )
         entries.append(RankedDefinition(cast("Definition", summary), found.parsed.prompt, found.parsed.named_by_folder))
     return tuple(entries)

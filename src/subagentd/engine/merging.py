@@ -29,6 +29,7 @@ class Row(Struct, frozen=True, eq=False, gc=False):
     winner: Found | None = None
     """What shadows it, in the host that reads it."""
     other_access: AccessByHost | None = None
+    merged_in: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -54,7 +55,11 @@ def needed_sources(host: Host, plan: Plan, owned: Collection[str | None]) -> lis
 
 
 def host_rows(host: str, verdicts: list[Verdict]) -> list[Row]:
-    return [Row(one.found, one.found, _shared_states((host, one.state)), one.winner) for one in verdicts if one.active]
+    return [
+        Row(one.found, one.found, _shared_states((host, one.state)), one.winner, None, _merged_in([one], [host]))
+        for one in verdicts
+        if one.active
+    ]
 
 
 def merged_rows(verdicts: Verdicts, in_use: Collection[str]) -> list[Row]:
@@ -65,6 +70,7 @@ def merged_rows(verdicts: Verdicts, in_use: Collection[str]) -> list[Row]:
     reader = next((one for one in accepted if _is_owner(one)), accepted[0]).found.source.host
     owner = next((one.found for host in verdicts.values() for one in host if _is_owner(one)), None)
     states = {host: theirs[0].state for host, theirs in verdicts.items() if theirs and host in in_use}
+    others = [theirs[0] for host, theirs in verdicts.items() if theirs and host != reader]
     return [
         Row(
             one.found,
@@ -72,10 +78,16 @@ def merged_rows(verdicts: Verdicts, in_use: Collection[str]) -> list[Row]:
             _shared_states(*(states | {reader: one.state} if reader in states else states).items()),
             one.winner,
             _other_access(one, accepted, in_use) if accepted[1:] else None,
+            _merged_in([one, *others], in_use),
         )
         for one in accepted
         if one.found.source.host == reader
     ]
+
+
+def _merged_in(verdicts: list[Verdict], in_use: Collection[str]) -> tuple[str, ...]:
+    merged = [one.found.source.host for one in verdicts if one.found.is_merged and one.winner]
+    return tuple(host for host in merged if host in in_use) if merged else ()
 
 
 def _other_access(shown: Verdict, accepted: list[Verdict], in_use: Collection[str]) -> AccessByHost:

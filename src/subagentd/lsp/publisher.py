@@ -95,7 +95,7 @@ class Publisher:
         if not (view := self.documents.workspaces.owner(path)):
             return []
         hints = [
-            rendering.shadow_hint(positions.name_range_on_disk(path, definition.name), winners)
+            rendering.shadow_hint(positions.name_range_on_disk(path, definition.name), definition, winners)
             for definition in view.definitions_at(path)
             if (winners := view.winners(definition))
         ]
@@ -104,7 +104,7 @@ class Publisher:
 
 def _of_buffer(validated: Validated) -> list[types.Diagnostic]:
     hints = [
-        rendering.shadow_hint(validated.buffer.name_range(definition.name), winners)
+        rendering.shadow_hint(validated.buffer.name_range(definition.name), definition, winners)
         for definition in validated.definitions
         if (winners := validated.winners[definition.id])
     ]

@@ -53,11 +53,11 @@ def locations(definitions: Iterable[Definition | None]) -> list[types.Location]:
     return [types.Location(uri_of(path), positions.name_range_on_disk(path, name)) for path, name in places]
 
 
-def shadow_hint(place: types.Range, winners: Winners) -> types.Diagnostic:
+def shadow_hint(place: types.Range, loser: Definition, winners: Winners) -> types.Diagnostic:
     related = [types.DiagnosticRelatedInformation(one, "is effective") for one in locations(winners.values())]
     return types.Diagnostic(
         place,
-        wording.shadow_hint(winners),
+        wording.shadow_hint(loser, winners),
         types.DiagnosticSeverity.Hint,
         "shadowed",
         source=SOURCE,

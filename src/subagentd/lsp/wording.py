@@ -11,13 +11,13 @@ _VERDICTS = {"inactive": "inactive", "misplaced": "not read", "cannot-start": "c
 """The warnings that explain a verdict. Any error does too."""
 
 
-def shadow_hint(winners: Winners) -> str:
-    sentences = [] if all(map(_merges, winners)) else ["This definition is shadowed."]
+def shadow_hint(loser: Definition, winners: Winners) -> str:
+    sentences = [] if all(host in loser.merged_in for host in winners) else ["This definition is shadowed."]
     for host, winner in winners.items():
         title, other = TITLES.get(host, host) + _caveat(host), _place(winner)
         sentences.append(
             f"In {title}, this definition is merged into {other}."
-            if _merges(host)
+            if host in loser.merged_in
             else f"{title} loads {other} instead."
         )
     return " ".join(sentences)
@@ -38,7 +38,7 @@ def hover(definition: Definition | None, diagnostics: Iterable[Diagnostic], winn
         if host in reasons and reasons[host].code == "internal-error":
             verdict = "unknown"
         elif state == "shadowed":
-            verdict, link = ("merged", "into") if _merges(host) else (state, "by")
+            verdict, link = ("merged", "into") if definition and host in definition.merged_in else (state, "by")
             detail = f" {link} {_place(winners.get(host))}"
         title = f"{TITLES.get(host, host)} ({code}{host}{code}){_caveat(host)}"
         lines.append(f"- {title}: {bold}{verdict}{bold}{plain(detail)}")
@@ -66,10 +66,6 @@ def _place(winner: Definition | None) -> str:
     if winner is None:
         return "another definition"
     return winner.path or ("the built-in agent" if winner.scope == "builtin" else "a command-line agent")
-
-
-def _merges(host: str) -> bool:
-    return host in CATALOG and CATALOG[host].merges
 
 
 def _caveat(host: str) -> str:

@@ -168,7 +168,7 @@ class HostInfo(Struct, frozen=True):
     version: str
     evidence: str
     merges: bool = False
-    """Whether a shadowed definition still counts, because its fields are merged into the winner."""
+    """Whether definitions of one name can merge. A definition's `merged_in` says whether it does."""
 
 
 class Status(Struct, frozen=True, kw_only=True):

@@ -31,8 +31,7 @@ local function title(host)
 end
 
 local function state_in(agent, host)
-  local merges = known_hosts[host] and known_hosts[host].merges
-  return agent.hosts[host] == "shadowed" and merges and "merged" or agent.hosts[host]
+  return vim.tbl_contains(agent.merged_in or {}, host) and "merged" or agent.hosts[host]
 end
 
 --- A row for each verdict on each definition, since one tool can load a file that another shadows.

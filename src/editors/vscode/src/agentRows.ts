@@ -11,8 +11,7 @@ export interface FileRows {
   builtIns: Row[];
 }
 
-/** In a tool that `merges`, a shadowed copy still lends its fields to the winner. */
-export function fileRows(view: ToolView, folder: string | undefined, merges = false): FileRows {
+export function fileRows(view: ToolView, folder: string | undefined): FileRows {
   const definitions = [...view.definitions.values()];
   const diagnostics = diagnosticsOf(view);
   const stopped = diagnostics.some(stopsTool);
@@ -23,7 +22,7 @@ export function fileRows(view: ToolView, folder: string | undefined, merges = fa
   const copies = groupBy(definitions, (one) => one.shadowed_by);
   const winners = definitions.filter((one) => one.state === "effective");
   const copyRows = (winner: Definition) =>
-    sorted(copies.get(winner.id)?.map((copy) => copyRow(copy, attached.get(copy) ?? [], merges, folder)) ?? []);
+    sorted(copies.get(winner.id)?.map((copy) => copyRow(copy, attached.get(copy) ?? [], folder)) ?? []);
   const row = (winner: Definition) => agentRow(winner, attached.get(winner) ?? [], stopped, folder, copyRows(winner));
   return {
     problems: problemRows(loose, folder),
@@ -106,12 +105,11 @@ function agentRow(
   };
 }
 
-function copyRow(copy: Definition, problems: Diagnostic[], merged: boolean, folder: string | undefined): Row {
+function copyRow(copy: Definition, problems: Diagnostic[], folder: string | undefined): Row {
+  const fate = copy.merged_in?.length ? "merged" : "shadowed";
   return {
     ...agentRow(copy, problems, false, folder),
-    description: [merged ? "merged" : "shadowed", scopeText(copy), copy.path && shortPath(copy.path, folder)]
-      .filter(Boolean)
-      .join(" · "),
+    description: [fate, scopeText(copy), copy.path && shortPath(copy.path, folder)].filter(Boolean).join(" · "),
     icon: "layers",
     tone: toneOf(problems) ?? "muted",
   };

@@ -68,7 +68,7 @@ function toolRow(tool: ToolState, folder: string | undefined, shared: Row[]): Ro
   const row: Row = { key: tool.name, label: tool.title, tooltip: [evidenceText(tool)], icon: "tools" };
   if (!tool.view) return { ...row, children: [tool.error ? errorRow(tool.error) : LOADING] };
 
-  const { problems, agents, builtIns } = fileRows(tool.view, folder, tool.host?.merges);
+  const { problems, agents, builtIns } = fileRows(tool.view, folder);
   const own = problems.filter(({ key }) => !shared.some((other) => other.key === key));
   const fatal = fatalRows(tool, folder);
   const children = [...grouped(fatal, "fatal errors"), ...grouped(own, "problems"), ...grouped(agents, "agents")];

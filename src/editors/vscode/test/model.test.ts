@@ -96,10 +96,9 @@ test("a tool whose rules come from its documentation says so", () => {
   assert.equal(outlineOf({ ...tool([definition("a")]), host })[0], "Tool | 1 agent · rules from its docs only");
 });
 
-test("a tool that merges its copies does not call them shadowed", () => {
-  const host = { name: "tool", title: "Tool", version: "1", evidence: "run", merges: true } as const;
-  const agents = [definition("a"), definition("a", { id: "copy", state: "shadowed", shadowed_by: "a" })];
-  assert.equal(outlineOf({ ...tool(agents), host })[2], "    a | merged · project · .tool/agents/a.md");
+test("a copy that is merged is not called shadowed", () => {
+  const copy = definition("a", { id: "copy", state: "shadowed", shadowed_by: "a", merged_in: ["tool"] });
+  assert.equal(outlineOf(tool([definition("a"), copy]))[2], "    a | merged · project · .tool/agents/a.md");
 });
 
 test("with no agents it says where they go", () => {

@@ -49,7 +49,10 @@ def combine(candidates: list[Found], _details: Any) -> list[Found]:
             parsed = with_diagnostics(parsed, warning)
         if parsed is found.parsed and digest == found.digest and not (explanation or disabled):
             return found
-        return replace(found, parsed=parsed, digest=digest, inactive=disabled, explanation=explanation)
+        is_merged = found in stack[1:]
+        return replace(
+            found, parsed=parsed, digest=digest, inactive=disabled, explanation=explanation, is_merged=is_merged
+        )
 
     return _with_unlisted_diagnostics(list(map(combined, candidates)))
 
