@@ -87,6 +87,9 @@ class _Daemon:
             tasks.start_soon(self._run_views)
             tasks.start_soon(self._housekeeping)
             await self._listener.run()
+            with anyio.move_on_after(_FLUSH_SECONDS):  # subscribers hear of a change before the log does
+                for opened in list(self._refresher.views):
+                    await opened.writer.wait_until_recorded()
             tasks.cancel_scope.cancel()
 
     def _stop(self, reason: str) -> None:

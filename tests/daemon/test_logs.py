@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.support.scratch import USER, VTCODE, agent, eventually
+from tests.support.daemon import patched
+from tests.support.scratch import PATIENCE, USER, VTCODE, agent, eventually
 
 FILE = f"{VTCODE}/a.md"
 
@@ -37,6 +38,21 @@ def test_each_change_gives_a_line_and_no_content_does(scratch, start):
     assert all(line.keys() >= {"timestamp", "level", "path", "host", "workspace", "revision"} for line in changes)
     assert all(line.keys() & {"name", "code"} for line in changes)
     assert "MARKER" not in daemon.log_file.read_text()
+
+
+def test_a_change_that_a_subscriber_heard_is_logged_before_the_daemon_stops(scratch, start):
+    slow_log = patched(
+        "import time, subagentd.daemon as daemon, subagentd.server.change_log as log\n"
+        "record, daemon._FLUSH_SECONDS = log.record, 60\n"
+        "log.record = lambda *given, **named: (time.sleep(0.5), record(*given, **named))"
+    )
+    daemon = start(command=slow_log)
+    follower = daemon.follow()
+    scratch.save(FILE, agent("a", "one"))
+    follower.reaches(a="one")
+    daemon.process.terminate()
+    assert daemon.process.wait(PATIENCE) == 0
+    assert [line["name"] for line in daemon.logged("agent_added")] == ["a"]
 
 
 def test_a_terminal_gets_coloured_text_and_no_escape_from_a_file(scratch, start):

@@ -71,6 +71,7 @@ class Writer:
         self._announce = announce
         self._jobs: deque[Job[Any]] = deque()
         self._wakeup = anyio.Event()
+        self._recording: anyio.Event | None = None
         self._closed = False
 
     def post(self, work: Callable[[ViewState], T], *, read_only: bool = False) -> Job[T]:
@@ -86,6 +87,11 @@ class Writer:
     async def flush(self) -> None:
         """Wait for the jobs so far, and until what the file cache knows is published and logged."""
         await self.ask(lambda _view: None)
+
+    async def wait_until_recorded(self) -> None:
+        """Wait for the log lines of what has been announced, and for no other work."""
+        if self._recording:
+            await self._recording.wait()
 
     def wake_if_dirty(self) -> None:
         if self.view.dirty:
@@ -117,7 +123,9 @@ class Writer:
         if job:
             job.done.set()
         if change:
+            self._recording = anyio.Event()
             await lane.run(partial(self._record, change))
+            self._recording.set()
 
     def _perform(self, job: Job[Any] | None) -> Change | None:
         if job:
