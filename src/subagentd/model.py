@@ -168,11 +168,6 @@ class Definition(Summary, frozen=True, kw_only=True, gc=False):
     prompt: str | None = None
 
 
-def state_in(definition: Definition, host: str) -> str | None:
-    """As people are told it, for whom a definition that is merged is not shadowed."""
-    return "merged" if host in definition.merged_in else definition.hosts.get(host)
-
-
 def access_by_host(definition: Definition) -> dict[str, Sequence[Access] | None]:
     """For each host in which it is effective."""
     loading = (host for host, state in definition.hosts.items() if state == "effective")

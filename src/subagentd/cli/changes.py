@@ -8,7 +8,7 @@ from msgspec import Struct
 from subagentd.cli import host_words, layout, output, roster, table
 from subagentd.cli.output import count, say, text, word
 from subagentd.client.replica import Replica
-from subagentd.model import Definition, Diagnostic, state_in
+from subagentd.model import Definition, Diagnostic
 from subagentd.protocol.events import DefinitionEvent, Event
 from subagentd.protocol.messages import Listing, Sources
 
@@ -118,8 +118,9 @@ class ChangePrinter:
 
 def _state_changes(old: Definition, new: Definition) -> Iterator[_Change]:
     kinds: dict[str, list[str]] = {}
-    for host in old.hosts | new.hosts:
-        before, after = state_in(old, host), state_in(new, host)
+    were, are = _state_words(old), _state_words(new)
+    for host in were | are:
+        before, after = were.get(host), are.get(host)
         if after == "effective" != before:
             kinds.setdefault("promoted" if before in ("shadowed", "merged") else "loaded", []).append(host)
         elif after != before and (after or before == "effective"):
@@ -130,9 +131,13 @@ def _state_changes(old: Definition, new: Definition) -> Iterator[_Change]:
 
 def _states(definition: Definition) -> str:
     hosts: dict[str, list[str]] = {}
-    for host, state in definition.hosts.items():
-        hosts.setdefault("loads" if state == "effective" else state_in(definition, host) or state, []).append(host)
+    for host, state in _state_words(definition).items():
+        hosts.setdefault("loads" if state == "effective" else state, []).append(host)
     return "; ".join(f"{word(state)} in {_titles(names)}" for state, names in hosts.items())
+
+
+def _state_words(definition: Definition) -> dict[str, str]:
+    return {host: "merged" if host in definition.merged_in else state for host, state in definition.hosts.items()}
 
 
 def _titles(hosts: list[str]) -> str:
