@@ -71,9 +71,15 @@ export class Workbench {
     return new Workbench(page, browser, server);
   }
 
+  /** code-server sometimes opens a workspace file with no folders, so it is opened until the Explorer shows them. */
   async openWorkspace(path: string): Promise<void> {
     const kind = path.endsWith(".code-workspace") ? "workspace" : "folder";
-    await this.page.goto(`http://${ADDRESS}/?${kind}=${encodeURIComponent(scratch(path))}`);
+    await eventually(async () => {
+      await this.page.goto(`http://${ADDRESS}/?${kind}=${encodeURIComponent(scratch(path))}`);
+      await this.statusItem.waitFor();
+      await this.page.keyboard.press("Control+Shift+E");
+      await this.page.locator(".explorer-folders-view").waitFor({ timeout: 5000 });
+    });
     await this.statusItem.click();
     await this.pane.waitFor();
   }
