@@ -2,7 +2,7 @@
 
 import pytest
 
-from subagentd.cli.masking import masked_line, secret_lines
+from subagentd.cli.terminal.masking import masked_line, secret_lines
 from tests.support.scratch import CLAUDE, CODEX, VTCODE, agent, role
 
 SERVERS = """mcpServers:

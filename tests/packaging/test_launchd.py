@@ -8,7 +8,7 @@ import pytest
 from tests.support.daemon import patched
 from tests.support.scratch import eventually
 
-AS_MACOS = patched("import sys, subagentd.cli.managing; sys.platform = 'darwin'")
+AS_MACOS = patched("import sys, subagentd.cli.commands.managing; sys.platform = 'darwin'")
 PLIST = "home/Library/LaunchAgents/subagentd.plist"
 
 

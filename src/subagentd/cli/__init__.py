@@ -11,8 +11,8 @@ import click
 
 from subagentd import errors
 from subagentd.catalog import TITLES
-from subagentd.cli import checking, live, managing, queries
-from subagentd.cli.output import joined
+from subagentd.cli.commands import checking, live, managing, queries
+from subagentd.cli.terminal.output import joined
 from subagentd.model import printable
 from subagentd.version import __version__
 
@@ -30,7 +30,7 @@ class _Group(click.Group):
         try:
             return super().invoke(ctx)
         except errors.SubagentdError as error:
-            from subagentd.cli import layout
+            from subagentd.cli.terminal import layout
 
             near = error.suggestions if isinstance(error, errors.NotFoundError) else []
             hint = f". Did you mean {' or '.join(near)}?" if near else ""

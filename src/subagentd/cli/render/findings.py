@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from subagentd.cli import causes, host_words, layout, output
-from subagentd.cli.causes import Cause, Places
-from subagentd.cli.excerpts import Excerpt
-from subagentd.cli.outcome import Outcome
-from subagentd.cli.output import count, joined, say, text, word
+from subagentd.cli.render import causes, host_words
+from subagentd.cli.render.causes import Cause, Places
+from subagentd.cli.render.outcome import Outcome
+from subagentd.cli.terminal import layout, output
+from subagentd.cli.terminal.excerpts import Excerpt
+from subagentd.cli.terminal.output import count, joined, say, text, word
 from subagentd.model import Diagnostic, Related
 
 _PIPED_EXCERPT_WIDTH = 110

@@ -10,7 +10,7 @@ from typing import Any, Self
 from msgspec import Struct
 
 from subagentd import errors
-from subagentd.cli.output import text
+from subagentd.cli.terminal.output import text
 from subagentd.client.blocking import Client
 from subagentd.client.calls import View, decode
 from subagentd.client.queries import Queries
@@ -113,7 +113,7 @@ class DaemonOrScan(Queries):
 
         if cause is not None:
             reason = f"The daemon is full. {cause}" if isinstance(cause, errors.LimitError) else str(cause)
-            from subagentd.cli import layout  # it is slow to import, and seldom needed
+            from subagentd.cli.terminal import layout  # it is slow to import, and seldom needed
 
             layout.paragraph(text(f"Note: scanning without the daemon. {reason.rstrip('.')}."), rest="  ", err=True)
         self._local = Local()

@@ -8,8 +8,8 @@ from typing import Any
 from urllib.parse import quote
 
 from subagentd import manual
-from subagentd.cli import host_words
-from subagentd.cli.outcome import Outcome
+from subagentd.cli.render import host_words
+from subagentd.cli.render.outcome import Outcome
 from subagentd.model import Diagnostic, Range, printable
 from subagentd.version import __version__
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from subagentd.cli import host_words, layout, output, roster, table
-from subagentd.cli.output import count, say, text, word
+from subagentd.cli.render import host_words, roster, table
+from subagentd.cli.terminal import layout, output
+from subagentd.cli.terminal.output import count, say, text, word
 from subagentd.client.replica import Replica
 from subagentd.model import Definition, Diagnostic
 from subagentd.protocol.events import DefinitionEvent, Event

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import wcwidth
 
-from subagentd.cli.output import say
+from subagentd.cli.terminal.output import say
 
 GAP = 2
 """Cells between the columns of a table."""

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 import msgspec
 
-from subagentd.cli import output
-from subagentd.cli.fallback import DaemonOrScan
-from subagentd.cli.options import view_options
-from subagentd.cli.outcome import Outcome
-from subagentd.cli.output import say, say_json
+from subagentd.cli.commands.fallback import DaemonOrScan
+from subagentd.cli.commands.options import view_options
+from subagentd.cli.render.outcome import Outcome
+from subagentd.cli.terminal import output
+from subagentd.cli.terminal.output import say, say_json
 from subagentd.client.calls import View, view_params
 from subagentd.model import Code, Diagnostic, Directory
 
@@ -65,7 +65,7 @@ def check(
 
     fixes = flags["fix"] or flags["fix_user"]
     if fixes or flags["diff"]:
-        from subagentd.cli import fixing
+        from subagentd.cli.commands import fixing
 
         planned = _scan(paths, view).fixes(wanted) if paths else fixing.plan(view, wanted, user_files=flags["fix_user"])
         (fixing.show_diff if flags["diff"] else fixing.fix)(planned)
@@ -94,7 +94,7 @@ def _require_directories(view: View) -> None:
 
 
 def _check_view(view: View, socket: str | None) -> Outcome:
-    from subagentd.cli import roster
+    from subagentd.cli.render import roster
     from subagentd.repository.paths import git_root
     from subagentd.repository.settings import require_valid
 
@@ -148,7 +148,7 @@ def _print(outcome: Outcome, form: str, *, verbose: bool, just_fixed: bool) -> N
     if form == "json":
         say_json(msgspec.json.encode({"diagnostics": outcome.diagnostics, "files": outcome.files}))
         return
-    from subagentd.cli import ci_formats, findings
+    from subagentd.cli.render import ci_formats, findings
 
     if form == "sarif":
         say_json(msgspec.json.format(msgspec.json.encode(ci_formats.sarif(outcome))))

@@ -5,8 +5,9 @@ from collections.abc import Collection
 import msgspec
 
 from subagentd.catalog import CATALOG, TITLES
-from subagentd.cli import host_words, layout, masking, output
-from subagentd.cli.output import count, say, text, word
+from subagentd.cli.render import host_words
+from subagentd.cli.terminal import layout, masking, output
+from subagentd.cli.terminal.output import count, say, text, word
 from subagentd.model import Agent, Definition, describe_access
 from subagentd.protocol.messages import Status
 

@@ -6,10 +6,10 @@ import click
 import msgspec
 
 from subagentd.catalog import CATALOG
-from subagentd.cli.fallback import DaemonOrScan
-from subagentd.cli.options import json_option, view_options
-from subagentd.cli.output import say, say_json
-from subagentd.cli.selection import Selection
+from subagentd.cli.commands.fallback import DaemonOrScan
+from subagentd.cli.commands.options import json_option, view_options
+from subagentd.cli.commands.selection import Selection
+from subagentd.cli.terminal.output import say, say_json
 from subagentd.client.calls import View, decode, view_params
 from subagentd.model import Access
 from subagentd.protocol.messages import Listing, Match
@@ -34,7 +34,7 @@ def list_agents(
     with DaemonOrScan(socket, view) as source:
         result = source.request("list", view_params(view, prompts=prompts))
         if not as_json:
-            from subagentd.cli import table
+            from subagentd.cli.render import table
 
             table.show(decode(result, Listing), source.sources(**(view | View(sync=False))), selection)
             return
@@ -57,7 +57,7 @@ def show(name: str, view: View, socket: str | None, as_json: bool) -> None:
     if as_json:
         say_json(result)
         return
-    from subagentd.cli import pages
+    from subagentd.cli.render import pages
 
     pages.show_definition(decode(result, Match).definition)
 
@@ -73,14 +73,14 @@ def explain(subject: str, view: View, socket: str | None, as_json: bool, verbose
     The argument is a path if it names a file, or contains a slash and is no agent's name.
     Exits with 1 when no tool has a valid definition of that name, or accepts that file.
     """
-    from subagentd.cli.inquiry import Inquiry
+    from subagentd.cli.commands.inquiry import Inquiry
 
     with DaemonOrScan(socket, view) as source:
         inquiry = Inquiry(source, view, subject)
         if as_json:
             say_json(msgspec.json.encode(inquiry.explanation))
         else:
-            from subagentd.cli import verdicts
+            from subagentd.cli.render import verdicts
 
             verdicts.show(inquiry, verbose=verbose)
     if not inquiry.is_found:
@@ -108,7 +108,7 @@ def hosts(view: View, socket: str | None, as_json: bool) -> None:
         ]
         say_json(msgspec.json.encode({"hosts": listed}))
         return
-    from subagentd.cli import pages
+    from subagentd.cli.render import pages
 
     pages.show_hosts(in_use)
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 import click
 import msgspec
 
-from subagentd.cli.options import socket_option, view_options
-from subagentd.cli.output import say, say_json
+from subagentd.cli.commands.options import socket_option, view_options
+from subagentd.cli.terminal.output import say, say_json
 from subagentd.client.blocking import Client, Mirror
 from subagentd.client.calls import View
 from subagentd.client.session import dial, lost
@@ -27,7 +27,7 @@ _SMALL_BURST_GAP, _LARGE_BURST_GAP, _LONGEST_BURST = 0.25, 1.0, 5.0
 @click.option("-v", "--verbose", is_flag=True, help="Show notes too, and never sum up a large change.")
 def watch(view: View, socket: str | None, as_json: bool, verbose: bool) -> None:
     """Print each change as it happens, until interrupted."""
-    from subagentd.cli import changes
+    from subagentd.cli.render import changes
 
     with suppress(KeyboardInterrupt), Client(socket, start=True).mirror(**view) as mirror:
         printer = changes.ChangePrinter(mirror, verbose=verbose)

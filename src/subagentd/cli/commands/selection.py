@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.cli.output import count
+from subagentd.cli.terminal.output import count
 from subagentd.model import Definition, access_by_host
 from subagentd.protocol.messages import Listing
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from subagentd.cli import host_words, layout, output, roster
-from subagentd.cli.output import count, say, text, word
-from subagentd.cli.roster import Entry
-from subagentd.cli.selection import Selection
+from subagentd.cli.commands.selection import Selection
+from subagentd.cli.render import host_words, roster
+from subagentd.cli.render.roster import Entry
+from subagentd.cli.terminal import layout, output
+from subagentd.cli.terminal.output import count, say, text, word
 from subagentd.model import Definition
 from subagentd.protocol.messages import Listing, Sources
 

@@ -1,7 +1,7 @@
 """The source line under a diagnostic, with carets. A file is read only if the diagnostic says that it may be quoted."""
 
 from subagentd import limits
-from subagentd.cli import layout, masking
+from subagentd.cli.terminal import layout, masking
 from subagentd.formats.text import Lines, decode
 from subagentd.model import Diagnostic, Position, printable
 from subagentd.vfs import syscalls

@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from subagentd.cli import findings, host_words, layout, output
-from subagentd.cli.inquiry import Inquiry
-from subagentd.cli.output import joined, say, text, word
+from subagentd.cli.commands.inquiry import Inquiry
+from subagentd.cli.render import findings, host_words
+from subagentd.cli.terminal import layout, output
+from subagentd.cli.terminal.output import joined, say, text, word
 from subagentd.model import Definition, describe_access, encodable
 from subagentd.protocol.messages import Candidate, HostExplanation
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from subagentd.cli import layout, masking, output
-from subagentd.cli.output import count, say, text
+from subagentd.cli.terminal import layout, masking, output
+from subagentd.cli.terminal.output import count, say, text
 from subagentd.client.calls import View
 from subagentd.fixer.planning import FileFix, FixPlanner, Skipped
 from subagentd.fixer.writing import write_fix

@@ -12,8 +12,8 @@ import msgspec
 from msgspec.structs import replace
 
 from subagentd import config, limits, sockets
-from subagentd.cli.options import FOLDER, current_folder, json_option, socket_option
-from subagentd.cli.output import say, say_json, text
+from subagentd.cli.commands.options import FOLDER, current_folder, json_option, socket_option
+from subagentd.cli.terminal.output import say, say_json, text
 from subagentd.client.blocking import Client
 from subagentd.client.calls import decode
 from subagentd.errors import ConfigError, ReplyTimeoutError, UnavailableError
@@ -90,7 +90,7 @@ def status(socket: str | None, as_json: bool) -> None:
     if as_json:
         say_json(result)
         return
-    from subagentd.cli import pages
+    from subagentd.cli.render import pages
 
     pages.show_status(decode(result, Status))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from subagentd.catalog import CATALOG, TITLES
-from subagentd.cli.output import joined, text
+from subagentd.cli.terminal.output import joined, text
 
 
 def title(host: str) -> str:

@@ -1,0 +1,1 @@
+"""The flags of each command, and the requests that it makes."""

@@ -1,0 +1,1 @@
+"""One module for each output. They show answers, and judge nothing."""

@@ -1,0 +1,1 @@
+"""Escaping, widths and source excerpts."""
