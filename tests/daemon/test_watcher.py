@@ -97,7 +97,7 @@ def test_a_save_is_noticed_without_any_polling(scratch, start):
 
 COUNTS_CALLS = """
 import os, subagentd.vfs.syscalls as syscalls
-from subagentd.engine.source_scan import SourceScan
+from subagentd.engine.scanning.source_scan import SourceScan
 def counted(owner, name):
     call = getattr(owner, name)
     def count(*arguments):

@@ -4,7 +4,7 @@ import json
 
 import msgspec
 
-from subagentd.engine.fix_vetting import objection_to_edit
+from subagentd.engine.safety.fix_vetting import objection_to_edit
 from subagentd.hostkit.fixes import apply_fix
 from tests.support.samples import all_samples
 

@@ -9,10 +9,10 @@ from subagentd.answers.locations import searched, spellings
 from subagentd.answers.params import absolute, exactly_one
 from subagentd.engine import merging
 from subagentd.engine.definitions import ranked_definitions
-from subagentd.engine.host_scan import HostScan
 from subagentd.engine.index import Index, distinct
 from subagentd.engine.merging import Row
 from subagentd.engine.ranking import tie_rule
+from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.sources import Found, stem

@@ -3,8 +3,8 @@
 import os
 
 from subagentd.answers.params import absolute
-from subagentd.engine.host_scan import HostScan
-from subagentd.engine.source_scan import SourceScan
+from subagentd.engine.scanning.host_scan import HostScan
+from subagentd.engine.scanning.source_scan import SourceScan
 from subagentd.engine.view import ViewState
 from subagentd.hostkit import misplaced
 from subagentd.model import encodable

@@ -8,11 +8,11 @@ from subagentd.answers.locations import spellings
 from subagentd.answers.params import absolute
 from subagentd.defects import Defects
 from subagentd.engine.definitions import ranked_definitions
-from subagentd.engine.host_scan import HostScan
 from subagentd.engine.index import BLANK
 from subagentd.engine.project import find_project
-from subagentd.engine.recording_reader import RecordingReader
-from subagentd.engine.source_scan import Swap
+from subagentd.engine.scanning.host_scan import HostScan
+from subagentd.engine.scanning.recording_reader import RecordingReader
+from subagentd.engine.scanning.source_scan import Swap
 from subagentd.engine.view import ViewState
 from subagentd.model import encodable
 from subagentd.protocol.messages import ValidateParams, Validation

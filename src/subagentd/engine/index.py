@@ -13,12 +13,12 @@ from subagentd.catalog import HOST_NAMES
 from subagentd.defects import Defects
 from subagentd.engine import merging
 from subagentd.engine.candidates import Candidates, Key, keys_of, name_key
-from subagentd.engine.disclosure import Disclosure
 from subagentd.engine.merging import Row
 from subagentd.engine.multimap import MultiMap
 from subagentd.engine.ranking import Verdict, resolve
-from subagentd.engine.safety import Boundary
-from subagentd.engine.source_scan import Swap
+from subagentd.engine.safety.boundary import Boundary
+from subagentd.engine.safety.disclosure import Disclosure
+from subagentd.engine.scanning.source_scan import Swap
 from subagentd.errors import CorruptStateError
 from subagentd.hostkit.diagnostics import internal_error
 from subagentd.hostkit.planner import Plan

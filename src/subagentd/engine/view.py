@@ -7,14 +7,14 @@ from typing import Any
 from subagentd.engine import merging
 from subagentd.engine.debounce import Debouncer
 from subagentd.engine.definitions import ranked_definitions
-from subagentd.engine.host_scan import HostScan
 from subagentd.engine.index import BLANK, Index, PathRecord
-from subagentd.engine.live_plan import LivePlan
 from subagentd.engine.project import Project, find_project
-from subagentd.engine.recording_reader import RecordingReader
-from subagentd.engine.safety import Boundary
+from subagentd.engine.safety.boundary import Boundary
+from subagentd.engine.scanning.host_scan import HostScan
+from subagentd.engine.scanning.live_plan import LivePlan
+from subagentd.engine.scanning.recording_reader import RecordingReader
+from subagentd.engine.scanning.source_scan import SourceScan, Swap
 from subagentd.engine.snapshot import Snapshot
-from subagentd.engine.source_scan import SourceScan, Swap
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.hosts import HOSTS
 from subagentd.model import encodable

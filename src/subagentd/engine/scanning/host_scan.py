@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from subagentd.engine.live_plan import LivePlan
-from subagentd.engine.recording_reader import RecordingReader
-from subagentd.engine.source_scan import SourceScan, Swap
+from subagentd.engine.scanning.live_plan import LivePlan
+from subagentd.engine.scanning.recording_reader import RecordingReader
+from subagentd.engine.scanning.source_scan import SourceScan, Swap
 from subagentd.hostkit.diagnostics import internal_error
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.planner import Plan, Planner, Reader

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from subagentd.defects import Defects
-from subagentd.engine import fix_vetting
 from subagentd.engine.candidates import Candidates, name_key
-from subagentd.engine.safety import Boundary
+from subagentd.engine.safety import fix_vetting
+from subagentd.engine.safety.boundary import Boundary
 from subagentd.hostkit.diagnostics import published
 from subagentd.hostkit.result import FixSubject
 from subagentd.hostkit.sources import Found

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from subagentd.engine.debounce import DEBOUNCE_SECONDS
-from subagentd.engine.recording_reader import RecordingReader
+from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.vfs.cache import FileCache
 from subagentd.vfs.tracker import Tracker
 

@@ -1,0 +1,1 @@
+"""From the disk to what each host finds there, kept current."""
