@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 
-from subagentd import project_config
+from subagentd.project import config as project_config
 from tests.support.manual import blocks
 from tests.support.scratch import CLAUDE, REPOSITORY, agent
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from subagentd.hosts import HOSTS
-from subagentd.repository.gitignore import GitIgnore
+from subagentd.project.gitignore import GitIgnore
 from tests.support.scratch import agent, role
 
 NAMELESS = "---\ndescription: Finds files\n---\n"

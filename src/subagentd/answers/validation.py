@@ -9,12 +9,12 @@ from subagentd.answers.params import absolute
 from subagentd.defects import Defects
 from subagentd.engine.definitions import ranked_definitions
 from subagentd.engine.index import BLANK
-from subagentd.engine.project import find_project
 from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.scanning.source_scan import Swap
 from subagentd.engine.view import ViewState
 from subagentd.model import encodable
+from subagentd.project.root import find_project
 from subagentd.protocol.messages import ValidateParams, Validation
 from subagentd.vfs import syscalls
 from subagentd.vfs.parse_cache import Load, Loaded, ParseCache, Parser

@@ -8,7 +8,6 @@ from subagentd.engine import merging
 from subagentd.engine.debounce import Debouncer
 from subagentd.engine.definitions import ranked_definitions
 from subagentd.engine.index import BLANK, Index, PathRecord
-from subagentd.engine.project import Project, find_project
 from subagentd.engine.safety.boundary import Boundary
 from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.scanning.live_plan import LivePlan
@@ -18,6 +17,7 @@ from subagentd.engine.snapshot import Snapshot
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.hosts import HOSTS
 from subagentd.model import encodable
+from subagentd.project.root import Project, find_project
 from subagentd.vfs.cache import FileCache
 from subagentd.vfs.nodes import Node
 

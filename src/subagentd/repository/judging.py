@@ -10,8 +10,8 @@ from subagentd.catalog import HOST_NAMES
 from subagentd.engine.index import BLANK, PathRecord
 from subagentd.fixer.planning import FileFix, FixPlanner, Skipped
 from subagentd.model import Diagnostic, Directory
-from subagentd.repository.layout import owner_of
-from subagentd.repository.paths import before_first_link, git_root, is_below
+from subagentd.project.paths import before_first_link, git_root, is_below
+from subagentd.project.units import owner_of
 from subagentd.repository.project import Project, Unit, root_of
 from subagentd.repository.settings import require_valid
 

@@ -15,9 +15,9 @@ from subagentd.environment import home
 from subagentd.errors import ConfigError
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
 from subagentd.model import Directory
-from subagentd.project_config import FILE_NAME, ProjectConfig
-from subagentd.repository.layout import Layout, owner_of
-from subagentd.repository.paths import before_first_link, git_root, is_below
+from subagentd.project.config import FILE_NAME, ProjectConfig
+from subagentd.project.paths import before_first_link, git_root, is_below
+from subagentd.project.units import Layout, owner_of
 from subagentd.repository.settings import require_valid
 
 _NOWHERE = "/nonexistent"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from subagentd.errors import ConfigError
 from subagentd.model import Diagnostic
-from subagentd.project_config import FILE_NAME
+from subagentd.project.config import FILE_NAME
 
 
 def require_valid(diagnostics: Iterable[Diagnostic]) -> None:

@@ -95,7 +95,7 @@ def _require_directories(view: View) -> None:
 
 def _check_view(view: View, socket: str | None) -> Outcome:
     from subagentd.cli.render import roster
-    from subagentd.repository.paths import git_root
+    from subagentd.project.paths import git_root
     from subagentd.repository.settings import require_valid
 
     with DaemonOrScan(socket, view) as source:

@@ -15,7 +15,7 @@ from subagentd.fixer.planning import FileFix, FixPlanner, Skipped
 from subagentd.fixer.writing import write_fix
 from subagentd.local import Local
 from subagentd.model import Diagnostic, printable
-from subagentd.repository.paths import git_root
+from subagentd.project.paths import git_root
 from subagentd.repository.settings import require_valid
 
 Planned = list[FileFix | Skipped]

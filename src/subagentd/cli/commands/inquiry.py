@@ -51,7 +51,7 @@ class Inquiry:
         """For a file that no host reads: the manifest of the plugin or extension whose source it may be."""
         if not self._is_unread_file:
             return None
-        from subagentd.repository.layout import manifest_above  # slow, since it imports every host
+        from subagentd.project.units import manifest_above  # slow, since it imports every host
 
         return manifest_above(os.path.abspath(self.subject))
 

@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.engine.project import Project
 from subagentd.hostkit.misplaced import AGENT_SUFFIXES
 from subagentd.hostkit.result import NO_PROMPT
 from subagentd.hostkit.sources import Found
 from subagentd.model import encodable
+from subagentd.project.root import Project
 
 
 class Boundary(Struct, frozen=True):

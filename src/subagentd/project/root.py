@@ -5,13 +5,13 @@ import os
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd import project_config
 from subagentd.formats.document import Fault
 from subagentd.hostkit import git
 from subagentd.hostkit.planner import Reader
 from subagentd.hostkit.spec import ViewSpec
 from subagentd.model import Diagnostic, encodable
-from subagentd.project_config import Mistakes, ProjectConfig
+from subagentd.project import config as project_config
+from subagentd.project.config import Mistakes, ProjectConfig
 
 _NO_CONFIG = ProjectConfig()
 

@@ -12,7 +12,7 @@ from subagentd import limits
 from subagentd.vfs import syscalls
 
 if TYPE_CHECKING:
-    from subagentd.repository.patterns import Patterns
+    from subagentd.project.patterns import Patterns
 
 _GIT_TIMEOUT = 30
 
@@ -88,7 +88,7 @@ def _read(prefix: str, name: str) -> Rules:
     path = prefix + name
     if not os.access(path, os.F_OK) or os.path.islink(path):  # git does not follow such a link either
         return ()
-    from subagentd.repository.patterns import Patterns  # pathspec is slow to import
+    from subagentd.project.patterns import Patterns  # pathspec is slow to import
 
     data = syscalls.read(path, limits.AGENT_FILE_BYTES)
     return ((prefix, Patterns(os.fsdecode(data))),) if isinstance(data, bytes) else ()

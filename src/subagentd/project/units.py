@@ -9,8 +9,8 @@ from pathlib import Path
 
 from subagentd.hostkit.spec import Bundle
 from subagentd.hosts import HOSTS
-from subagentd.repository.gitignore import GitIgnore
-from subagentd.repository.paths import is_below
+from subagentd.project.gitignore import GitIgnore
+from subagentd.project.paths import is_below
 
 _SIGNS = sorted(
     (

@@ -1,0 +1,1 @@
+"""A project: its root, its `.subagentd.toml`, and its packages, plugins and collections."""
