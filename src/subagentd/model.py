@@ -10,6 +10,7 @@ from subagentd.catalog import HostName
 DirectoryScope = Literal["managed", "project", "user", "plugin"]
 Severity = Literal["error", "warning", "info"]
 Access = Literal["read", "write", "run"]
+Program = Literal["hook", "mcp-server"]
 State = Literal["effective", "shadowed"]
 HostState = Literal["effective", "shadowed", "inactive", "rejected"]
 Code = Literal[
@@ -94,6 +95,11 @@ class Diagnostic(Struct, frozen=True, kw_only=True, gc=False):
     severity: Severity
     code: str
     message: str
+    """The next three as prose."""
+    cause: str = ""
+    effect: str = ""
+    """What the host does about the cause, with the host as its unspoken subject: "ignores it"."""
+    remedy: str = ""
     range: Range | None = None
     related: Sequence[Related] = ()
     fix: Fix | None = None
@@ -140,6 +146,10 @@ class Agent(Struct, frozen=True, kw_only=True, gc=False):
     background: bool = False
     access: Sequence[Access] | None = None
     """The kinds of tool that the started agent has. None when that cannot be known."""
+    programs: Sequence[Program] = ()
+    """The kinds of program that its definition has the host run, whatever its tools."""
+    unknown_tools: Sequence[str] = ()
+    """The tools that it may be offered and whose powers we do not know, such as an MCP server's."""
     extra: dict[str, Any] = {}
 
 

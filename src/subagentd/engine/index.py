@@ -18,6 +18,7 @@ from subagentd.engine.multimap import MultiMap
 from subagentd.engine.ranking import Verdict, resolve
 from subagentd.engine.safety.boundary import Boundary
 from subagentd.engine.safety.disclosure import Disclosure
+from subagentd.engine.safety.fix_offers import FixOffers
 from subagentd.engine.scanning.source_scan import Swap
 from subagentd.errors import CorruptStateError
 from subagentd.hostkit.diagnostics import internal_error
@@ -55,8 +56,12 @@ class Index:
         self._dirty_paths: set[str | None] = set()
 
     @property
+    def fix_offers(self) -> FixOffers:
+        return FixOffers(self.candidates, self.boundary, self.in_use if self.merged else None, self._defects)
+
+    @property
     def disclosure(self) -> Disclosure:
-        return Disclosure(self.candidates, self.boundary, self.in_use if self.merged else None, self._defects)
+        return Disclosure(self.candidates, self.boundary, self.fix_offers)
 
     def apply(self, swaps: Iterable[Swap]) -> None:
         for old, new in swaps:

@@ -68,7 +68,7 @@ class FixPlanner:
             if isinstance(outcome, FileFix):
                 self._planned.add(real)  # another link may lead to it
                 yield outcome
-            elif reason := outcome or next(filter(None, (index.disclosure.objection(*one) for one in suggested)), None):
+            elif reason := outcome or next(filter(None, (index.fix_offers.objection(*one) for one in suggested)), None):
                 skipped.append((real, Skipped(path, reason)))
         yield from (one for real, one in skipped if real not in self._planned)
 
@@ -129,4 +129,4 @@ class FixPlanner:
         index = self._widest.index
         readers = () if self._widest is self._chosen else index.candidates.in_file(real)
         own = next((found for found in readers if found.source.host == diagnostic.host), None)
-        return not (own and index.disclosure.objection_to_edit(own, FixSubject(data), diagnostic))
+        return not (own and index.fix_offers.objection_to_edit(own, FixSubject(data), diagnostic))

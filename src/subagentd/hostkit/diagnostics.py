@@ -15,9 +15,9 @@ _CERTAINTY = re.compile(f"^(?:{'|'.join(_HEDGES)})")
 
 
 class _Quoting(Diagnostic, frozen=True, kw_only=True, gc=False):
-    """A diagnostic whose message quotes its file. It never leaves the engine: `published` picks one message."""
+    """A diagnostic whose message quotes its file. It never leaves the engine: `published` picks one wording."""
 
-    redacted: str
+    redacted: dict[str, str]
 
 
 def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Lines | None = None) -> Diagnostic:
@@ -34,9 +34,21 @@ def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Li
     place = lines.range(fault.span) if lines and fault.span else None
     change = fault.fix
     fix = Fix(with_excerpts(change.title), (Edit(lines.range(change.span), change.text),)) if lines and change else None
-    message = with_excerpts(marked)
-    diagnostic = Diagnostic(host=host, severity=severity, code=fault.code, message=message, range=place, fix=fix)
-    return diagnostic if message == marked else _Quoting(**asdict(diagnostic), redacted=without_excerpts(marked))
+    diagnostic = Diagnostic(
+        host=host,
+        severity=severity,
+        code=fault.code,
+        message=with_excerpts(marked),
+        cause=with_excerpts(fault.cause),
+        effect=with_excerpts(effect),
+        remedy=with_excerpts(fault.remedy),
+        range=place,
+        fix=fix,
+    )
+    if diagnostic.message == marked:
+        return diagnostic
+    parts = {"message": marked, "cause": fault.cause, "effect": effect, "remedy": fault.remedy}
+    return _Quoting(**asdict(diagnostic), redacted={part: without_excerpts(text) for part, text in parts.items()})
 
 
 def diagnose_unread(host: str, fault: Fault, effect: str) -> Diagnostic:
@@ -51,8 +63,9 @@ def as_note(diagnostic: Diagnostic) -> Diagnostic:
 def published(diagnostic: Diagnostic, *, quotable: bool) -> Diagnostic:
     """As clients get it. Unless it is `quotable`, it contains none of the file's text, and so no fix either."""
     fields = asdict(diagnostic)
-    redacted = fields.pop("redacted", diagnostic.message)
-    return Diagnostic(**(fields | ({"quotable": True} if quotable else {"message": redacted, "fix": None})))
+    redacted = fields.pop("redacted", {})
+    fields |= {"quotable": True} if quotable else redacted | {"fix": None}
+    return Diagnostic(**fields)
 
 
 def host_fails(
@@ -64,5 +77,6 @@ def host_fails(
 
 
 def internal_error(host: str, subject: str = "this file") -> Diagnostic:
-    message = f"subagentd failed on {subject}, so it cannot say what {TITLES[host]} loads. Please report this."
-    return Diagnostic(host=host, severity="error", code="internal-error", message=message)
+    cause, remedy = f"subagentd failed on {subject}, so it cannot say what {TITLES[host]} loads", "Please report this"
+    message = f"{cause}. {remedy}."
+    return Diagnostic(host=host, severity="error", code="internal-error", message=message, cause=cause, remedy=remedy)

@@ -75,6 +75,8 @@ def mistakes(faults: list[Fault], text: str = "") -> Mistakes:
                 severity="error",
                 code=fault.code,
                 message=f"{fault.cause}, so subagentd does not apply this file. {fault.remedy}.",
+                cause=f"{fault.cause}, so subagentd does not apply this file",
+                remedy=fault.remedy,
                 range=fault.span and lines.range(fault.span),
             )
             for fault in faults[: limits.DIAGNOSTICS_PER_FILE]
