@@ -15,7 +15,9 @@ def check_result(parser, data):
     """It is read without an exception, a refusal has a reason, and the result is strict JSON."""
     parsed = parser(data)
     assert parsed.agent or parsed.diagnostics
-    assert not (parsed.agent and any(one.severity == "error" for one in parsed.diagnostics))
+    assert not (
+        parsed.agent and any(one.severity == "error" and one.code != "cannot-start" for one in parsed.diagnostics)
+    )
     wire = msgspec.json.encode([parsed.agent, parsed.prompt.text, parsed.name, parsed.diagnostics])
     assert json.loads(wire, parse_constant=ValueError) is not None
     for diagnostic in parsed.diagnostics:

@@ -195,7 +195,7 @@ def test_a_linked_file_cannot_start_and_a_linked_folder_can(scan, scratch):
     scratch.link("ws/.codex", scratch.write("dots/codex/agents/c.toml", role("c")).parents[1])
     view = scan("codex", TRUST)
     assert {name: list(one.access) for name, one in view.agents.items()} == {"a": [], "b": EVERYTHING, "c": EVERYTHING}
-    assert (view.codes(), view.only("cannot-start").severity) == (["cannot-start"], "warning")
+    assert (view.codes(), view.only("cannot-start").severity) == (["cannot-start"], "error")
 
 
 @pytest.mark.parametrize("name", ["reviewer.md", "REVIEWER.MD"])

@@ -93,17 +93,10 @@ def check_pitfalls(report: Report, document: Document, *, unique_keys: bool) -> 
         report.warn(fault, "keeps them as part of the value")
     for key, span in document.repeated_keys:
         cause = f"{excerpt(key)} is given again further down"
-        if cut := _cut_around(report, span):  # that is the cause, and it has its diagnostic
+        if cut := report.run_on_around(span):  # that is the cause, and it has its diagnostic
             if unique_keys:
-                report.faults = [entry for entry in report.faults if entry[1] is not cut]
-                report.refuse(cut)
+                report.refuse(cut, instead_of=cut)
         elif unique_keys:
             report.refuse(Fault("syntax", cause, "Remove one of them", span))
         else:
             report.warn(Fault("ignored-field", cause, "Remove one of them", span), "ignores this one")
-
-
-def _cut_around(report: Report, key: Span) -> Fault | None:
-    """The fault of a description that runs on, if this key is really one of its lines."""
-    cuts = (fault for _, fault, _ in report.faults if fault.code == "truncated-value")
-    return next((cut for cut in cuts if cut.span and cut.span[0] <= key[0] < cut.span[1]), None)

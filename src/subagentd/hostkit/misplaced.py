@@ -13,7 +13,7 @@ from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.report import guess_name
 from subagentd.hostkit.result import FixSubject, ParseResult
 from subagentd.hostkit.sources import Layout, Source, stem
-from subagentd.model import Fix, encodable
+from subagentd.model import Fix, Severity, encodable
 
 _SUFFIXES = {".md": (".md", ".markdown", ".mdx", ".mdc", ".md.txt"), ".toml": (".toml", ".toml.txt")}
 _OTHER_FORMATS = (".yaml", ".yml")
@@ -21,6 +21,18 @@ AGENT_SUFFIXES = tuple(suffix for suffixes in _SUFFIXES.values() for suffix in s
 """The endings of agent files, and of files that only need renaming to be one."""
 _FRONTMATTER = re.compile(r"\s*---")
 _DESCRIBED = re.compile(r"^[ \t]{0,9}(?:description ?[:=]|developer_instructions ?=)", re.MULTILINE | re.IGNORECASE)
+_TOP_LEVEL_DESCRIPTION = re.compile(r"^description ?[:=]", re.MULTILINE)
+_PARKING = re.compile(
+    r"""[_.].* | (?:agents?[-_ ])?
+    (?: archived?s? | attic | backups? | bak | deprecated | disabled? | drafts? | experimental | graveyard | ignored?
+      | inactive | legacy | obsolete | off | old | parked | paused | retired | te?mp | todo | trash | unused | wip
+      | docs? | examples? | fragments | includes | partials | prompts | references? | samples? | shared | skills
+      | templates? )
+    (?:[-_ ](?:sub)?agents?)? [-_ .v0-9]*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""The names of folders in which people keep what is not meant to load."""
+_NEVER_AN_AGENT = re.compile(r"[_.]|(?:readme|skill|template|example|index|contributing|changelog)\.", re.IGNORECASE)
 
 
 class Misplacement(Struct, frozen=True):
@@ -30,7 +42,9 @@ class Misplacement(Struct, frozen=True):
     remedy: str
     move_to: str | None = None
     certain: bool = False
-    """Worth a warning whatever the file contains."""
+    """Worth a word whatever the file contains."""
+    severity: Severity = "error"
+    """If the file is plainly an agent. It is lower where the place may well be meant."""
 
 
 class Sniffed(Struct, frozen=True):
@@ -39,13 +53,15 @@ class Sniffed(Struct, frozen=True):
     name: str | None
     described: bool
     fenced: bool
+    described_at_top: bool
     fix_subject: FixSubject | None
 
 
 def sniff(data: bytes) -> Sniffed:
     head = decode(data[:8192]).text
     described = bool(_DESCRIBED.search(head))
-    return Sniffed(guess_name(head), described, bool(_FRONTMATTER.match(head)), FixSubject(data) if described else None)
+    fenced, at_top = bool(_FRONTMATTER.match(head)), bool(_TOP_LEVEL_DESCRIPTION.search(head))
+    return Sniffed(guess_name(head), described, fenced, at_top, FixSubject(data) if described else None)
 
 
 def relevant_suffixes(layout: Layout) -> tuple[str, ...]:
@@ -63,6 +79,22 @@ def classify(source: Source, path: str, siblings: Collection[str]) -> Misplaceme
         return False
     if layout.skips and any(map(layout.skips, (*folders, name))):
         return False
+    role = _by_layout(source, layout, folders, path, siblings)
+    if isinstance(role, bool):
+        return role
+    if any(map(_PARKING.fullmatch, folders)):
+        return replace(role, remedy=f"{role.remedy}, if it should load", move_to=None, severity="info")
+    has_twin = not name.endswith(layout.suffix) and stem(name) + layout.suffix in siblings  # its source, or its prompt
+    is_left_out = source.not_searched and not source.not_searched.path  # as by a manifest
+    if has_twin or is_left_out or source.origin != source.host or _NEVER_AN_AGENT.match(name):
+        return replace(role, severity="warning")
+    return role
+
+
+def _by_layout(
+    source: Source, layout: Layout, folders: list[str], path: str, siblings: Collection[str]
+) -> Misplacement | bool:
+    name = os.path.basename(path)
     if layout.shape == "folder-each":
         return _in_folder_each(source, layout, folders, path, siblings)
     if reason := source.not_searched:
@@ -117,9 +149,10 @@ def misplaced(source: Source, path: str, misplacement: Misplacement, seen: Sniff
     like_an_agent = seen.described and (seen.fenced if is_markdown else seen.name is not None)
     if not (like_an_agent or misplacement.certain):
         return None
-    diagnostic = diagnose(
-        source.host, "warning", Fault("misplaced", misplacement.cause, misplacement.remedy), "does not read it"
-    )
+    is_plain = like_an_agent and seen.described_at_top
+    severity = "warning" if misplacement.severity == "error" and not is_plain else misplacement.severity
+    fault = Fault("misplaced", misplacement.cause, misplacement.remedy)
+    diagnostic = diagnose(source.host, severity, fault, "does not read it")
     if like_an_agent and misplacement.move_to:
         shown = os.path.relpath(misplacement.move_to, os.path.dirname(path))
         diagnostic = replace(

@@ -1,8 +1,10 @@
 """Collect the faults that one host finds in one file."""
 
 import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -34,6 +36,14 @@ def _range_after(head: str, length: int) -> Range:
     return Range(start, Position(start.line, start.character + length))
 
 
+class Finding(NamedTuple):
+    """A fault, how grave it is in one host, and what that host does about it."""
+
+    severity: Severity
+    fault: Fault
+    effect: str
+
+
 class Report:
     """One file's decoded text, and the faults found in it so far. `refusal` is what the host does after an error."""
 
@@ -42,20 +52,38 @@ class Report:
         self.decoded = decode(data)
         self.text = self.decoded.text
         self.lines = Lines(self.text)
-        self.refused = False
         self.fatal = False
         """Whether the refusal takes every other agent with it."""
         self.name_span: Span | None = None
-        self.faults: list[tuple[Severity, Fault, str]] = []
+        self._findings: list[Finding] = []
+        self._refused = False
         self._refusal = refusal
         self._data = data
 
+    @property
+    def findings(self) -> Sequence[Finding]:
+        return self._findings
+
+    @property
+    def refused(self) -> bool:
+        return self._refused
+
     def restart(self, refusal: str) -> None:
         """Go on to a part of the text that stands or falls by itself."""
-        self.refused, self.faults, self._refusal = False, [], refusal
+        self._refused, self._findings, self._refusal = False, [], refusal
 
-    def refuse(self, fault: Fault) -> None:
-        self.refused = True
+    @contextmanager
+    def stage(self) -> Iterator[None]:
+        """Inside it, `refused` tells only of what is found there."""
+        earlier, self._refused = self._refused, False
+        yield
+        self._refused |= earlier
+
+    def refuse(self, fault: Fault, *, instead_of: Fault | None = None) -> None:
+        """`instead_of` is an earlier fault that turns out to be the cause."""
+        if instead_of:
+            self.revise(lambda one: None if one.fault is instead_of else one)
+        self._refused = True
         self.add("error", fault, self._refusal)
 
     def warn(self, fault: Fault, effect: str) -> None:
@@ -63,8 +91,17 @@ class Report:
 
     def add(self, severity: Severity, fault: Fault, effect: str) -> None:
         # Warnings must not crowd out the error that explains a refusal.
-        if len(self.faults) < limits.DIAGNOSTICS_PER_FILE // (1 if severity == "error" else 2):
-            self.faults.append((severity, fault, effect))
+        if len(self._findings) < limits.DIAGNOSTICS_PER_FILE // (1 if severity == "error" else 2):
+            self._findings.append(Finding(severity, fault, effect))
+
+    def revise(self, change: Callable[[Finding], Finding | None]) -> None:
+        """Reword each finding so far, or drop it for None. A refusal stands."""
+        self._findings = list(filter(None, map(change, self._findings)))
+
+    def run_on_around(self, key: Span) -> Fault | None:
+        """The fault of a description that runs on, if this key is really one of its lines."""
+        cuts = (one.fault for one in self._findings if one.fault.code == "truncated-value")
+        return next((cut for cut in cuts if cut.span and cut.span[0] <= key[0] < cut.span[1]), None)
 
     def check_encoding(self, *, takes_bom: bool, replaces_bytes: bool = False) -> None:
         if self.decoded.bom and not takes_bom:
@@ -77,18 +114,18 @@ class Report:
 
     def forgive(self, effect: str) -> None:
         """The host loads the file in spite of the errors so far."""
-        self.refused = False
-        self.faults = [("warning", fault, effect) for _, fault, _ in self.faults]
+        self._refused = False
+        self.revise(lambda one: Finding("info" if one.severity == "info" else "warning", one.fault, effect))
 
     def excuse_note(self) -> bool:
         """A file that was taken for a note is not faulted for its encoding. Says whether it was taken so."""
-        if is_note := any(severity == "info" for severity, _, _ in self.faults):
-            self.faults = [("info", fault, effect) for _, fault, effect in self.faults]
+        if is_note := any(severity == "info" for severity, _, _ in self._findings):
+            self.revise(lambda one: one._replace(severity="info"))
         return is_note
 
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         found = []
-        for severity, fault, effect in sorted(self.faults, key=lambda item: item[1].span or (0, 0)):
+        for severity, fault, effect in sorted(self._findings, key=lambda item: item.fault.span or (0, 0)):
             diagnostic = diagnose(self.host, severity, fault, effect, self.lines)
             if fault is _BOM_FAULT:  # the one range that counts the mark
                 fix = Fix("Remove the byte order mark", (Edit(_BOM_RANGE, ""),))
@@ -101,8 +138,8 @@ class Report:
         """`agent` counts only if nothing has refused the file."""
         name = (agent and agent.name) or None
         if self.refused:  # it is not even listed
-            self.faults = [entry for entry in self.faults if entry[1].code != "cannot-start"]
-        diagnostics = self.diagnostics() if self.faults or self.fatal else ()
+            self.revise(lambda one: None if one.fault.code == "cannot-start" else one)
+        diagnostics = self.diagnostics() if self._findings or self.fatal else ()
         subject = FixSubject(self._data) if any(one.fix for one in diagnostics) else None
         if self.refused or agent is None:
             name = (name or guess_name(self.text) or "")[:256] or None

@@ -91,11 +91,11 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
         background=fields.flag("is_background"),
         extra=without_auth(fields.extra("readonly")),
     )
-    report.refused = False
+    report.forgive(_UNCERTAIN)
     if is_borrowed:
-        report.faults, report.fatal = [], False
+        report.revise(lambda _finding: None)
+        report.fatal = False
     else:
-        report.faults = [("warning" if was == "error" else was, fault, _UNCERTAIN) for was, fault, _ in report.faults]
         _check_unknown_keys(fields)
     return replace(report.result(agent, file.body), is_bare=not fields.data)
 

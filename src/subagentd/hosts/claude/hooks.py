@@ -62,7 +62,7 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
         if ("hooks", event) in misplaced:  # it has its error
             continue
         if event not in _EVENTS:
-            if len(fields.report.faults) < _MOST_REPORTED:
+            if len(fields.report.findings) < _MOST_REPORTED:
                 _unknown_event(fields, event)
         elif groups is None:
             continue

@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
 from subagentd.formats.document import Fault, Replacement, Span, excerpt
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.report import Finding
 from subagentd.hostkit.spelling import letters, near_miss
 from subagentd.hostkit.vocabulary import foreign_tool
 from subagentd.hosts.claude import names
@@ -47,22 +50,26 @@ def _remedy(name: ToolName) -> str:
 
 
 class ToolCheck:
-    """Explains a resolved toolset. It says nothing about text that already has a warning."""
+    """Explains a resolved toolset. It adds no warning to text that already has one."""
 
     def __init__(self, fields: Fields, toolset: Toolset) -> None:
         self._fields = fields
         self._toolset = toolset
-        self._earlier = [fault.span for level, fault, _ in fields.report.faults if level != "info" and fault.span]
+        self._earlier = [one.fault for one in fields.report.findings if one.severity != "info"]
 
     def add(
         self, level: Severity, code: Code, name: ToolName, cause: str, effect: str, remedy: str, fix_to: str = ""
     ) -> None:
         start, end = whole = self._fields.span(name.path)
-        if any(start < other[1] and other[0] < end for other in self._earlier):  # such as curly quotes around it
+        report = self._fields.report
+        if root := next((one for one in self._earlier if one.span and start < one.span[1] and one.span[0] < end), None):
+            if level == "error":  # what was warned of, such as curly quotes, is the cause
+                worse = Finding(level, replace(root, code=code), effect)
+                report.revise(lambda one: worse if one.fault is root and one.severity == "warning" else one)
             return
         span = self._locate(name.written, whole)
         fix = Replacement(f"Write `{fix_to}`", span, fix_to) if fix_to and span else None
-        self._fields.report.add(level, Fault(code, cause, remedy, span or whole, fix), effect)
+        report.add(level, Fault(code, cause, remedy, span or whole, fix), effect)
 
     def _locate(self, written: str, within: Span) -> Span | None:
         pattern = re.compile(rf"(?<![\w(*-]){re.escape(written[:200])}(?![\w(*-])")
@@ -74,7 +81,7 @@ class ToolCheck:
         narrowed = {one.tool for one in denied if one.has_specifier}
         if lost := next((one for one in granted if one.tool in narrowed), None):
             cause = f"A pattern in `{DENY}` removes all of {excerpt(lost.tool)}, and no other tool is left"
-            self.add("warning", "cannot-start", lost, cause, effect, "Move it to `permissions.deny` in the settings")
+            self.add("error", "cannot-start", lost, cause, effect, "Move it to `permissions.deny` in the settings")
             return
         unusable = _once_each(one for one in granted if one.tool not in names.OFFERED_TOOLS) or [granted[0]]
         first = unusable[0]
@@ -91,7 +98,7 @@ class ToolCheck:
             remedy = f"Use its own names, such as {', '.join(meant[:5])}"
         else:
             remedy = "Name tools such as `Read`, write `[]` for none, or remove the key to allow every tool"
-        self.add("warning", "cannot-start", first, cause, effect, remedy)
+        self.add("error", "cannot-start", first, cause, effect, remedy)
 
     def granted(self, granted: Sequence[ToolName]) -> None:
         left = self._toolset.left

@@ -57,10 +57,8 @@ def declared(data: bytes) -> ParseResult:
 
 def place(at: Location, parsed: ParseResult) -> ParseResult:
     if at.is_link and parsed.agent:
-        warning = replace(
-            diagnose("codex", "warning", _LINKED, "lists it and refuses each start"), range=parsed.name_range
-        )
-        parsed = with_diagnostics(replace(parsed, agent=replace(parsed.agent, access=())), warning)
+        error = replace(diagnose("codex", "error", _LINKED, "lists it and refuses each start"), range=parsed.name_range)
+        parsed = with_diagnostics(replace(parsed, agent=replace(parsed.agent, access=())), error)
     if (table := at.source.details) is None:
         return parsed
     parsed = named(parsed, parsed.name or table.name)

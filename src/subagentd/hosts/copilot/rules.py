@@ -14,7 +14,7 @@ from subagentd.hostkit.credentials import without_auth
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.markdown import Dialect, read_markdown
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.report import Finding, Report
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.spelling import letters
 from subagentd.hostkit.vocabulary import foreign_key
@@ -73,7 +73,7 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
             _excuse_for_vscode(report)
         return report.result()
     fields = Fields(report, file.document, KEYS, strict=True)
-    if report.faults:
+    if report.findings:
         _drop_warnings_on_unread_keys(fields)
     agent = _agent(fields)
     _check_unknown_keys(fields, is_borrowed=is_borrowed)
@@ -83,7 +83,7 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
 
 
 def _excuse_for_vscode(report: Report) -> None:
-    report.faults = [("info", fault, FOR_VSCODE) for severity, fault, _ in report.faults if severity == "error"]
+    report.revise(lambda one: Finding("info", one.fault, FOR_VSCODE) if one.severity == "error" else None)
 
 
 def _drop_warnings_on_unread_keys(fields: Fields) -> None:
@@ -94,8 +94,7 @@ def _drop_warnings_on_unread_keys(fields: Fields) -> None:
         above = [one for one in starts if fault.span and one[0] <= fault.span[0]]
         return bool(above) and max(above)[1] not in KEYS.key_of
 
-    report = fields.report
-    report.faults = [entry for entry in report.faults if entry[0] == "error" or not is_unread(entry[1])]
+    fields.report.revise(lambda one: None if one.severity != "error" and is_unread(one.fault) else one)
 
 
 def _agent(fields: Fields) -> Agent:

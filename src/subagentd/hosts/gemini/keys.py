@@ -35,13 +35,10 @@ REMOTE_KEYS = KeyTable(*_COMMON, *_REMOTE, mistakes={"url": "agent_card_url"})
 
 
 def refuse_unknown_keys(fields: Fields, table: KeyTable) -> None:
-    # The lines of a description that runs on are read as keys, and that has its own diagnostic.
-    cut = [fault for _, fault, _ in fields.report.faults if fault.code == "truncated-value" and fault.span]
     for key in fields.unknown_keys():
         span = fields.span((key,), of_key=True)
-        if cause := next((one for one in cut if one.span and one.span[0] <= span[0] < one.span[1]), None):
-            fields.report.faults = [entry for entry in fields.report.faults if entry[1] is not cause]
-            fields.report.refuse(cause)
+        if cut := fields.report.run_on_around(span):
+            fields.report.refuse(cut, instead_of=cut)
         elif key not in fields.explained:
             fields.report.refuse(_unknown_key(fields, table, key, span))
 

@@ -27,9 +27,9 @@ def _parse(data: bytes, *, is_mode: bool) -> ParseResult:
     layer, name = Layer({}), None
     if text.document:
         fields = Fields(report, text.document, KEYS)
-        report.refused = False
-        layer = values.read_layer(fields, is_json=False, is_mode=is_mode)
-        stops = report.refused and not is_mode
+        with report.stage():
+            layer = values.read_layer(fields, is_json=False, is_mode=is_mode)
+            stops = report.refused and not is_mode
         stops |= not values.check_name(fields)
         name = _name(fields)
         if "prompt" in fields.data:
@@ -37,13 +37,10 @@ def _parse(data: bytes, *, is_mode: bool) -> ParseResult:
             fields.warn_key(("prompt",), "ignored-field", cause, "ignores `prompt`", remedy)
     elif is_mode:
         layer = Layer({"mode": "primary"})
-    if is_skipped:
-        report.refused = True
-        if stops:  # with its syntax fixed, the file would no longer be skipped, and would stop the tool
-            report.faults = [
-                (severity, replace(fault, fix=None) if fault.code == "syntax" else fault, effect)
-                for severity, fault, effect in report.faults
-            ]
+    if is_skipped and stops:  # with its syntax fixed, the file would no longer be skipped, and would stop the tool
+        report.revise(
+            lambda one: one._replace(fault=replace(one.fault, fix=None)) if one.fault.code == "syntax" else one
+        )
     parsed = report.result(layer.agent(name or ""), text.prompt, layer)
     parsed = replace(parsed, name=name, is_bare=text.document is None)
     return with_diagnostics(parsed, values.DOES_NOT_START) if stops and not is_skipped else parsed

@@ -34,11 +34,10 @@ def written(fields: Fields, path: KeyPath) -> str | None:
 def refuse(fields: Fields, path: KeyPath, cause: str, remedy: str, correction: str | None = None) -> None:
     report, span = fields.report, fields.span(path)
     # A pitfall on this line, such as ` #` or curly quotes, is the real cause.
-    for at, (severity, pitfall, _) in enumerate(report.faults):
+    for severity, pitfall, _ in report.findings:
         is_pitfall = severity == "warning" and pitfall.fix and pitfall.code in ("truncated-value", "invalid-field")
         if is_pitfall and pitfall.span and span[0] <= pitfall.span[0] <= line_span(report.text, span[0])[1]:
-            del report.faults[at]
-            report.refuse(replace(pitfall, code="invalid-field"))
+            report.refuse(replace(pitfall, code="invalid-field"), instead_of=pitfall)
             return
     fix = Replacement(f"Write {cite(correction)}", span, correction) if correction and written(fields, path) else None
     report.refuse(Fault("invalid-field", cause, remedy, span, fix))

@@ -142,7 +142,7 @@ def _check_model(fields: Fields, model: Any) -> None:
         is_alias = model in ("inherit", "sonnet", "opus", "haiku", "fable")
         cause = "`model` is one of Claude Code's aliases" if is_alias else "`model` names no provider"
         fault = Fault("cannot-start", cause, remedy, fields.span(("model",)))
-        fields.report.warn(fault, "lists the agent, and fails when it is used")
+        fields.report.add("error", fault, "lists the agent, and fails when it is used")
 
 
 def check_name(fields: Fields) -> bool:

@@ -111,7 +111,7 @@ def _report_losses(report: Report, found: list[Entry], faults: list[Fault], mean
         else:
             fault = Fault(code, f"The YAML is invalid in line {first_line}", "Fix that line", entry.span)
         report.warn(fault, f"{_BY_LINES} and {effect}")
-    warned = [fault.span for _, fault, _ in report.faults if fault.span]
+    warned = [fault.span for _, fault, _ in report.findings if fault.span]
     for fault in harmless:
         if fault.span not in warned:
             report.add("info", replace(fault, code="not-portable"), f"{_BY_LINES}, which most tools do not")

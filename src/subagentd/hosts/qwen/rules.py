@@ -8,7 +8,7 @@ from subagentd.formats.text import unix_newlines
 from subagentd.hostkit.credentials import concealed, has_credentials, without_auth
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import MarkdownFile, read_markdown
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.report import Finding, Report
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.vocabulary import VOCABULARY, foreign_key
 from subagentd.hosts.qwen import javascript, options, tools
@@ -37,7 +37,7 @@ def _read(report: Report, markdown_file: MarkdownFile) -> ParseResult:
         report.excuse_note()
         return report.result()
     fields = Fields(report, markdown_file.document, KEYS)
-    of_syntax = len(report.faults)
+    of_syntax = len(report.findings)
     agent = _agent(fields)
     _drop_consequences(report, of_syntax)
     prompt = unix_newlines(markdown_file.body)
@@ -45,23 +45,23 @@ def _read(report: Report, markdown_file: MarkdownFile) -> ParseResult:
         cause, end = f"The prompt has fewer than {_SHORTEST_PROMPT} characters", len(report.text.rstrip())
         span = end - (len(markdown_file.body) or len("---")), end
         report.refuse(Fault("missing-field", cause, "Write the instructions below the closing `---`", span))
-    has_fences = not any(fault.code == "no-frontmatter" for _, fault, _ in report.faults)
+    has_fences = not any(fault.code == "no-frontmatter" for _, fault, _ in report.findings)
     if not (report.refused and has_fences and any(key in fields.data for key in EXECUTION_KEYS)):
         return report.result(agent, prompt)
     effect = "does not load this file, nor any agent of its name that ranks lower"
-    report.faults = [(level, fault, effect if level == "error" else old) for level, fault, old in report.faults]
+    report.revise(lambda one: one._replace(effect=effect) if one.severity == "error" else one)
     return report.result(agent, details=BLOCKS_NAME)
 
 
 def _drop_consequences(report: Report, of_syntax: int) -> None:
     """Where the first faults say that a key is misread, its odd value needs no warning of its own."""
-    causes, rest = report.faults[:of_syntax], report.faults[of_syntax:]
+    causes = report.findings[:of_syntax]
     spans = [fault.span for level, fault, _ in causes if level == "warning" and fault.span]
-    report.faults = causes + [
-        (level, fault, effect)
-        for level, fault, effect in rest
-        if level == "error" or not any(start <= (fault.span or (-1,))[0] < end for start, end in spans)
-    ]
+
+    def follows(one: Finding) -> bool:
+        return one not in causes and any(start <= (one.fault.span or (-1,))[0] < end for start, end in spans)
+
+    report.revise(lambda one: None if one.severity != "error" and follows(one) else one)
 
 
 def _agent(fields: Fields) -> Agent:
@@ -130,5 +130,5 @@ def _check_keys(fields: Fields) -> None:
     for key in fields.unknown_keys():
         if key in VOCABULARY.keys and not KEYS.suggest(key) and (owner := foreign_key(key, "qwen")):
             fault = Fault("unknown-field", f"`{key}` is {owner}'s key", "Remove it", fields.span((key,), of_key=True))
-            if all(one.span != fault.span for _, one, _ in fields.report.faults):
+            if all(one.span != fault.span for _, one, _ in fields.report.findings):
                 fields.report.add("info", fault, "ignores it")

@@ -108,7 +108,7 @@ def _markdown(data: bytes, *, in_plugin: bool) -> ParseResult:
 
 def _finish(report: Report, agent: Agent | None = None, prompt: str = "") -> ParseResult:
     # The limits on size are ours, so they say nothing of how VT Code fares.
-    report.fatal = any(severity == "error" and fault.code != "too-large" for severity, fault, _ in report.faults)
+    report.fatal = any(severity == "error" and fault.code != "too-large" for severity, fault, _ in report.findings)
     return report.result(agent, prompt)
 
 
