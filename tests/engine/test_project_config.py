@@ -39,7 +39,7 @@ def test_it_marks_the_projects_findings_and_never_the_users(scratch, config, pat
         ('ignore = ["sintax"]', "invalid-field", "`syntax`"),
         ("ignores = []", "invalid-field", "`ignore`"),
         ('exclude = "a"', "invalid-field", "not a list"),
-        ('exclude = ["*a*a*a*a*a*b"]', "invalid-field", "wildcards"),
+        ('exclude = ["[z-a]"]', "invalid-field", "not a valid pattern"),
         ('collections = [{ path = "../x", host = "claude" }]', "invalid-field", "not below the project root"),
     ],
 )

@@ -7,13 +7,13 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any
 
 from msgspec import Struct
 
 from subagentd.formats import json_spans
 from subagentd.formats.document import Document, Fault, cite
+from subagentd.formats.wildcards import simple_matcher
 from subagentd.hostkit.diagnostics import diagnose, host_fails
 from subagentd.hostkit.node_json import read_node_json
 from subagentd.hostkit.planner import Planner
@@ -144,9 +144,5 @@ def _is_enabled(rules: list[str], workspace: str | None) -> bool:
     if workspace is None:
         return True
     folder = workspace.rstrip("/") + "/"
-    matching = (rule for rule in reversed(rules) if _matches(rule.removeprefix("!"), folder))
-    return not next(matching, "").startswith("!")
-
-
-def _matches(pattern: str, folder: str) -> bool:
-    return fnmatchcase(folder, re.sub(r"[?[]", r"[\g<0>]", pattern))  # only `*` is a wildcard
+    last = simple_matcher(tuple(rule.removeprefix("!") for rule in rules), "*").last_match(folder)
+    return last < 0 or not rules[last].startswith("!")

@@ -1,28 +1,25 @@
 """`.subagentd.toml`: which findings a repository accepts, and what `check PATH` covers in it."""
 
 import os
-import re
 from difflib import get_close_matches
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, get_args
+from functools import cached_property
+from typing import Any, get_args
 
 from msgspec import Struct
 
 from subagentd import limits
 from subagentd.catalog import HOST_NAMES
+from subagentd.errors import LimitError
 from subagentd.formats import toml_data
 from subagentd.formats.document import Document, Fault, KeyPath, cite
 from subagentd.formats.text import Lines, decode
+from subagentd.formats.wildcards import Budget
 from subagentd.model import Code, Diagnostic
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from subagentd.project.patterns import PathPatterns, is_valid
 
 FILE_NAME = ".subagentd.toml"
 _KEYS = ("hosts", "exclude", "ignore", "collections", "per_file_ignores")
 _MOST_PATTERNS = 1000
-_MOST_WILDCARDS = 4
-"""Patterns become regular expressions, whose time grows with the length of a name to this power."""
 
 
 class Collection(Struct, frozen=True):
@@ -32,7 +29,7 @@ class Collection(Struct, frozen=True):
     host: str
 
 
-class ProjectConfig(Struct, frozen=True):
+class ProjectConfig(Struct, frozen=True, dict=True):
     """Its methods take paths relative to the project root; a folder's ends in `/`."""
 
     hosts: tuple[str, ...] | None = None
@@ -42,12 +39,35 @@ class ProjectConfig(Struct, frozen=True):
     per_file_ignores: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     def excludes(self, path: str) -> bool:
-        return bool(self.exclude) and _compiled(self.exclude).match_file(path)
+        """Raises `LimitError` if the patterns take too much work."""
+        return bool(self.exclude) and self._excluded.selects(path)
 
     def ignores(self, path: str, host: str, code: str) -> bool:
-        if code in self.ignore or (self.hosts is not None and host not in self.hosts) or self.excludes(path):
+        """Never raises, since a view asks while it is refreshed. Patterns that take too much work hide nothing."""
+        if code in self.ignore or (self.hosts is not None and host not in self.hosts):
             return True
-        return any(code in codes and _compiled((pattern,)).match_file(path) for pattern, codes in self.per_file_ignores)
+        try:
+            return self.excludes(path) or (code in self._ignored and self._ignored[code].selects(path))
+        except LimitError:
+            return False
+
+    @cached_property
+    def _budget(self) -> Budget:
+        return Budget(FILE_NAME)
+
+    @cached_property
+    def _excluded(self) -> PathPatterns:
+        return PathPatterns(self.exclude, self._budget)
+
+    @cached_property
+    def _ignored(self) -> dict[str, PathPatterns]:
+        """By code. Each pattern stands alone, so one with `!` selects nothing. Codes often have the same patterns."""
+        patterns: dict[str, tuple[str, ...]] = {}
+        for pattern, codes in self.per_file_ignores:
+            for code in () if pattern.startswith("!") else set(codes):
+                patterns[code] = (*patterns.get(code, ()), pattern)
+        compiled = {group: PathPatterns(group, self._budget) for group in set(patterns.values())}
+        return {code: compiled[group] for code, group in patterns.items()}
 
 
 class Mistakes(Struct, frozen=True):
@@ -82,13 +102,6 @@ def mistakes(faults: list[Fault], text: str = "") -> Mistakes:
             for fault in faults[: limits.DIAGNOSTICS_PER_FILE]
         )
     )
-
-
-@lru_cache(maxsize=2 * _MOST_PATTERNS)
-def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec  # most projects have no patterns, and commands should start fast
-
-    return GitIgnoreSpec.from_lines(patterns)
 
 
 class _Checker:
@@ -144,13 +157,8 @@ class _Checker:
         self._patterns += 1
         if self._patterns > _MOST_PATTERNS:
             self._fault(place, f"This pattern exceeds the limit of {_MOST_PATTERNS:,} patterns", "Use fewer")
-        elif len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS or "***" in pattern:
-            self._fault(place, f"This pattern exceeds the limit of {_MOST_WILDCARDS} wildcards", "Simplify it")
-        else:
-            try:
-                _compiled((pattern,))
-            except (ValueError, re.error):
-                self._fault(place, f"{cite(pattern)} is not a valid pattern", "Write it as in .gitignore")
+        elif not is_valid(pattern):
+            self._fault(place, f"{cite(pattern)} is not a valid pattern", "Write it as in .gitignore")
         return pattern
 
     def _collections(self, given: Any) -> tuple[Collection, ...]:

@@ -1,94 +1,82 @@
 """Which paths git ignores, by the repository's own files. A user's global excludes play no part."""
 
 import os
-import shutil
-import subprocess
-from bisect import bisect_left
-from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from subagentd import limits
+from subagentd.errors import LimitError
+from subagentd.formats.document import Fault
+from subagentd.formats.wildcards import Budget
+from subagentd.project.git_files import GitFiles
+from subagentd.project.patterns import IgnoreFile
 from subagentd.vfs import syscalls
 
-if TYPE_CHECKING:
-    from subagentd.project.patterns import Patterns
-
-_GIT_TIMEOUT = 30
-
-Rules = tuple[tuple[str, "Patterns"], ...]
-"""The pattern files that apply in a folder, nearest first, each with the prefix that it is relative to."""
+Rules = tuple[tuple[int, IgnoreFile], ...]
+"""The ignore files that apply in a folder, nearest first, each with the length of the prefix that it is relative to."""
 
 
 class GitIgnore:
-    """For one work tree, which need not be a git repository."""
+    """For one work tree, which need not be a git repository. Ignore files past a limit raise `LimitError`."""
 
     def __init__(self, root: str) -> None:
         self._prefix = os.path.join(root, "")
         self._rules: dict[str, Rules] = {}
+        self._files: dict[bytes, IgnoreFile] = {}
+        self._budget = Budget(f"the .gitignore files of {root}")
 
     def ignores(self, path: str) -> bool:
         """Whether it, or a folder above it, is ignored. It must be below the root."""
-        return self._is_covered(path, is_folder=os.path.isdir(path)) and not self.is_tracked(path)
+        return self._is_covered(path) and not self.is_tracked(path)
 
     def matches(self, path: str, *, is_folder: bool) -> bool:
         """Whether the patterns exclude this very entry."""
-        folder, _, name = path.rpartition("/")
-        slash = "/" * is_folder
-        for prefix, patterns in self._rules_in(folder or "/"):
-            verdict = patterns.verdict(path[len(prefix) :] + slash, name + slash)
-            if verdict is not None:
-                return verdict
+        if rules := self._rules_in(path.rpartition("/")[0] or "/"):
+            self._budget.earn()
+            encoded = os.fsencode(path)
+            for start, file in rules:
+                if (verdict := file.verdict(encoded[start:], is_folder=is_folder)) is not None:
+                    return verdict
         return False
 
     def is_tracked(self, path: str) -> bool:
-        """Whether the index has it, or anything below it. Git ignores no such file, whatever the patterns say."""
-        relative = os.fsencode(path[len(self._prefix) :])
-        tracked = self._tracked
-        exact, below = bisect_left(tracked, relative), bisect_left(tracked, relative + b"/")
-        return tracked[exact : exact + 1] == [relative] or any(
-            one.startswith(relative + b"/") for one in tracked[below : below + 1]
-        )
+        """Whether the index has it, or anything below it. Git ignores no such file, whatever the patterns say.
 
-    def _is_covered(self, path: str, *, is_folder: bool) -> bool:
-        while path.startswith(self._prefix) and path != self._prefix:
-            if self.matches(path, is_folder=is_folder):
+        Where the index cannot be read, everything counts as tracked, so that no file goes unchecked.
+        """
+        return self._git.may_track(os.fsencode(path[len(self._prefix) :]))
+
+    @cached_property
+    def _git(self) -> GitFiles:
+        return GitFiles(self._prefix)
+
+    def _is_covered(self, path: str) -> bool:
+        if not path.startswith(self._prefix) or path == self._prefix:
+            return False
+        end = len(self._prefix)
+        while (end := path.find("/", end + 1)) > 0:
+            if self.matches(path[:end], is_folder=True):
                 return True
-            path, is_folder = os.path.dirname(path), True
-        return False
+        return self.matches(path, is_folder=os.path.isdir(path) and not os.path.islink(path))
 
     def _rules_in(self, folder: str) -> Rules:
         if (rules := self._rules.get(folder)) is None:
-            prefix = os.path.join(folder, "")
-            is_root = prefix == self._prefix
-            outer = _read(prefix, ".git/info/exclude") if is_root else self._rules_in(os.path.dirname(folder))
-            rules = self._rules[folder] = _read(prefix, ".gitignore") + outer
+            prefix = folder.rstrip("/") + "/"
+            if prefix == self._prefix:
+                rules = self._read(os.path.join(self._git.common, "info/exclude"), prefix)
+            else:
+                rules = self._rules_in(folder.rpartition("/")[0] or "/")
+            path = prefix + ".gitignore"
+            if os.access(path, os.F_OK) and not os.path.islink(path):  # git does not follow such a link either
+                rules = self._read(path, prefix) + rules
+            self._rules[folder] = rules
         return rules
 
-    @cached_property
-    def _tracked(self) -> list[bytes]:
-        """Sorted. Empty where git is missing, or refuses the repository."""
-        git = shutil.which("git")
-        if git is None or not os.path.isabs(git) or not os.path.lexists(self._prefix + ".git"):
-            return []
-        # Listing the index runs nothing that a repository configures, except a file system monitor and, in a partial
-        # clone, a transport. Both are turned off.
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        environment |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
-        command = [git, "-C", self._prefix, "-c", "core.fsmonitor=", "--no-pager", "ls-files", "-z"]
-        with suppress(OSError, subprocess.SubprocessError):
-            done = subprocess.run(
-                command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_TIMEOUT
-            )
-            return done.stdout.split(b"\0")[:-1]
-        return []
-
-
-def _read(prefix: str, name: str) -> Rules:
-    path = prefix + name
-    if not os.access(path, os.F_OK) or os.path.islink(path):  # git does not follow such a link either
-        return ()
-    from subagentd.project.patterns import Patterns  # pathspec is slow to import
-
-    data = syscalls.read(path, limits.AGENT_FILE_BYTES)
-    return ((prefix, Patterns(os.fsdecode(data))),) if isinstance(data, bytes) else ()
+    def _read(self, path: str, prefix: str) -> Rules:
+        data = syscalls.read(path, limits.IGNORE_FILE_BYTES)
+        if isinstance(data, Fault) and data.code == "too-large":
+            raise LimitError(f"{path}: {data.cause}. {data.remedy}.")
+        if not isinstance(data, bytes):
+            return ()
+        if data not in self._files:
+            self._files[data] = IgnoreFile(data, self._budget, ignore_case=self._git.ignores_case)
+        return ((len(os.fsencode(prefix)), self._files[data]),)

@@ -15,7 +15,7 @@ _SAMPLES = 3
 _SUFFIXES = (".md", ".markdown", ".toml")
 _OTHER_FILE = re.compile(
     r"(?:readme|changelog|contributing|agents|claude|gemini|qwen|skill|_?index)(?:\.[\w-]+)?\.(?:md|markdown)"
-    r"|(?:config|pyproject|cargo)\.toml|.*\.(?:prompt|instructions|chatmode|skill)\.md",
+    r"|(?:(?:.*\.)?config|pyproject|cargo)\.toml|.*\.(?:prompt|instructions|chatmode|skill)\.md",
     re.IGNORECASE,
 )
 _AGENTS_FOLDER = re.compile(r"(?:^|[/._-])(?:sub-?)?agents?(?:/|$)")
@@ -36,7 +36,7 @@ _COMMAND_KEYS = frozenset(b"allowed-tools argument-hint".split())
 _MODEL = re.compile(rb"inherit|sonnet|opus|haiku|claude|gpt|gemini|qwen|\bfast\b", re.IGNORECASE)
 _ROLE = re.compile(rb"^\W{0,4}You(?: are|'re) (?:an?|the) |\bUse this (?:sub-?)?agent\b", re.MULTILINE)
 _TOML_INSTRUCTIONS = re.compile(rb"^(?:(developer_instructions)[ \t]*+=|\[)", re.MULTILINE)
-_TOML_IDENTITY = re.compile(rb"^(?:name|description)[ \t]*+=", re.MULTILINE)
+"""It is a role's key only before the first table."""
 
 
 class _Likeness(IntEnum):
@@ -74,9 +74,7 @@ def _likeness(folder: str, name: str) -> _Likeness:
     head = _head(f"{folder}/{name}").removeprefix(b"\xef\xbb\xbf").lstrip()
     if name.endswith(".toml"):
         first = _TOML_INSTRUCTIONS.search(head)
-        if not (first and first[1]):
-            return _Likeness.NONE
-        return _Likeness.PLAIN if _TOML_IDENTITY.search(head) else _Likeness.POSSIBLE
+        return _Likeness.PLAIN if first and first[1] else _Likeness.NONE
     if not head.startswith(b"---"):
         return _Likeness.NONE
     fields = dict(_KEY.findall(head.partition(b"\n---")[0]))

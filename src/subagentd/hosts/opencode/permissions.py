@@ -1,10 +1,10 @@
 """From a merged `permission` map, in which the last match wins, to a definition's permissions, tools and access."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from subagentd.formats.wildcards import simple_matcher
 from subagentd.hostkit.access import access_of
 from subagentd.model import Access, Permissions
 
@@ -64,14 +64,6 @@ def access(rules: Sequence[Rule]) -> tuple[Access, ...] | None:
 
 def _best_action(tool: str, rules: Sequence[Rule]) -> str:
     """`deny` only if every call is denied."""
-    for rule in reversed(rules):
-        if (rule.action != "deny" or rule.pattern == "*") and _matches(tool, rule.tool):
-            return rule.action
-    return "allow"
-
-
-def _matches(tool: str, wildcard: str) -> bool:
-    if "*" not in wildcard and "?" not in wildcard:
-        return tool == wildcard
-    # The length test keeps a long wildcard from being compiled.
-    return "[" not in wildcard and len(wildcard) < 99 and fnmatchcase(tool, wildcard)
+    deciding = [rule for rule in rules if rule.action != "deny" or rule.pattern == "*"]
+    last = simple_matcher(tuple(rule.tool for rule in deciding), "*?").last_match(tool) if deciding else -1
+    return deciding[last].action if last >= 0 else "allow"
