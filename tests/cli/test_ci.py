@@ -19,11 +19,23 @@ def test_actionlint_accepts_the_workflow(scratch, program):
     workflow = scratch.write("ws/.github/workflows/subagents.yml", blocks("docs/ci.md", "yaml")[0])
     done = scratch.run(workflow, command=program("actionlint"))
     assert (done.returncode, done.stdout) == (0, "")
+    assert "actions: read" in workflow.read_text(), "upload-sarif needs it in a private repository"
 
 
 def test_the_config_example_is_valid_and_has_every_key():
     config = project_config.parse(blocks("docs/ci.md", "toml")[0].encode())
     assert all(getattr(config, key) for key in project_config.ProjectConfig.__struct_fields__)
+
+
+def test_the_hook_tells_flags_from_files_that_look_like_them(scratch):
+    scratch.write(f"{CLAUDE}/a.md", agent(extra="modle: x"))
+    files = ["-x.md", "--ignore=unknown-field", "--strict"]
+    for name in files:
+        scratch.write(f"ws/{name}", "")
+    statuses = [
+        scratch.run("pre-commit", *args, *files, ".claude/agents/a.md").returncode for args in ([], ["--strict"])
+    ]
+    assert statuses == [0, 1]
 
 
 def test_pre_commit_runs_the_hook(scratch, program):
@@ -35,6 +47,7 @@ def test_pre_commit_runs_the_hook(scratch, program):
     scratch.write(f"{CLAUDE}/good.md", agent())
     scratch.write(f"{CLAUDE}/bad.md", "---\ndescription: Finds files\n---\n")
     scratch.write("ws/app.py", "")
+    scratch.write("ws/-x.md", "")
     shutil.rmtree(scratch / "ws/.git")
     author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     for folder in (source, scratch.workspace):

@@ -48,6 +48,12 @@ def test_a_bad_line_gets_an_error_and_the_connection_lives_on(daemon, line, code
     assert daemon.status()["protocol"] == 1
 
 
+def test_empty_params_may_be_spelled_in_any_way(daemon):
+    for params in ("[]", "[ \t]", "{ }", "null"):
+        daemon.wire.socket.sendall(f'{{{STATUS},"id":1,"params": {params} }}\n'.encode())
+        assert daemon.wire.read()["result"]["protocol"] == 1
+
+
 @pytest.mark.parametrize(
     ("method", "params", "named"),
     [

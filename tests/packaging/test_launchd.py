@@ -55,3 +55,17 @@ def test_without_a_login_session_it_says_what_to_run(scratch, mac):
     scratch.write("no-login", "")
     done = mac("service", "install")
     assert (done.returncode, "launchctl bootstrap" in done.stdout, (scratch / PLIST).exists()) == (1, True, True)
+
+
+def test_an_upgrade_waits_until_the_old_agent_is_gone(scratch, mac):
+    busy_twice = "[ $1 != bootstrap ] || [ $(grep -c bootstrap {root}/calls) -gt 2 ] || exit 5\n"
+    scratch.write("bin/launchctl", '#!/bin/sh\necho "$1" >> {root}/calls\n' + busy_twice).chmod(0o755)
+    assert (mac("service", "install").returncode, verbs(scratch).count("bootstrap")) == (0, 3)
+
+
+def test_a_mistake_in_the_config_file_is_told_once_and_not_retried(scratch, mac):
+    mac("service", "install")
+    program, *words = plistlib.loads((scratch / PLIST).read_bytes())["ProgramArguments"]
+    scratch.write("home/.config/subagentd/config.toml", "sokcet = 1")
+    done = scratch.run(*words, command=program)
+    assert (done.returncode, "sokcet" in done.stderr, scratch.run("serve").returncode) == (0, True, 2)

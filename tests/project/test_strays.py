@@ -44,6 +44,7 @@ def test_a_definition_is_found_wherever_it_lies(tmp_path, path, text):
         ("docs/agents/example.md", f"# An example\n\n```\n{AGENT}```\n"),
         ("docs/api/sdk.agent.md", "# The Agent class\n"),
         ("cars/a.md", "---\nname: Roadster\ndescription: A car\nmodel: R2\n---\n"),
+        ("_projects/a.md", "---\nname: Sales\ndescription: A chart\ntools: [Python, React]\n---\n"),
         ("pdf/SKILL.md", AGENT),
         (".claude/skills/pdf/agents/a.md", AGENT),
         (".claude/commands/agents/a.md", AGENT),

@@ -11,7 +11,7 @@ import click
 
 from subagentd import errors
 from subagentd.catalog import TITLES
-from subagentd.cli.commands import checking, live, managing, queries
+from subagentd.cli.commands import checking, hook, live, managing, queries
 from subagentd.cli.terminal.output import joined
 from subagentd.model import printable
 from subagentd.version import __version__
@@ -41,7 +41,7 @@ class _Group(click.Group):
 @click.group(
     "subagentd",
     cls=_Group,
-    commands=[*queries.COMMANDS, checking.check, *live.COMMANDS, *managing.COMMANDS],
+    commands=[*queries.COMMANDS, checking.check, hook.pre_commit, *live.COMMANDS, *managing.COMMANDS],
     help=f"Say which subagents each coding tool would really load, and why. The tools are {joined(TITLES.values())}."
     "\n\nlist, show, explain, check and hosts ask the daemon if one runs, and otherwise scan once.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -27,12 +27,18 @@ _OTHER_FOLDER = re.compile(
 
 _KEY = re.compile(rb"^([A-Za-z][\w-]*+)[ \t]*+:[ \t]*+(.*)", re.MULTILINE)
 _AGENT_KEYS = frozenset(
-    b"tools disallowedTools permissionMode permission maxTurns max_turns mcpServers mcp-servers readonly".split()
+    b"disallowedTools permissionMode permission maxTurns max_turns mcpServers mcp-servers readonly".split()
 )
 _PAGE_KEYS = frozenset(b"title date layout slug permalink image draft sidebar_position about".split())
 _OTHER_KEYS = frozenset(b"applyTo globs alwaysApply agent on".split())
 """Of instructions, rules, prompts and workflows."""
 _COMMAND_KEYS = frozenset(b"allowed-tools argument-hint".split())
+_AGENTS_TOOLS = re.compile(
+    rb"^tools:(?:.|\n[ \t-]){0,400}?"
+    rb"(?:(?<![a-z])(?:read|write|edit|grep|glob|bash|shell|search|web_?fetch|mcp)|\*|\[\])",
+    re.MULTILINE | re.IGNORECASE,
+)
+"""A portfolio's pages have `name`, `description` and `tools` too."""
 _MODEL = re.compile(rb"inherit|sonnet|opus|haiku|claude|gpt|gemini|qwen|\bfast\b", re.IGNORECASE)
 _ROLE = re.compile(rb"^\W{0,4}You(?: are|'re) (?:an?|the) |\bUse this (?:sub-?)?agent\b", re.MULTILINE)
 _TOML_INSTRUCTIONS = re.compile(rb"^(?:(developer_instructions)[ \t]*+=|\[)", re.MULTILINE)
@@ -83,11 +89,12 @@ def _likeness(folder: str, name: str) -> _Likeness:
         return _Likeness.PAGE
     if name.endswith(".agent.md") or b"subagent" in fields.get(b"mode", b""):
         return _Likeness.PLAIN
-    if keys & _OTHER_KEYS or not (b"description" in keys or (b"name" in keys and keys & _AGENT_KEYS)):
+    has_limits = keys & _AGENT_KEYS or _AGENTS_TOOLS.search(head)
+    if keys & _OTHER_KEYS or not (b"description" in keys or (b"name" in keys and has_limits)):
         return _Likeness.NONE
     if keys & _COMMAND_KEYS and b"tools" not in keys:
         return _Likeness.NONE
-    has_agents_sign = keys & _AGENT_KEYS or _MODEL.search(fields.get(b"model", b"")) or _ROLE.search(head)
+    has_agents_sign = has_limits or _MODEL.search(fields.get(b"model", b"")) or _ROLE.search(head)
     is_named = b"name" in keys or fields.get(b"mode", b"").strip() in (b"primary", b"all")
     return _Likeness.PLAIN if has_agents_sign and is_named else _Likeness.POSSIBLE
 

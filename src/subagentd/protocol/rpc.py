@@ -1,5 +1,6 @@
 """The server's half of the JSON-RPC 2.0 envelope."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -19,6 +20,7 @@ from subagentd.protocol.messages import METHODS, NoParams
 
 NULL = b"null"
 _ABSENT = Raw()
+_NO_PARAMS = re.compile(rb"|null|\[\s*+\]")
 _LONGEST_ECHO = 200
 
 
@@ -89,7 +91,7 @@ def read_params(method: str, raw: Raw | bytes) -> Any:
         raise RequestError(METHOD_NOT_FOUND, f"There is no method `{method[:40]}`. Use one of: {', '.join(METHODS)}")
     written = bytes(raw)
     try:
-        return _decoder(METHODS[method][0]).decode(b"{}" if written in (b"", NULL, b"[]") else written)
+        return _decoder(METHODS[method][0]).decode(b"{}" if _NO_PARAMS.fullmatch(written) else written)
     except msgspec.DecodeError as error:
         complaint, _, place = str(error).rpartition(" - at `$.") if " - at `$." in str(error) else (str(error), "", "")
         raise InvalidParamsError(f"{place[:-1] or 'params'}: {complaint[:_LONGEST_ECHO]}") from None

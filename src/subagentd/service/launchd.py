@@ -3,6 +3,7 @@
 import os
 import plistlib
 import shlex
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from subagentd.service.commands import own_command, run
 from subagentd.service.files import Say, ServiceFile
 
 LABEL = "subagentd"
+_UNLOAD_SECONDS = 25
+"""launchd gives an agent 20 to end, and then kills it."""
 _PASSED_ON = ("XDG_CONFIG_HOME", "XDG_RUNTIME_DIR")
 """They move the config file and the socket, and launchd has no shell's environment."""
 
@@ -24,7 +27,7 @@ def install(settings: config.Config, stop_daemon: Callable[[], None], say: Say) 
     logging = ["--log-max-bytes", str(limits.LOG_FILE_BYTES), *([] if settings.log_file else ["--log-file", log_file])]
     agent = {
         "Label": LABEL,
-        "ProgramArguments": [*own_command(), "serve", *logging],
+        "ProgramArguments": [*own_command(), "serve", "--launchd", *logging],
         "EnvironmentVariables": {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)},
         "WorkingDirectory": home(),
         "RunAtLoad": True,
@@ -34,16 +37,25 @@ def install(settings: config.Config, stop_daemon: Callable[[], None], say: Say) 
         "Umask": 0o077,
     }
     written = file.install(plistlib.dumps(agent), say)
-    run("launchctl", "bootout", _target())  # so that an upgrade takes effect
+    refusal = run("launchctl", "bootout", _target())  # so that an upgrade takes effect
+    was_loaded = refusal is None or "in progress" in refusal
     stop_daemon()
     run("launchctl", "enable", _target())
     bootstrap = ["launchctl", "bootstrap", _domain(), str(file.path)]
-    if trouble := run(*bootstrap):
+    if trouble := _run_until_done(bootstrap, _UNLOAD_SECONDS if was_loaded else 0):
         say(f"launchd could not start it ({trouble}). It starts at your next login, or with:")
         say(f"  {shlex.join(bootstrap)}")
         return False
     say(f"The service is enabled and running. Its log: {log_file}")
     return written
+
+
+def _run_until_done(command: list[str], seconds: float) -> str | None:
+    """`bootout` returns before the old agent is gone, and `bootstrap` fails until it is."""
+    deadline = time.monotonic() + seconds
+    while (trouble := run(*command)) and time.monotonic() < deadline:
+        time.sleep(0.25)
+    return trouble
 
 
 def uninstall(say: Say) -> bool:

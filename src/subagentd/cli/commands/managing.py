@@ -17,6 +17,7 @@ from subagentd.cli.terminal.output import say, say_json, text
 from subagentd.client.blocking import Client
 from subagentd.client.calls import decode
 from subagentd.errors import ConfigError, ReplyTimeoutError, UnavailableError
+from subagentd.model import printable
 from subagentd.protocol.messages import Status
 
 _STOP_TIMEOUT = 10
@@ -55,7 +56,10 @@ _STOP_TIMEOUT = 10
     help="Rotate the log file to FILE.1 at this size.  [default: never]",
 )
 @click.option("--config", "config_file", type=click.Path(), help="[default: ~/.config/subagentd/config.toml]")
-def serve(config_file: str | None, log_max_bytes: int, workspaces: tuple[str, ...], **flags: Any) -> None:
+@click.option("--launchd", is_flag=True, hidden=True)
+def serve(
+    config_file: str | None, log_max_bytes: int, workspaces: tuple[str, ...], launchd: bool, **flags: Any
+) -> None:
     """Run the daemon in the foreground.
 
     Flags override the config file. SIGHUP reads that file again, and reopens the log file.
@@ -77,7 +81,13 @@ def serve(config_file: str | None, log_max_bytes: int, workspaces: tuple[str, ..
             raise ConfigError(f"workspaces: there are more than the limit of {limits.VIEWS} views")
         return replace(settings, workspaces=here) if settings.workspaces is None else settings
 
-    daemon.serve(read_settings, log_max_bytes)
+    try:
+        daemon.serve(read_settings, log_max_bytes)
+    except ConfigError as error:
+        if not launchd:
+            raise
+        # Trying again cannot help, and launchd does so after every exit status but 0.
+        click.echo(printable(f"Error: {error}"), err=True)
 
 
 @click.command()

@@ -1,8 +1,10 @@
 """`check --format github` and `--format sarif`. Text from a file stays text in both, never a command or a link."""
 
+import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -17,11 +19,13 @@ _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
 _SARIF_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ROOT_ID = "%SRCROOT%"
+_MOST_RESULTS = 25_000
+"""GitHub refuses a run with more."""
 
 
 def workflow_commands(outcome: Outcome) -> Iterator[str]:
     """Errors first, since GitHub shows only the first few annotations."""
-    for one in sorted(outcome.diagnostics, key=lambda one: list(_GITHUB_LEVELS).index(one.severity)):
+    for one in _errors_first(outcome.diagnostics):
         properties: dict[str, object] = {"file": _relative(one.path, outcome.root)} if one.path else {}
         if one.range:
             start, end = one.range.start, one.range.end
@@ -33,20 +37,32 @@ def workflow_commands(outcome: Outcome) -> Iterator[str]:
         yield f"::{_GITHUB_LEVELS[one.severity]} {listed}::{_escaped(_message(one))}"
 
 
+def _errors_first(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
+    return sorted(diagnostics, key=lambda one: list(_GITHUB_LEVELS).index(one.severity))
+
+
 def _escaped(value: str, also: str = "") -> str:
     return printable(re.sub(f"[%\r\n{also}]", lambda special: f"%{ord(special[0]):02X}", value))
 
 
 def sarif(outcome: Outcome) -> dict[str, Any]:
-    codes = sorted({one.code for one in outcome.diagnostics})
+    shown = _errors_first(outcome.diagnostics)[:_MOST_RESULTS]
+    codes = sorted({one.code for one in shown})
     sections = dict(re.findall(r"^#+ `?([a-z-]+)`?\n\n(.*?)\s*(?=^#+ |\Z)", _page(), re.MULTILINE | re.DOTALL))
     rules = [_rule(code, sections.get(code, code)) for code in codes]
-    run = {
+    run: dict[str, Any] = {
         "tool": {"driver": {"name": "subagentd", "version": __version__, "rules": rules}},
         "columnKind": "utf16CodeUnits",
-        "results": [_result(one, codes.index(one.code), outcome.root) for one in outcome.diagnostics],
+        "results": [
+            _result(one, codes.index(one.code), fingerprint, outcome.root)
+            for one, fingerprint in zip(shown, _fingerprints(shown, outcome.root), strict=True)
+        ],
         "properties": {"files": outcome.files, "hosts": outcome.hosts},
     }
+    if left_out := len(outcome.diagnostics) - len(shown):
+        text = f"GitHub takes at most {_MOST_RESULTS:,} results, so the {left_out:,} least severe are left out."
+        notice = {"level": "warning", "message": {"text": text}}
+        run["invocations"] = [{"executionSuccessful": True, "toolExecutionNotifications": [notice]}]
     return {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
@@ -61,17 +77,29 @@ def _rule(code: str, section: str) -> dict[str, Any]:
         "shortDescription": {"text": paragraph.partition(". ")[0].rstrip(".") + "."},
         "fullDescription": {"text": paragraph},
         "help": {"text": section, "markdown": section},
-        "helpUri": manual.code_url(code),
     }
 
 
-def _result(diagnostic: Diagnostic, rule: int, root: str) -> dict[str, Any]:
+def _fingerprints(diagnostics: Sequence[Diagnostic], root: str) -> Iterator[str]:
+    """GitHub's own go by the line alone, and so merge two hosts' findings. These also outlast a move of the line."""
+    seen: Counter[str] = Counter()
+    for one in diagnostics:
+        cause = re.sub(r"\d+", "", (one.cause or one.message).replace(root, ""))
+        identity = ascii((one.host, one.code, one.path and _relative(one.path, root), cause))
+        seen[identity] += 1
+        yield f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}:{seen[identity]}"
+
+
+def _result(diagnostic: Diagnostic, rule: int, fingerprint: str, root: str) -> dict[str, Any]:
+    # GitHub refuses a result with no location.
+    path = diagnostic.path or next((one.path for one in diagnostic.related if one.path), root)
     result = {
         "ruleId": diagnostic.code,
         "ruleIndex": rule,
         "level": _SARIF_LEVELS[diagnostic.severity],
         "message": _sarif_message(_message(diagnostic)),
-        "locations": [_location(diagnostic.path, diagnostic.range, root)] if diagnostic.path else [],
+        "locations": [_location(path, diagnostic.range if diagnostic.path else None, root)],
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
         "properties": {"host": diagnostic.host},
     }
     related = [
