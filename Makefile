@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 EXTENSION := src/editors/vscode
 VSIX := dist/subagentd.vsix
 
-.PHONY: run test lint bench soak install vscode lint-vscode test-vscode clean
+.PHONY: run test lint bench soak compat install vscode lint-vscode test-vscode clean
 
 # Without ARGS it shows the example, whose home folder stands in for yours.
 run: $(VENV)/.installed
@@ -26,6 +26,9 @@ bench: $(VENV)/.installed
 soak: $(VENV)/.installed
 	$(BIN)/python -m tests.soak $(ARGS)
 
+compat: $(VENV)/.installed
+	@$(BIN)/python -m tests.compat $(ARGS)
+
 install: $(VENV)/.installed
 
 # These three need Node 20 or later, and npm.
@@ -41,7 +44,7 @@ test-vscode: vscode $(VENV)/.installed-dev
 	SUBAGENTD_VSIX="$(CURDIR)/$(VSIX)" $(BIN)/python -m pytest tests/editors/test_vscode.py $(ARGS)
 
 clean:
-	rm -rf $(VENV) $(VSIX) $(EXTENSION)/node_modules $(EXTENSION)/out
+	rm -rf $(VENV) .compat $(VSIX) $(EXTENSION)/node_modules $(EXTENSION)/out
 
 $(EXTENSION)/node_modules/.package-lock.json: $(EXTENSION)/package-lock.json
 	@node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' || { echo "Node 20 or later is needed."; exit 1; }

@@ -1,0 +1,1 @@
+"""Runs the real tools beside subagentd. docs/compat.md says how."""

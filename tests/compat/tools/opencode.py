@@ -1,0 +1,135 @@
+"""OpenCode 1. A start is slow, so one server answers for as many trees as it safely can."""
+
+import json
+import re
+import socket
+import time
+from contextlib import ExitStack
+from http.client import HTTPConnection
+from urllib.parse import urlencode
+
+from tests.compat.apis import ChatCompletions
+from tests.compat.install import Npm
+from tests.compat.sandbox import PATIENCE
+from tests.compat.standin import PROMPT, StandIn
+from tests.compat.tools.base import Tool, maybe, some
+
+PARENT = "compat-main"
+_PLAIN = re.compile(r"---\n(\w+: [\w ]+\n)+---\n[^-]*")
+_ACTIONS = ("allow", "ask", "deny", "deny")
+
+
+class OpenCode(Tool):
+    name = "opencode"
+    package = Npm("opencode-ai")
+    kinds = {"read": ("read", "grep", "glob", "list"), "write": ("edit", "write", "apply_patch"), "run": ("bash",)}
+    builtins = ("general", "explore")
+    path = "ws/.opencode/agents/{}.md"
+    sound = {"description": "Finds files", "mode": "subagent"}
+    batch = 500
+
+    switches = {
+        f"OPENCODE_DISABLE_{name}": "true" for name in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    }
+    serve = ("serve", "--pure")
+    headers = {}
+
+    def __init__(self, folder, sandbox):
+        super().__init__(folder, sandbox)
+        self._server = ExitStack()
+        self._started_with, self._seen, self._port = None, set(), None
+
+    def close(self):
+        self._server.close()
+        self._started_with, self._seen = None, set()
+
+    def environment(self, tree, config):
+        folders = {f"XDG_{kind}_HOME": str(self.sandbox.own / kind.lower()) for kind in ("DATA", "STATE", "CACHE")}
+        env = self.switches | folders | {"npm_config_offline": "true", "OPENCODE_DB": ":memory:"}
+        if "cli_agents" in tree.params:
+            config = config | {"agent": config.get("agent", {}) | tree.params["cli_agents"]}
+        return env | ({"OPENCODE_CONFIG_CONTENT": json.dumps(config)} if config else {}) | tree.env
+
+    def ensure_server(self, tree):
+        """A server reads the user's files once, and remembers YAML that it failed to parse."""
+        files = tree.case["files"]
+        env = self.environment(tree, {})
+        needs = env, {path: text for path, text in files.items() if not path.startswith("ws/")}, tree.case.get("links")
+        risky = {str(text) for path, text in files.items() if path.endswith(".md") and not _PLAIN.fullmatch(str(text))}
+        if needs != self._started_with or risky & self._seen:
+            self.close()
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                self._port = free.getsockname()[1]
+            command = [self.command("opencode"), *self.serve, "--port", self._port]
+            process = self._server.enter_context(self.sandbox.run(command, self.sandbox.own, env))
+            deadline = time.monotonic() + PATIENCE
+            while "listening" not in self.sandbox.last_output():
+                if process.poll() is not None or time.monotonic() > deadline:
+                    self.close()
+                    return False
+                time.sleep(0.1)
+            self._started_with = needs
+        self._seen |= risky
+        return True
+
+    def http(self, method, path, query):
+        connection = HTTPConnection("127.0.0.1", self._port, timeout=PATIENCE)
+        try:
+            connection.request(method, f"{path}?{urlencode(query)}", headers=self.headers)
+            response = connection.getresponse()
+            return response.status, response.read()
+        finally:
+            connection.close()
+
+    def load(self, tree):
+        if not self.ensure_server(tree):
+            return None
+        status, body = self.http("GET", "/agent", {"directory": tree.workspace})
+        self.http("POST", "/instance/dispose", {"directory": tree.workspace})
+        return {one["name"]: _fields(one) for one in json.loads(body)} if status == 200 else None
+
+    def start(self, tree, names):
+        def call(name, task):
+            return "task", {"subagent_type": name, "prompt": task, "description": "Look"}
+
+        with StandIn(ChatCompletions(), names, call) as model:
+            # A parent of our own, which the tree's rules cannot keep from starting agents.
+            config = provider(model.url) | {"agent": {PARENT: {"mode": "primary", "permission": {"*": "allow"}}}}
+            command = [self.command("opencode"), "run", "--pure", "--agent", PARENT, "--title", "Look", PROMPT]
+            with self.sandbox.run(command, tree.workspace, self.environment(tree, config)) as process:
+                model.wait(process)
+        return model.offered
+
+    def fields(self, random):
+        return maybe(random, 0.25, {"model": "standin/model", "color": '"#ff8800"', "steps": 5, "temperature": 0.2})
+
+    def limits(self, random):
+        def rule(tool):
+            if tool in ("bash", "edit", "read") and random.random() < 0.4:
+                return {pattern: random.choice(_ACTIONS) for pattern in some(random, ("*", "git *", "*.md", "**"), 3)}
+            return random.choice(_ACTIONS)
+
+        names = "read grep glob list edit write patch bash webfetch * Bash e*"
+        tools = {name: random.random() < 0.35 for name in some(random, names)}
+        permission = {name: rule(name) for name in some(random, names)}
+        permission = permission if random.random() < 0.9 else random.choice(_ACTIONS)
+        return maybe(random, 0.4, {"tools": tools}) | maybe(random, 0.7, {"permission": permission})
+
+    def settings(self, random):
+        paths = some(random, "ws/opencode.json home/.config/opencode/opencode.json")
+        return {path: self.limits(random) for path in paths}
+
+
+def provider(url):
+    standin = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": "stand-in"}}
+    return {"provider": {"standin": standin | {"models": {"model": {}}}}, "model": "standin/model", "snapshot": False}
+
+
+def _fields(agent):
+    return {
+        "description": agent.get("description") or "",
+        "prompt": agent.get("prompt") or "",
+        "mode": agent["mode"],
+        "max_turns": agent.get("steps"),
+        "color": agent.get("color"),
+    }
