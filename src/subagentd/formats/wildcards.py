@@ -121,7 +121,7 @@ class Matcher:
     def _places_taking(self, character: str) -> int:
         if (bits := self._taking.get(character)) is None:
             self._spend(sum(20 + 2 * len(one.ranges) for one in self._sets))
-            parts = [character, *(one for one in self._sets if one.has(character))]
+            parts: list[str | OneOf] = [character, *(one for one in self._sets if one.has(character))]
             places = [place for part in parts for place in self._places.get(part, ())]
             self._spend(5 * len(places) + self._size // _BITS_PER_STEP)
             bits = self._taking[character] = self._bits(places)

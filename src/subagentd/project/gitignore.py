@@ -79,4 +79,4 @@ class GitIgnore:
             return ()
         if data not in self._files:
             self._files[data] = IgnoreFile(data, self._budget, ignore_case=self._git.ignores_case)
-        return ((len(os.fsencode(prefix)), self._files[data]),)
+        return ((len(os.fsencode(prefix)), self._files[data]),) if self._files[data] else ()

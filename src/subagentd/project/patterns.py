@@ -85,6 +85,10 @@ class IgnoreFile:
             if (line := _trimmed(line.removesuffix("\r"))) and not line.startswith("#"):
                 self._add(line)
 
+    def __len__(self) -> int:
+        """How many patterns it has. The `info/exclude` that git writes has none."""
+        return len(self._excludes)
+
     def _add(self, line: str) -> None:
         number, folders_only = len(self._excludes), line.endswith("/")
         self._excludes.append(not line.startswith("!"))
