@@ -102,7 +102,7 @@ def test_a_file_that_changed_meanwhile_is_skipped(scratch):
 
 
 def test_a_move_neither_unseats_an_agent_nor_meets_another_move(scratch):
-    paths = ("live.md", "archive/old.md", "x/b.md", "y/b.md", "z/c.md")
+    paths = ("live.md", "w/old.md", "x/b.md", "y/b.md", "z/c.md")
     for path, name in zip(paths, ("a", "a", "b", "other", "b"), strict=True):
         scratch.write(f"{VTCODE}/{path}", agent(name))
     assert scratch.run("check", "--diff").stdout.count("rename to") == 1

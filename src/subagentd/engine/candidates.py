@@ -1,8 +1,9 @@
 """Everything that one view's hosts have found, by path and by the keys on which definitions compete."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from subagentd.engine.multimap import MultiMap
+from subagentd.engine.safety.lost_limits import lost_limit
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
 
@@ -12,6 +13,11 @@ Key = tuple[str, str]
 
 def name_key(host: str, name: str) -> Key:
     return host, HOSTS[host].name_key(name)
+
+
+def lost_limits_key(host: str) -> Key:
+    """Stands for all of a host's agents that it loads without a limit of theirs."""
+    return host, "\0loses a limit"
 
 
 def keys_of(found: Found) -> list[Key]:
@@ -28,6 +34,10 @@ class Candidates:
     def __init__(self) -> None:
         self.at_path: MultiMap[str | None, Found] = MultiMap()
         self.with_key: MultiMap[Key, Found] = MultiMap()
+        self.losing_limits: MultiMap[Key, Found] = MultiMap()
+        self.dependents: MultiMap[Key | str | None, Found] = MultiMap()
+        """By a key or a path, the files whose fixes must be vetted again when it is touched."""
+        self._dependencies: dict[Found, set[Key | str]] = {}
         self._links_to: MultiMap[str, Found] = MultiMap()
 
     def put(self, found: Found, *, present: bool) -> list[Key]:
@@ -37,7 +47,18 @@ class Candidates:
         keys = keys_of(found)
         for key in keys:
             self.with_key.put(key, found, present=present)
+        for dependency in () if present else self._dependencies.pop(found, ()):
+            self.dependents.put(dependency, found, present=False)
+        if lost_limit(found.source.host, found.parsed):
+            self.losing_limits.put(key := lost_limits_key(found.source.host), found, present=present)
+            keys.append(key)
         return keys
+
+    def depend(self, found: Found, dependencies: Iterable[Key | str]) -> None:
+        """Note what vetting a fix has looked at, until its file goes."""
+        for dependency in dependencies:
+            self._dependencies.setdefault(found, set()).add(dependency)
+            self.dependents.put(dependency, found, present=True)
 
     def in_file(self, real_path: str | None) -> list[Found]:
         """Under every path that leads to a file."""

@@ -25,6 +25,8 @@ class FileFix(Struct, frozen=True):
     after: bytes
     titles: tuple[str, ...]
     move_to: str | None = None
+    withheld: str | None = None
+    """Why a further fix to the file is not made."""
 
 
 class Skipped(Struct, frozen=True):
@@ -55,13 +57,7 @@ class FixPlanner:
         skipped: list[tuple[str, Skipped]] = []
         for path in sorted(filter(None, index.records)):
             record = index.records[path]
-            shown = {(one.host, one.code) for one in record.diagnostics if self._wanted(one)}
-            suggested = [
-                (found, one)
-                for found in record.items
-                for one in found.parsed.diagnostics
-                if one.fix and not found.is_settings and (one.host, one.code) in shown
-            ]
+            suggested = self._suggested(record)
             if not suggested or (real := suggested[0][0].real_path or path) in self._planned:
                 continue
             outcome = self._objection_to_file(real) or self._plan(path, real, record)
@@ -71,6 +67,15 @@ class FixPlanner:
             elif reason := outcome or next(filter(None, (index.fix_offers.objection(*one) for one in suggested)), None):
                 skipped.append((real, Skipped(path, reason)))
         yield from (one for real, one in skipped if real not in self._planned)
+
+    def _suggested(self, record: PathRecord) -> list[tuple[Found, Diagnostic]]:
+        shown = {(one.host, one.code) for one in record.diagnostics if self._wanted(one)}
+        return [
+            (found, one)
+            for found in record.items
+            for one in found.parsed.diagnostics
+            if one.fix and not found.is_settings and (one.host, one.code) in shown
+        ]
 
     def _sharing(self, real: str) -> list[Found]:
         return [found for view in (self._chosen, self._widest) for found in view.index.candidates.in_file(real)]
@@ -87,7 +92,7 @@ class FixPlanner:
 
     def _plan(self, path: str, real: str, record: PathRecord) -> FileFix | str | None:
         """None when the engine offers no fix."""
-        offered = [one.fix for one in record.diagnostics if one.fix and self._wanted(one)]
+        offered = [one for one in record.diagnostics if one.fix and self._wanted(one)]
         if not offered:
             return None
         data = syscalls.read(real, limits.AGENT_FILE_BYTES)
@@ -97,26 +102,34 @@ class FixPlanner:
             return "its name or its text is not UTF-8"
         if not os.access(real, os.W_OK) or not os.stat(real).st_mode & 0o222:  # root may write to anything
             return f"{real} is read-only"
-        move = next((fix for fix in offered if fix.move_to), None)
-        if move is None or move.move_to is None:
-            after, titles = self._apply_fixes(path, real, data)
-            return FileFix(path, real, data, after, titles) if after != data else "another tool would lose by the fix"
-        after, titles = self._apply_fixes(move.move_to, real, data)
-        names = {one.name for one in overlay(self._chosen, move.move_to, after).definitions}
-        claims = {("path", move.move_to), *((name, record.items[0].source.path) for name in names)}
+        move = next((one for one in offered if one.fix and one.fix.move_to), None)
+        if move is None or move.fix is None or (target := move.fix.move_to) is None:
+            after, titles = self._apply_fixes(path, None, real, data)
+            withheld = self._withheld(path, None, real, after)
+            if after == data:
+                return withheld or "another tool would lose by the fix"
+            return FileFix(path, real, data, after, titles, withheld=withheld)
+        if reason := self._objection_in(self._widest, path, None, real, data, move):
+            return reason
+        after, titles = self._apply_fixes(path, target, real, data)
+        names = {one.name for one in overlay(self._chosen, target, after).definitions}
+        claims = {("path", target), *((name, move.host) for name in names)}
         if claims & self._claimed:
             return "another file is being moved to that place, or has that name"
         self._claimed |= claims
-        return FileFix(path, real, data, after, (move.title, *titles), move.move_to)
+        withheld = self._withheld(path, target, real, after)
+        return FileFix(path, real, data, after, (move.fix.title, *titles), target, withheld)
 
-    def _apply_fixes(self, path: str, real: str, data: bytes) -> tuple[bytes, tuple[str, ...]]:
+    def _apply_fixes(self, path: str, target: str | None, real: str, data: bytes) -> tuple[bytes, tuple[str, ...]]:
         """One fix at a time, since each moves the ranges of the rest."""
         steps: dict[bytes, tuple[str, ...]] = {data: ()}
         while len(steps) <= 4 * limits.DIAGNOSTICS_PER_FILE:
             titles = steps[data]
-            offered = filter(self._wanted, overlay(self._chosen, path, data).diagnostics)
-            step = next((one for one in offered if one.fix and one.fix.edits and self._is_safe(real, data, one)), None)
-            if step is None or step.fix is None:
+            offered = filter(self._wanted, overlay(self._chosen, target or path, data).diagnostics)
+            edits = (one for one in offered if one.fix and one.fix.edits)
+            if self._widest is not self._chosen:  # it may know of more hosts, and of more agents
+                edits = (one for one in edits if not self._objection_in(self._widest, path, target, real, data, one))
+            if (step := next(edits, None)) is None or step.fix is None:
                 break
             data = apply_fix(data, step)
             if data in steps:  # two hosts pull in opposite ways; stop where a second run would stop too
@@ -124,9 +137,25 @@ class FixPlanner:
             steps[data] = (*titles, step.fix.title)
         return data, steps[data]
 
-    def _is_safe(self, real: str, data: bytes, diagnostic: Diagnostic) -> bool:
-        """For the hosts that only the widest view knows of."""
-        index = self._widest.index
-        readers = () if self._widest is self._chosen else index.candidates.in_file(real)
+    def _withheld(self, path: str, target: str | None, real: str, data: bytes) -> str | None:
+        """Why a fix that a host still suggests for this text is not made."""
+        shown = {
+            (one.host, one.code) for one in overlay(self._chosen, target or path, data).diagnostics if self._wanted(one)
+        }
+        hosts = {host for host, code in shown if code != "internal-error"}
+        readers = (found.source for found in self._chosen.index.records[path].items if not found.is_settings)
+        parsers = dict.fromkeys(source.parser for source in readers if source.host in hosts)
+        suggested = (
+            one for parser in parsers for one in parser(data).diagnostics if one.fix and (one.host, one.code) in shown
+        )
+        views = self._chosen, self._widest
+        reasons = (self._objection_in(view, path, target, real, data, one) for one in suggested for view in views)
+        return next(filter(None, reasons), None)
+
+    def _objection_in(
+        self, view: ViewState, path: str, target: str | None, real: str, data: bytes, diagnostic: Diagnostic
+    ) -> str | None:
+        candidates = view.index.candidates
+        readers = (*candidates.at_path[path], *candidates.in_file(real))
         own = next((found for found in readers if found.source.host == diagnostic.host), None)
-        return not (own and index.fix_offers.objection_to_edit(own, FixSubject(data), diagnostic))
+        return view.index.fix_offers.objection_to_result(own, FixSubject(data), diagnostic, target) if own else None

@@ -37,6 +37,8 @@ def _possible(planned: Planned) -> list[FileFix]:
     for one in planned:
         if isinstance(one, Skipped):
             layout.paragraph(f"Skipped {output.path(one.path)}: {text(one.reason)}", rest="  ", err=True)
+        elif one.withheld:
+            layout.paragraph(f"Withheld a fix to {output.path(one.path)}: {text(one.withheld)}", rest="  ", err=True)
     return [one for one in planned if isinstance(one, FileFix)]
 
 

@@ -1,14 +1,32 @@
-"""Which fixes are offered in one view, and why the others are withheld."""
+"""Which fixes are offered in one view, and why the others are withheld.
 
-from collections.abc import Collection
+The index asks this of every fix, so `list`, `validate` and `--fix` agree.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+
+from msgspec.structs import replace
 
 from subagentd.defects import Defects
-from subagentd.engine.candidates import Candidates, name_key
-from subagentd.engine.safety import fix_vetting
+from subagentd.engine.candidates import Candidates
+from subagentd.engine.safety import fix_outcomes, fix_vetting
 from subagentd.engine.safety.boundary import Boundary
-from subagentd.hostkit.result import FixSubject
-from subagentd.hostkit.sources import Found
+from subagentd.engine.safety.fix_outcomes import Outcome
+from subagentd.hostkit import misplaced
+from subagentd.hostkit.result import FixSubject, ParseResult
+from subagentd.hostkit.sources import Found, Location, Source
+from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic, encodable
+
+_PARKED = re.compile(
+    r"^[_.]|(?<![a-z])(?:archiv[a-z]*|attic|back-?ups?|bak|deactivated|deleted|deprecated|disabled?|drafts?|examples?"
+    r"|graveyard|hidden|ignored?|inactive|legacy|obsolete|off|old|orig|outdated|parked|paused|previous|removed|retired"
+    r"|samples?|shelved|stash|temp|templates?|tmp|trash|unused|wip)(?![a-z])",
+    re.IGNORECASE,
+)
+"""The names of folders where people put agents so that they do not load."""
 
 
 class FixOffers:
@@ -32,40 +50,97 @@ class FixOffers:
         if subject is None or not self._boundary.is_quotable(found, self._candidates.at_path[found.path]):
             return f"its real path, {encodable(found.real_path or '')}, is not an agent file"
         try:
-            if diagnostic.fix and diagnostic.fix.move_to:
-                return self._objection_to_move(found, subject, diagnostic.fix.move_to)
-            return self.objection_to_edit(found, subject, diagnostic)
+            target = diagnostic.fix.move_to if diagnostic.fix else None
+            reason = self._objection_to_target(found, target) if target else None
+            return reason or self.objection_to_result(found, subject, diagnostic)
         except Exception as error:  # the trials run hosts' parsers
             self._defects.record(error, stage="fix", host=found.source.host, path=encodable(found.path or ""))
             return "subagentd failed while it tried the fix"
 
-    def objection_to_edit(self, found: Found, subject: FixSubject, diagnostic: Diagnostic) -> str | None:
-        origins = dict.fromkeys(one.source.origin for one in (found, *self._sharing(found)))
-        hosts = dict.fromkeys(host for origin in origins for host in fix_vetting.possible_readers(origin))
-        return fix_vetting.objection_to_edit(subject, diagnostic, self._readers(found, subject), tuple(hosts))
+    def objection_to_result(
+        self, found: Found, subject: FixSubject, diagnostic: Diagnostic, moved_to: str | None = None
+    ) -> str | None:
+        """By what every tool would make of the fixed file. `moved_to` is where an earlier fix has put it."""
+        target = diagnostic.fix.move_to if diagnostic.fix else None
+        sharing = _moved(self._sharing(found), moved_to)
+        own = sharing[0]
+        readers = [self._as_read(one, own, subject) for one in sharing if one is own or self._is_in_use(one.source)]
+        readers += self._unseen_readers(own, subject, sharing)
+        if not target:
+            readers = [one for one in readers if one.is_agent_file]
+            known = {one.source.parser: one.parsed for one in readers}
+            origins = dict.fromkeys(one.source.origin for one in sharing)
+            hosts = dict.fromkeys(host for origin in origins for host in fix_vetting.possible_readers(origin))
+            if reason := fix_vetting.objection_to_edit(subject, diagnostic, known, tuple(hosts)):
+                return reason
+            readers = [one for one in readers if not fix_vetting.stays_refused(one.parsed, diagnostic)]
+            is_plain = fix_vetting.only_describes(subject, diagnostic, [one.name for one in readers])
+            if not readers or (is_plain and fix_outcomes.affects_no_other(found, readers, self._candidates)):
+                return None
+        outcomes = [
+            Outcome(before, _placed(after, fix_vetting.trial(subject, diagnostic, after.source.parser)))
+            for before, after in zip(readers, _moved(readers, target), strict=True)
+            if after.is_agent_file
+        ]
+        only_reads = fix_vetting.lists_only_readers(subject)
+        return fix_outcomes.objection(found, outcomes, self._candidates, only_reads=only_reads)
 
-    def _objection_to_move(self, found: Found, subject: FixSubject, target: str) -> str | None:
+    def _objection_to_target(self, found: Found, target: str) -> str | None:
         if reason := self._boundary.objection_to_target(found, target):
             return reason
-        if self._candidates.at_path[target]:
-            return f"{target} exists already"
-        rivals = self._candidates.with_key[name_key(found.source.host, found.name or "")]
-        if any(rival.parsed.agent and target.startswith(f"{rival.source.path}/") for rival in rivals):
-            return "once moved, it would collide with another agent of its name"
-        return fix_vetting.objection_to_move(subject, self._readers(found, subject))
+        *folders, name = Location(found.source, found.path or "", "").steps
+        for step in (*folders, *name.split(".")[1:-1]):
+            if _PARKED.search(step):
+                return f"`{step}` in its path suggests that it was put aside on purpose"
+        self._candidates.depend(found, [target])
+        return f"{target} exists already" if self._candidates.at_path[target] else None
+
+    def _is_in_use(self, source: Source) -> bool:
+        return self._in_use is None or source.host in self._in_use
 
     def _sharing(self, found: Found) -> list[Found]:
-        sharing = (one for one in self._candidates.in_file(found.real_path) if not one.is_settings)
-        return sorted(sharing, key=lambda one: (one.source.host, one.source.order))
+        """It comes first."""
+        others = (one for one in self._candidates.in_file(found.real_path) if one is not found and not one.is_settings)
+        return [found, *sorted(others, key=lambda one: (one.source.host, one.source.order, one.path or ""))]
 
-    def _readers(self, found: Found, subject: FixSubject) -> fix_vetting.Readers:
-        readers: fix_vetting.Readers = {}
-        for one in (found, *self._sharing(found)):
-            if one is found or self._in_use is None or one.source.host in self._in_use:
-                # The subject may be other text than was parsed: unsaved, or partly fixed.
-                is_current = one.is_agent_file and one.digest == found.digest and subject is found.parsed.fix_subject
-                readers.setdefault(one.source.parser, one.parse.value if is_current and one.parse else None)
-        if self._in_use is None and found.source.plugin is None:
-            for parser in fix_vetting.possible_readers(found.source.origin).values():
-                readers.setdefault(parser, None)
+    def _as_read(self, one: Found, found: Found, subject: FixSubject) -> Found:
+        """The subject may be other text than was parsed: unsaved, or partly fixed."""
+        if not one.is_agent_file or (one.digest == found.digest and subject is found.parsed.fix_subject):
+            return one
+        return _placed(one, fix_vetting.reading(subject, one.source.parser))
+
+    def _unseen_readers(self, found: Found, subject: FixSubject, sharing: list[Found]) -> Iterator[Found]:
+        """Those that one host's view does not ask, and those that read a file only once its folder's owner does."""
+        source = found.source
+        if source.plugin is not None:
+            return
+        seen = {one.source.host for one in sharing}
+        for host, parser in fix_vetting.possible_readers(source.origin).items():
+            if host not in seen and self._is_in_use(theirs := replace(source, host=host, parser=parser)):
+                owners = fix_vetting.reading(subject, HOSTS[source.origin].parser)
+                before = fix_vetting.reading(subject, parser)
+                waits = host != source.origin and before.agent and not (found.is_agent_file and owners.agent)
+                if waits or self._in_use is None:
+                    is_read = found.is_agent_file and not waits
+                    yield _placed(replace(found, source=theirs), before if is_read else ParseResult())
+
+
+def _moved(readers: list[Found], target: str | None) -> list[Found]:
+    """With the first one's path changed, for it and for every other host that has the file by that path."""
+    if target is None:
         return readers
+    first = readers[0]
+    return [
+        replace(one, path=target, is_agent_file=one is first or misplaced.classify(one.source, target, ()) is True)
+        if one.path == first.path
+        else one
+        for one in readers
+    ]
+
+
+def _placed(found: Found, parsed: ParseResult) -> Found:
+    source, path = found.source, found.path or ""
+    if source.not_searched:  # it is moving to the folder that is searched
+        source = replace(source, path=source.not_searched.path or os.path.dirname(path), not_searched=None)
+    placed = HOSTS[source.host].place(Location(source, path, found.real_path or path), parsed)
+    return replace(found, source=source, parsed=placed)

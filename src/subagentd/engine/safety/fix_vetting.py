@@ -1,26 +1,42 @@
-"""Whether a fix's text is safe. The index asks this of every fix, so `list`, `validate` and `--fix` agree.
+"""Whether an edit spoils a file for any tool that reads it, or touches a key that it must not.
 
-Where a fix may write is left to `safety`.
+What an agent would gain by it is left to `fix_outcomes`, and where it may write to `boundary`.
 """
 
 import re
 from collections import Counter
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import cast
+
+from msgspec.structs import replace
 
 from subagentd.hostkit.fixes import apply_fix
+from subagentd.hostkit.report import guess_name
 from subagentd.hostkit.result import AgentParser, FixSubject, ParseResult
 from subagentd.hostkit.spelling import letters
 from subagentd.hostkit.vocabulary import POWERS
 from subagentd.hosts import HOSTS
-from subagentd.model import Agent, Diagnostic, Permissions
+from subagentd.model import Diagnostic
 
-Readers = dict[AgentParser, ParseResult | None]
+Readers = Mapping[AgentParser, ParseResult | None]
 """Each parser that reads a file, with its result if that is at hand."""
 
 _POWER_KEYS = frozenset(map(letters, POWERS))
-_MODES_THAT_GRANT_NOTHING = ("default", "manual", "plan", "read-only")
+_READING_TOOLS = frozenset(
+    name.lower()
+    for host in HOSTS.values()
+    for purpose, name in host.tools.items()
+    if purpose in ("read", "grep", "glob", "list", "fetch", "search", "todo", "ask")
+)
+_FAULTS_OF_ONE_KEY = ("invalid-field", "unknown-field")
+_ONLY_DESCRIBING = re.compile(
+    r"---\n(?:name: (?P<name>[a-z][\w-]*)\n)?(?:(?:description|model|color): [^\r\n\x85\u2028\u2029]*\n)+---\n"
+)
 _FIXES_TRIED = 12
 """For one text. Each trial parses the file again, and `--fix` gets to the rest in its next step."""
 _KEY_LINE = re.compile(r"""^(?P<indent>[ \t]*)\[{0,2}["']?(?P<key>[\w-]{1,99})["']?[ \t]{0,9}[:=：.\]]""", re.MULTILINE)
+_APPROVAL = re.compile(r":\s{1,99}true\b")
 _FRONTMATTER = re.compile(r"^[ \t\ufeff]*---(.*(?:\n(?![ \t]*---).*)*\n?)", re.MULTILINE)
 
 
@@ -39,61 +55,81 @@ def objection_to_edit(
     if (fix := repr(diagnostic.fix)) not in tried:
         if len(tried) >= _FIXES_TRIED:
             return "it has too many faults to fix at once"
-        before, after = subject.data, apply_fix(subject.data, diagnostic)
+        before, after = subject.data, _fixed(subject.data, diagnostic)
         is_toml = HOSTS[hosts[0]].layout.suffix == ".toml"
         old, new = (_top_level_entries(data.decode(), is_toml=is_toml) for data in (before, after))
-        has_powers = not _POWER_KEYS.isdisjoint(map(letters, new))
-        tried[fix] = _harm(before, after, readers, has_powers=has_powers) or _changed_key(old, new, hosts)
+        tried[fix] = _harm(subject, diagnostic, readers) or _changed_key(old, new, hosts)
     return tried[fix]
 
 
-def objection_to_move(subject: FixSubject, readers: Readers) -> str | None:
-    tried = subject.objections.setdefault(tuple(readers), {})
-    if "move" not in tried:
-        results = [parser(subject.data) for parser in readers]
-        if any(one.code == "host-fails" for parsed in results for one in parsed.diagnostics):
-            tried["move"] = "once moved, it would stop a tool from loading any agents"
-        else:
-            tried["move"] = next(filter(None, (_gain(ParseResult(), parsed) for parsed in results)), None)
-    return tried["move"]
+def stays_refused(parsed: ParseResult, diagnostic: Diagnostic) -> bool:
+    """Whether another value is wrong too, so that a trial can be saved. Keys that are read stand or fall alone."""
+    faults = [one for one in parsed.diagnostics if one.severity == "error" and one.code in _FAULTS_OF_ONE_KEY]
+    lines = {one.range.start.line for one in faults if one.fix and one.range}
+    return parsed.agent is None and len(lines) > 1 and any(one.fix == diagnostic.fix for one in faults)
 
 
-def _harm(before: bytes, after: bytes, readers: Readers, *, has_powers: bool) -> str | None:
+def only_describes(subject: FixSubject, diagnostic: Diagnostic, names: Collection[str | None]) -> bool:
+    """Whether the fixed text plainly has no limit, no power and no other name, so that trials can be saved."""
+    head = _ONLY_DESCRIBING.match(_fixed(subject.data, diagnostic).decode())
+    if head and head["name"] is None:
+        return guess_name(subject.data[:4096].decode(errors="replace")) is None
+    return head is not None and set(names) == {head["name"]}
+
+
+def lists_only_readers(subject: FixSubject) -> bool:
+    """Whether every name in `tools` is some host's name for a tool that changes nothing."""
+    written = _top_level_entries(subject.data.decode(errors="replace"), is_toml=False).get("tools", "")
+    names = re.findall(r"[\w*]+", written.lower())[1:]
+    return bool(names) and _READING_TOOLS.issuperset(names)
+
+
+def reading(subject: FixSubject, parser: AgentParser) -> ParseResult:
+    """What a parser makes of the text as it is."""
+    trials = _trials(subject, parser)
+    if "" not in trials:
+        trials[""] = _parsed(parser, subject.data)
+    return trials[""]
+
+
+def trial(subject: FixSubject, diagnostic: Diagnostic, parser: AgentParser) -> ParseResult:
+    """What a parser makes of the fixed text."""
+    if not (diagnostic.fix and diagnostic.fix.edits):
+        return reading(subject, parser)
+    trials = _trials(subject, parser)
+    if (fix := repr(diagnostic.fix)) not in trials:
+        trials[fix] = _parsed(parser, _fixed(subject.data, diagnostic))
+    return trials[fix]
+
+
+def _trials(subject: FixSubject, parser: AgentParser) -> dict[str, ParseResult]:
+    """By fix. They are kept because a fix is vetted again whenever the files around it change."""
+    return cast("dict[str, ParseResult]", subject.objections.setdefault(parser, {}))
+
+
+def _fixed(data: bytes, diagnostic: Diagnostic) -> bytes:
+    return _applied(data, Diagnostic(host="", severity="info", code=diagnostic.code, message="", fix=diagnostic.fix))
+
+
+_applied = lru_cache(maxsize=4)(apply_fix)
+
+
+@lru_cache(maxsize=16)  # a file's hosts ask in turn, and often suggest the same fix
+def _parsed(parser: AgentParser, data: bytes) -> ParseResult:
+    return replace(parser(data), fix_subject=None)
+
+
+def _harm(subject: FixSubject, diagnostic: Diagnostic, readers: Readers) -> str | None:
     for others, (parser, known) in enumerate(readers.items()):
-        old = known or parser(before)
-        loaded = old.agent is not None and not old.is_bare
-        if not (loaded or has_powers):
+        old = known or reading(subject, parser)
+        if old.agent is None or old.is_bare:
             continue
-        new = parser(after)
-        if loaded and new.agent is None:
+        new = trial(subject, diagnostic, parser)
+        if new.agent is None:
             return f"the fix would make {'another' if others else 'the'} tool refuse it"
-        if loaded and others and _warnings(new) - _warnings(old):
+        if others and _warnings(new) - _warnings(old):
             return "the fix would make another tool misread it"
-        if gain := _gain(old, new):
-            return gain
     return None
-
-
-def _gain(old: ParseResult, new: ParseResult) -> str | None:
-    """Making a file load activates all of its keys, even if the fix touches none of them."""
-    if gained := sorted(_powers(new.agent) - _powers(old.agent)):
-        return f"the fix would activate its {gained[0]}. Review that, and then make the change by hand"
-    return None
-
-
-def _powers(agent: Agent | None) -> set[str]:
-    if agent is None:
-        return set()
-    rules = agent.permissions or Permissions()
-    asks_for_nothing = rules.default in ("allow", "auto") and not (rules.ask or rules.deny)
-    granted = {
-        "hooks": agent.hooks,
-        "MCP servers": agent.mcp_servers,
-        "memory": agent.memory,
-        "permissions": rules.allow or rules.auto or asks_for_nothing,
-        **{f"`{key}`": value not in _MODES_THAT_GRANT_NOTHING for key, value in agent.extra.items() if key in POWERS},
-    }
-    return {power for power, is_granted in granted.items() if is_granted}
 
 
 def _warnings(parsed: ParseResult) -> Counter[str]:
@@ -107,9 +143,12 @@ def _changed_key(old: dict[str, str], new: dict[str, str], hosts: tuple[str, ...
     for key in sorted(new):
         if old.get(key) != new[key] and letters(key) in _POWER_KEYS:
             return f"the fix would change `{key}`, which can give the agent more rights"
+    if len(_APPROVAL.findall(new.get("tools", ""))) > len(_APPROVAL.findall(old.get("tools", ""))):
+        return "the fix would write `true` under `tools`, which lets a tool run without asking, whatever the settings"
     return None
 
 
+@lru_cache(maxsize=4)
 def _top_level_entries(text: str, *, is_toml: bool) -> dict[str, str]:
     """Each key with its lines, as the author sees them. No parser will do, since the text may not parse yet."""
     if not is_toml:

@@ -1,0 +1,32 @@
+"""Whether a host loads an agent without a limit that its author wrote."""
+
+from subagentd.hostkit.result import ParseResult
+from subagentd.hostkit.spelling import letters
+from subagentd.hosts import HOSTS
+from subagentd.model import Agent
+
+_ALLOW_LISTS = ("tools", "allowedtools")
+_DENY_LISTS = ("disallowedtools", "deniedtools", "excludetools")
+_READ_ONLY = {"readonly": True, "permissionmode": "plan", "approvalmode": "plan", "sandboxmode": "read-only"}
+_RULES = ("permission", "permissions")
+
+
+def lost_limit(host: str, parsed: ParseResult) -> str | None:
+    """The limit, in words. A host warns of those that it misreads, and keeps in `extra` those that it does not read."""
+    if (agent := parsed.agent) is None:
+        return None
+    for key, value in agent.extra.items():
+        if _limits(letters(key[:99]), value, agent) and key not in HOSTS[host].keys.key_of:
+            return f"its `{key[:40]}`"
+    is_misread = any(one.code == "unrestricted-tools" and one.severity != "info" for one in parsed.diagnostics)
+    return "a limit on its tools" if is_misread else None
+
+
+def _limits(key: str, value: object, agent: Agent) -> bool:
+    """Whether a key would take from the agent something that it has."""
+    if key in _ALLOW_LISTS:
+        return agent.tools is None and value not in (None, "*", ["*"])
+    if key in _DENY_LISTS:
+        return agent.tools is None and bool(value)
+    is_limit = bool(value) and (key in _RULES or value == _READ_ONLY.get(key))
+    return is_limit and (agent.access is None or "write" in agent.access or "run" in agent.access)

@@ -1,0 +1,153 @@
+"""What an agent gained between two readings of it. Where we cannot tell, it counts as a gain."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+
+from subagentd.model import Access, Agent, Permissions
+
+Kind = Literal["access", "tool", "agent", "limit", "permission", "hook", "mcp-server", "program", "setting"]
+
+
+class Widening(Struct, frozen=True):
+    kind: Kind
+    key: str
+    """The field of `Agent` that changed, or the key in its `extra`."""
+    phrase: str
+    """What the agent gains, such as "the tool `Bash`". It has names, and never a value that could be secret."""
+
+
+MODES = ("permissionMode", "approvalMode", "sandbox_mode", "approval_policy")
+GRANTING_SETTINGS = (
+    *("executor", "executionBackend", "github", "agent_card_url", "agent_card_json"),
+    *("default_permissions", "approvals_reviewer", "sandbox_workspace_write", "mcp_servers"),
+)
+"""The keys in `extra` whose values have no order that we know, so that any change may grant more."""
+
+_MODES_BY_FREEDOM = (
+    ("plan", "read-only"),
+    (None, "default", "manual"),
+    ("acceptEdits", "auto-edit", "workspace-write"),
+    ("auto",),
+    ("bypassPermissions", "yolo", "danger-full-access"),
+)
+_ACTIONS = ("deny", "ask", "auto", "allow")
+_ACCESS_PHRASES = {"read": "access to read files", "write": "access to write files", "run": "access to run commands"}
+_CALLS_AGENTS = ("agent", "task")
+
+
+def widenings(before: Agent, after: Agent) -> list[Widening]:
+    """Give it agents whose secrets are not yet masked, or a changed secret goes unseen."""
+    comparisons = (_access, _tools, _permissions, _programs, _settings)
+    return list(dict.fromkeys(one for compare in comparisons for one in compare(before, after)))
+
+
+def _access(before: Agent, after: Agent) -> Iterator[Widening]:
+    if after.access is None:
+        if before.access is not None and len(before.access) < len(get_args(Access)):
+            yield Widening("access", "access", "access that we cannot tell")
+    else:
+        gained = (kind for kind in after.access if kind not in (before.access or ()))
+        yield from (Widening("access", "access", _ACCESS_PHRASES[kind]) for kind in gained)
+
+
+def _tools(before: Agent, after: Agent) -> Iterator[Widening]:
+    if before.tools is not None and after.tools is None:
+        yield Widening("limit", "tools", "the tools that its list left out")
+    elif before.tools is not None and "*" not in before.tools:
+        had = set(before.tools)
+        for tool in (tool for tool in after.tools or () if tool not in had):
+            if tool.partition("(")[0].lower() in _CALLS_AGENTS:
+                yield Widening("agent", "tools", f"agents to call, through {_shown(tool)}")
+            else:
+                yield Widening("tool", "tools", f"the tool {_shown(tool)}")
+    still_denied = set(after.disallowed_tools)
+    for tool in before.disallowed_tools:
+        if tool not in still_denied and _may_offer(after.tools, tool):
+            yield Widening("limit", "disallowed_tools", f"{_shown(tool)}, which it was denied")
+
+
+def _may_offer(tools: Sequence[str] | None, denied: str) -> bool:
+    """A denial is needless only where the list plainly leaves that tool out."""
+    if tools is None or "*" in denied or denied.startswith("mcp__"):
+        return True
+    name = denied.partition("(")[0].lower()
+    return any("*" in tool or tool.startswith("mcp__") or tool.partition("(")[0].lower() == name for tool in tools)
+
+
+def _permissions(before: Agent, after: Agent) -> Iterator[Widening]:
+    """What has no rule is left to the user's settings. So a new `allow` is a gain, even below a default of `allow`."""
+    old, new = before.permissions or Permissions(), after.permissions or Permissions()
+    # A host gives `allow` as the default of any rules that only restrict.
+    only_restricts = before.permissions is None and (new.ask or new.deny or new.allow)
+    if _freedom(new.default) > _freedom(old.default) and not (only_restricts and new.default == "allow"):
+        default = f"`{new.default}`" if new.default in _ACTIONS else "another action"
+        yield Widening("permission", "permissions", f"{default} as its default permission")
+    old_rules, new_rules = _actions(old), _actions(new)
+    for rule in old_rules | new_rules:
+        was = old_rules.get(rule, "deny" if old.default == "deny" else "ask")
+        if rule not in new_rules:
+            if _freedom(new.default) > _freedom(was):
+                yield Widening("permission", "permissions", f"{_shown(rule)} without its `{was}` rule")
+        elif _freedom(new_rules[rule]) > _freedom(was):
+            yield Widening("permission", "permissions", f"the permission `{new_rules[rule]}` for {_shown(rule)}")
+
+
+def _actions(permissions: Permissions) -> dict[str, str]:
+    return {rule: action for action in reversed(_ACTIONS) for rule in getattr(permissions, action)}
+
+
+def _freedom(action: str) -> int:
+    return _ACTIONS.index(action) if action in _ACTIONS else len(_ACTIONS)
+
+
+def _programs(before: Agent, after: Agent) -> Iterator[Widening]:
+    """A hook that goes may have been a guard."""
+    old_hooks, new_hooks = before.hooks or {}, after.hooks or {}
+    for event in old_hooks | new_hooks:
+        old, new = old_hooks.get(event, []), new_hooks.get(event, [])
+        if any(group not in old for group in new):
+            yield Widening("hook", "hooks", f"a {'changed' if old else 'new'} {_shown(event)} hook")
+        elif event.lower().startswith(("pre", "permission")) and any(group not in new for group in old):
+            yield Widening("limit", "hooks", f"what a {_shown(event)} hook may have blocked")
+    old_servers = _servers(before)
+    for name, settings in _servers(after).items():
+        if name not in old_servers:
+            yield Widening("mcp-server", "mcp_servers", f"the MCP server {_shown(name)}")
+        elif settings != old_servers[name]:
+            yield Widening("mcp-server", "mcp_servers", f"other settings for the MCP server {_shown(name)}")
+    if (before.hooks, before.mcp_servers) == (after.hooks, after.mcp_servers):  # or it has been said
+        gained = (kind for kind in after.programs if kind not in before.programs)
+        yield from (Widening("program", "programs", f"a program that runs as its {kind}") for kind in gained)
+
+
+def _servers(agent: Agent) -> dict[str, Any]:
+    entries = ({entry: None} if isinstance(entry, str) else entry for entry in agent.mcp_servers)
+    return {name: settings for entry in entries for name, settings in entry.items()}
+
+
+def _settings(before: Agent, after: Agent) -> Iterator[Widening]:
+    if after.memory and after.memory != before.memory:
+        yield Widening("setting", "memory", "a memory, which it writes to")
+    if before.isolation and after.isolation != before.isolation:
+        yield Widening("limit", "isolation", "a way out of its `isolation`")
+    if before.extra.get("readonly") is True and after.extra.get("readonly") is not True:
+        yield Widening("limit", "readonly", "what `readonly` kept from it")
+    for key in MODES:
+        if (old := before.extra.get(key)) != (new := after.extra.get(key)) and not _is_as_strict(new, old):
+            yield Widening("permission", key, f"a `{key}` that may allow more")
+    for key in GRANTING_SETTINGS:
+        if before.extra.get(key) != after.extra.get(key):
+            yield Widening("setting", key, f"whatever its `{key}` now grants")
+
+
+def _is_as_strict(mode: object, other: object) -> bool:
+    ranks = [next((at for at, modes in enumerate(_MODES_BY_FREEDOM) if one in modes), None) for one in (mode, other)]
+    return ranks[0] is not None and ranks[0] <= (ranks[1] or 0)
+
+
+def _shown(name: str) -> str:
+    """Without its arguments, which may be a command with a token in it."""
+    base, bracket, _ = name.partition("(")
+    return f"`{base[:60]}{'(…)' if bracket else ''}`"
