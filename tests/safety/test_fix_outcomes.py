@@ -179,3 +179,18 @@ def test_no_agent_has_more_than_its_author_wrote(folder, place, fault, limit, ne
                 assert old or not place.startswith("archive") or folder in (CLAUDE, OPENCODE)
                 assert set(after.access) <= LIMITS[limit] | set(old.access if old else ())
                 assert not (after.permissions and after.permissions.allow)
+
+
+@pytest.mark.xfail(reason="the index does not read `Candidates.dependents`", strict=True)
+def test_an_offer_follows_the_files_that_decide_it(scratch, start):
+    scratch.write(f"{QWEN}/a.md", agent("my scout"))
+    daemon = start()
+
+    def is_offered():
+        return any(one["fix"] for one in daemon.call("list", sync=True)["diagnostics"])
+
+    assert is_offered()
+    rival = scratch.write("home/.qwen/agents/b.md", agent("my-scout"))
+    assert not is_offered()
+    rival.unlink()
+    assert is_offered()
