@@ -48,7 +48,7 @@ def parse(arguments):
     compare.add_argument("--files", type=int, default=1000, help="files to load in each tool (%(default)s)")
     compare.add_argument("--agents", type=int, default=50, help="agents to start in each tool (%(default)s)")
     compare.add_argument("--group", type=int, default=25, help="agents to each set of settings (%(default)s)")
-    compare.add_argument("--shrink", type=int, default=20, help="differences of each sort to shrink (%(default)s)")
+    compare.add_argument("--shrink", type=int, default=12, help="tries at shrinking, for each sort (%(default)s)")
     compare.add_argument("--out", type=Path, default=REPOSITORY / ".compat/found", help="the folder for the cases")
     replay = command("replay", "Check that the tools still do what the cases say.")
     replay.add_argument("paths", nargs="*", default=sorted((REPOSITORY / "tests/hosts/recorded").glob("*.jsonl")))
@@ -80,8 +80,7 @@ def compare(judge, options, row):
     row.trees = f"{options.files} files, {comparison.started} started agents"
     row.differences, row.understated = len(loading + starting), sum(one.understates for one in starting)
 
-    limit = options.shrink
-    findings = [*comparison.shrink(loading[:limit] + starting[:limit]), *loading[limit:], *starting[limit:]]
+    findings = [*comparison.shrink(loading, options.shrink), *comparison.shrink(starting, options.shrink)]
     written = [comparison.case_of(finding) for finding in findings]
     options.out.mkdir(parents=True, exist_ok=True)
     (options.out / f"{tool.name}.jsonl").write_text("".join(json.dumps(case) + "\n" for case in written))

@@ -44,27 +44,25 @@ class Comparison:
         for (started, _), group in groups.items():
             size = _STARTED_BATCH if started else self._tool.batch
             for first in range(0, len(group), size):
-                named = {one.builtin or f"ag{next(self._numbers)}x": one for one in group[first : first + size]}
-                findings += self._batch(named, shrinking)
+                findings += self._batch(group[first : first + size], shrinking)
         return findings
 
-    def shrink(self, findings):
-        """All at once, a step at a time, since a start costs much more than a file. Equal results count once."""
+    def shrink(self, findings, tries):
+        """A start costs much more than a file, so each try serves every finding that has its settings.
+
+        Findings that shrink to the same tree count once.
+        """
         verdicts = {one.sample.key: one for one in findings}
-        current, smallest = list(findings), {}
-        while current:
-            untried = {less.key: less for one in current for less in one.sample.smaller() if less.key not in verdicts}
-            verdicts |= dict.fromkeys(untried)
-            verdicts |= {one.sample.key: one for one in self.run(untried.values(), shrinking=True)}
-            following = {}
-            for finding in current:
-                tried = (verdicts[less.key] for less in finding.sample.smaller())
-                if step := next((one for one in tried if one and one.kind == finding.kind), None):
-                    following[step.sample.key] = step
-                else:
-                    smallest[self._case({"a": finding.sample})["name"]] = finding
-            current = list(following.values())
-        return list(smallest.values())
+        for _ in range(tries):
+            untried = {less.key: less for one in findings for less in one.sample.smaller() if less.key not in verdicts}
+            if not untried:
+                break
+            settings = next(iter(untried.values())).settings
+            chosen = {key: one for key, one in untried.items() if one.settings == settings}
+            verdicts |= dict.fromkeys(chosen)
+            verdicts |= {one.sample.key: one for one in self.run(chosen.values(), shrinking=True)}
+            findings = [_smallest(one, verdicts) for one in findings]
+        return list({self.case_of(one)["name"]: one for one in findings}.values())
 
     def case_of(self, finding):
         case = self._case({finding.name: finding.sample})
@@ -85,16 +83,17 @@ class Comparison:
         name = f"{'access' if first.started else 'slip'}/{digest}"
         return {"host": tool.name, "name": name, "workspace": "ws", "files": files}
 
-    def _batch(self, named, shrinking):
-        if not named:
+    def _batch(self, samples, shrinking):
+        if not samples:
             return []
+        named = {one.builtin or f"ag{next(self._numbers)}x": one for one in samples}
         tree = self._judge.plant(self._case(named))
         listing = our_listing(self._tool.name, tree)
         fatal = fatal_paths(listing)
         blamed = {_owner(path, named) for path in fatal} - {None}
         if blamed and len(named) > 1:
-            rest = {name: one for name, one in named.items() if name not in blamed}
-            return self._each([*({name: named[name]} for name in sorted(blamed)), rest], shrinking)
+            rest = [one for name, one in named.items() if name not in blamed]
+            return self._each([*([named[name]] for name in sorted(blamed)), rest], shrinking)
 
         ours = our_agents(listing)
         ours = {name: fields for name, fields in ours.items() if fields["scope"] != "builtin" or name in named}
@@ -103,21 +102,20 @@ class Comparison:
             if (real is None) == bool(fatal):
                 return []
             if len(named) > 1:
-                return self._halves(named, shrinking)
+                return self._halves(samples, shrinking)
             return [Finding(*named.values(), *named, real, differences(real, None if fatal else ours))]
         real = {name: fields for name, fields in real.items() if name not in self._judge.builtins or name in named}
         # Of a built-in, only the access is compared.
         real |= {name: {} for name in named.keys() & self._tool.builtins}
         if len(named) > 1 and any(_owner(one.agent, named) is None for one in differences(real, ours)):
-            return self._halves(named, shrinking)
-        if next(iter(named.values())).started and CONTROL in real and not self._start(tree, named, real, shrinking):
+            return self._halves(samples, shrinking)
+        if samples[0].started and CONTROL in real and not self._start(tree, named, real, shrinking):
             return []
         return self._findings(named, real, differences(real, ours))
 
-    def _halves(self, named, shrinking):
+    def _halves(self, samples, shrinking):
         """This finds the sample behind a stop, or behind an agent whose name does not tell."""
-        items = list(named.items())
-        return self._each([dict(items[: len(items) // 2]), dict(items[len(items) // 2 :])], shrinking)
+        return self._each([samples[: len(samples) // 2], samples[len(samples) // 2 :]], shrinking)
 
     def _each(self, batches, shrinking):
         return [finding for batch in batches for finding in self._batch(batch, shrinking)]
@@ -150,6 +148,12 @@ class Comparison:
             )
             for owner, of_owner in by_owner.items()
         ]
+
+
+def _smallest(finding, verdicts):
+    tried = (verdicts.get(less.key) for less in finding.sample.smaller())
+    step = next((one for one in tried if one and one.kind == finding.kind), None)
+    return _smallest(step, verdicts) if step else finding
 
 
 def _owner(text, named):

@@ -26,7 +26,7 @@ _BLOCKS = ("|", ">", "|-", ">-", "|+")
 _STRAYS = ("", "# a note", "a stray line", "  and more of it", "- an item", "// a note", "author: me", "version: 1.0")
 _OPENINGS = ("--- ", "---\t", "----", "\n---", " ---", "# Title\n---", "```yaml\n---", "---yaml", "+++", "")
 _CLOSINGS = ("--- ", "---\t", "----", "...", " ---", "--", "--- # end", "\n---", "---\n---", "")
-_BODIES = ("", "Short.", "\n\nLook around.\n\n", "One part.\n\n---\n\nAnother: part.\n", "# Title\n\nLook around.")
+_BODIES = ("", "{}", "\n\nLook around, {}.\n\n", "One part.\n\n---\n\nAnother: {}.\n", "# Title\n\nLook around, {}.")
 _TOML_VALUES = (
     *("Finds files", "'Finds files'", '"Says "no" often"', '"Reads C:\\Users\\me"', "'Reads C:\\Users\\me'", '""'),
     *('"""\nFinds\nfiles\n"""', "'''Finds files'''", '"Finds\nfiles"', "“Finds files”", '"Never closed', '" "', "12"),
@@ -114,10 +114,14 @@ class Sample:
         return repr(self)
 
     def smaller(self):
-        """The samples that lack one thing of this one."""
-        yield from (replace(self, settings=less) for less in _smaller(self.settings))
+        """The samples that lack some of this one, the likeliest and cheapest to try first."""
+        if self.settings:
+            yield replace(self, settings={})
+        if len(self.slips) + len(self.fields) > 1:
+            yield from (replace(self, fields={}, slips=(slip,)) for slip in self.slips)
         yield from (replace(self, slips=self.slips[:at] + self.slips[at + 1 :]) for at in range(len(self.slips)))
         yield from (replace(self, fields=less) for less in _smaller(self.fields))
+        yield from (replace(self, settings=less) for less in _smaller(self.settings))
 
     def text(self, tool, name):
         fields = {key: value.format(name=name) for key, value in tool.sound.items()} | self.fields
@@ -129,7 +133,7 @@ class Sample:
         of_entries, _ = _slips_of(tool)
         for kind, key, variant in self.slips:
             if kind not in of_entries:
-                setattr(draft, kind, variant.replace("around", f"around, {name}"))
+                setattr(draft, kind, variant.format(name))
             elif key in draft.entries:
                 draft.entries[key] = of_entries[kind][1](draft, key, variant)
         return draft.text()
@@ -150,6 +154,7 @@ def _smaller(value):
         for key, item in value.items():
             yield from (value | {key: less} for less in _smaller(item) if less)
     elif isinstance(value, list):
+        yield from ([item] for item in value if len(value) > 2)
         yield from (value[:at] + value[at + 1 :] for at in range(len(value)))
 
 

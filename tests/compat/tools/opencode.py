@@ -1,5 +1,6 @@
 """OpenCode 1. A start is slow, so one server answers for as many trees as it safely can."""
 
+import itertools
 import json
 import re
 import socket
@@ -14,7 +15,7 @@ from tests.compat.sandbox import PATIENCE
 from tests.compat.standin import PROMPT, StandIn
 from tests.compat.tools.base import Tool, maybe, some
 
-PARENT = "compat-main"
+_PARENT = "compat-main"
 _PLAIN = re.compile(r"---\n(\w+: [\w ]+\n)+---\n[^-]*")
 _ACTIONS = ("allow", "ask", "deny", "deny")
 
@@ -25,18 +26,18 @@ class OpenCode(Tool):
     kinds = {"read": ("read", "grep", "glob", "list"), "write": ("edit", "write", "apply_patch"), "run": ("bash",)}
     builtins = ("general", "explore")
     path = "ws/.opencode/agents/{}.md"
-    sound = {"description": "Finds files", "mode": "subagent"}
+    sound = {"description": "Finds files for {name}", "mode": "subagent"}  # no two alike, or the server must restart
     batch = 500
 
     switches = {
         f"OPENCODE_DISABLE_{name}": "true" for name in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
     }
-    serve = ("serve", "--pure")
+    serve, run = ("serve", "--pure"), ("run", "--pure")
     headers = {}
 
     def __init__(self, folder, sandbox):
         super().__init__(folder, sandbox)
-        self._server = ExitStack()
+        self._server, self._numbers = ExitStack(), itertools.count()
         self._started_with, self._seen, self._port = None, set(), None
 
     def close(self):
@@ -50,7 +51,21 @@ class OpenCode(Tool):
             config = config | {"agent": config.get("agent", {}) | tree.params["cli_agents"]}
         return env | ({"OPENCODE_CONFIG_CONTENT": json.dumps(config)} if config else {}) | tree.env
 
-    def ensure_server(self, tree):
+    def load(self, tree):
+        """A server keeps its verdict on a folder, so each workspace is shown to it under a new name."""
+        case = tree.case
+        movable = case["workspace"] == "ws" and "links" not in case and str(tree.root) not in json.dumps(case)
+        if not movable:
+            self.close()
+        if not self._ensure_server(tree):
+            return None
+        folder = tree.workspace.rename(tree.root / f"ws{next(self._numbers)}") if movable else tree.workspace
+        try:
+            return self.agents_in(folder)
+        finally:
+            folder.rename(tree.workspace)
+
+    def _ensure_server(self, tree):
         """A server reads the user's files once, and remembers YAML that it failed to parse."""
         files = tree.case["files"]
         env = self.environment(tree, {})
@@ -81,21 +96,19 @@ class OpenCode(Tool):
         finally:
             connection.close()
 
-    def load(self, tree):
-        if not self.ensure_server(tree):
-            return None
-        status, body = self.http("GET", "/agent", {"directory": tree.workspace})
-        self.http("POST", "/instance/dispose", {"directory": tree.workspace})
-        return {one["name"]: _fields(one) for one in json.loads(body)} if status == 200 else None
+    def agents_in(self, folder):
+        status, body = self.http("GET", "/agent", {"directory": folder})
+        self.http("POST", "/instance/dispose", {"directory": folder})
+        return {one["name"]: fields_of(one, "prompt") for one in json.loads(body)} if status == 200 else None
+
+    def call(self, name, task):
+        return "task", {"subagent_type": name, "prompt": task, "description": "Look"}
 
     def start(self, tree, names):
-        def call(name, task):
-            return "task", {"subagent_type": name, "prompt": task, "description": "Look"}
-
-        with StandIn(ChatCompletions(), names, call) as model:
+        with StandIn(ChatCompletions(), names, self.call) as model:
             # A parent of our own, which the tree's rules cannot keep from starting agents.
-            config = provider(model.url) | {"agent": {PARENT: {"mode": "primary", "permission": {"*": "allow"}}}}
-            command = [self.command("opencode"), "run", "--pure", "--agent", PARENT, "--title", "Look", PROMPT]
+            config = _provider(model.url) | {"agent": {_PARENT: {"mode": "primary", "permission": {"*": "allow"}}}}
+            command = [self.command("opencode"), *self.run, "--agent", _PARENT, "--title", "Look", PROMPT]
             with self.sandbox.run(command, tree.workspace, self.environment(tree, config)) as process:
                 model.wait(process)
         return model.offered
@@ -120,15 +133,15 @@ class OpenCode(Tool):
         return {path: self.limits(random) for path in paths}
 
 
-def provider(url):
+def _provider(url):
     standin = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": "stand-in"}}
     return {"provider": {"standin": standin | {"models": {"model": {}}}}, "model": "standin/model", "snapshot": False}
 
 
-def _fields(agent):
+def fields_of(agent, prompt_key):
     return {
         "description": agent.get("description") or "",
-        "prompt": agent.get("prompt") or "",
+        "prompt": agent.get(prompt_key) or "",
         "mode": agent["mode"],
         "max_turns": agent.get("steps"),
         "color": agent.get("color"),
