@@ -23,7 +23,7 @@ def test_show_masks_the_values_and_keeps_their_names(scratch):
     scratch.write("home/.codex/agents/b.toml", role("b", extra=table))
     printed = scratch.run("show", "a").stdout + scratch.run("show", "b").stdout
     assert ("hunter2" in printed, printed.count('"***"'), "TOKEN" in printed) == (False, 4, True)
-    assert "hunter2" in scratch.run("show", "a", "--json").stdout
+    assert "hunter2" not in scratch.run("show", "a", "--json").stdout
 
 
 @pytest.mark.parametrize(

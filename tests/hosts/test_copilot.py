@@ -107,7 +107,7 @@ def test_a_refused_note_or_file_for_vs_code_is_no_alarm(scan, name, content, cod
 
 def test_auth_in_a_copied_file_is_not_served(scan):
     view = scan("copilot", {f"{GITHUB}/a.md": agent(extra=f"mcp_servers: {{db: {{auth: {{key: {SECRET}}}}}}}")})
-    assert view.agents["a"].extra == {"mcp_servers": {"db": {}}}
+    assert view.agents["a"].extra == {"mcp_servers": {"db": {"auth": {"key": "***"}}}}
     assert SECRET.encode() not in msgspec.json.encode(view.listing)
 
 

@@ -51,4 +51,4 @@ def test_only_its_own_folder_puts_it_in_use(scan, scratch):
 
 def test_auth_in_a_copied_file_is_not_served(scan):
     view = scan("cursor", {f"{OWN}/a.md": agent(extra="mcp_servers: {db: {auth: {key: k}}}")})
-    assert view.agents["a"].extra == {"mcp_servers": {"db": {}}}
+    assert view.agents["a"].extra == {"mcp_servers": {"db": {"auth": {"key": "***"}}}}

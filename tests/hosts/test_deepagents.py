@@ -76,7 +76,7 @@ def test_a_config_that_does_not_parse_is_skipped(scan, text, code):
     assert (list(view.agents), view.codes(), "SECRET" in repr(view.listing)) == (["agent"], [code], False)
 
 
-def test_a_remote_subagent_has_unknown_access_and_none_of_its_other_keys(scan):
+def test_a_remote_subagent_has_unknown_access_and_none_of_its_other_values(scan):
     view = scan("deepagents", {CONFIG: REMOTE, f"{DEEPAGENTS}/b/AGENTS.md": NAMELESS})
     access = {name: one.access and list(one.access) for name, one in view.everything.items()}
     assert access == {"a": None, "b": ["read", "write", "run"], "general-purpose": ["read", "write", "run"]}

@@ -128,11 +128,6 @@ def test_auth_is_never_served_or_quoted(scan, text):
     assert not any(one.quotable or one.fix for one in view.diagnostics)
 
 
-def test_a_server_called_auth_is_served():
-    parsed = read(agent(extra="mcp_servers: {auth: {command: run, auth: {type: oauth}}}"))
-    assert parsed.agent.mcp_servers == [{"auth": {"command": "run"}}]
-
-
 def test_entries_of_a_list_may_share_an_anchor(scan):
     text = "---\n- name: a\n  agent_card_url: &card https://a.example\n- name: b\n  agent_card_url: *card\n---\n"
     view = scan("gemini", {f"{MINE}/all.md": text})

@@ -81,7 +81,7 @@ def test_the_largest_files_are_read_within_the_caps(scratch, case):
     assert {
         scratch.relative(one["path"]) for part in ("effective", "shadowed", "diagnostics") for one in listing[part]
     } == set(paths)
-    assert not any("make sense" in one["message"] for one in listing["diagnostics"])
+    assert "internal-error" not in {one["code"] for one in listing["diagnostics"]}
 
 
 def test_a_file_of_exactly_the_limit_loads(scan):

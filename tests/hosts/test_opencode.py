@@ -1,11 +1,8 @@
 """Where OpenCode looks, how its definitions merge, and its JSON. Markdown files are in test_opencode_files.py."""
 
-import json
-
 import msgspec
 import pytest
 
-from subagentd.hosts.opencode.config import read_config
 from tests.support.scratch import eventually
 
 PROJECT, USER = "ws/.opencode/agents", "home/.config/opencode/agents"
@@ -116,7 +113,8 @@ def test_options_merge_at_every_depth_and_the_digest_covers_every_layer(scan):
         JSON: {"agent": {"a": {"options": {"reasoningEffort": "low", "key": "one"}}}},
     }
     first = scan("opencode", files).agents["a"]
-    assert (first.extra, first.reasoning_effort) == ({"options": {"x": {"z": 2, "y": 1}}, "hidden": True}, "low")
+    options = {"x": {"z": "***", "y": "***"}, "reasoningEffort": "low", "key": "***"}
+    assert (first.extra, first.reasoning_effort) == ({"options": options, "hidden": True}, "low")
     second = scan("opencode", {JSON: {"agent": {"a": {"options": {"reasoningEffort": "low", "key": "two"}}}}})
     assert second.agents["a"].digest != first.digest
 
@@ -156,14 +154,13 @@ def test_a_linked_secret_does_not_reach_the_winner_by_merging(scan, scratch):
     assert (view.winners, b"SECRET" in msgspec.json.encode(view.listing)) == ({"a": JSON}, False)
 
 
-def test_secrets_are_neither_kept_nor_quoted(scan):
+def test_secrets_are_neither_served_nor_quoted(scan):
     entry = {"options": {"key": "SECRET"}, "token": "SECRET", "temperature": 0.5}
     config = {"mcp": {"m": "SECRET"}, "agent": {"a": entry}, "agents": {"b": {"request": {"body": {"k": "SECRET"}}}}}
-    assert "SECRET" not in repr(read_config(json.dumps(config).encode()))
     wrong = {"mode": "SECRET", "color": "SECRET", "tools": "SECRET", "permission": {"bash": {"SECRET": "SECRET"}}}
     view = scan("opencode", {JSON: config, USER_JSON: {"agent": {"c": wrong}}})
     assert (view.agents["a"].extra, view.codes(USER_JSON)) == (
-        {"temperature": 0.5},
+        {"temperature": 0.5, "options": {"key": "***"}, "token": "***"},
         ["host-fails", *["invalid-field"] * 4],
     )
     assert b"SECRET" not in msgspec.json.encode(view.listing)
@@ -220,7 +217,11 @@ def test_entries_in_the_spelling_of_version_2(scan):
     }
     view = scan("opencode", {JSON: {"agents": entries, "agent": {"c": {"description": "d", "name": "other"}}}})
     found = view.agents["a"]
-    assert (found.model, found.extra, found.reasoning_effort) == ("p/m", {"variant": "high"}, "low")
+    assert (found.model, found.extra, found.reasoning_effort) == (
+        "p/m",
+        {"variant": "high", "options": {"reasoningEffort": "low"}},
+        "low",
+    )
     assert (list(view.agents), view.agents["c"].max_turns) == (["a", "c"], None)
     assert sorted((one.name, one.code) for one in view.diagnostics) == [
         ("a", "ignored-field"),

@@ -18,6 +18,15 @@ def comparable(value):
     return value.replace("\r\n", "\n").strip() if isinstance(value, str) else json.loads(msgspec.json.encode(value))
 
 
+def unmasked(got, wanted):
+    """With each masked value filled in, if what is left of it agrees."""
+    if isinstance(got, dict) and isinstance(wanted, dict):
+        return {key: unmasked(value, wanted.get(key)) for key, value in got.items()}
+    if isinstance(got, list) and isinstance(wanted, list) and len(got) == len(wanted):
+        return list(map(unmasked, got, wanted))
+    return wanted if isinstance(got, str) and got.endswith("***") and str(wanted).startswith(got[:-3]) else got
+
+
 @pytest.mark.parametrize("line", LINES, ids=lambda line: "{host}/{name}".format(**json.loads(line)))
 def test_view_equals_what_the_host_loaded(scratch, scan, line):
     case = json.loads(line.replace("{root}", str(scratch.root)))
@@ -36,6 +45,8 @@ def test_view_equals_what_the_host_loaded(scratch, scan, line):
     assert sorted(view.agents) == sorted(wanted["effective"])
     for name, fields in wanted["effective"].items():
         got = {key: view.winners[name] if key == "path" else getattr(view.agents[name], key) for key in fields}
+        if "mcp_servers" in got:
+            got["mcp_servers"] = unmasked(comparable(got["mcp_servers"]), fields["mcp_servers"])
         assert {key: comparable(value) for key, value in got.items()} == {
             key: comparable(value) for key, value in fields.items()
         }

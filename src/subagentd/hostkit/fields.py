@@ -7,7 +7,6 @@ from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Sp
 from subagentd.formats.plain import kind_of, plain
 from subagentd.formats.text import line_span
 from subagentd.formats.yaml.quoting import quoted
-from subagentd.hostkit.credentials import without_auth
 from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.spelling import letters, near_miss, one_of
@@ -184,11 +183,7 @@ class Fields:
     def extra(self, *kept: str) -> dict[str, Any]:
         """The keys that are not in the table, and those of it that a definition has no field for."""
         known = self._table.key_of
-        # A file that was written for another host may have credentials.
-        extra = {key: without_auth(value) for key, value in self.data.items() if key not in known or key in kept}
-        if isinstance(extra.get("auth"), dict):
-            del extra["auth"]
-        return extra
+        return {key: plain(value) for key, value in self.data.items() if key not in known or key in kept}
 
 
 def _is_in_maps(path: KeyPath) -> bool:

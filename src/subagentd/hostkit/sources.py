@@ -104,6 +104,8 @@ class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
     """Set by `Host.combine`, where rank alone does not say why it wins or loses. It has no full stop."""
     is_merged: bool = False
     """Set by `Host.combine`, where a definition that loses still gives its fields to the winner."""
+    draws_on: tuple["Found", ...] = ()
+    """Set by `Host.combine`: the definitions whose text has gone into this one, itself included."""
     parse: CachedParse | None = None
     """Keeps the cached parse alive for as long as anything refers to this."""
     owners_parse: Loaded = None

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from subagentd.formats.document import Document, Fault, excerpt
 from subagentd.formats.frontmatter import FIRST_LINE, Fences
 from subagentd.formats.yaml.loader import Flavour
-from subagentd.hostkit.credentials import without_auth
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.key_table import KeyTable
@@ -89,7 +88,7 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
         description=fields.text("description") or "",
         model=fields.text("model"),
         background=fields.flag("is_background"),
-        extra=without_auth(fields.extra("readonly")),
+        extra=fields.extra("readonly"),
     )
     report.forgive(_UNCERTAIN)
     if is_borrowed:

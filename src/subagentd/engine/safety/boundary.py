@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd.engine.safety import masking
 from subagentd.hostkit.misplaced import AGENT_SUFFIXES
 from subagentd.hostkit.result import NO_PROMPT
 from subagentd.hostkit.sources import Found
@@ -53,6 +54,8 @@ class Boundary(Struct, frozen=True):
 
     def served(self, found: Found) -> Found:
         """Some hosts load any file as an agent. Its text is not served where that may be a secret in disguise."""
+        if found.parsed.agent and (agent := masking.masked(found.parsed.agent)) is not found.parsed.agent:
+            found = replace(found, parsed=replace(found.parsed, agent=agent))
         parsed, real = found.parsed, found.real_path
         if found.is_settings or real is None or parsed.agent is None:
             return found

@@ -64,7 +64,8 @@ def _completed(found: Found, below: Found | None) -> Found:
     if has_file and agent == parsed.agent:
         return found
     parsed = replace(parsed, agent=agent, prompt=parsed.prompt if has_file else below.parsed.prompt)
-    return replace(found, parsed=parsed, digest=fingerprint(f"{found.digest} {below.digest}".encode()))
+    digest = fingerprint(f"{found.digest} {below.digest}".encode())
+    return replace(found, parsed=parsed, digest=digest, draws_on=(found, *(below.draws_on or [below])))
 
 
 def _without_shell(found: Found) -> Found:

@@ -10,7 +10,6 @@ from subagentd.formats.text import without_crlf
 from subagentd.formats.yaml.loader import Flavour
 from subagentd.formats.yaml.quoting import quoted
 from subagentd.hostkit.access import FULL_ACCESS, access_of
-from subagentd.hostkit.credentials import without_auth
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.markdown import Dialect, read_markdown
@@ -118,7 +117,7 @@ def _agent(fields: Fields) -> Agent:
         hooks=read_hooks(fields),
         mode=_mode(fields),
         access=FULL_ACCESS if allowed is None or "*" in allowed else access_of(map(str.lower, allowed), tools.KINDS),
-        extra=without_auth(fields.extra(*_KEPT_IN_EXTRA)),
+        extra=fields.extra(*_KEPT_IN_EXTRA),
     )
 
 

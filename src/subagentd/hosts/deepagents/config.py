@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats.document import cite
+from subagentd.formats.plain import plain
 from subagentd.hostkit.collisions import colliding
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.key_table import KeyTable
@@ -50,7 +51,6 @@ def _table(fields: Fields, key: str) -> dict[str, Any]:
 
 
 def _remote_agent(fields: Fields, name: str, entry: Any) -> ParseResult | None:
-    """Only its name and description are kept, since `url`, `headers` and the rest may be secrets."""
     path = _REMOTE, name
     if not isinstance(entry, dict):
         fields.refuse(path, f"{cite(name)} is not a table", f"Write it as `[{_REMOTE}.NAME]`")
@@ -63,7 +63,8 @@ def _remote_agent(fields: Fields, name: str, entry: Any) -> ParseResult | None:
         fields.warn_key((*path, "description"), "invalid-field", cause, "may not describe it", "Put it in quotes")
         description = ""
     place = fields.report.lines.range(fields.span(path, of_key=True))
-    return ParseResult(Agent(name=name, description=description), name=name, name_range=place)
+    extra = {key: plain(value) for key, value in entry.items() if key != "description"}
+    return ParseResult(Agent(name=name, description=description, extra=extra), name=name, name_range=place)
 
 
 def mark_collisions(candidates: list[Found], _details: object) -> list[Found]:

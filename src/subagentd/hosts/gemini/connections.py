@@ -3,8 +3,7 @@
 from typing import Any
 
 from subagentd.formats.document import KeyPath
-from subagentd.hostkit.credentials import served_servers
-from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.fields import Fields, mcp_entries
 from subagentd.hostkit.spelling import one_of
 from subagentd.hosts.gemini.shapes import (
     FILLED_TEXT,
@@ -54,7 +53,7 @@ def read_mcp_servers(fields: Fields) -> list[str | dict[str, Any]]:
             check_map(fields, path, server, _SERVER)
             if "auth" in server:
                 _check_auth(fields, (*path, "auth"), server["auth"], _SERVER_AUTH)
-    return served_servers(servers)
+    return mcp_entries(servers) or []
 
 
 def check_remote_auth(fields: Fields) -> None:

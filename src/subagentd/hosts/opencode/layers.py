@@ -5,7 +5,6 @@ from typing import Any
 from msgspec import Struct
 
 from subagentd.hostkit.access import FULL_ACCESS
-from subagentd.hostkit.credentials import without_auth
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.opencode import permissions
 from subagentd.hosts.opencode.placeholders import has_placeholder
@@ -19,9 +18,8 @@ class Layer(Struct, frozen=True):
     """By OpenCode's keys, with `tools` and `maxSteps` converted. They are shared, so nothing may change them."""
     sets_prompt: bool = True
     has_secret_options: bool = False
-    """Whether it has options that are not in `values`."""
     digest: str = ""
-    """Of a JSON entry, those options included."""
+    """Of a JSON entry."""
     builtin_permission: dict[str, Any] = {}
     """A built-in's own rules. They come before all others, and count only for `access`."""
 
@@ -43,7 +41,7 @@ class Layer(Struct, frozen=True):
             tools=tools,
             disallowed_tools=denied or (),
             access=access if model is None or is_usable_model(model) else (),
-            extra=without_auth({key: value for key, value in values.items() if key not in _NOT_EXTRA}),
+            extra={key: value for key, value in values.items() if key not in _NOT_EXTRA},
         )
 
 

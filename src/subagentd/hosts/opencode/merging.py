@@ -51,7 +51,13 @@ def combine(candidates: list[Found], _details: Any) -> list[Found]:
             return found
         is_merged = found in stack[1:]
         return replace(
-            found, parsed=parsed, digest=digest, inactive=disabled, explanation=explanation, is_merged=is_merged
+            found,
+            parsed=parsed,
+            digest=digest,
+            inactive=disabled,
+            explanation=explanation,
+            is_merged=is_merged,
+            draws_on=tuple(stack) if found is winner and stack[1:] else (),
         )
 
     return _with_unlisted_diagnostics(list(map(combined, candidates)))

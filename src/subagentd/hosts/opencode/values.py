@@ -104,7 +104,7 @@ _TEXTS = ("description", "model", "variant", "mode", "color")
 
 
 def read_layer(fields: Fields, *, is_json: bool, is_mode: bool) -> Layer:
-    """A wrong value refuses the definition. A JSON entry's options may be secret, so they are not kept."""
+    """A wrong value refuses the definition."""
     data = fields.data
     kept: dict[str, Any] = {}
     for key, value in data.items():
@@ -130,10 +130,7 @@ def read_layer(fields: Fields, *, is_json: bool, is_mode: bool) -> Layer:
     if isinstance(effort := data.get("reasoningEffort", kept.get("options", {}).get("reasoningEffort")), str):
         kept["reasoningEffort"] = effort
     others = {key: value for key, value in data.items() if key not in keys.KEYS.key_of and key != "prompt"}
-    if is_json:
-        has_options = bool(kept.pop("options", None) or others)
-        return Layer(plain(kept), sets_prompt="prompt" in data, has_secret_options=has_options)
-    return Layer(plain(kept | others))
+    return Layer(plain(kept | others), sets_prompt=not is_json or "prompt" in data)
 
 
 def _check_model(fields: Fields, model: Any) -> None:

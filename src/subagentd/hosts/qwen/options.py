@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from subagentd.formats.plain import kind_of
-from subagentd.hostkit.credentials import served_servers, without_auth
-from subagentd.hostkit.fields import Fields
+from subagentd.formats.plain import kind_of, plain
+from subagentd.hostkit.fields import Fields, mcp_entries
 from subagentd.hosts.qwen.dialect import UNREADABLE
 from subagentd.hosts.qwen.javascript import to_number, to_string
 from subagentd.model import HookGroup
@@ -80,7 +79,7 @@ def read_background(fields: Fields) -> bool:
 
 
 def read_mcp_servers(fields: Fields) -> list[str | dict[str, Any]]:
-    return served_servers(_entries(fields, "mcpServers", dict, "each server's name to its settings"))
+    return mcp_entries(_entries(fields, "mcpServers", dict, "each server's name to its settings")) or []
 
 
 def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
@@ -91,7 +90,7 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
 
 def _hook_group(group: dict[str, Any]) -> HookGroup:
     matcher, hooks = group.get("matcher"), group.get("hooks")
-    listed = [without_auth(hook) for hook in hooks if isinstance(hook, dict)] if isinstance(hooks, list) else []
+    listed = [plain(hook) for hook in hooks if isinstance(hook, dict)] if isinstance(hooks, list) else []
     return HookGroup(matcher if isinstance(matcher, str) else None, listed)
 
 

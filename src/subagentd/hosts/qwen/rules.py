@@ -5,7 +5,7 @@ import re
 from subagentd.formats.document import Fault, Replacement, cite
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import unix_newlines
-from subagentd.hostkit.credentials import concealed, has_credentials, without_auth
+from subagentd.hostkit.credentials import concealed, has_credentials
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import MarkdownFile, read_markdown
 from subagentd.hostkit.report import Finding, Report
@@ -84,7 +84,7 @@ def _agent(fields: Fields) -> Agent:
         hooks=options.read_hooks(fields),
         background=options.read_background(fields),
         access=None if "executor" in fields.data else tools.access(fields, allowed, disallowed),
-        extra=without_auth(extra),
+        extra=extra,
     )
 
 
