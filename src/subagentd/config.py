@@ -25,7 +25,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     hosts: tuple[HostName, ...] | None = None
     directories: tuple[Directory, ...] = ()
     socket: str | None = None
-    sweep_interval: Annotated[float, Meta(ge=0, le=LONGEST_SWEEP_INTERVAL)] = 10
+    sweep_interval: Annotated[float, Meta(ge=0, le=LONGEST_SWEEP_INTERVAL)] | None = None
     log_level: LogLevel = "info"
     log_format: LogFormat | None = None
     log_file: str | None = None

@@ -34,7 +34,6 @@ from subagentd.vfs.mounts import MOUNTS
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _M_ARENA_MAX = -8
-_HOUSEKEEPING_SECONDS = 5
 _FLUSH_SECONDS = 0.2
 
 
@@ -74,18 +73,21 @@ class _Daemon:
         self._settings = settings
         self._read_settings = read_settings
         self._log_max_bytes = log_max_bytes
-        self._refresher = Refresher(options_of(settings), settings.sweep_interval, logs, settings.watcher)
+        socket = None if lock.is_inherited else lock.path
+        self._refresher = Refresher(options_of(settings), settings.sweep_interval, logs, settings.watcher, socket)
+        self._refresher.health.after_check = self._keep_house
         self._methods = Methods(self._refresher, lock.path, logs.sink, self._stop)
         self._listener = Listener(lock.socket, lock.path, self._methods, self._log)
         self._ready = anyio.Event()
         self._stopping = False
+        self._last_summary = ""
 
     async def run(self) -> None:
         self._refresher.views.pin(self._pinned(self._settings))
         async with anyio.create_task_group() as tasks:
             await tasks.start(self._handle_signals)
             tasks.start_soon(self._run_views)
-            tasks.start_soon(self._housekeeping)
+            tasks.start_soon(self._feed_watchdog)
             await self._listener.run()
             with anyio.move_on_after(_FLUSH_SECONDS):  # subscribers hear of a change before the log does
                 for opened in list(self._refresher.views):
@@ -120,17 +122,18 @@ class _Daemon:
         counts = f"{len(status.views)} views, {agents} agents, {problems} diagnostics, {status.stats.files} files"
         return f"STATUS={status.watcher.state}: {counts}"
 
-    async def _housekeeping(self) -> None:
-        watchdog = manager.watchdog_interval()
-        last_summary = ""
-        while True:
-            if watchdog and self._refresher.health.is_alive():
+    def _keep_house(self) -> None:
+        if manager.is_listening() and self._ready.is_set() and (summary := self._summary()) != self._last_summary:
+            self._last_summary = summary
+            manager.notify(summary)
+        if not self._lock.is_intact():
+            self._stop("socket removed")
+
+    async def _feed_watchdog(self) -> None:
+        while interval := manager.watchdog_interval():
+            if self._refresher.health.is_alive():
                 manager.notify("WATCHDOG=1")
-            if manager.is_listening() and self._ready.is_set() and last_summary != (last_summary := self._summary()):
-                manager.notify(last_summary)
-            if not self._lock.is_intact():
-                self._stop("socket removed")
-            await anyio.sleep(min(watchdog or _HOUSEKEEPING_SECONDS, _HOUSEKEEPING_SECONDS))
+            await anyio.sleep(interval / 2)  # so that one ping that is left out is not yet the end
 
     async def _handle_signals(self, *, task_status: TaskStatus[None]) -> None:
         reloading = anyio.Lock()

@@ -1,11 +1,13 @@
 """Whether answers can be relied on to be prompt, as `status`, the log and the service manager are told."""
 
+from collections.abc import Callable
+
 import anyio
 
 from subagentd.logs import Log
 from subagentd.model import encodable
 from subagentd.protocol.messages import WatcherStatus
-from subagentd.server.lanes import Lanes
+from subagentd.server.lanes import Lanes, Sleeper
 from subagentd.vfs import stalls
 from subagentd.vfs.cache import FileCache
 from subagentd.vfs.mounts import MOUNTS
@@ -18,17 +20,32 @@ class Health:
     """Runs on the event loop and takes no lock, so it works while everything else is stuck."""
 
     def __init__(self, watcher: Watcher, cache: FileCache, lanes: Lanes, log: Log) -> None:
+        self.after_check: Callable[[], None] = lambda: None
+        """For other chores that are due only after work."""
         self._watcher = watcher
         self._cache = cache
         self._lanes = lanes
         self._log = log
         self._logged_reason: str | None = None
         self._last_disk_calls = -1
+        self._sleeper = Sleeper[None]()
+        self._has_worked = False
 
-    async def run(self) -> None:
+    def note_work(self) -> None:
+        """For any thread, before it does what might stall."""
+        self._has_worked = True
+        self._sleeper.wake()
+
+    async def run(self, may_sleep: Callable[[], bool]) -> None:
+        """Checks only while there is work, so an idle daemon has no timer."""
         while True:
+            self._has_worked = False
             await anyio.sleep(_CHECK_SECONDS)
-            self.check()
+            is_well = self.check().reason is None
+            self.after_check()
+            with self._sleeper.asleep() as waking:
+                if is_well and may_sleep() and not (self._has_worked or self._lanes.busy or stalls.is_in_a_call()):
+                    await waking
 
     def check(self) -> WatcherStatus:
         """Also logs a change, so that the log is never behind `status`."""

@@ -40,7 +40,8 @@ class OpenViews:
         self._start, self._unstarted = anyio.create_memory_object_stream[Writer](math.inf)
 
     def __iter__(self) -> Iterator[OpenView]:
-        return iter(self._views.values())
+        """For any thread."""
+        return iter(list(self._views.values()))
 
     async def run(self) -> None:
         with self._start, self._unstarted:
@@ -81,7 +82,9 @@ class OpenViews:
 
     async def _expire(self) -> None:
         while True:
-            await anyio.sleep(IDLE_SECONDS / 40)
+            # A view that is needed now cannot fall due any sooner than one that was last used now.
+            oldest = min((opened.last_used for opened in self if not opened.is_needed), default=time.monotonic())
+            await anyio.sleep(oldest + IDLE_SECONDS - time.monotonic())
             self.close_idle(time.monotonic())
 
     async def _check_openable(self, spec: ViewSpec) -> None:

@@ -14,6 +14,7 @@ from subagentd.engine.engine import Engine
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.spec import DaemonOptions
 from subagentd.logs import Logs
+from subagentd.server.coverage import Coverage
 from subagentd.server.health import Health
 from subagentd.server.lanes import Lanes
 from subagentd.server.open_views import OpenViews
@@ -27,33 +28,45 @@ HYBRID_FOLDERS = 32
 
 class Refresher:
     def __init__(
-        self, options: DaemonOptions, sweep_interval: float, logs: Logs, watcher: WatcherChoice = "auto"
+        self,
+        options: DaemonOptions,
+        sweep_interval: float | None,
+        logs: Logs,
+        watcher: WatcherChoice = "auto",
+        socket: str | None = None,
     ) -> None:
         self.engine = Engine(options)
         self._cache = self.engine.cache
-        self.lanes = Lanes()
+        self.lanes = Lanes(lambda: self.health.note_work())
         self.views = OpenViews(self.engine, self.lanes, logs, self._sync, self._after_step)
         self.watcher = Watcher(self, mode_for(watcher))
-        self.sweeper = Sweeper(self._cache, self.watcher, sweep_interval, self.lanes.sweeps, logs.log, self._after_step)
-        self.health = Health(self.watcher, self._cache, self.lanes, logs.log)
+        self._coverage = Coverage(self._cache, socket)
+        self.sweeper = Sweeper(
+            self._cache, self._coverage, self.watcher, sweep_interval, self.lanes.sweeps, logs.log, self._after_step
+        )
+        self.health: Health = Health(self.watcher, self._cache, self.lanes, logs.log)
         self._log = logs.log
         self._next_hint = anyio.Event()
+        self._syncs = 0
         self._notifications = 0
         self._hybrid_plan: list[str] = []
 
     async def run(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         """Has started once the views that are pinned so far are watched and scanned."""
         async with anyio.create_task_group() as tasks:
-            for task in (self.views.run, self.watcher.run, self.sweeper.run, self.health.run):
+            for task in (self.views.run, self.watcher.run, self.sweeper.run):
                 tasks.start_soon(task)
+            tasks.start_soon(self.health.run, lambda: self._coverage.is_known)
             await self.views.flush_pinned()
             await self.watcher.rearmed()
             await self.sweeper.request().wait()
             await self.views.flush_pinned()
             task_status.started()
 
-    def configure(self, options: DaemonOptions, sweep_interval: float, watcher: WatcherChoice) -> None:
-        self.sweeper.interval = sweep_interval
+    def configure(self, options: DaemonOptions, sweep_interval: float | None, watcher: WatcherChoice) -> None:
+        if sweep_interval != self.sweeper.interval:
+            self.sweeper.interval = sweep_interval
+            self.sweeper.request()  # which lays the tripwires, or takes them up
         if mode_for(watcher) != self.watcher.mode:
             self.watcher.mode = mode_for(watcher)
             self.watcher.rearm()
@@ -79,8 +92,12 @@ class Refresher:
     def relevant(self, paths: set[str]) -> list[str]:
         return self._cache.relevant(paths)
 
-    def hint(self, paths: list[str]) -> None:
+    def hint(self, paths: list[str]) -> bool:
+        self.health.note_work()
         self._cache.hint(paths)
+        woken = self._wake_dirty_views()
+        # A plain save leaves the event loop asleep. The rest of `_after_step` follows the step that it has started.
+        return bool(self._syncs or self._cache.tree.reals.plan_changed or not woken)
 
     def hinted(self) -> None:
         self._after_step()
@@ -100,13 +117,19 @@ class Refresher:
         self._next_hint.set()
         self._next_hint = anyio.Event()
 
+    def _wake_dirty_views(self) -> bool:
+        """For any thread: two at once can only make it look once too often. Says whether any view may be dirty."""
+        if self._notifications == (notifications := self._cache.tree.notifications):
+            return False
+        self._notifications = notifications
+        for opened in self.views:
+            opened.writer.wake_if_dirty()
+        return True
+
     def _after_step(self) -> None:
         """Follows every piece of work that may have changed the file cache."""
+        self._wake_dirty_views()
         tree = self._cache.tree
-        if self._notifications != (notifications := tree.notifications):
-            self._notifications = notifications
-            for opened in self.views:
-                opened.writer.wake_if_dirty()
         mode = self.watcher.mode
         if mode != "poll" and (
             tree.reals.plan_changed or (mode == "hybrid" and self._agents_folders() != self._hybrid_plan)
@@ -118,6 +141,19 @@ class Refresher:
 
     async def _sync(self, writer: Writer) -> None:
         """Returns once the view includes every write that had finished before the call."""
+        self._syncs += 1
+        try:
+            await self._catch_up(writer)
+        finally:
+            self._syncs -= 1
+        # A settings file is debounced, and then the files that it takes away are. Later writes are not waited for.
+        for _ in range(2):
+            if writer.deadline == math.inf:
+                return
+            await anyio.sleep(DEBOUNCE_SECONDS)
+            await writer.flush()
+
+    async def _catch_up(self, writer: Writer) -> None:
         next_hint = self._next_hint
         changes = await writer.post(lambda view: self.engine.catch_up(view, time.monotonic())).result()
         self.sweeper.sweeps += 1
@@ -128,9 +164,3 @@ class Refresher:
                 self.watcher.rearm()
         if not next_hint.is_set():
             self.sweeper.count_repairs(changes)
-        # A settings file is debounced, and then the files that it takes away are. Later writes are not waited for.
-        for _ in range(2):
-            if writer.deadline == math.inf:
-                return
-            await anyio.sleep(DEBOUNCE_SECONDS)
-            await writer.flush()

@@ -17,6 +17,7 @@ class SocketLock:
     def __init__(self, listening: socket.socket, path: str, *, inherited: bool) -> None:
         self.socket = listening
         self.path = path
+        self.is_inherited = inherited
         self._entry = None if inherited else os.stat(path)
 
     def is_intact(self) -> bool:

@@ -1,5 +1,6 @@
 """The one task that touches a view's state. Each view has its own, so that none waits for another."""
 
+import asyncio
 import math
 import time
 from collections import deque
@@ -8,14 +9,18 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 import anyio
+from anyio.lowlevel import checkpoint
 
 from subagentd.engine.engine import Change, Engine
 from subagentd.engine.view import ViewState
 from subagentd.errors import CorruptStateError
 from subagentd.hostkit.spec import ViewSpec
-from subagentd.server.lanes import Lane, Lanes
+from subagentd.server.lanes import Lane, Lanes, Sleeper
 
 T = TypeVar("T")
+
+_TURNS_TO_SEND = 2
+"""Of the event loop. A thread that logged meanwhile would take the interpreter from the subscribers."""
 
 
 class Job(Generic[T]):
@@ -70,14 +75,14 @@ class Writer:
         self._record = record
         self._announce = announce
         self._jobs: deque[Job[Any]] = deque()
-        self._wakeup = anyio.Event()
+        self._sleeper = Sleeper[Change]()
         self._recording: anyio.Event | None = None
         self._closed = False
 
     def post(self, work: Callable[[ViewState], T], *, read_only: bool = False) -> Job[T]:
         """Jobs run in order. Each connection waits for its own, so clients take turns and the queue is bounded."""
         self._jobs.append(job := Job(work, read_only=read_only))
-        self._wakeup.set()
+        self._sleeper.wake()
         return job
 
     async def ask(self, question: Callable[[ViewState], T]) -> T:
@@ -94,20 +99,19 @@ class Writer:
             await self._recording.wait()
 
     def wake_if_dirty(self) -> None:
-        if self.view.dirty:
-            self._wakeup.set()
+        """For any thread. The step starts from here, and the event loop first hears of it when it is done."""
+        if self.view.dirty and (waking := self._sleeper.claim()):
+            self._lanes.saves.start(partial(self._perform, None), waking)
 
     def close(self) -> None:
         self._closed = True
-        self._wakeup.set()
+        self._sleeper.wake()
 
     async def run(self) -> None:
         await self._step(self._lanes.requests, Job(partial(self._engine.catch_up, now=None), read_only=False))
         while self._jobs or not self._closed:
-            if not self._jobs and not self.view.dirty:
-                self._wakeup = anyio.Event()
-                with anyio.move_on_after(self.deadline - time.monotonic()):
-                    await self._wakeup.wait()
+            if not self._jobs:
+                await self._conclude(self._lanes.saves, await self._sleep(), None)
             if self.view.dirty or self.deadline <= time.monotonic():
                 await self._step(self._lanes.saves, None)
             if self._jobs and not (job := self._jobs.popleft()).abandoned:
@@ -116,14 +120,27 @@ class Writer:
         self._announce(None)
         del self._announce, self._record  # a cycle through them would keep the view's parses until the next collection
 
+    async def _sleep(self) -> Change | None:
+        """Until there is a job or a deadline, or a step that `wake_if_dirty` has started is done."""
+        with self._sleeper.asleep() as waking:
+            self.wake_if_dirty()
+            if self.deadline < math.inf:
+                await asyncio.wait([waking], timeout=self.deadline - time.monotonic())
+                self._sleeper.wake()
+            return await waking
+
     async def _step(self, lane: Lane, job: Job[Any] | None) -> None:
-        change = await lane.run(partial(self._perform, job))
+        await self._conclude(lane, await lane.run(partial(self._perform, job)), job)
+
+    async def _conclude(self, lane: Lane, change: Change | None, job: Job[Any] | None) -> None:
         self.deadline = math.inf if self.view.deadline is None else self.view.deadline
         self._announce(change)
         if job:
             job.done.set()
         if change:
             self._recording = anyio.Event()
+            for _ in range(_TURNS_TO_SEND):
+                await checkpoint()
             await lane.run(partial(self._record, change))
             self._recording.set()
 

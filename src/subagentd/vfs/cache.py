@@ -64,6 +64,7 @@ class FileCache:
         data = guarded(syscalls.read, node.info.real, most)
         if not isinstance(data, bytes):
             node.retry = data is None or data.code == "unreadable"
+            self.unsettle([node])
             return data
         parse = self.parses.parse(parser, data)
         # A settings file may be larger than an agent file, so its digest must not let it pass as one.
@@ -111,12 +112,29 @@ class FileCache:
             self.tree.generation += 1
             return self.tree.generation
 
-    def sweep(self, *, network_only: bool = False) -> set[str]:
+    def sweep(self, only: Iterable[Node] | None = None) -> set[str]:
         """Compare stamps. What is on a stalled mount is skipped."""
         since = self.new_generation()
+        if only is not None:
+            return self._refresh(self.unchecked(only, since), since)
         with self.lock:
-            nodes = list(self.tree.reals.on_network | self.tree.deferred if network_only else self.tree.nodes.values())
-        return self._refresh(self.unchecked(nodes, since) if network_only else nodes, since)
+            nodes = list(self.tree.nodes.values())
+        return self._refresh(nodes, since)
+
+    def sweep_network(self) -> set[str]:
+        with self.lock:
+            nodes = self.tree.reals.on_network | self.tree.deferred
+        return self.sweep(nodes)
+
+    def take_unsettled(self, also_at: Iterable[str] = ()) -> set[Node]:
+        """With the nodes at some real paths."""
+        with self.lock:
+            nodes, self.tree.unsettled = self.tree.unsettled, set()
+            return nodes.union(*(self.tree.reals.through.get(real, ()) for real in also_at))
+
+    def unsettle(self, nodes: Iterable[Node]) -> None:
+        with self.lock:
+            self.tree.unsettled.update(node for node in nodes if self.tree.nodes.get(node.path) is node)
 
     def unchecked(self, tracked: Iterable[Node], since: int) -> list[Node]:
         """Those of some nodes, and of the folders above them, that have not been checked since. Parents come first."""

@@ -4,9 +4,20 @@ import os
 import re
 import select
 from contextlib import suppress
+from typing import NamedTuple
 
 MOUNT_TABLE = "/proc/self/mountinfo"
 _NETWORK_TYPES = re.compile(r"nfs4?|cifs|smb3|smbfs|9p|drvfs|virtiofs|vboxsf|ceph|afs|lustre|fuse(blk|\..*)?")
+_LOCAL_TYPES = re.compile(
+    r"ext[234]|xfs|btrfs|bcachefs|zfs|f2fs|jfs|nilfs2|ecryptfs|overlay|(dev)?tmpfs|ramfs|rootfs|squashfs|erofs|vfat|exfat|ntfs3"
+)
+"""Only this kernel writes to these, so a change raises an event. Of a type in neither list, nothing is assumed."""
+
+
+class Mount(NamedTuple):
+    number: str
+    point: str
+    type: str
 
 
 class Mounts:
@@ -15,7 +26,7 @@ class Mounts:
     def __init__(self) -> None:
         self._table: int | None = None
         self._changes = select.poll()
-        self._is_network: dict[str, bool] = {}
+        self._types: dict[str, str] = {}
         self.network_points: tuple[str, ...] = ()
 
     def follow(self) -> None:
@@ -31,18 +42,29 @@ class Mounts:
     def network_mount_of(self, real: str) -> str | None:
         if not real.startswith(self.network_points):
             return None
-        is_network = self._is_network
-        while real != "/" and real not in is_network:
+        point = self._point_of(real)
+        return point if point in self.network_points else None
+
+    def is_local(self, real: str) -> bool:
+        return bool(_LOCAL_TYPES.fullmatch(self._types.get(self._point_of(real), "")))
+
+    def _point_of(self, real: str) -> str:
+        types = self._types
+        while real != "/" and real not in types:
             real = os.path.dirname(real)
-        return real if is_network.get(real) else None
+        return real
 
     def _read(self, descriptor: int) -> None:
-        with open(descriptor, "rb", closefd=False) as table:
-            table.seek(0)
-            rows = [os.fsdecode(line).split(" ") for line in table]
         # A later mount hides an earlier one at the same place.
-        self._is_network = {_unescape(row[4]): bool(_NETWORK_TYPES.fullmatch(row[row.index("-") + 1])) for row in rows}
-        self.network_points = tuple(point for point, is_network in self._is_network.items() if is_network)
+        self._types = {mount.point: mount.type for mount in read_table(descriptor)}
+        self.network_points = tuple(point for point, kind in self._types.items() if _NETWORK_TYPES.fullmatch(kind))
+
+
+def read_table(descriptor: int) -> list[Mount]:
+    with open(descriptor, "rb", closefd=False) as table:
+        table.seek(0)
+        rows = [os.fsdecode(line).split(" ") for line in table]
+    return [Mount(row[0], _unescape(row[4]), row[row.index("-") + 1]) for row in rows]
 
 
 def _unescape(path: str) -> str:

@@ -47,6 +47,14 @@ class Node:
         self.digest = ""
         self.retry = False
 
+    @property
+    def has_failed(self) -> bool:
+        """A call on it has, and no event need come when the cause goes."""
+        return self.retry or self.info.kind == "unreadable" or type(self.names) is Fault
+
+    def folders_to_watch(self) -> list[str]:
+        return [*map(parent_of, self.info.via), *([] if self.names is None else [self.info.real])]
+
 
 class RealPaths:
     """Events speak of real paths, so each node is indexed under every real entry that leads to it.

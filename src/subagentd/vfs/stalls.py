@@ -52,6 +52,10 @@ def until_answered(attempt: Callable[..., T], *arguments: Any) -> T:
             time.sleep(RETRY_SECONDS)
 
 
+def is_in_a_call() -> bool:
+    return bool(_running)
+
+
 def stalled_path() -> str | None:
     """The path of the oldest stalled call whose answer is still needed."""
     now = time.monotonic()

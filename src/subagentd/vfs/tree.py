@@ -21,6 +21,8 @@ class NodeTree:
         self.reals = RealPaths()
         self.deferred: set[Node] = set()
         """Those that could not be checked, since their mount is stalled. They keep their last known state."""
+        self.unsettled: set[Node] = set()
+        """Those that events may not cover: new or changed since they were last taken, or put back."""
         self.generation = 0
         self.files = 0
         self.disk_calls = 0
@@ -49,6 +51,7 @@ class NodeTree:
         while node.parent and not (node.trackers or node.children):
             self._set_info(node, ABSENT)
             self.deferred.discard(node)
+            self.unsettled.discard(node)
             del self.nodes[node.path], node.parent.children[node.name]
             node = node.parent
 
@@ -56,6 +59,7 @@ class NodeTree:
         if node.names is None:
             node.names = guarded(syscalls.list_names, node.info.real)
             self.reals.add_listing(node)
+            self.unsettled.add(node)
         if listener not in node.listers:
             node.listers += (listener,)
         return node.names
@@ -143,6 +147,7 @@ class NodeTree:
             self._set_names(node, new, set() if both_cut_short else old ^ new)
         elif old != new:
             node.names = new
+            self.unsettled.add(node)
             self._changed.add(node.path)
             self._notify_trackers(node)
 
@@ -186,6 +191,8 @@ class NodeTree:
         old, node.info = node.info, new
         self.files += (new.kind == "file") - (old.kind == "file")
         self.reals.move(node, old, new)
+        if old.kind != new.kind or old.via != new.via or (new.kind == "file" and old.stamp != new.stamp):
+            self.unsettled.add(node)
 
     def _drop_listing(self, node: Node) -> None:
         if node.names is not None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from subagentd.watch.inotify import Inotify
+from subagentd.watch.upheavals import Upheavals
 
 BUSY_STEP = 0.002
 IDLE_STEP = 0.1
@@ -15,7 +16,7 @@ BUSY_SECONDS = 30
 """Without inotify, polling is fast for this long after any activity."""
 
 _FIRST_FOLLOW_UP, _LAST_FOLLOW_UP = 0.0001, 4.0
-"""watchfiles' thread may be behind a wake-up, so it is asked again at growing intervals."""
+"""watchfiles' thread may be behind a wake-up, so it is asked again at growing intervals. Then nothing is polled."""
 _PAUSE_AFTER_CHANGE, _PAUSE_PER_NOISY_PATH, _LONGEST_PAUSE = 0.002, 0.003, 0.01
 """Wake-ups are rationed. A few stray files cost a save nothing, and a storm wakes it a hundred times a second."""
 _BURST_SECONDS = 0.1
@@ -42,6 +43,7 @@ class Pace:
         os.set_blocking(self._interrupt, False)
         self._poller = select.poll()
         self._poller.register(self._interrupts, select.POLLIN)
+        self.upheavals = Upheavals(self._poller, relevant)
         self._busy_until = time.monotonic() + BUSY_SECONDS
         self._follow_up = _LAST_FOLLOW_UP
         self._paused_until = 0.0
@@ -61,7 +63,7 @@ class Pace:
 
     def watch(self, folders: Collection[str]) -> None:
         """Wake up for changes in these folders. If the system refuses, poll."""
-        self.was_woken, self._follow_up, self._awaited = False, _LAST_FOLLOW_UP, set()
+        self.was_woken, self._follow_up, self._awaited = False, math.inf, set()
         try:
             if self._inotify is None:
                 self._inotify = Inotify()
@@ -77,7 +79,7 @@ class Pace:
             inotify.close()
 
     def received(self, paths: Collection[str]) -> None:
-        """watchfiles has reported these. Once it has caught up with inotify, there is nothing to follow up."""
+        """watchfiles has reported these. Once it has caught up with inotify, one last follow-up is enough."""
         self._awaited.difference_update(paths)
         if not self._awaited:
             self._follow_up = _LAST_FOLLOW_UP
@@ -106,25 +108,33 @@ class Pace:
 
     def sleep(self) -> None:
         until = min(time.monotonic() + self.step, self.stop_at)
-        self._follow_up = min(4 * self._follow_up, _LAST_FOLLOW_UP)
-        if self._follow_up == _LAST_FOLLOW_UP:
+        if self._follow_up < _LAST_FOLLOW_UP:
+            self._follow_up = min(4 * self._follow_up, _LAST_FOLLOW_UP)
+        else:
+            self._follow_up = math.inf
             self._awaited.clear()  # they came before their wake-up
         while (now := time.monotonic()) < until:
             if now < self._paused_until:
                 time.sleep(min(self._paused_until, until) - now)
             elif until - now < 0.001:  # `poll` counts in milliseconds
                 time.sleep(until - now)
-            elif ready := dict(self._poller.poll((until - now) * 1000)):
+            elif ready := self._poll(until - now):
                 if self._interrupts in ready:
-                    os.read(self._interrupts, 4096)
                     return
                 if self._inotify and self._is_worth_asking(self._inotify.read()):
                     return
 
     def sleep_until_stopped(self) -> None:
         while (left := self.stop_at - time.monotonic()) > 0:
-            if self._poller.poll(None if left == math.inf else left * 1000):
-                os.read(self._interrupts, 4096)
+            self._poll(left)
+
+    def _poll(self, seconds: float) -> Collection[int]:
+        ready = dict(self._poller.poll(None if seconds == math.inf else seconds * 1000))
+        if self._interrupts in ready:
+            os.read(self._interrupts, 4096)
+        if self.upheavals.happened(ready):
+            self._on_loss()
+        return ready
 
     def _pause(self, seconds: float) -> None:
         self._paused_until = max(self._paused_until, time.monotonic() - _BURST_SECONDS) + seconds

@@ -45,8 +45,8 @@ class Subject(Protocol):
     def relevant(self, paths: set[str]) -> list[str]:
         """Called on the watcher's thread."""
 
-    def hint(self, paths: list[str]) -> None:
-        """Called on the watcher's thread, and followed by `hinted` on the event loop."""
+    def hint(self, paths: list[str]) -> bool:
+        """Called on the watcher's thread. Says whether `hinted` must follow, on the event loop."""
 
     def hinted(self) -> None: ...
 
@@ -68,6 +68,12 @@ class Watcher:
         self._maybe_lost = False
         self._hints = 0
         self._counted_since = 0.0
+
+    @property
+    def is_reliable(self) -> bool:
+        """Whether it hears of every change in `folders`, or else of the loss."""
+        pace = self.pace
+        return self.mode == "events" and not self.trouble and not pace.is_polling and pace.upheavals.are_noticed
 
     def rearm(self) -> None:
         """Soon, but never so often that arming takes more than half of the time."""
@@ -155,8 +161,8 @@ class Watcher:
                     self.rearm()
                 if relevant := self._subject.relevant({path for _, path in changes}):
                     self.pace.received(relevant)
-                    self._subject.hint(relevant)
-                    from_thread.run_sync(self._subject.hinted)
+                    if self._subject.hint(relevant):
+                        from_thread.run_sync(self._subject.hinted)
 
     def _next_changes(self, notify: RustNotify) -> set[tuple[int, str]] | None:
         """None when it is time to arm again."""
