@@ -37,7 +37,8 @@ _STOP_TIMEOUT = 10
     "--sweep-interval",
     type=click.FloatRange(0, config.LONGEST_SWEEP_INTERVAL),
     metavar="SECONDS",
-    help="How often to check for changes that the watcher missed; 0 is never.  [default: 10]",
+    help="How often to check every path for changes that the watcher missed; 0 is never.  "
+    "[default: 10 for what events cannot cover, and rarely for the rest]",
 )
 @click.option(
     "--watcher",
