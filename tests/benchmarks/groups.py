@@ -1,6 +1,7 @@
 """The table's rows and targets, in groups that can be run alone. How each figure is taken is left to `measures`."""
 
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
 from functools import cached_property, partial
@@ -14,20 +15,29 @@ from tests.benchmarks.workload import Workload, repository
 from tests.support.daemon import Daemon
 from tests.support.scratch import COMMAND, Scratch
 
-GROUPS = ("saves", "idle", "noise", "latin1", "beside_scan", "beside_validate", "scans", "queries", "check", "memory")
+HEADLINES = ("idle", "save", "first_scan", "large_check", "small_check")
+_UNDER_LOAD = ("noise", "latin1", "beside_scan", "beside_validate")
+GROUPS = (*HEADLINES, "saves", "after_quiet", *_UNDER_LOAD, "scans", "queries", "packages", "memory")
 BORROWERS = [name for name, host in HOSTS.items() if "claude" in host.borrows]
 
 
 class Benchmark(ExitStack):
-    def __init__(self, row, corpus):
+    def __init__(self, row, corpus, *, quick):
         super().__init__()
         self.row = row
         self.corpus = corpus
-        self.loader_version = None
+        self.versions = {}
+        self._quick = quick
         self._shared = {}
 
+    def samples(self, full):
+        return max(1, full // 5) if self._quick else full
+
+    def scratch(self):
+        return self.enter_context(Scratch(tempfile.gettempdir()))
+
     def new(self, size, **options):
-        return Workload(self.enter_context(Scratch()), size, self.corpus, **options)
+        return Workload(self.scratch(), size, self.corpus, **options)
 
     def shared(self, size, **options):
         if (key := (size, *options.items())) not in self._shared:
@@ -37,10 +47,13 @@ class Benchmark(ExitStack):
     def serving(self, size):
         return Daemon(self.shared(size).scratch, sweep=None)
 
+    def watching(self, workload, settle=None):
+        self.versions["Watchman"] = peers.watchman_version()
+        return peers.watchman(workload, settle)
+
     def watchman_median(self, settle):
-        workload = self.new(1000)
-        with peers.watchman(workload, settle) as listener:
-            return median(saves(workload, listener, count=150))
+        with self.watching(workload := self.new(1000), settle) as listener:
+            return median(saves(workload, listener, count=self.samples(150)))
 
     @cached_property
     def watchman(self):
@@ -49,41 +62,75 @@ class Benchmark(ExitStack):
     @cached_property
     def full_reload(self):
         """A function that times one."""
-        self.loader_version, reload = peers.deepagents_loader(self.enter_context(Scratch()).root)
+        self.versions["deepagents-code"], reload = peers.deepagents_loader(self.scratch().root)
         return partial(timed, partial(reload, self.shared(1000, folder_each=True).folder))
+
+    def idle(self):
+        cases = {
+            "1,000 files": self.new(1000),
+            "10,000 files": self.new(10_000),
+            "a folder per agent": self.new(1000, folder_each=True),
+        }
+        with ExitStack() as running:
+            daemons = [running.enter_context(Daemon(workload.scratch, sweep=None)) for workload in cases.values()]
+            for daemon in daemons:
+                daemon.follow()
+            time.sleep(6)  # the timers that follow any work
+            with measures.cpu_percent(*daemons) as waiting:
+                time.sleep(self.samples(60))
+            for label, daemon, cpu in zip(cases, daemons, waiting, strict=True):
+                self.row(f"Idle CPU, {label}", cpu + measures.rare_sweep_percent(daemon), "allowed", 0.02, 1, "%")
+
+    def save(self):
+        with self.serving(1000) as daemon, self.watching(theirs := self.new(1000)) as listener:
+            sides = (self.shared(1000), daemon.follow().wire), (theirs, listener)
+            ours, peer = in_turns(self.samples(300), *(lambda side=side: saves(*side, count=1)[0] for side in sides))
+        self.row("Save to event, median", ours, "Watchman", peer, 0.1)
+
+    def first_scan(self):
+        scan, reload = partial(measures.first_scan, self.shared(1000)), self.full_reload
+        time.sleep(2)  # so that no file counts as just written
+        ours, theirs = in_turns(self.samples(15), scan, reload)
+        self.row("First scan, one host in use", ours, "full reload", theirs, 0.35)
+
+    def large_check(self):
+        tree = repository(self.scratch(), 1, 0, self.corpus)
+        self.versions["agnix"], agnix = peers.agnix(self.scratch().root)
+        sides = partial(measures.check, tree, 1000), partial(measures.agnix_check, tree, 1000, agnix)
+        ours, theirs = in_turns(self.samples(5), *sides)
+        self.row("`subagentd check .`, 1,000 files", ours, "agnix", theirs, 0.1)
+
+    def small_check(self):
+        tree = repository(self.scratch(), 1, 0, self.corpus, agents=30)
+        sides = [partial(measures.check, tree, 30, command) for command in (COMMAND, peers.release_0_2())]
+        in_turns(1, *sides)  # so that both have their bytecode
+        ours, theirs = in_turns(self.samples(31), *sides)
+        self.row("`subagentd check .`, 30 files", ours, "release 0.2", theirs, 0.6)
 
     def saves(self):
         with self.serving(1000) as daemon:
-            ours = saves(self.shared(1000), daemon.follow().wire, count=600)
+            ours = saves(self.shared(1000), daemon.follow().wire, count=self.samples(600))
         with self.serving(10_000) as daemon:
             large = saves(self.shared(10_000), daemon.follow().wire, count=150)
         with self.serving(1000) as daemon:
             crowd = saves(self.shared(1000), *(daemon.follow().wire for _ in range(100)), count=150)
-        self.row("Save to event, median", median(ours), "Watchman", self.watchman, 0.1)
         self.row("The same, against a tuned peer", median(ours), "Watchman, `settle` 1", self.watchman_median(1))
         self.row("The same, 99th percentile", percentile_99(ours), "Watchman's median", self.watchman, 1)
         self.row("The same, 10,000 files", median(large), "1,000 files", median(ours), 2)
         self.row("The same, at the last of 100 subscribers", median(crowd), "Watchman, with one", self.watchman, 1)
 
-    def idle(self):
+    def after_quiet(self):
         """Many daemons share the waiting."""
         with ExitStack() as running:
-
-            def serve(workload):
-                daemon = running.enter_context(Daemon(workload.scratch, sweep=None))
-                return daemon, daemon.follow().wire
-
-            ours = [(workload := self.new(1000), serve(workload)[1]) for _ in range(5)]
-            theirs = [(workload := self.new(1000), running.enter_context(peers.watchman(workload))) for _ in range(2)]
-            idlers = [serve(self.new(1000, folder_each=folder_each))[0] for folder_each in (False, True)]
-            time.sleep(2)
-            with measures.cpu_percent(*idlers) as cpu:
-                rounds = [measures.first_saves_after_quiet(ours + theirs) for _ in range(2)]
+            ours = [
+                (workload := self.new(1000), running.enter_context(Daemon(workload.scratch, sweep=None)).follow().wire)
+                for _ in range(5)
+            ]
+            theirs = [(workload := self.new(1000), running.enter_context(self.watching(workload))) for _ in range(2)]
+            rounds = [measures.first_saves_after_quiet(ours + theirs) for _ in range(self.samples(2))]
         first = median(sample for samples in rounds for sample in samples[: len(ours)])
         peer = median(sample for samples in rounds for sample in samples[len(ours) :])
         self.row("The same, after 30 quiet seconds", first, "Watchman", peer, 0.33)
-        self.row("Idle CPU, with a subscriber and sweeps", cpu[0], "allowed", 0.1, 1, "%")
-        self.row("Idle CPU, a folder per agent", cpu[1], "allowed", 0.3, 1, "%")
 
     def noise(self):
         with self.serving(1000) as daemon, under_load.unrelated_files(daemon.scratch.home, per_second=3000):
@@ -123,8 +170,7 @@ class Benchmark(ExitStack):
         large_workload = self.shared(10_000)
         time.sleep(2)  # so that no file counts as just written
         scans = (partial(measures.first_scan, workload) for workload in workloads)
-        reload, scan, folder_each, *two_hosts = in_turns(9, self.full_reload, *scans)
-        self.row("First scan, one host in use", scan, "full reload", reload, 0.45)
+        reload, scan, folder_each, *two_hosts = in_turns(self.samples(9), self.full_reload, *scans)
         self.row("First scan, a folder per agent", folder_each, "full reload", reload, 0.5)
         for host, both in zip(BORROWERS, two_hosts, strict=True):
             self.row(f"What {TITLES[host]} adds by reading the same files", both - scan, "full reload", reload, 0.15)
@@ -152,9 +198,9 @@ class Benchmark(ExitStack):
             )
         self.row("`subagentd list --json`, 100 files", ours, "`python -c pass`", bare, 7)
 
-    def check(self):
-        trees = [repository(self.enter_context(Scratch()), *shape, self.corpus) for shape in ((50, 100_000), (1, 0))]
-        large, small = in_turns(5, *(partial(measures.check, tree, 1000) for tree in trees))
+    def packages(self):
+        trees = [repository(self.scratch(), *shape, self.corpus) for shape in ((50, 100_000), (1, 0))]
+        large, small = in_turns(self.samples(5), *(partial(measures.check, tree, 1000) for tree in trees))
         self.row("`subagentd check .`, 50 packages among 100,000 other files", large, "one folder", small, 3)
 
     def memory(self):

@@ -7,7 +7,9 @@ import time
 from contextlib import contextmanager
 from statistics import median
 
+from subagentd.server.sweeper import rare_interval
 from tests.support.daemon import Daemon
+from tests.support.scratch import COMMAND
 
 QUIET_SECONDS = 30
 
@@ -85,12 +87,27 @@ def command(scratch, *arguments):
     return timed(lambda: subprocess.run(arguments, **options))
 
 
-def check(scratch, agents):
+def check(scratch, agents, executable=COMMAND):
     began = time.perf_counter()
-    files = scratch.json("check", ".")["files"]
+    files = scratch.json("check", ".", command=executable)["files"]
     elapsed = (time.perf_counter() - began) * 1000
     assert files == agents, files
     return elapsed
+
+
+def agnix_check(scratch, agents, executable):
+    began = time.perf_counter()
+    files = json.loads(scratch.run("--format", "json", ".", command=executable).stdout)["files_checked"]
+    elapsed = (time.perf_counter() - began) * 1000
+    assert files >= agents, files
+    return elapsed
+
+
+def rare_sweep_percent(daemon):
+    """Its share of a core, which no short wait would see. A `sync` stands in for it, and does a little more."""
+    before = daemon.cpu_seconds()
+    daemon.call("get", name="agent-0", sync=True)
+    return (daemon.cpu_seconds() - before) / rare_interval(daemon.stat("files")) * 100
 
 
 @contextmanager

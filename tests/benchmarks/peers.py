@@ -1,4 +1,4 @@
-"""What the daemon is measured against: Watchman, a host's full reload, and a bare echo server."""
+"""What the daemon is measured against: Watchman, a full reload, agnix, an earlier release and a bare echo server."""
 
 import importlib.util
 import json
@@ -8,10 +8,14 @@ import subprocess
 import sys
 import zipfile
 from contextlib import contextmanager
+from pathlib import Path
 
-from tests.support.scratch import eventually
+from tests.support.scratch import REPOSITORY, eventually
 from tests.support.wire import Wire
 
+_RELEASE_COMMIT = "f110c9d"
+_KEPT = Path(sys.prefix, "peers")
+"""Inside the virtual environment, so that they are fetched once and `make clean` removes them."""
 _ECHO = """
 import anyio, sys
 async def echo(stream):
@@ -73,11 +77,43 @@ def watchman(workload, settle=None):
         yield wire
 
 
+def _run(*command):
+    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def _wheel(name):
+    """Without its dependencies."""
+    if not any((folder := _KEPT / name).glob("*.whl")):
+        only_it = ["--no-deps", "--only-binary", ":all:", "--python-version", "3.13"]
+        _run(sys.executable, "-m", "pip", "download", "-q", *only_it, name, "-d", folder)
+    (wheel,) = folder.glob("*.whl")
+    return wheel
+
+
+def agnix(folder):
+    """Its version, and its native executable, which spares it the start of Python."""
+    with zipfile.ZipFile(wheel := _wheel("agnix")) as archive:
+        (member,) = (name for name in archive.namelist() if name.endswith("/scripts/agnix"))
+        executable = Path(archive.extract(member, folder))
+    executable.chmod(0o755)
+    return wheel.name.split("-")[1], executable
+
+
+def release_0_2():
+    """Its command, built from this repository's history with the versions that it pinned."""
+    source, venv = _KEPT / _RELEASE_COMMIT, _KEPT / f"{_RELEASE_COMMIT}-venv"
+    if not (command := venv / "bin/subagentd").exists():
+        _KEPT.mkdir(exist_ok=True)
+        _run("git", "-C", REPOSITORY, "archive", "--output", archive := f"{source}.zip", _RELEASE_COMMIT)
+        shutil.unpack_archive(archive, source)
+        _run(sys.executable, "-m", "venv", venv)
+        _run(venv / "bin/pip", "install", "-q", "--constraint", source / ".constraints.txt", source)
+    return command
+
+
 def deepagents_loader(folder):
-    """The version of deepagents-code, and its own loader. The wheel is fetched without its dependencies."""
-    fetch = ["download", "-q", "--no-deps", "--only-binary", ":all:", "--python-version", "3.13", "deepagents-code"]
-    subprocess.run([sys.executable, "-m", "pip", *fetch, "-d", folder], check=True, capture_output=True)
-    (wheel,) = folder.glob("deepagents_code-*.whl")
+    """The version of deepagents-code, and its own loader."""
+    wheel = _wheel("deepagents-code")
     with zipfile.ZipFile(wheel) as archive:
         source = archive.extract("deepagents_code/subagents.py", folder)
     spec = importlib.util.spec_from_file_location("deepagents_loader", source)

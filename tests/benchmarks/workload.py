@@ -29,10 +29,10 @@ def from_corpus(folder, count):
         yield re.sub(r"name:.*", f"name: agent-{number}", text, count=1)
 
 
-def repository(scratch, packages, other_files, corpus=None):
-    """A git repository with 1,000 agents. The other files are 20 to a folder, and git tracks them."""
+def repository(scratch, packages, other_files, corpus=None, agents=1000):
+    """A git repository with agents. The other files are 20 to a folder, and git tracks them."""
     shutil.rmtree(scratch / "ws/.git")
-    for number, text in enumerate(from_corpus(corpus, 1000) if corpus else generated(1000)):
+    for number, text in enumerate(from_corpus(corpus, agents) if corpus else generated(agents)):
         scratch.write(f"ws/packages/{number % packages}/.claude/agents/{number}.md", text)
     for number in range(other_files // 20):
         folder = scratch / f"ws/packages/{number % packages}/src/{number // 500}/{number}"
