@@ -18,12 +18,17 @@ _PHRASES = (
     *("? asks first", "Reads C:\\Users\\me", '"Reads C:\\Users\\me"', "One\\nTwo", '"One\\nTwo"', "One, two, three"),
     *("Prüft Änderungen — schnell", "审查代码：快速", "Ships it 🚀", "“Curly” helper", "Before --- after"),
     *("<example>Context: a user asks</example>", "yes", "123", "1.0", "null", "2024-01-01", "~", ""),
+    *("!important", "*always", "[draft", "[a, b]", "{a} and {b}", "{a: b}", "100%", "=", "<<", ", and more", "a :b"),
+    *("Two  spaces", "Has\ta tab", "Ends with a backslash\\", "See https://example.com/a#b", "No\u00a0break"),
 )
 _GAPS = (":", ":  ", ":\t", " : ", ":\u00a0", "：", " = ", ":\n  ")
 _TAILS = (" ", "\t", " # why", "# why", ",", ";")
 _INDENTS = (" ", "  ", "    ", "\t")
-_BLOCKS = ("|", ">", "|-", ">-", "|+")
-_STRAYS = ("", "# a note", "a stray line", "  and more of it", "- an item", "// a note", "author: me", "version: 1.0")
+_BLOCKS = tuple(f"{sign}\n{indent}" for sign in ("|", ">", "|-", ">-", "|+") for indent in ("  ", "  ", " ", "\t", ""))
+_STRAYS = (
+    *("", " ", "\t", "# a note", "  # a note", "\t# a note", "// a note", "a stray line", "  and more of it"),
+    *("  user: more of it", "- an item", "author: me", "version: 1.0"),
+)
 _OPENINGS = ("--- ", "---\t", "----", "\n---", " ---", "# Title\n---", "```yaml\n---", "---yaml", "+++", "")
 _CLOSINGS = ("--- ", "---\t", "----", "...", " ---", "--", "--- # end", "\n---", "---\n---", "")
 _BODIES = ("", "{}", "\n\nLook around, {}.\n\n", "One part.\n\n---\n\nAnother: {}.\n", "# Title\n\nLook around, {}.")
@@ -77,8 +82,8 @@ _COMMON = {
 _YAML_SLIPS = _COMMON | {
     "phrase": (_PHRASES, lambda draft, key, phrase: f"{key}: {phrase}"),
     "gap": (_GAPS, lambda draft, key, gap: draft.entries[key].replace(": ", gap, 1)),
-    "quote": (('"', "'"), lambda draft, key, quote: f"{key}: {quote}{draft.value(key)}{quote}"),
-    "block": (_BLOCKS, lambda draft, key, sign: f"{key}: {sign}\n  {draft.value(key)}"),
+    "quote": (('""', "''", "“”", "``"), lambda draft, key, pair: f"{key}: {pair[0]}{draft.value(key)}{pair[1]}"),
+    "block": (_BLOCKS, lambda draft, key, sign: f"{key}: {sign}{draft.value(key)}"),
     "nest": (("", *_INDENTS), lambda draft, key, indent: draft.entries[key].replace("\n  ", f"\n{indent}")),
     "stray": (_STRAYS, lambda draft, key, line: f"{draft.entries[key]}\n{line}"),
 }
@@ -106,6 +111,8 @@ class Sample:
     """How a list is written."""
     settings: dict = field(default_factory=dict)
     started: bool = False
+    turn: int = 0
+    """How many keys go from the top to the bottom."""
     builtin: str | None = None
     """It stands for this built-in under `settings`, and has no file."""
 
@@ -121,10 +128,14 @@ class Sample:
             yield from (replace(self, fields={}, slips=(slip,)) for slip in self.slips)
         yield from (replace(self, slips=self.slips[:at] + self.slips[at + 1 :]) for at in range(len(self.slips)))
         yield from (replace(self, fields=less) for less in _smaller(self.fields))
+        if self.turn:
+            yield replace(self, turn=0)
         yield from (replace(self, settings=less) for less in _smaller(self.settings))
 
     def text(self, tool, name):
         fields = {key: value.format(name=name) for key, value in tool.sound.items()} | self.fields
+        items, turn = list(fields.items()), self.turn % len(fields)
+        fields = dict(items[turn:] + items[:turn])
         if tool.path.endswith(".toml"):
             draft = _Draft({key: f"{key} = {_toml(value)}" for key, value in fields.items()}, " = ")
         else:
@@ -177,12 +188,23 @@ def _toml(value):
 def _slips(tool, random, fields, count):
     of_entries, of_file = _slips_of(tool)
     keys = [*tool.sound, *fields]
-    for _ in range(count):
-        kind = "phrase" if random.random() < 0.25 else random.choice([*of_entries, *of_file])
+    for kind in random.choices([*of_entries, *of_file], k=count):
         if kind in of_file:
             yield kind, None, random.choice(of_file[kind])
         else:
-            yield kind, "description" if kind == "phrase" else random.choice(keys), random.choice(of_entries[kind][0])
+            key = "description" if kind == "phrase" or random.random() < 0.3 else random.choice(keys)
+            yield kind, key, random.choice(of_entries[kind][0])
+
+
+def _habits(tool, random):
+    """These are common, and most faults need one of them together with another slip."""
+    of_entries, _ = _slips_of(tool)
+    if random.random() < (0.25 if of_entries is _TOML_SLIPS else 0.6):
+        yield "phrase", "description", random.choice(of_entries["phrase"][0])
+    if random.random() < 0.3:
+        yield "newline", None, "\r\n"
+    if random.random() < 0.08:
+        yield "prefix", None, "\ufeff"
 
 
 def _style(random):
@@ -190,10 +212,11 @@ def _style(random):
 
 
 def slipped(tool, random, count):
-    """Files to load, each with up to three slips."""
+    """Files to load, each with a few slips."""
     for _ in range(count):
         fields = tool.fields(random) | (tool.limits(random) if random.random() < 0.5 else {})
-        yield Sample(fields, tuple(_slips(tool, random, fields, random.choice((0, 1, 1, 1, 2, 2, 3)))), _style(random))
+        slips = (*_habits(tool, random), *_slips(tool, random, fields, random.choice((0, 1, 1, 1, 2))))
+        yield Sample(fields, slips, _style(random), turn=random.randrange(4))
 
 
 def limited(tool, random, count, group):

@@ -17,6 +17,7 @@ from tests.compat.tools.base import Tool, maybe, some
 
 _PARENT = "compat-main"
 _PLAIN = re.compile(r"---\n(\w+: [\w ]+\n)+---\n[^-]*")
+_MODEL = re.compile(r"""model"?: *["']?([\w-]+)/([\w.-]+)""")
 _ACTIONS = ("allow", "ask", "deny", "deny")
 
 
@@ -107,7 +108,9 @@ class OpenCode(Tool):
     def start(self, tree, names):
         with StandIn(ChatCompletions(), names, self.call) as model:
             # A parent of our own, which the tree's rules cannot keep from starting agents.
-            config = _provider(model.url) | {"agent": {_PARENT: {"mode": "primary", "permission": {"*": "allow"}}}}
+            config = _providers(tree, model.url) | {
+                "agent": {_PARENT: {"mode": "primary", "permission": {"*": "allow"}}}
+            }
             command = [self.command("opencode"), *self.run, "--agent", _PARENT, "--title", "Look", PROMPT]
             with self.sandbox.run(command, tree.workspace, self.environment(tree, config)) as process:
                 model.wait(process)
@@ -133,9 +136,13 @@ class OpenCode(Tool):
         return {path: self.limits(random) for path in paths}
 
 
-def _provider(url):
+def _providers(tree, url):
+    """The stand-in plays each model that the tree names too, since the editing tool depends on the model's name."""
     standin = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": "stand-in"}}
-    return {"provider": {"standin": standin | {"models": {"model": {}}}}, "model": "standin/model", "snapshot": False}
+    providers = {}
+    for provider, model in [("standin", "model"), *_MODEL.findall(" ".join(map(str, tree.case["files"].values())))]:
+        providers.setdefault(provider, standin | {"models": {}})["models"][model] = {}
+    return {"provider": providers, "model": "standin/model", "snapshot": False}
 
 
 def fields_of(agent, prompt_key):
