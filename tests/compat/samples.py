@@ -190,7 +190,8 @@ def _slips(tool, random, fields, count):
     keys = [*tool.sound, *fields]
     for kind in random.choices([*of_entries, *of_file], k=count):
         if kind in of_file:
-            yield kind, None, random.choice(of_file[kind])
+            variants = [one for one in of_file[kind] if one or not (kind == "body" and tool.distinct)]
+            yield kind, None, random.choice(variants)
         else:
             key = "description" if kind == "phrase" or random.random() < 0.3 else random.choice(keys)
             yield kind, key, random.choice(of_entries[kind][0])

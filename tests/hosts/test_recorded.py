@@ -50,6 +50,8 @@ def test_view_equals_what_the_host_loaded(scratch, scan, line):
         assert {key: comparable(value) for key, value in got.items()} == {
             key: comparable(value) for key, value in fields.items()
         }
+    for name, fields in wanted.get("builtins", {}).items():
+        assert comparable(view.everything[name].access) == fields["access"]
     losers = sorted([one.name, scratch.relative(one.path)] for one in view.listing.shadowed if one.scope != "builtin")
     if "shadowed" in wanted:
         assert losers == wanted["shadowed"]

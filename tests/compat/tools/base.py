@@ -20,6 +20,8 @@ class Tool:
     """What else each generated tree needs."""
     sound = {"name": "{name}", "description": "Finds files"}
     """The fields of a sound agent."""
+    distinct = False
+    """Whether no two generated files may be alike. Each then has a body, which names it."""
     batch = 1000
     """How many files one start judges."""
 

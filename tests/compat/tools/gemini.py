@@ -46,7 +46,8 @@ class Gemini(Tool):
         return model
 
     def load(self, tree):
-        if not (request := self._ask(tree, terminal=False).request):
+        # An untrusted folder starts only on a terminal, which is slower.
+        if not (request := self._ask(tree, terminal=False).request or self._ask(tree, terminal=True).request):
             return None
         return listed(request, _LIST, _ENTRY)
 

@@ -27,7 +27,8 @@ class OpenCode(Tool):
     kinds = {"read": ("read", "grep", "glob", "list"), "write": ("edit", "write", "apply_patch"), "run": ("bash",)}
     builtins = ("general", "explore")
     path = "ws/.opencode/agents/{}.md"
-    sound = {"description": "Finds files for {name}", "mode": "subagent"}  # no two alike, or the server must restart
+    sound = {"description": "Finds files", "mode": "subagent"}
+    distinct = True  # or the server must restart
     batch = 500
 
     switches = {
