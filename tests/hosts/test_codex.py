@@ -77,13 +77,14 @@ def marked(extra, diagnostic):
         ("model_context_window = true", "is a boolean", "true"),
         ("mcp_oauth_callback_port = 70000", "port", "70000"),
         ('notify = ["say", 3]', "An item of `notify`", "3"),
-        ('tools = ["Read"]', "no key lists the tools", '["Read"]'),
+        ('tools = ["Read"]', "`features.shell_tool = false`", '["Read"]'),
         ('[mcp_servers.d]\ncommand = "x"\nenv = { PORT = 80 }', "`mcp_servers.d.env.PORT` is a number", "80"),
         ('[mcp_servers.d]\ncommand = "x"\nurl = "y"', "both `command` and `url`", "mcp_servers.d"),
         ('[[skills.config]]\nenabled = "no"\n[[skills.config]]\nenabled = false', "`skills.config.enabled`", '"no"'),
         ("[[skills.config]]\nenabled = false\n[[skills.config]]\nenabled = 0", "is a number", "0"),
         ("[[skills.config]]\npath = 'x'", "has no `enabled`", "skills.config"),
-        ("maxTurns = 3", f"not a key in Codex {CATALOG['codex'].version}", "maxTurns"),
+        ("maxTurns = 3", "Claude Code's key", "maxTurns"),
+        ("owner = 3", f"not a key in Codex {CATALOG['codex'].version}", "owner"),
     ],
 )
 def test_a_bad_value_refuses_the_role_and_is_marked(extra, words, text):

@@ -78,15 +78,15 @@ def test_ranges_point_into_the_file_and_not_into_its_repair():
     [
         ("tools: Read, Grep", "Claude Code's tool names", 'tools:\n  "*": false\n  read: true\n  grep: true'),
         ("tools:\n  - Glob\nsteps: 1", "`glob: true`", 'tools:\n  "*": false\n  glob: true\nsteps: 1'),
-        ("tools: Read, Bash", "`bash: true`", None),
-        ("tools: Read, mcp__db__query", "and so on", None),
+        ("tools: Read, Bash", "bash: ask", None),
+        ("tools: Read, mcp__db__query", "leaves out `mcp__db__query`", None),
         ("tools: {Bash: false}", "`Bash` is Claude Code's name", "tools: {bash: false}"),
         ("tools: {bash: deny}", "`tools.bash` is text", "tools: {bash: false}"),
         ("color: blue", "as in Claude Code", 'color: "#0000ff"'),
         ("color: #ff0000", "starts a comment", 'color: "#ff0000"'),
         ("mode: Subagent", "Write `subagent`", "mode: subagent"),
         ("hidden: yes", "without quotes", "hidden: true"),
-        ("steps: '5'", "a whole number", "steps: 5"),
+        ("steps: '5'", "not a number", "steps: 5"),
         ("description: 2024-01-01", "is a date", 'description: "2024-01-01"'),
         ("maxTurns: 3", "`maxTurns` is Claude Code's key", "steps: 3"),
         ("Description: d", "If you meant `description`", "description: d"),
@@ -107,7 +107,7 @@ def test_no_fix_grants_a_permission_or_makes_a_skipped_file_fatal(scan):
         f"{PROJECT}/c.md": agent("description: a: b\nvariant: @a\ntemperature: low"),
     }
     view = scan("opencode", files)
-    assert "If you meant `permission`" in view.only("unrestricted-tools").message
+    assert "Write `permission`" in view.only("unknown-field").message
     assert (view.codes(f"{PROJECT}/c.md").count("syntax"), [one.fix for one in view.diagnostics if one.fix]) == (2, [])
 
 
@@ -129,7 +129,7 @@ def test_no_fix_grants_a_permission_or_makes_a_skipped_file_fatal(scan):
         ("tools: {write: true, edit: false}", "read run", ["warning ignored-field"]),
         ("disallowedTools: Write", "read write run", ["warning unrestricted-tools"]),
         ("permissionMode: plan", "read write run", ["warning unrestricted-tools"]),
-        ("disallowedTools: Write\npermission: {edit: deny}", "read run", ["info unrestricted-tools"]),
+        ("disallowedTools: Write\npermission: {edit: deny}", "read run", []),
     ],
 )
 def test_access_and_the_limits_that_are_lost(keys, access, found):

@@ -1,32 +1,47 @@
 """The keys that mean something in frontmatter. The caller supplies them, so that this package names none."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Set
+from functools import cached_property
+from typing import NamedTuple
 
 
 def _style_free(key: str) -> str:
     return re.sub(r"[ _-]", "", key.lower())
 
 
+class Words(NamedTuple):
+    keys: Set[str]
+    prose: Set[str]
+    """Keys whose value is free text."""
+    lists: Set[str]
+
+
 class Vocabulary:
-    """Tells a key from a line of prose that happens to contain a colon."""
+    """Tells a key from a line of prose that happens to contain a colon. It gathers its words on first use."""
 
-    def __init__(self) -> None:
-        self.keys: set[str] = set()
-        self.prose_keys: list[str] = []
-        """Keys whose value is free text."""
-        self._in_any_style: set[str] = set()
-        self._lists: set[str] = set()
+    def __init__(self, gather: Callable[[], Words]) -> None:
+        self._gather = gather
 
-    def add(self, keys: Iterable[str], *, prose: Iterable[str], lists: Iterable[str]) -> None:
-        self.keys.update(keys)
-        self.prose_keys = sorted({*self.prose_keys, *prose})
-        self._in_any_style = set(map(_style_free, self.keys))
-        self._lists.update(map(_style_free, lists))
+    @cached_property
+    def _words(self) -> Words:
+        return self._gather()
+
+    @cached_property
+    def _in_any_style(self) -> Words:
+        return Words(*(set(map(_style_free, words)) for words in self._words))
+
+    @property
+    def keys(self) -> Set[str]:
+        return self._words.keys
+
+    @property
+    def prose_keys(self) -> Set[str]:
+        return self._words.prose
 
     def is_known(self, key: str) -> bool:
         """In any case, and with any separators."""
-        return _style_free(key) in self._in_any_style
+        return _style_free(key) in self._in_any_style.keys
 
     def is_list(self, key: str) -> bool:
-        return _style_free(key) in self._lists
+        return _style_free(key) in self._in_any_style.lists

@@ -46,6 +46,6 @@ def unreadable(host: Host, source: Source, path: str, fault: Fault, what: Litera
     effect = "does not load this file" if what == "file" else "loads nothing from it"
     diagnostics = [diagnose_unread(host.name, fault, effect)]
     if fault.code == "unreadable" and what in host.fails_on_unreadable:
-        diagnostics.append(host_fails(host.name))
+        diagnostics.append(host_fails(host.name, f"This {what} cannot be read"))
     parsed = ParseResult(diagnostics=tuple(diagnostics))
     return Found(source=source, path=path, parsed=parsed, is_agent_file=what == "file")

@@ -1,6 +1,11 @@
 """Take typed values from a document by a host's table of keys, reporting each fault on the way."""
 
-from typing import Any
+import re
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any, cast
+
+from msgspec.structs import replace
 
 from subagentd import limits
 from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, cite, excerpt
@@ -9,10 +14,10 @@ from subagentd.formats.text import line_span
 from subagentd.formats.yaml.quoting import quoted
 from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.spelling import letters, near_miss, one_of
+from subagentd.hostkit.shapes import FLAG, TEXT, Label, Mismatch, Shape, choice, label, mismatches
 from subagentd.model import Code, Severity
 
-_TOOL_LIMITS = frozenset({"tools", "allowedtools", "enabledtools", "disallowedtools", "disabledtools"})
+_ONE_LINE = re.compile(r"[^\r\n*&!][^\r\n]*")
 
 
 class Fields:
@@ -23,7 +28,7 @@ class Fields:
         self.report = report
         self.document = document
         self.data = document.data
-        self._table = table
+        self.table = table
         self._strict = strict
         self.explained: set[str] = set()
         report.name_span = document.value_spans.get(("name",))
@@ -35,7 +40,7 @@ class Fields:
 
     def get(self, name: str) -> tuple[str, Any]:
         """The key as it is written, and its value; None when it is absent."""
-        for key in self._table.spellings[name]:
+        for key in self.table.spellings[name]:
             if key in self.data:
                 return key, self.data[key]
         return name, None
@@ -60,14 +65,54 @@ class Fields:
         remedy = "Copy the agent into a project or user folder to keep it"
         self.warn_key((key,), "ignored-field", f"A plugin's agent cannot have `{key}`", "ignores it", remedy)
 
-    def wrong_type(self, key: str, wanted: str, severity: Severity = "warning") -> None:
-        self.bad_value(key, f"`{key}` is {kind_of(self.data[key])}", f"Make it {wanted}", None, severity)
+    def written(self, path: KeyPath) -> str | None:
+        """A value's own text, if that is one line with no anchor, alias or tag."""
+        span = self.document.value_spans.get(path)
+        match = span and _ONE_LINE.fullmatch(self.report.text, *span)
+        return match[0] if match else None
 
-    def bad_value(self, key: str, cause: str, remedy: str, fix: Replacement | None, severity: Severity) -> None:
-        if self._strict or severity == "error":
-            self.report.refuse(Fault("invalid-field", cause, remedy, self.span((key,)), fix))
+    def check(
+        self, path: KeyPath, value: Any, shape: Shape, severity: Severity = "warning", label: Label = label
+    ) -> bool:
+        """Report each place where a value departs from its shape, and say whether there is none."""
+        found = list(islice(mismatches(path, value, shape, label), limits.DIAGNOSTICS_PER_FILE))
+        for mismatch in found:
+            self.reject(mismatch, severity)
+        return not found
+
+    def check_all(self, shapes: Mapping[str, Shape], label: Label = label) -> None:
+        """Refuse the file for each top-level value that does not have its key's shape."""
+        for key, value in self.data.items():
+            if shape := shapes.get(key):
+                self.check((key,), value, shape, "error", label)
+
+    def wrong_type(self, key: str, wanted: str, severity: Severity = "warning") -> None:
+        self.check((key,), self.data[key], Shape(wanted, ()), severity)
+
+    def reject(self, mismatch: Mismatch, severity: Severity = "error") -> None:
+        """The host refuses the file if it is strict or this is an error. Otherwise it ignores the value."""
+        span, written = self.span(mismatch.path), self.written(mismatch.path)
+        correction = quoted(written) if written and mismatch.needs_quotes else mismatch.correction
+        fix = None
+        if written and correction:
+            is_quoted_word = written[0] in "\"'" and correction[0].isalpha() and correction not in FLAG.choices
+            title = "Quote the value" if mismatch.needs_quotes else f"Write {cite(correction)}"
+            fix = Replacement(title, span, quoted(correction) if is_quoted_word else correction)
+        fault = Fault("invalid-field", mismatch.cause, mismatch.remedy, span, fix)
+        if not (self._strict or severity == "error"):
+            self.report.add(severity, replace(fault, code="ignored-field"), "ignores it")
+        elif pitfall := self._pitfall_at(span):
+            self.report.refuse(replace(pitfall, code="invalid-field"), instead_of=pitfall)
         else:
-            self.report.add(severity, Fault("ignored-field", cause, remedy, self.span((key,)), fix), "ignores it")
+            self.report.refuse(fault)
+
+    def _pitfall_at(self, value: Span) -> Fault | None:
+        """One on the value's line, such as ` #` or curly quotes, is the real cause."""
+        for severity, fault, _ in self.report.findings:
+            is_pitfall = severity == "warning" and fault.fix and fault.code in ("truncated-value", "invalid-field")
+            if is_pitfall and fault.span and value[0] <= fault.span[0] <= line_span(self.report.text, value[0])[1]:
+                return fault
+        return None
 
     def required_text(self, name: str, *, trim: bool = True, mistaken_for: tuple[str, ...] = ()) -> str:
         """Text that must be present and not blank. After a fault it is empty."""
@@ -84,15 +129,12 @@ class Fields:
                 (name,), f"`{name}` is {kind_of(value)}, not text", "Quote it, or write it as one piece of text"
             )
         else:
-            span = self.document.value_spans.get((name,))
-            written = self.report.text[slice(*span)] if span else "*"
-            fix = Replacement(f"Quote `{name}`", span, quoted(written)) if span and written[0] not in "*&!" else None
             cause = f"`{name}` is read as {kind_of(value)}, not as text"
-            self.report.refuse(Fault("invalid-field", cause, "Put it in quotes", self.span((name,)), fix))
+            self.reject(Mismatch((name,), cause, "Put it in quotes", needs_quotes=True))
         return ""
 
     def _missing(self, name: str, mistaken_for: tuple[str, ...]) -> None:
-        meant = (key for key in self.unknown_keys() if self._table.suggest(key) == name)
+        meant = (key for key in self.unknown_keys() if self.table.suggest(key) == name)
         if key := next(meant, None) or next((key for key in mistaken_for if key in self.data), None):
             self.explained.add(key)
             why = "keys are case-sensitive" if key.lower() == name else "that is another key"
@@ -104,85 +146,52 @@ class Fields:
             fault = Fault("missing-field", cause, "Move it to the top, unindented", self.span(nested, of_key=True))
             self.report.refuse(fault)
         elif self.document.whole:
-            self.refuse((), f"`{name}` is missing", f"Add it: {self._table.by_name[name].summary}", "missing-field")
+            self.refuse((), f"`{name}` is missing", f"Add it: {self.table.by_name[name].summary}", "missing-field")
+
+    def optional(self, name: str, shape: Shape, severity: Severity = "warning") -> Any:
+        """None when the value is absent, empty or bad."""
+        key, value = self.get(name)
+        return value if value is not None and self.check((key,), value, shape, severity) else None
 
     def text(self, name: str) -> str | None:
-        key, value = self.get(name)
-        if value is None or isinstance(value, str):
-            return value
-        self.wrong_type(key, "text")
-        return None
+        value = self.get(name)[1]
+        return value if isinstance(value, str | None) else self.optional(name, TEXT)
 
     def flag(self, name: str) -> bool:
-        key, value = self.get(name)
-        if value is not None and not isinstance(value, bool):
-            self.wrong_type(key, "`true` or `false`, without quotes")
-        return value is True
+        return self.optional(name, FLAG) is True
 
     def count(self, name: str, least: int) -> int | None:
-        key, value = self.get(name)
-        if type(value) is int and least <= value < 2**63:
-            return value
-        if value is not None:
-            self.bad_value(
-                key,
-                f"`{key}` is not a whole number of {least} or more",
-                "Write one, or remove the key",
-                None,
-                "warning",
-            )
-        return None
+        shape = Shape(f"a whole number from {least}", (int,), lambda value: least <= value < 2**63)
+        return cast("int | None", self.optional(name, shape))
 
     def choice(self, name: str, *, any_case: bool = False, severity: Severity = "warning") -> str | None:
         """`severity` is that of a string which is not among the key's values."""
         if (value := self.text(name)) is None:
             return None
-        key, allowed = self.get(name)[0], tuple(self._table.by_name[name].values)
+        allowed = self.table.by_name[name].values
         if (wanted := value.strip().lower() if any_case else value) in allowed:
             return wanted
-        span = self.document.value_spans.get((key,))
-        meant = near_miss(value, allowed)
-        # Another spelling of a value is plain; a likely typo is only suggested, since values can grant rights.
-        plainly = span and meant and letters(meant) == letters(value)
-        fix = Replacement(f"Write `{meant}`", span, quoted(meant)) if span and meant and plainly else None
-        remedy = f"Write `{meant}`, if you meant that" if meant else f"Use {one_of(allowed)}"
-        self.bad_value(key, f"{excerpt(value)} is not a value of `{key}`", remedy, fix, severity)
+        self.optional(name, choice(*allowed), severity)
         return None
 
     def unknown_keys(self) -> list[str]:
-        known = self._table.key_of
+        known = self.table.key_of
         return [key for key in self.data if key not in known][: limits.DIAGNOSTICS_PER_FILE]
 
     def rename(self, code: Code, key: str, meant: str, cause: str) -> Fault:
         span = self.span((key,), of_key=True)
-        free = self.spelling(self._table.key_of[meant].name) is None and (key,) in self.document.key_spans
+        free = self.spelling(self.table.key_of[meant].name) is None and (key,) in self.document.key_spans
         fix = Replacement(f"Rename {cite(key)} to `{meant}`", span, meant) if free else None
         return Fault(code, cause, f"If you meant `{meant}`, write that", span, fix)
 
     def check_keys(self) -> None:
-        """Report keys that the host does not read. Unless it is strict, only near misses are worth a word."""
-        for key in self.unknown_keys():
-            if key in self.explained:
-                continue
-            meant = self._table.suggest(key)
-            cause = f"{excerpt(key)} is not a known key"
-            if self._strict:
-                unknown = Fault("unknown-field", cause, "Remove it", self.span((key,), of_key=True))
-                self.report.refuse(self.rename("unknown-field", key, meant, cause) if meant else unknown)
-            elif limit := self._lost_tool_limit(key, meant):
-                self.report.warn(self.rename("unrestricted-tools", key, limit, cause), "gives the agent every tool")
-            elif meant and (letters(meant) == letters(key) or self.spelling(self._table.key_of[meant].name) is None):
-                self.report.warn(self.rename("unknown-field", key, meant, cause), "ignores it")
+        from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 
-    def _lost_tool_limit(self, key: str, meant: str | None) -> str | None:
-        written = letters(key[:99]) if letters(key[:99]) in _TOOL_LIMITS else letters(meant or "")
-        limit = "disallowedTools" if written.startswith("dis") else "tools"
-        lost = written in _TOOL_LIMITS and limit in self._table.by_name and self.spelling(limit) is None
-        return limit if lost else None
+        check_keys(self, KeyPolicy())
 
     def extra(self, *kept: str) -> dict[str, Any]:
         """The keys that are not in the table, and those of it that a definition has no field for."""
-        known = self._table.key_of
+        known = self.table.key_of
         return {key: plain(value) for key, value in self.data.items() if key not in known or key in kept}
 
 

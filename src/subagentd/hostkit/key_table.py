@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from subagentd.hostkit.spelling import letters, near_miss
+from subagentd.hostkit.tool_limit import NO_LIMITS, Enforcer
 from subagentd.model import Key
 
 
@@ -15,11 +16,14 @@ class KeyTable:
         prose: tuple[str, ...] = (),
         powers: tuple[str, ...] = (),
         mistakes: Mapping[str, str] | None = None,
+        enforcer: Enforcer = NO_LIMITS,
     ) -> None:
         """`prose` names the keys, besides `description`, whose value is free text. `powers` names those that grant
         something, which no fix may touch. `mistakes` maps words that are no near miss to the key that they stand for.
+        `enforcer` says which keys limit tools, and writes them.
         """
         self.keys = keys
+        self.enforcer = enforcer
         self.by_name = {key.name: key for key in keys}
         self.spellings = {key.name: (key.name, *key.spellings) for key in keys}
         self.key_of = {spelling: key for key in keys for spelling in self.spellings[key.name]}

@@ -11,7 +11,7 @@ from subagentd.formats.yaml import loader, pitfalls
 from subagentd.formats.yaml.loader import Failure, Flavour
 from subagentd.formats.yaml.recovery import recover
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.vocabulary import VOCABULARY
+from subagentd.hostkit.vocabulary import VOCABULARY, host_named
 
 FIRST_LINE_ONLY = "keeps only its first line, and reads the rest as keys"
 
@@ -62,9 +62,16 @@ def parse_strictly(report: Report, flavour: Flavour, span: Span) -> Document:
 def load_yaml(report: Report, flavour: Flavour, span: Span) -> Document | Failure:
     """Warns of a description that runs on and happens to parse. A failure is left to the caller."""
     result = loader.load(report.text, span, flavour)
-    if isinstance(result, Document) and (cut := pitfalls.cut_by_line_break(report.text, span, result, VOCABULARY)):
+    if isinstance(result, Document) and (cut := run_on(report, span, result)):
         report.warn(cut, FIRST_LINE_ONLY)
     return result
+
+
+def run_on(report: Report, span: Span, document: Document) -> Fault | None:
+    """A description whose further lines happen to read as keys."""
+    if document.data.keys() <= host_named(report.host).keys.key_of.keys():
+        return None
+    return pitfalls.cut_by_line_break(report.text, span, document, VOCABULARY)
 
 
 def explain_failure(report: Report, flavour: Flavour, span: Span, failure: Failure) -> tuple[Document, list[Fault]]:
@@ -97,6 +104,6 @@ def check_pitfalls(report: Report, document: Document, *, unique_keys: bool) -> 
             if unique_keys:
                 report.refuse(cut, instead_of=cut)
         elif unique_keys:
-            report.refuse(Fault("syntax", cause, "Remove one of them", span))
+            report.refuse(Fault("syntax", cause, "Merge the two into one", span))
         else:
-            report.warn(Fault("ignored-field", cause, "Remove one of them", span), "ignores this one")
+            report.warn(Fault("ignored-field", cause, "Merge the two into one", span), "ignores this one")

@@ -66,7 +66,9 @@ def advise(host: str, name: str, known: tuple[str, ...]) -> tuple[str, str | Non
     if foreign and foreign.equivalent:
         return f"`{name}` is {foreign.owner}'s name; {TITLES[host]} calls it `{foreign.equivalent}`", foreign.equivalent
     if foreign:
-        return f"`{name}` is {foreign.owner}'s name; remove it", None
+        return f"`{name}` is {foreign.owner}'s name; write one of {TITLES[host]}'s in its place", None
     if meant := near_miss(name, known):
         return f"Write `{meant}`, if you meant that", meant if letters(meant) == letters(name) else None
-    return ("Put commas between the names" if " " in name.strip() else "Correct it, or remove it"), None
+    return (
+        "Put commas between the names" if " " in name.strip() else f"Write one of {TITLES[host]}'s names in its place"
+    ), None

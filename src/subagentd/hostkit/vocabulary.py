@@ -1,29 +1,49 @@
-"""The keys and tool names of all hosts together, so that one host can recognise another's without importing it.
+"""Other hosts' keys and tool names, so that one host can recognise another's without depending on it.
 
-`subagentd.hosts` fills this from the hosts' own tables when it is imported, before any file is parsed.
+A host is imported only when a question needs it, and a sound file asks none of another host.
 """
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from importlib import import_module
+from typing import Protocol
 
 from msgspec import Struct
 
-from subagentd.formats.vocabulary import Vocabulary
+from subagentd.catalog import HOST_NAMES
+from subagentd.formats.vocabulary import Vocabulary, Words
+from subagentd.hostkit.tool_limit import Enforcer
+from subagentd.hostkit.tool_limit import Purpose as Purpose
+from subagentd.model import Key
 
-if TYPE_CHECKING:
-    from subagentd.hostkit.host import Host
 
-Purpose = Literal[
-    "read", "write", "edit", "shell", "grep", "glob", "list", "fetch", "search", "todo", "agent", "skill", "ask"
-]
-"""What a tool is for, by which one host's name for it is translated to another's."""
+class _Keys(Protocol):
+    key_of: dict[str, Key]
+    prose: tuple[str, ...]
+    powers: tuple[str, ...]
+    enforcer: Enforcer
 
-VOCABULARY = Vocabulary()
-"""The keys of Markdown frontmatter."""
-POWERS: set[str] = set()
-"""The keys that grant something in any host."""
-_HOSTS: dict[str, "Host"] = {}
+
+class _Layout(Protocol):
+    @property
+    def suffix(self) -> str: ...
+
+
+class Peer(Protocol):
+    """What others may know of a host."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def layout(self) -> _Layout: ...
+    @property
+    def borrows(self) -> Mapping[str, object]: ...
+    @property
+    def keys(self) -> _Keys: ...
+    @property
+    def tools(self) -> Mapping[Purpose, str]: ...
 
 
 class ForeignTool(Struct, frozen=True):
@@ -32,15 +52,30 @@ class ForeignTool(Struct, frozen=True):
     equivalent: str | None
 
 
-def learn(hosts: Iterable["Host"]) -> None:
-    _others.cache_clear()
-    for host in hosts:
-        _HOSTS[host.name] = host
-        table = host.keys
-        POWERS.update(table.powers)
-        if host.layout.suffix == ".md":
-            lists = (spelling for spelling, key in table.key_of.items() if key.is_list)
-            VOCABULARY.add(table.known, prose=table.prose, lists=lists)
+@cache
+def host_named(name: str) -> Peer:
+    host: Peer = import_module(f"subagentd.hosts.{name}").HOST
+    return host
+
+
+def all_hosts() -> list[Peer]:
+    return [host_named(name) for name in HOST_NAMES]
+
+
+@cache
+def powers() -> frozenset[str]:
+    """The keys that grant something in any host."""
+    return frozenset(key for host in all_hosts() for key in host.keys.powers)
+
+
+def _frontmatter_words() -> Words:
+    tables = [host.keys for host in all_hosts() if host.layout.suffix == ".md"]
+    keys = [(spelling, key.is_list) for table in tables for spelling, key in table.key_of.items()]
+    prose = (key for table in tables for key in table.prose)
+    return Words({key for key, _ in keys}, set(prose), {key for key, is_list in keys if is_list})
+
+
+VOCABULARY = Vocabulary(_frontmatter_words)
 
 
 def foreign_key(key: str, host: str) -> str | None:
@@ -50,17 +85,17 @@ def foreign_key(key: str, host: str) -> str | None:
 
 def foreign_tool(tool: str, host: str) -> ForeignTool | None:
     """Whose name for a tool this is, and what `host` calls that tool."""
-    own = _HOSTS[host].tools
+    own = host_named(host).tools
     # A name was most likely copied from a host whose agent files list tools.
-    for other in sorted(_others(host), key=lambda other: not any(key.is_list for key in other.keys.keys)):
+    for other in sorted(_others(host), key=lambda other: not any(key.is_list for key in other.keys.key_of.values())):
         if purpose := next((purpose for purpose, name in other.tools.items() if name == tool), None):
             return ForeignTool(other.title, own.get(purpose))
     return None
 
 
 @cache
-def _others(host: str) -> list["Host"]:
-    def borrowers(owner: "Host") -> int:
-        return sum(owner.name in other.borrows for other in _HOSTS.values())
+def _others(host: str) -> list[Peer]:
+    def borrowers(owner: Peer) -> int:
+        return sum(owner.name in other.borrows for other in all_hosts())
 
-    return sorted((other for other in _HOSTS.values() if other.name != host), key=borrowers, reverse=True)
+    return sorted((other for other in all_hosts() if other.name != host), key=borrowers, reverse=True)

@@ -7,8 +7,6 @@ nothing of the other hosts, of caching or of watching.
 from importlib import import_module
 
 from subagentd.catalog import HOST_NAMES
-from subagentd.hostkit import vocabulary
 from subagentd.hostkit.host import Host
 
 HOSTS: dict[str, Host] = {name: import_module(f"{__name__}.{name}").HOST for name in HOST_NAMES}
-vocabulary.learn(HOSTS.values())

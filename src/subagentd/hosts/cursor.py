@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.formats.document import Document, Fault, excerpt
+from subagentd.formats.document import Document
 from subagentd.formats.frontmatter import FIRST_LINE, Fences
 from subagentd.formats.yaml.loader import Flavour
 from subagentd.hostkit.fields import Fields
@@ -19,13 +19,22 @@ from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.settings import json_settings
 from subagentd.hostkit.sources import Layout, Location, stem
-from subagentd.hostkit.spelling import letters
+from subagentd.hostkit.tool_limit import Enforcement, Enforcer, ToolLimit
+from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.model import Agent, Key, encodable
 
 _DIALECT = Dialect(
     Flavour(), Fences(FIRST_LINE, re.compile(r"[\r\n]---")), takes_bom=True, replaces_bytes=True, skips_notes=True
 )
 _BOOLEAN = ("true", "false")
+
+
+def _enforce(limit: ToolLimit) -> Enforcement:
+    line = "" if "write" in limit.access else "readonly: true"
+    is_whole = line and limit == ToolLimit.to_access(["read"])
+    return Enforcement(line, "" if is_whole else "Cursor documents no way to choose single tools, only `readonly`")
+
+
 _KEYS = KeyTable(
     Key("name", "what the agent is called; without it, the file's name"),
     Key("description", "when to hand work to this agent"),
@@ -33,8 +42,9 @@ _KEYS = KeyTable(
     Key("readonly", "whether it is kept from editing files and changing state", _BOOLEAN),
     Key("is_background", "whether the parent goes on without waiting for it", _BOOLEAN),
     mistakes={"background": "is_background"},
+    enforcer=Enforcer(("readonly",), _enforce),
 )
-_TOOL_LIMITS = ("tools", "allowedtools", "disallowedtools")
+_OTHER_KEYS = KeyPolicy(effect="may ignore it", unknown="is not a documented key")
 _MANIFEST = ".cursor-plugin/plugin.json"
 _UNCERTAIN = "may not read this file as it is meant"
 
@@ -95,20 +105,8 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
         report.revise(lambda _finding: None)
         report.fatal = False
     else:
-        _check_unknown_keys(fields)
+        check_keys(fields, _OTHER_KEYS)
     return replace(report.result(agent, file.body), is_bare=not fields.data)
-
-
-def _check_unknown_keys(fields: Fields) -> None:
-    for key in fields.unknown_keys():
-        if letters(key[:99]) in _TOOL_LIMITS:
-            remedy = "Use `readonly: true` to keep it from making changes"
-            span = fields.span((key,), of_key=True)
-            fault = Fault("unrestricted-tools", f"{excerpt(key)} is not a documented key", remedy, span)
-            fields.report.add("info", fault, "may give the agent every tool")
-        elif (meant := _KEYS.suggest(key)) and meant not in fields.data:
-            fault = fields.rename("unknown-field", key, meant, f"{excerpt(key)} is not a documented key")
-            fields.report.warn(fault, "may ignore it")
 
 
 def _place(at: Location, parsed: ParseResult) -> ParseResult:

@@ -15,14 +15,14 @@ from subagentd.hostkit.fixes import apply_fix
 from subagentd.hostkit.report import guess_name
 from subagentd.hostkit.result import AgentParser, FixSubject, ParseResult
 from subagentd.hostkit.spelling import letters
-from subagentd.hostkit.vocabulary import POWERS
+from subagentd.hostkit.vocabulary import powers
 from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic
 
 Readers = Mapping[AgentParser, ParseResult | None]
 """Each parser that reads a file, with its result if that is at hand."""
 
-_POWER_KEYS = frozenset(map(letters, POWERS))
+_POWER_KEYS = frozenset(map(letters, powers()))
 _READING_TOOLS = frozenset(
     name.lower()
     for host in HOSTS.values()

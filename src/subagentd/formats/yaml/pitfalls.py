@@ -20,9 +20,11 @@ _ODD_STARTS = tuple("“”„‘-")
 
 def cut_by_comment(text: str, document: Document, vocabulary: Vocabulary) -> Iterator[Fault]:
     """Values that end at ` #`. A fault has a fix unless what follows may well be a comment."""
-    for key in ("name", "color", *vocabulary.prose_keys):
+    for key in document.data:
         start, end = document.value_spans.get((key,), (0, 0))
         if not end or (start < end and text[start] in "\"'|>[{*&!") or not (comment := _COMMENT.match(text, end)):
+            continue
+        if key not in ("name", "color") and key not in vocabulary.prose_keys:
             continue
         like_a_comment = comment[1][1:2] in ("", " ", "#")
         if (like_a_comment and key != "description") or not isinstance(document.data.get(key), str | None):
@@ -55,10 +57,12 @@ def cut_by_line_break(text: str, span: Span, document: Document, vocabulary: Voc
 
 def cut_by_property(text: str, document: Document, vocabulary: Vocabulary) -> Iterator[Fault]:
     """Prose whose first word starts with `!` or `&`, and is taken for a tag or an anchor."""
-    for key in vocabulary.prose_keys:
+    for key in document.data:
         span = document.value_spans.get((key,))
         word = span and _PROPERTY.match(text, *span)
-        if span and word and f"*{word[1]}" not in text and "\n" not in (written := text[slice(*span)]):
+        if not (span and word and key in vocabulary.prose_keys):
+            continue
+        if f"*{word[1]}" not in text and "\n" not in (written := text[slice(*span)]):
             fix = Replacement(f"Quote `{key}`", span, quoted(as_meant(key, written)))
             cause = f"`{key}` starts with `{written[0]}`, which has a meaning of its own in YAML"
             yield Fault("truncated-value", cause, "Quote the value", word.span(), fix)
@@ -67,7 +71,8 @@ def cut_by_property(text: str, document: Document, vocabulary: Vocabulary) -> It
 def odd_names(text: str, document: Document, vocabulary: Vocabulary) -> Iterator[Fault]:
     """Names and settings that keep curly quotes or a list's hyphens. In a description those do no harm."""
     for key, value in document.data.items():
-        could_be_odd = value.startswith(_ODD_STARTS) if isinstance(value, str) else isinstance(value, list)
+        strings = value if isinstance(value, list) else (value,)
+        could_be_odd = any(isinstance(item, str) and item.startswith(_ODD_STARTS) for item in strings)
         if not could_be_odd or key == "description" or key not in vocabulary.keys:
             continue
         items = [((key, at), item) for at, item in enumerate(value)] if isinstance(value, list) else [((key,), value)]

@@ -5,6 +5,7 @@ from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hosts.claude import folders, plugins, rules
 from subagentd.hosts.claude.keys import KEYS
 from subagentd.hosts.claude.manifests import MARKETPLACE_MANIFEST, PLUGIN_MANIFEST
+from subagentd.hosts.claude.names import BY_PURPOSE
 from subagentd.model import Agent
 
 _NOT_FOR_RESEARCH = ("Agent", "Edit", "Write", "NotebookEdit")
@@ -41,21 +42,7 @@ HOST = Host(
     project_markers=(".claude",),
     manifests=(PLUGIN_MANIFEST, MARKETPLACE_MANIFEST),
     plan_bundle=plugins.plan_bundle,
-    tools={
-        "read": "Read",
-        "write": "Write",
-        "edit": "Edit",
-        "shell": "Bash",
-        "grep": "Grep",
-        "glob": "Glob",
-        "list": "LS",
-        "fetch": "WebFetch",
-        "search": "WebSearch",
-        "todo": "TodoWrite",
-        "agent": "Agent",
-        "skill": "Skill",
-        "ask": "AskUserQuestion",
-    },
+    tools=BY_PURPOSE,
     keys=KEYS,
     parser=rules.markdown,
     place=rules.place,

@@ -1,12 +1,13 @@
 """An agent's hooks. Claude Code refuses a file whose guards are malformed or misplaced, and skips other bad events."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.formats.plain import plain
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.shapes import FLAG, POSITIVE, TEXT, Mismatch, Shape, choice, mismatches
 from subagentd.hostkit.spelling import near_miss, one_of
 from subagentd.hosts.claude.names import GUARD_EVENTS, HOOK_EVENTS, HOOK_SHELLS, HOOK_TYPES, VERSION
 from subagentd.model import HookGroup
@@ -15,19 +16,6 @@ _URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*):/*(?=[^\s/])(?P<authorit
 _HOST_AND_PORT = re.compile(r"(?:\[[0-9A-Fa-f:.]+\]|[^\s:<>\[\]^|]+)(?::(?P<port>[0-9]{0,5}))?")
 _EVENTS = frozenset(HOOK_EVENTS)
 _MOST_REPORTED = 50
-
-
-class _Flaw(NamedTuple):
-    path: KeyPath
-    cause: str
-    remedy: str
-
-
-class _Option(NamedTuple):
-    wanted: str
-    accepts: Callable[[Any], bool]
-    hook_type: str | None = None
-    """The only type of hook that has it."""
 
 
 def _is_url(value: str) -> bool:
@@ -39,13 +27,10 @@ def _is_url(value: str) -> bool:
     return address is not None and int(address["port"] or 0) < 2**16
 
 
-_OPTIONS = {
-    "timeout": _Option("a number of seconds above 0", lambda value: type(value) in (int, float) and value > 0),
-    "once": _Option("`true` or `false`", lambda value: isinstance(value, bool)),
-    "if": _Option("text", lambda value: isinstance(value, str)),
-    "async": _Option("`true` or `false`", lambda value: isinstance(value, bool), "command"),
-    "shell": _Option(one_of(HOOK_SHELLS), lambda value: value in HOOK_SHELLS, "command"),
-    "url": _Option("a URL", _is_url, "http"),
+_OPTIONS = {"timeout": POSITIVE, "once": FLAG, "if": TEXT}
+_OPTIONS_BY_TYPE = {
+    "command": {"async": FLAG, "shell": choice(*HOOK_SHELLS)},
+    "http": {"url": Shape("a URL", (str,), _is_url)},
 }
 
 
@@ -69,7 +54,7 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
         elif not (flaw := next(_flaws(("hooks", event), groups), None)):
             hooks[event] = [HookGroup(group.get("matcher"), plain(group["hooks"])) for group in groups]
         elif event in GUARD_EVENTS:
-            fields.refuse(*flaw)
+            fields.refuse(flaw.path, flaw.cause, flaw.remedy)
         else:
             fault = Fault("ignored-field", flaw.cause, flaw.remedy, fields.span(flaw.path))
             fields.report.warn(fault, f"ignores the hooks of `{event}`")
@@ -108,33 +93,28 @@ def _events_with_hooks(data: dict[str, Any], path: KeyPath) -> Iterator[KeyPath]
             yield from _events_with_hooks(value, (*path, key))
 
 
-def _flaws(path: KeyPath, groups: Any) -> Iterator[_Flaw]:
+def _flaws(path: KeyPath, groups: Any) -> Iterator[Mismatch]:
     if not isinstance(groups, list):
-        yield _Flaw(path, "This hook event is not a list", "Make it a list of `{matcher, hooks}`")
+        yield Mismatch(path, "This hook event is not a list", "Make it a list of `{matcher, hooks}`")
         return
     for index, group in enumerate(groups):
         if not isinstance(group, dict) or not isinstance(group.get("hooks"), list):
-            yield _Flaw((*path, index), "This hook group has no `hooks` list", "Add one, and put the commands in it")
+            yield Mismatch((*path, index), "This hook group has no `hooks` list", "Add one, and put the commands in it")
         elif not isinstance(group.get("matcher", ""), str):
             remedy = "Write a pattern such as `Edit|Write`, or remove the key"
-            yield _Flaw((*path, index, "matcher"), "This `matcher` is not text", remedy)
+            yield Mismatch((*path, index, "matcher"), "This `matcher` is not text", remedy)
         else:
             flaws = (_flaw_in_hook((*path, index, "hooks", at), hook) for at, hook in enumerate(group["hooks"]))
             yield from filter(None, flaws)
 
 
-def _flaw_in_hook(path: KeyPath, hook: Any) -> _Flaw | None:
+def _flaw_in_hook(path: KeyPath, hook: Any) -> Mismatch | None:
     if not isinstance(hook, dict) or not isinstance(kind := hook.get("type"), str):
-        return _Flaw(path, "This hook has no `type`", "Add `type: command`")
+        return Mismatch(path, "This hook has no `type`", "Add `type: command`")
     if kind not in HOOK_TYPES:
         cause = f"{excerpt(kind)} is not a type of hook in version {VERSION}"
-        return _Flaw((*path, "type"), cause, f"Use {one_of(tuple(HOOK_TYPES))}")
-    for key in HOOK_TYPES[kind]:
-        if key not in hook:
-            return _Flaw(path, f"This hook of type `{kind}` has no `{key}`", "Add it")
-        if not isinstance(hook[key], str):
-            return _Flaw((*path, key), f"This hook's `{key}` is not text", "Put it in quotes")
-    for key, option in _OPTIONS.items():
-        if key in hook and option.hook_type in (None, kind) and not option.accepts(hook[key]):
-            return _Flaw((*path, key), f"This hook's `{key}` is not {option.wanted}", "Correct it, or remove it")
-    return None
+        return Mismatch((*path, "type"), cause, f"Use {one_of(tuple(HOOK_TYPES))}")
+    keys = dict.fromkeys(HOOK_TYPES[kind], TEXT) | _OPTIONS | _OPTIONS_BY_TYPE.get(kind, {})
+    if missing := next((key for key in HOOK_TYPES[kind] if key not in hook), None):
+        return Mismatch(path, f"This hook of type `{kind}` has no `{missing}`", "Add it")
+    return next(mismatches(path, hook, Shape("a map", (dict,), keys=keys), lambda at: f"This hook's `{at[-1]}`"), None)

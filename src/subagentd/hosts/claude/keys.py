@@ -1,9 +1,11 @@
 """The keys of a Claude Code agent."""
 
 from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.tool_limit import by_listing
 from subagentd.hosts.claude import names
 from subagentd.model import Key
 
+_CURRENT_TOOLS = {purpose: name for purpose, name in names.BY_PURPOSE.items() if name not in names.RETIRED_TOOLS}
 KEYS = KeyTable(
     Key("name", "what the agent is called", required=True),
     Key("description", "when to hand work to this agent", required=True),
@@ -26,5 +28,6 @@ KEYS = KeyTable(
     Key("experimental", "options that may change"),
     prose=("initialPrompt",),
     powers=("permissionMode", "hooks", "mcpServers", "memory"),
+    enforcer=by_listing(_CURRENT_TOOLS, ("tools", "disallowedTools")),
 )
 CLI_KEYS = KeyTable(*KEYS.keys, Key("prompt", "the agent's instructions", required=True))

@@ -1,6 +1,7 @@
 """The names that Claude Code knows. They change between releases: update them with the version in `catalog.py`."""
 
 from subagentd.catalog import CATALOG
+from subagentd.hostkit.tool_limit import Purpose
 from subagentd.model import Access
 
 
@@ -9,6 +10,22 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 VERSION = CATALOG["claude"].version
+
+BY_PURPOSE: dict[Purpose, str] = {
+    "read": "Read",
+    "write": "Write",
+    "edit": "Edit",
+    "shell": "Bash",
+    "grep": "Grep",
+    "glob": "Glob",
+    "list": "LS",
+    "fetch": "WebFetch",
+    "search": "WebSearch",
+    "todo": "TodoWrite",
+    "agent": "Agent",
+    "skill": "Skill",
+    "ask": "AskUserQuestion",
+}
 
 TOOL_KINDS: dict[str, Access] = {
     **dict.fromkeys(("Read", "Grep", "Glob"), "read"),

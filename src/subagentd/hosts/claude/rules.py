@@ -15,6 +15,7 @@ from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location, stem
 from subagentd.hostkit.spelling import near_miss
+from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.claude.dialect import DIALECT, find_tool_limit
 from subagentd.hosts.claude.hooks import read_hooks
 from subagentd.hosts.claude.keys import CLI_KEYS, KEYS
@@ -25,6 +26,7 @@ from subagentd.model import Agent, HookGroup
 
 _KEPT_IN_EXTRA = ("permissionMode", "omitClaudeMd", "autoCompactWindow", "experimental")
 _NOT_IN_PLUGINS = ("hooks", "mcpServers", "permissionMode", "initialPrompt")
+_OTHER_KEYS = KeyPolicy()
 _INTEGER = re.compile(r"[0-9]{1,18}")
 _LONGEST_NAME = 256
 _UNDESCRIBED = "A plugin's agent with no description"
@@ -112,7 +114,7 @@ def _agent(fields: Fields, name: str, description: str, hooks: dict[str, list[Ho
         background=fields.flag("background"),
         extra=fields.extra(*_KEPT_IN_EXTRA),
     )
-    fields.check_keys()
+    check_keys(fields, _OTHER_KEYS, agent.access)
     return agent
 
 

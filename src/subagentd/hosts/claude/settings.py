@@ -137,10 +137,14 @@ def apply_settings(planner: Planner, weakest_first: dict[str, str]) -> PluginSet
 
 def _deny(planner: Planner, path: str, rules: list[str]) -> None:
     if any(rule in _DENY_ALL for rule in rules):
-        reason = Reason("A rule in `permissions.deny` denies every agent", "Remove that rule", path)
+        reason = Reason(
+            "A rule in `permissions.deny` denies every agent", "Remove that rule, if it should be offered", path
+        )
         planner.plan.gates.append(ScopeGate(reason))
     else:
-        reason = Reason("A rule in `permissions.deny` names this agent", "Remove that rule", path)
+        reason = Reason(
+            "A rule in `permissions.deny` names this agent", "Remove that rule, if it should be offered", path
+        )
         planner.plan.gates.append(NameGate({rule.partition("(")[2][:-1]: reason for rule in rules}))
 
 

@@ -40,11 +40,11 @@ def _remedy(name: ToolName) -> str:
     if _OTHER_SEPARATOR.search(name.tool):
         return WRITE_A_LIST
     if name.tool.startswith("("):
-        return "Remove it; to limit a tool's calls, use `permissions` in the settings"
+        return "To limit a tool's calls, move this pattern to `permissions` in the settings"
     if name.tool.startswith("mcp__"):
         return "Write `mcp__server`, `mcp__server__*` or `mcp__server__tool`"
     if not (meant := _meant(name)):
-        return "Remove it, or write `mcp__server__tool` if an MCP server provides it"
+        return "Write one of Claude Code's names in its place, or `mcp__server__tool` for an MCP server's tool"
     foreign = letters(meant) != letters(name.tool) and foreign_tool(name.tool, "claude")
     return f"That is {foreign.owner}'s name; write `{meant}`" if foreign else f"Write `{meant}`, if you meant that"
 
@@ -97,7 +97,7 @@ class ToolCheck:
         elif meant:
             remedy = f"Use its own names, such as {', '.join(meant[:5])}"
         else:
-            remedy = "Name tools such as `Read`, write `[]` for none, or remove the key to allow every tool"
+            remedy = "Name tools such as `Read`, or write `[]` for none"
         self.add("error", "cannot-start", first, cause, effect, remedy)
 
     def granted(self, granted: Sequence[ToolName]) -> None:

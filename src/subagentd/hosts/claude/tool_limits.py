@@ -64,7 +64,7 @@ def _read_granted(fields: Fields) -> list[ToolName] | None:
     granted = _read_names(fields, GRANT, "invalid-field")
     if not granted and not isinstance(value, list):
         cause = f"`{GRANT}` is {'empty' if isinstance(value, str) else kind_of(value)}"
-        remedy = "List the tools by name, or remove the key to allow every tool"
+        remedy = "List the tools by name, or write `[]` for none"
         fields.warn_key((GRANT,), "invalid-field", cause, "gives the agent no tools", remedy)
     return None if any(one.written == "*" for one in granted) else granted
 

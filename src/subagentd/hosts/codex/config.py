@@ -11,9 +11,8 @@ from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.report import Report, read_toml
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.spelling import near_miss, one_of
-from subagentd.hosts.codex.keys import KEYS, NOT_IN_PROJECTS, ROLE_TABLE, SETTINGS
+from subagentd.hosts.codex.keys import KEYS, NOT_IN_PROJECTS, RELEASE, ROLE_TABLE, SETTINGS
 from subagentd.hosts.codex.roles import Declaration, has_transport, nicknames
-from subagentd.hosts.codex.shapes import RELEASE, check_shapes
 from subagentd.model import Diagnostic, Range
 
 _TABLE_KEYS = tuple(ROLE_TABLE.keys)
@@ -80,7 +79,7 @@ def _read(data: bytes, *, in_project: bool) -> Settings[CodexConfig]:
 
 
 def _check(fields: Fields, *, in_project: bool) -> None:
-    check_shapes(fields, _PROJECT_SETTINGS if in_project else SETTINGS, cite)
+    fields.check_all(_PROJECT_SETTINGS if in_project else SETTINGS)
     remedy = "Remove it, and choose the profile with `--profile`"
     if in_project and "profile" in fields.data:
         fields.warn_key(("profile",), "ignored-field", "A project cannot set `profile`", "ignores it", remedy)

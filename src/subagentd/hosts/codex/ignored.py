@@ -7,8 +7,8 @@ from typing import Any
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.hostkit.fields import Fields
-from subagentd.hosts.codex.keys import APPLIED, SWITCHABLE_FEATURES
-from subagentd.hosts.codex.shapes import RELEASE, label
+from subagentd.hostkit.shapes import label
+from subagentd.hosts.codex.keys import APPLIED, RELEASE, SWITCHABLE_FEATURES
 
 
 def report_ignored(fields: Fields) -> None:

@@ -5,53 +5,64 @@ A role is a config layer, so the one table checks role files and config files, a
 
 from msgspec.structs import replace
 
+from subagentd.catalog import CATALOG
 from subagentd.hostkit.key_table import KeyTable
-from subagentd.hosts.codex.shapes import Shape, choice, table
+from subagentd.hostkit.shapes import FLAG, TEXT, TEXTS, Shape, choice
+from subagentd.hostkit.tool_limit import Enforcement, Enforcer, ToolLimit
 from subagentd.model import Key
 
-_BOOLEAN = Shape("`true` or `false`, without quotes", (bool,), ("true", "false"))
-_TEXT = Shape("text in quotes", (str,))
-_TEXTS = Shape("a list of text", (list,), each=_TEXT)
-_INTEGER = Shape("a whole number", (int,))
-_COUNT = Shape("a whole number from 0", (int,), bounds=range(2**63))
-_THREADS = Shape("a whole number from 1", (int,), bounds=range(1, 2**63))
-_EFFORT = Shape("a level, such as `low` or `high`", (str,), may_be_empty=False)
+RELEASE = f"{CATALOG['codex'].title} {CATALOG['codex'].version}"
+"""For messages that another version may make untrue."""
+
+
+def table(each: Shape | None = None, /, **keys: Shape) -> Shape:
+    return Shape("a table", (dict,), keys=keys, each=each)
+
+
+def _whole(wanted: str, least: int, above: int = 2**63) -> Shape:
+    return Shape(wanted, (int,), lambda value: least <= value < above)
+
+
+_INTEGER = _whole("a whole number", -(2**63))
+_COUNT = _whole("a whole number from 0", 0)
+_THREADS = _whole("a whole number from 1", 1)
+_EFFORT = Shape("a level, such as `low` or `high`", (str,), bool)
 _TABLE = table()
-_FILLED_TABLE = Shape("a table with its required keys", (dict,), may_be_empty=False)
+_FILLED_TABLE = Shape("a table with its required keys", (dict,), bool)
 
 ROLE_TABLE = Shape(
     "a table, `[agents.NAME]`, with `description` and `config_file`",
     (dict,),
-    keys={"description": _TEXT, "config_file": _TEXT, "nickname_candidates": _TEXTS},
+    keys={"description": TEXT, "config_file": TEXT, "nickname_candidates": TEXTS},
 )
 _AGENTS = table(
     ROLE_TABLE,
-    default_subagent_model=_TEXT,
+    default_subagent_model=TEXT,
     default_subagent_reasoning_effort=_EFFORT,
-    enabled=_BOOLEAN,
-    interrupt_message=_BOOLEAN,
+    enabled=FLAG,
+    interrupt_message=FLAG,
     job_max_runtime_seconds=_COUNT,
     max_concurrent_threads_per_session=_THREADS,
     max_depth=_INTEGER,
     max_threads=_THREADS,
 )
 _APPROVAL = choice("untrusted", "on-failure", "on-request", "granular", "never")
-_FEATURE = replace(_BOOLEAN, types=(bool, dict), keys={"enabled": _BOOLEAN})
+_FEATURE = replace(FLAG, types=(bool, dict), keys={"enabled": FLAG})
 _MCP_SERVER = Shape(
     "a table with either `command` or `url`",
     (dict,),
     keys={
-        "args": _TEXTS,
-        "command": _TEXT,
-        "disabled_tools": _TEXTS,
-        "enabled": _BOOLEAN,
-        "enabled_tools": _TEXTS,
-        "env": table(_TEXT),
-        "url": _TEXT,
+        "args": TEXTS,
+        "command": TEXT,
+        "disabled_tools": TEXTS,
+        "enabled": FLAG,
+        "enabled_tools": TEXTS,
+        "env": table(TEXT),
+        "url": TEXT,
     },
     exclusive=("command", "url"),
 )
-_SKILL = Shape("a table with `enabled = true` or `false`", (dict,), keys={"enabled": _BOOLEAN}, required=("enabled",))
+_SKILL = Shape("a table with `enabled = true` or `false`", (dict,), keys={"enabled": FLAG}, required=("enabled",))
 
 
 def _alike(shape: Shape, keys: str) -> dict[str, Shape]:
@@ -67,14 +78,14 @@ SETTINGS: dict[str, Shape] = {
         shell_environment_policy tool_suggest tui windows""",
     ),
     **_alike(
-        _BOOLEAN,
+        FLAG,
         """allow_login_shell allow_symlinked_codex_home check_for_update_on_startup daybreak disable_paste_burst
         experimental_use_unified_exec_tool hide_agent_reasoning include_apps_instructions
         include_collaboration_mode_instructions include_environment_context include_environment_context_time
         include_permissions_instructions show_raw_agent_reasoning suppress_unstable_features_warning""",
     ),
     **_alike(
-        _TEXT,
+        TEXT,
         """apps_mcp_product_sku chatgpt_base_url compact_prompt default_permissions developer_instructions
         experimental_compact_prompt_file experimental_realtime_start_instructions
         experimental_realtime_webrtc_call_base_url experimental_realtime_ws_backend_prompt
@@ -91,16 +102,16 @@ SETTINGS: dict[str, Shape] = {
     **_alike(_FILLED_TABLE, "experimental_thread_store mcp_enterprise_managed_auth"),
     **_alike(_INTEGER, "model_auto_compact_token_limit model_context_window"),
     **_alike(_EFFORT, "model_reasoning_effort plan_mode_reasoning_effort"),
-    **_alike(_TEXTS, "js_repl_node_module_dirs notify project_doc_fallback_filenames project_root_markers"),
+    **_alike(TEXTS, "js_repl_node_module_dirs notify project_doc_fallback_filenames project_root_markers"),
     "agents": replace(_AGENTS, wanted="a table, with one `[agents.NAME]` for each role"),
     "approval_policy": replace(_APPROVAL, types=(str, dict), required=("granular",)),
     "approvals_reviewer": choice("user", "auto_review", "guardian_subagent"),
     "cli_auth_credentials_store": choice("file", "keyring", "auto", "ephemeral"),
-    "features": table(_FEATURE, shell_tool=_BOOLEAN),
+    "features": table(_FEATURE, shell_tool=FLAG),
     "file_opener": choice("vscode", "vscode-insiders", "windsurf", "cursor", "none"),
-    "forced_chatgpt_workspace_id": Shape("text, or a list of text", (str, list), each=_TEXT),
+    "forced_chatgpt_workspace_id": Shape("text, or a list of text", (str, list), each=TEXT),
     "forced_login_method": choice("chatgpt", "api"),
-    "mcp_oauth_callback_port": Shape("a port number", (int,), bounds=range(2**16)),
+    "mcp_oauth_callback_port": _whole("a port number", 0, 2**16),
     "mcp_oauth_credentials_store": choice("auto", "file", "keyring", "disabled"),
     "mcp_servers": table(_MCP_SERVER),
     "model_auto_compact_token_limit_scope": choice("total", "body_after_prefix"),
@@ -110,9 +121,9 @@ SETTINGS: dict[str, Shape] = {
     "personality": choice("none", "friendly", "pragmatic"),
     "projects": table(table(trust_level=choice("trusted", "untrusted"))),
     "sandbox_mode": choice("read-only", "workspace-write", "danger-full-access"),
-    "sandbox_workspace_write": table(network_access=_BOOLEAN, writable_roots=_TEXTS),
+    "sandbox_workspace_write": table(network_access=FLAG, writable_roots=TEXTS),
     "skills": table(config=Shape("a list of tables, each written `[[skills.config]]`", (list,), each=_SKILL)),
-    "tools": replace(_TABLE, wanted="a table of settings, or remove it: no key lists the tools that an agent may use"),
+    "tools": replace(_TABLE, wanted="a table of settings"),
     "web_search": choice("disabled", "cached", "indexed", "live"),
 }
 
@@ -155,8 +166,18 @@ _REQUIRED = ("name", "description", "developer_instructions")
 _USUAL_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh")
 
 
+def _enforce(limit: ToolLimit) -> Enforcement:
+    """The shell is the one tool that a role can switch off."""
+    line = "" if "run" in limit.access else "features.shell_tool = false"
+    if "write" not in limit.access:
+        return Enforcement(line, "No role can be kept from writing, so start its parent with `--sandbox read-only`")
+    if limit.allowed is None and limit.denied <= {"shell"}:
+        return Enforcement(line)
+    return Enforcement(line, "A role can switch off only the shell, so limit the parent session in config.toml")
+
+
 def _key(name: str) -> Key:
-    shape = SETTINGS.get(name, _TEXT)
+    shape = SETTINGS.get(name, TEXT)
     summary = APPLIED.get(name, "a setting of config.toml, which has no effect in a role")
     return Key(name, summary, _USUAL_EFFORTS if shape is _EFFORT else shape.choices, required=name in _REQUIRED)
 
@@ -174,4 +195,5 @@ KEYS = KeyTable(
         "sandbox_workspace_write",
     ),
     mistakes={"effort": "model_reasoning_effort", "reasoning_effort": "model_reasoning_effort"},
+    enforcer=Enforcer((), _enforce),
 )

@@ -12,11 +12,12 @@ from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields, mcp_entries
 from subagentd.hostkit.report import Report, read_toml
 from subagentd.hostkit.result import ParseResult, named, with_diagnostics
+from subagentd.hostkit.shapes import label
 from subagentd.hostkit.sources import Location
-from subagentd.hostkit.vocabulary import foreign_key
+from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
+from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.hosts.codex.ignored import report_ignored
-from subagentd.hosts.codex.keys import KEYS, SETTINGS
-from subagentd.hosts.codex.shapes import RELEASE, check_shapes
+from subagentd.hosts.codex.keys import KEYS, RELEASE, SETTINGS
 from subagentd.model import Agent, Diagnostic, Position, Range
 
 _NICKNAME = re.compile(r"[A-Za-z0-9 _-]+")
@@ -31,6 +32,7 @@ _IN_DEFINITION = {
     "nickname_candidates",
 }
 _OTHER_SHAPES = {key: shape for key, shape in SETTINGS.items() if key != "developer_instructions"}
+_OTHER_KEYS = KeyPolicy(effect=None, unknown=f"is not a key in {RELEASE}")
 _LINKED = Fault(
     "cannot-start",
     f"{RELEASE} cannot start a role whose file is a link",
@@ -71,7 +73,7 @@ def place(at: Location, parsed: ParseResult) -> ParseResult:
 
 
 def lacks_description(place: Range | None) -> Diagnostic:
-    cause = "`description` is missing, and no lower layer has one for this name"
+    cause = "`description` is missing, and no role of this name that it overrides has one"
     fault = Fault("missing-field", cause, f"Add it: {KEYS.by_name['description'].summary}")
     return replace(diagnose("codex", "error", fault, "does not load this role"), range=place)
 
@@ -88,9 +90,13 @@ def _read(data: bytes, *, declared_in_config: bool) -> ParseResult:
     prompt = text("developer_instructions", needed=not declared_in_config, mistaken_for=_PROMPT_ELSEWHERE)
     name, description = text("name", needed=not declared_in_config), text("description", needed=False)
     names = nicknames(fields, ("nickname_candidates",), fields.data.get("nickname_candidates"))
-    check_shapes(fields, _OTHER_SHAPES, excerpt)
+    shapes = _OTHER_SHAPES
+    if isinstance(fields.data.get("tools"), str | list):
+        fields.refuse(("tools",), "A role cannot list its tools", how_to_rewrite(fields, "tools"))
+        shapes = {key: shape for key, shape in shapes.items() if key != "tools"}
+    fields.check_all(shapes, lambda path: label(path, excerpt))
     _check_transports(fields)
-    _check_keys(fields)
+    check_keys(fields, _OTHER_KEYS)
     if report.refused:
         agent = Agent(name=name, description=description)
     else:
@@ -111,19 +117,6 @@ def _read(data: bytes, *, declared_in_config: bool) -> ParseResult:
         return parsed
     first_line = Range(Position(0, 0), Position(0, 0))
     return replace(parsed, details=lacks_description(parsed.name_range or first_line))
-
-
-def _check_keys(fields: Fields) -> None:
-    for key in fields.unknown_keys():
-        if key in fields.explained:
-            continue
-        cause = f"{excerpt(key)} is not a key in {RELEASE}"
-        if meant := KEYS.suggest(key):
-            fields.report.refuse(fields.rename("unknown-field", key, meant, cause))
-        else:
-            owner = foreign_key(key, "codex")
-            remedy = f"Remove it; it is a key of {owner}" if owner else "Remove it"
-            fields.report.refuse(Fault("unknown-field", cause, remedy, fields.span((key,), of_key=True)))
 
 
 def has_transport(server: dict[str, Any]) -> bool:

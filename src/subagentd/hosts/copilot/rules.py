@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from subagentd.catalog import TITLES
 from subagentd.formats.document import Fault, Replacement, excerpt
 from subagentd.formats.frontmatter import Fences
 from subagentd.formats.text import without_crlf
@@ -15,8 +14,10 @@ from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.markdown import Dialect, read_markdown
 from subagentd.hostkit.report import Finding, Report
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.spelling import letters
-from subagentd.hostkit.vocabulary import foreign_key
+from subagentd.hostkit.shapes import MAP, Shape
+from subagentd.hostkit.tool_limit import by_listing
+from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
+from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.hosts.copilot import tools
 from subagentd.hosts.copilot.servers_and_hooks import is_texts, read_hooks, read_servers
 from subagentd.model import Agent, Key
@@ -47,10 +48,15 @@ KEYS = KeyTable(
     Key("deferred-tool-loading", "whether tools are loaded when they are first needed", _BOOLEAN),
     Key("include-custom-instructions", "whether it gets the repository's instructions", _BOOLEAN),
     powers=("mcp-servers", "hooks", "github"),
+    enforcer=by_listing({**tools.BY_PURPOSE, "write": "edit", "glob": "search", "search": "web"}, ("tools",)),
 )
 _KEPT_IN_EXTRA = ("model-policy", "github", "strict-tools-list", "deferred-tool-loading", "include-custom-instructions")
 _FOR_OTHER_COPILOTS = ("target", "metadata", "argument-hint", "handoffs", "agents", "advancedOptions")
-_TOOL_LIMITS = ("allowedtools", "disallowedtools")
+_OTHER_KEYS = KeyPolicy(harmless=_FOR_OTHER_COPILOTS)
+_BORROWED_KEYS = KeyPolicy(harmless=_FOR_OTHER_COPILOTS, folder_of="claude")
+_GITHUB = Shape(
+    "a map with `toolsets` or `permissions`", (dict,), keys={"toolsets": Shape("a list", (list,)), "permissions": MAP}
+)
 _TARGETS_VSCODE = re.compile(r"""^target:[ \t]+["']?vscode["']?[ \t]*\r?$""", re.MULTILINE)
 FOR_VSCODE = "does not load this file, which is meant for VS Code and may work there"
 
@@ -75,7 +81,7 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
     if report.findings:
         _drop_warnings_on_unread_keys(fields)
     agent = _agent(fields)
-    _check_unknown_keys(fields, is_borrowed=is_borrowed)
+    check_keys(fields, _BORROWED_KEYS if is_borrowed else _OTHER_KEYS, agent.access)
     if report.refused and fields.data.get("target") == "vscode":
         _excuse_for_vscode(report)
     return report.result(agent, without_crlf(file.body))
@@ -100,11 +106,12 @@ def _agent(fields: Fields) -> Agent:
     data = fields.data
     for key in data:
         if data[key] is None and key in KEYS.key_of and key not in ("mcp-servers", "description"):
-            fields.refuse((key,), f"`{key}` has no value", "Give it one, or remove the key")
+            remedy = "List the tools, or write `[]` for none" if key == "tools" else "Give it one, or remove the key"
+            fields.refuse((key,), f"`{key}` has no value", remedy)
     fields.choice("model-policy")
     for key in _KEPT_IN_EXTRA[2:]:
         fields.flag(key)
-    _check_github(fields)
+    fields.optional("github", _GITHUB)
     allowed = _tools(fields)
     return Agent(
         name=fields.required_text("name", trim=False) if data.get("name") not in (None, "") else "",
@@ -129,7 +136,9 @@ def _tools(fields: Fields) -> list[str] | None:
     value = fields.data.get("tools")
     if not (isinstance(value, str) or is_texts(value)):
         if value is not None:
-            fields.refuse(("tools",), "`tools` is neither a list of names nor text with commas", "Write it as `[a, b]`")
+            fields.refuse(
+                ("tools",), "`tools` is neither a list of names nor text with commas", how_to_rewrite(fields, "tools")
+            )
         return None
     names: list[str] = _split(value) if isinstance(value, str) else value
     # Any other unknown name may be VS Code's, or an MCP server's.
@@ -171,45 +180,3 @@ def _mode(fields: Fields) -> str:
     if user_only or ("disable-model-invocation" not in fields.data and "infer" in fields.data and not inferred):
         return "primary"
     return "subagent" if "user-invocable" in fields.data and not invocable else "all"
-
-
-def _check_github(fields: Fields) -> None:
-    github = fields.data.get("github")
-    if github is not None and not isinstance(github, dict):
-        fields.wrong_type("github", "a map with `toolsets` or `permissions`")
-        return
-    for key, kind, words in (("toolsets", list, "a list"), ("permissions", dict, "a map")):
-        if github and key in github and not isinstance(github[key], kind):
-            fields.refuse(("github", key), f"`github.{key}` is not {words}", "Make it one")
-
-
-def _check_unknown_keys(fields: Fields, *, is_borrowed: bool) -> None:
-    for key in fields.unknown_keys():
-        if key in fields.explained or key in _FOR_OTHER_COPILOTS:
-            continue
-        owner, is_limit = foreign_key(key, "copilot"), letters(key[:99]) in _TOOL_LIMITS
-        if is_borrowed and owner == TITLES["claude"] and not is_limit:
-            continue
-        cause = f"{excerpt(key)} is {owner}'s key" if owner else f"{excerpt(key)} is not a known key"
-        if is_limit:
-            _check_lost_limit(fields, key, cause)
-        elif (meant := KEYS.suggest(key)) and meant not in fields.data:
-            fields.report.warn(fields.rename("unknown-field", key, meant, cause), "ignores it")
-
-
-def _check_lost_limit(fields: Fields, key: str, cause: str) -> None:
-    """Nothing is said where `tools` withholds as much."""
-    granted, listed = _families(fields.data.get("tools", "*")), _families(fields.data[key])
-    remedy = "List only the tools that it may use in `tools`"
-    if letters(key[:99]) == "disallowedtools":
-        if granted and listed and ("*" in granted | listed or granted & listed):
-            fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent the tools that it names", remedy)
-    elif "tools" not in fields.data:
-        fields.report.warn(fields.rename("unrestricted-tools", key, "tools", cause), "gives the agent every tool")
-    elif granted - listed and "*" not in listed:
-        fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent tools that it leaves out", remedy)
-
-
-def _families(value: Any) -> set[str]:
-    listed = _split(value) if isinstance(value, str) else value if is_texts(value) else []
-    return {tools.FAMILIES.get(word, word) for name in listed if (word := name.partition("(")[0].lower())}

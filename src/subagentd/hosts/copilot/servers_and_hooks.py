@@ -1,11 +1,13 @@
 """An agent's MCP servers and hooks, as Copilot CLI checks them. One bad entry refuses the file."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, TypeGuard
+
+from msgspec.structs import replace
 
 from subagentd.formats.document import KeyPath, cite, excerpt
 from subagentd.formats.plain import plain
 from subagentd.hostkit.fields import Fields, mcp_entries
+from subagentd.hostkit.shapes import COUNT, TEXT, TEXT_MAP, TEXTS, Shape, choice
 from subagentd.hostkit.spelling import near_miss
 from subagentd.model import HookGroup
 
@@ -25,28 +27,15 @@ def is_texts(value: Any) -> TypeGuard[list[str]]:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
-def _is_text_map(value: Any) -> bool:
-    return isinstance(value, dict) and is_texts(list(value.values()))
-
-
-class _Check(NamedTuple):
-    is_valid: Callable[[Any], object]
-    wanted: str
-
-
-_TEXT = _Check(lambda value: isinstance(value, str), "text")
-_TEXT_MAP = _Check(_is_text_map, "a map to text, with numbers in quotes")
 _SERVER_KEYS = {
-    "tools": _Check(is_texts, 'a list of tool names, or `["*"]`'),
-    "command": _TEXT,
-    "url": _TEXT,
-    "cwd": _TEXT,
-    "args": _Check(is_texts, "a list of text"),
-    "env": _TEXT_MAP,
-    "headers": _TEXT_MAP,
-    "timeout": _Check(lambda value: type(value) is int and value > 0, "a whole number from 1"),
-    "type": _Check(lambda value: value in ("local", "stdio", "http", "sse"), "`local`, `stdio`, `http` or `sse`"),
+    **dict.fromkeys(("command", "url", "cwd"), TEXT),
+    **dict.fromkeys(("env", "headers"), TEXT_MAP),
+    "tools": replace(TEXTS, wanted="a list of the tools that the agent may use"),
+    "args": TEXTS,
+    "timeout": replace(COUNT, types=(int,)),
+    "type": choice("local", "stdio", "http", "sse"),
 }
+_SERVER = Shape("a map with `command`, `args` and `tools`", (dict,), keys=_SERVER_KEYS)
 
 
 def read_servers(fields: Fields) -> list[str | dict[str, Any]]:
@@ -62,12 +51,9 @@ def read_servers(fields: Fields) -> list[str | dict[str, Any]]:
 
 def _check_server(fields: Fields, path: KeyPath, server: Any) -> None:
     subject = f"The MCP server {cite(str(path[-1]))}"
+    fields.check(path, server, _SERVER)
     if not isinstance(server, dict):
-        fields.refuse(path, f"{subject} is not a map", "Give it `command`, `args` and `tools`")
         return
-    for key, (is_valid, wanted) in _SERVER_KEYS.items():
-        if key in server and not is_valid(server[key]):
-            fields.refuse((*path, key), f"{subject} has a bad `{key}`", f"Make it {wanted}")
     is_remote = "url" in server or server.get("type") in ("http", "sse")
     for key in ("url", "type", "tools") if is_remote else ("command", "args", "tools"):
         if key not in server:
@@ -87,7 +73,7 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
         path = "hooks", event
         if event not in _EVENTS:
             meant = near_miss(event, _EVENTS)
-            remedy = f"If you meant `{meant}`, write that" if meant else "Remove it"
+            remedy = f"If you meant `{meant}`, write that" if meant else "Use one of them, such as `preToolUse`"
             fields.refuse(path, f"{excerpt(event)} is not one of its hook events", remedy)
         elif not isinstance(entries, list):
             fields.refuse(path, f"The hook event `{event}` is not a list", "Make it a list of actions")

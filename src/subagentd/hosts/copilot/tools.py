@@ -1,6 +1,6 @@
 """Copilot CLI's names for tools. It checks none, and a name that matches nothing gives no tool."""
 
-from subagentd.hostkit.vocabulary import Purpose
+from subagentd.hostkit.tool_limit import Purpose
 from subagentd.model import Access
 
 BY_PURPOSE: dict[Purpose, str] = {
@@ -20,5 +20,3 @@ _BY_ACCESS: dict[Access, str] = {
 }
 KINDS: dict[str, Access] = {name: kind for kind, names in _BY_ACCESS.items() for name in names.split()}
 """In lower case, since it matches names in any case. Claude Code's names are among its aliases."""
-FAMILIES: dict[str, str] = {**KINDS, "webfetch": "web", "websearch": "web", "task": "agent", "todowrite": "todo"}
-"""Names that stand for much the same tool, by which two lists of tools are compared."""

@@ -16,6 +16,7 @@ from subagentd.hostkit.markdown import Dialect, read_markdown
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location
+from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.model import Agent, Key, encodable
 
 _DIALECT = Dialect(PYYAML, Fences(FIRST_LINE, NEXT_LINE))
@@ -24,7 +25,7 @@ KEYS = KeyTable(
     Key("description", "when to hand work to this agent", required=True),
     Key("model", "the model, as `provider:model`"),
 )
-_TOOL_LIMITS = ("tools", "allowed-tools", "allowed_tools", "disallowedTools", "disallowed_tools")
+_OTHER_KEYS = KeyPolicy()
 
 
 def markdown(data: bytes) -> ParseResult:
@@ -39,11 +40,7 @@ def markdown(data: bytes) -> ParseResult:
     if not isinstance(model := fields.data.get("model"), str | None):
         fields.wrong_type("model", "text, such as `provider:model`", "error")
         model = None
-    for key in _TOOL_LIMITS:
-        if fields.data.get(key) is not None:
-            cause = f"`{key}` has no effect in an AGENTS.md"
-            fields.warn_key((key,), "unrestricted-tools", cause, "gives the agent every tool", "Remove it")
-    fields.check_keys()
+    check_keys(fields, _OTHER_KEYS)
     agent = Agent(name=name, description=description, model=model, access=FULL_ACCESS, extra=fields.extra())
     return report.result(agent, unix_newlines(markdown_file.body))
 

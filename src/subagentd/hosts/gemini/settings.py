@@ -95,7 +95,9 @@ def _overridden(found: Found, override: dict[str, Setting]) -> Found:
     changes = {field: override[field].value for field in _FIELDS if field in override}
     for field, value in changes.items():
         if getattr(agent, field) not in (None, value):
-            fault = Fault("ignored-field", f"`agents.overrides` sets `{_FIELDS[field]}` for this agent", "Remove one")
+            fault = Fault(
+                "ignored-field", f"`agents.overrides` sets `{_FIELDS[field]}` for this agent", "Change it there"
+            )
             note = diagnose("gemini", "info", fault, f"ignores the file's `{field}`")
             related = (Related(encodable(override[field].path), "set here"),)
             parsed = with_diagnostics(parsed, replace(note, range=parsed.name_range, related=related))

@@ -6,8 +6,9 @@ from subagentd.formats.document import Fault, Replacement, excerpt
 from subagentd.formats.plain import kind_of
 from subagentd.formats.yaml.quoting import quoted
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.tool_limit import Purpose
 from subagentd.hostkit.tool_spelling import advise, split_at_commas, unknown_tools
-from subagentd.hostkit.vocabulary import Purpose
+from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.model import Access
 
 BY_PURPOSE: dict[Purpose, str] = {
@@ -60,7 +61,7 @@ def read_tools(fields: Fields) -> list[str] | None:
     if isinstance(value, str):
         rewritten = _refuse_text(fields, value)
     elif not isinstance(value, list):
-        fields.wrong_type("tools", "a list of tool names, or remove it to allow every tool")
+        fields.refuse(("tools",), f"`tools` is {kind_of(value)}, not a list", how_to_rewrite(fields, "tools"))
         return None
     elif (at := next((at for at, item in enumerate(value) if not isinstance(item, str)), None)) is not None:
         fields.refuse(("tools", at), f"An item of `tools` is {kind_of(value[at])}", "Write a tool's name there")

@@ -14,6 +14,7 @@ from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, Prompt
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
+from subagentd.hostkit.shapes import TEXT
 from subagentd.hosts.opencode import placeholders, values, version2
 from subagentd.hosts.opencode.keys import KEYS
 from subagentd.hosts.opencode.placeholders import FileReference
@@ -152,7 +153,7 @@ def _read_entry(fields: Fields, name: str, *, is_mode: bool) -> ParseResult:
     if data.pop("permissions", UNSET) is not UNSET:
         fields.report.refuse(replace(_PLURAL, span=fields.span(("permissions",), of_key=True)))
     if "prompt" in data:
-        values.check_text(fields, "prompt", data["prompt"])
+        fields.check(("prompt",), data["prompt"], TEXT, "error")
     if values.check_name(fields) and data.get("name", name) != name:
         cause, effect = "`name` differs from the entry's key", "lists the agent under `name`, but merges by the key"
         fields.warn_key(("name",), "ignored-field", cause, effect, "Remove `name`, and rename the key instead")

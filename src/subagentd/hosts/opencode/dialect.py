@@ -13,11 +13,9 @@ from subagentd.formats import frontmatter, json_data, json_spans
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences
 from subagentd.formats.text import bare_returns, line_span
-from subagentd.formats.yaml import pitfalls
 from subagentd.formats.yaml.loader import Failure
-from subagentd.hostkit.markdown import FIRST_LINE_ONLY, check_pitfalls, explain_failure
+from subagentd.hostkit.markdown import FIRST_LINE_ONLY, check_pitfalls, explain_failure, run_on
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.vocabulary import VOCABULARY
 from subagentd.hosts.opencode import yaml_repair
 from subagentd.hosts.opencode.scalars import FLAVOUR
 
@@ -25,7 +23,7 @@ _OPENING = re.compile(r"---(?!-)(?P<language>[^\n]*)")
 _USUAL_FENCES = Fences(FIRST_LINE, NEXT_LINE)
 _TOOL_LIMIT = re.compile(r"""^[ \t]{0,9}"?(?:tools|permission)"?[ \t]{0,9}[:=]""", re.MULTILINE)
 _LOADS_BARE = "loads it as an agent with no settings, whose prompt is the whole text"
-_REPAIRS = "has to repair the file, and loses all of its keys if one process reads the same text a second time"
+_REPAIRS = "has to repair the file, and loses its keys if it reads the file twice in one run"
 
 
 class AgentText(Struct, frozen=True):
@@ -58,7 +56,7 @@ def read(report: Report, data: bytes) -> AgentText:
         return _after_failure(report, span, loaded, body)
     if closing < 0:
         report.warn(_unclosed(text), "takes all of the file for frontmatter, and the prompt is empty")
-    if cut := pitfalls.cut_by_line_break(text, span, loaded, VOCABULARY):
+    if cut := run_on(report, span, loaded):
         report.warn(cut, FIRST_LINE_ONLY)
     check_pitfalls(report, loaded, unique_keys=True)
     return AgentText(loaded, body)
@@ -112,7 +110,7 @@ def _after_failure(report: Report, span: Span, failure: Failure, body: str) -> A
         for fault in faults:
             report.refuse(fault)
         return AgentText(meant, body)
-    cut = pitfalls.cut_by_line_break(text, span, repaired, VOCABULARY)
+    cut = run_on(report, span, repaired)
     for fault in faults:
         if cut and fault.span == cut.span:
             report.warn(replace(fault, code="truncated-value"), FIRST_LINE_ONLY)

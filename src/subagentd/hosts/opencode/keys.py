@@ -1,12 +1,12 @@
 """The keys of a definition. Any other is legal and goes to the model's provider, so only likely mistakes are named."""
 
-from typing import Any
+from msgspec.structs import replace
 
-from subagentd.formats.document import Fault, cite
-from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.key_table import KeyTable
-from subagentd.hostkit.spelling import letters
-from subagentd.hostkit.vocabulary import foreign_key
+from subagentd.hostkit.tool_limit import Enforcer
+from subagentd.hostkit.unknown_keys import KeyPolicy
+from subagentd.hostkit.vocabulary import powers
+from subagentd.hosts.opencode import tool_limits
 from subagentd.hosts.opencode.permissions import ACTIONS
 from subagentd.model import Key
 
@@ -38,46 +38,14 @@ KEYS = KeyTable(
         "model_reasoning_effort": "reasoningEffort",
         "colour": "color",
     },
+    enforcer=Enforcer(("permission", "tools"), tool_limits.enforce),
 )
-_TOOL_LIMITS = frozenset(
-    {"tools", "permission", "permissions", "allowedtools", "enabledtools", "disallowedtools", "disabledtools"}
+_UNLESS_TAKEN = "Remove it, unless the provider takes it"
+OTHER_KEYS = KeyPolicy(
+    effect="only sends it to the model's provider",
+    unknown="is not an agent's key",
+    foreign="warning",
+    harmless=("prompt", "instructions", "metadata", "service_tier"),  # providers take the last three
+    owner=dict.fromkeys(("permissions", "disabled", "system"), "OpenCode 2").get,
+    removal=lambda _fields, key, fault: fault if key in powers() else replace(fault, remedy=_UNLESS_TAKEN),
 )
-_READ_ONLY_SWITCHES = {"readonly": True, "permissionmode": "plan", "sandboxmode": "read-only"}
-_PROVIDER_OPTIONS = frozenset({"instructions", "metadata", "service_tier"})
-"""Keys of other hosts that providers take too."""
-_PASSES_ON = "only sends it to the model's provider"
-
-
-def check_other_keys(fields: Fields) -> None:
-    for key in fields.unknown_keys():
-        if key == "prompt" or key in _PROVIDER_OPTIONS:
-            continue
-        meant = KEYS.suggest(key)
-        owner = "OpenCode 2" if key in ("permissions", "disabled", "system") else foreign_key(key, "opencode")
-        cause = f"{cite(key)} is {owner}'s key" if owner else f"{cite(key)} is not an agent's key"
-        is_also_given = bool(meant and fields.spelling(KEYS.key_of[meant].name))
-        if _is_limit(key, meant, fields.data[key]):
-            _report_lost_limit(fields, key, meant, cause)
-        elif meant and not is_also_given:
-            fields.report.warn(fields.rename("unknown-field", key, meant, cause), _PASSES_ON)
-        elif owner or (meant and letters(meant) == letters(key)):
-            span = fields.span((key,), of_key=True)
-            fault = Fault("unknown-field", cause, "Remove it, unless the provider takes it", span)
-            fields.report.add("info" if owner and is_also_given else "warning", fault, _PASSES_ON)
-
-
-def _report_lost_limit(fields: Fields, key: str, meant: str | None, cause: str) -> None:
-    remedy = "Write the limit as a `permission` map, with entries such as `edit: deny`"
-    fault = Fault("unrestricted-tools", cause, remedy, fields.span((key,), of_key=True))
-    if meant and isinstance(fields.data[key], dict):
-        fault = fields.rename("unrestricted-tools", key, meant, cause)
-    # A file that is written for several tools has a limit in the spelling of each.
-    has_own = not meant and any(isinstance(fields.data.get(own), dict) for own in ("permission", "tools"))
-    fields.report.add("info" if has_own else "warning", fault, "does not apply this limit")
-
-
-def _is_limit(key: str, meant: str | None, value: Any) -> bool:
-    written = letters(key[:99])
-    if written in _READ_ONLY_SWITCHES:
-        return bool(value == _READ_ONLY_SWITCHES[written])
-    return bool(value) and (written in _TOOL_LIMITS or meant in _TOOL_LIMITS)

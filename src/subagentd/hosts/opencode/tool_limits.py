@@ -9,15 +9,28 @@ from subagentd.formats.document import Fault, KeyPath, Replacement, cite
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span, newline_of
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.shapes import FLAG, Shape, choice
+from subagentd.hostkit.tool_limit import Enforcement, ToolLimit
+from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.hosts.opencode import tool_names
 from subagentd.hosts.opencode.permissions import ACTIONS, Rule, overridden, rules_of
 from subagentd.hosts.opencode.placeholders import has_placeholder
-from subagentd.hosts.opencode.refusals import label, refuse, refuse_choice, refuse_flag, refuse_type
+from subagentd.hosts.opencode.refusals import label, require
 from subagentd.hosts.opencode.tool_names import EDITING, Meant
 from subagentd.model import Code
 
 _LISTED_NAME = re.compile(r"[^\s,]+")
 _HARMLESS = frozenset({"read", "grep", "glob", "list", "todowrite", "question"})
+
+
+def enforce(limit: ToolLimit) -> Enforcement:
+    """`allow` would lift a prompt that the user's configuration asks for, so only harmless tools get it."""
+    names = tool_names.BY_PURPOSE | {"write": "edit"}
+    rules = {names[purpose]: "deny" for purpose in names if purpose in limit.denied}
+    if limit.allowed is not None:
+        kept = (names[purpose] for purpose in limit.kept if names[purpose] not in rules)
+        rules = {'"*"': "deny"} | {tool: "allow" if tool in _HARMLESS else "ask" for tool in kept}
+    return Enforcement(f"permission: {{{', '.join(f'{tool}: {action}' for tool, action in rules.items())}}}")
 
 
 def read_permission(fields: Fields, *, is_json: bool) -> dict[str, Any]:
@@ -44,7 +57,7 @@ def _from_tools(fields: Fields, paths: dict[str, KeyPath], is_json: bool) -> dic
             tool = "edit" if name in EDITING else name
             permission[tool], paths[tool] = "allow" if is_on else "deny", ("tools", name)
         elif not (is_json and has_placeholder(is_on)):
-            refuse_flag(fields, ("tools", name), is_on)
+            require(fields, ("tools", name), is_on, FLAG)
     editing = [name for name in tools if name in EDITING and isinstance(tools[name], bool)]
     if loser := next((name for name in editing if tools[name] != tools[editing[-1]]), None):
         cause = f"`{loser}` and `{editing[-1]}` disagree, and are one permission"
@@ -61,7 +74,7 @@ def _refuse_tools(fields: Fields, tools: Any) -> None:
     names = _LISTED_NAME.findall(tools) if isinstance(tools, str) and not tools.startswith("{") else tools
     if not (names and isinstance(names, list) and all(isinstance(name, str) for name in names)):
         wanted = 'a map from tool to `true` or `false`, in which `"*": false` takes away every tool'
-        refuse_type(fields, ("tools",), tools, wanted)
+        require(fields, ("tools",), tools, Shape(wanted, (dict,)))
         return
     meanings = [Meant(name) if name in tool_names.KNOWN else tool_names.meant_by(name) for name in names[:99]]
     own = list(dict.fromkeys(meant.tool for meant in meanings if meant))
@@ -72,25 +85,26 @@ def _refuse_tools(fields: Fields, tools: Any) -> None:
     remedy = f"Make it a map with the entries {', '.join(f'`{entry}`' for entry in entries)}"
     fix, text = None, fields.report.text
     key, value = fields.document.key_spans.get(("tools",)), fields.document.value_spans.get(("tools",))
-    # `true` also lifts a prompt that the user's configuration asks for, so no fix grants more than reading.
+    # `true` also lifts a prompt that the user's configuration asks for, so it is advised only for reading.
     if is_complete and _HARMLESS.issuperset(own) and key and value and line_span(text, key[0])[0] == key[0]:
         block = "".join(f"{newline_of(text)}  {entry}" for entry in entries)
         fix = Replacement("Write `tools` as a map", (key[1], value[1]), f":{block}")
-    remedy += "" if is_complete else ", and so on"
+    if not (is_complete and _HARMLESS.issuperset(own)):
+        remedy = how_to_rewrite(fields, "tools")
     fields.report.refuse(Fault("invalid-field", cause, remedy, fields.span(("tools",)), fix))
 
 
 def _from_permission(fields: Fields, paths: dict[str, KeyPath], is_json: bool) -> dict[str, Any]:
     def check(path: KeyPath, action: Any) -> None:
         if action not in ACTIONS and not (is_json and has_placeholder(action)):
-            refuse_choice(fields, path, action, ACTIONS)
+            require(fields, path, action, choice(*ACTIONS))
 
     permission = fields.data.get("permission", {})
     if not isinstance(permission, dict):
         if isinstance(permission, str):
             check(("permission",), permission)
         else:
-            refuse_type(fields, ("permission",), permission, "an action, or a map from tool to action")
+            fields.wrong_type("permission", "an action, or a map from tool to action", "error")
         paths["*"] = ("permission",)
         return {"*": permission}
     for tool, value in permission.items():
@@ -98,7 +112,7 @@ def _from_permission(fields: Fields, paths: dict[str, KeyPath], is_json: bool) -
         if not isinstance(value, dict):
             check(path, value)
         elif tool in tool_names.WITHOUT_PATTERNS:
-            refuse(fields, path, f"{label(path)} takes no patterns", "Give it one action: `allow`, `ask` or `deny`")
+            fields.refuse(path, f"{label(path)} takes no patterns", "Give it one action: `allow`, `ask` or `deny`")
         else:
             for pattern, action in value.items():
                 check((*path, pattern), action)

@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 from subagentd.hostkit.spelling import near_miss
-from subagentd.hostkit.vocabulary import Purpose, foreign_tool
+from subagentd.hostkit.tool_limit import Purpose
+from subagentd.hostkit.vocabulary import foreign_tool
 
 BY_PURPOSE: dict[Purpose, str] = {
     "read": "read",

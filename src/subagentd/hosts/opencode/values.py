@@ -2,27 +2,28 @@
 
 import math
 import re
-from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from subagentd.formats.document import Fault
-from subagentd.formats.plain import kind_of, plain
-from subagentd.formats.yaml.quoting import quoted
+from subagentd.formats.plain import plain
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.shapes import COUNT, FLAG, MAP, TEXT, Mismatch, Shape, choice
+from subagentd.hostkit.unknown_keys import check_keys
 from subagentd.hosts.opencode import keys, tool_limits
 from subagentd.hosts.opencode.layers import Layer, is_usable_model
 from subagentd.hosts.opencode.placeholders import has_placeholder
-from subagentd.hosts.opencode.refusals import refuse, refuse_choice, refuse_flag, refuse_type, written
+from subagentd.hosts.opencode.refusals import require
 
 DOES_NOT_START = diagnose(
     "opencode",
     "error",
-    Fault("host-fails", "An error in this file is fatal", "Fix it: until then, none of the listed agents is available"),
+    Fault("host-fails", "This file has an error", "Fix it: until then, none of the listed agents is available"),
     "does not start",
 )
 HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
-_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,8})(?:\.[0-9]{1,9})?")
 _NAMED_COLORS = {
     "red": "#ff0000",
     "blue": "#0000ff",
@@ -35,70 +36,19 @@ _NAMED_COLORS = {
     "magenta": "#ff00ff",
 }
 """As CSS defines them."""
-_LARGEST_COUNT = 2**53 - 1
-
-Check = Callable[[Fields, str, Any], None]
-
-
-def check_text(fields: Fields, key: str, value: Any) -> None:
-    if isinstance(value, list | dict):
-        refuse_type(fields, (key,), value, "one piece of text, in quotes")
-    elif not isinstance(value, str):
-        source = value is not None and written(fields, (key,))
-        refuse_type(fields, (key,), value, "text in quotes", quoted(source) if source else None)
-
-
-def check_flag(fields: Fields, key: str, value: Any) -> None:
-    if not isinstance(value, bool):
-        refuse_flag(fields, (key,), value)
-
-
-def check_count(fields: Fields, key: str, value: Any) -> None:
-    if type(value) not in (int, float):
-        refuse_type(fields, (key,), value, "a whole number from 1, without quotes", _unquoted(value))
-    elif not (1 <= value <= _LARGEST_COUNT and value == int(value)):
-        refuse(fields, (key,), f"`{key}` is not a whole number from 1", "Make it one, or remove it")
-
-
-def check_mode(fields: Fields, key: str, value: Any) -> None:
-    if value not in keys.MODES:
-        refuse_choice(fields, (key,), value, keys.MODES)
-
-
-def check_map(fields: Fields, key: str, value: Any) -> None:
-    if not isinstance(value, dict):
-        refuse_type(fields, (key,), value, "a map")
-
-
-def _check_number(fields: Fields, key: str, value: Any) -> None:
-    if type(value) not in (int, float):
-        refuse_type(fields, (key,), value, "a number, without quotes", _unquoted(value))
-    elif isinstance(value, float) and not math.isfinite(value):
-        refuse(fields, (key,), f"`{key}` is not a finite number", "Make it one")
-
-
-def _unquoted(value: Any) -> str | None:
-    return value if isinstance(value, str) and _NUMBER.fullmatch(value) else None
-
-
-def _check_color(fields: Fields, key: str, value: Any) -> None:
-    if value in keys.THEME_COLORS or (isinstance(value, str) and HEX_COLOR.fullmatch(value)):
-        return
-    if isinstance(value, str) and (code := _NAMED_COLORS.get(value.lower())):
-        cause = "`color` is a colour's name, as in Claude Code"
-        refuse(fields, (key,), cause, 'Write it as `"#rrggbb"`, with the quotes', f'"{code}"')
-    else:
-        refuse_choice(fields, (key,), value, ('"#rrggbb"', *keys.THEME_COLORS))
-
-
-_CHECKS: dict[str, Check] = {
-    **dict.fromkeys(("description", "model", "variant"), check_text),
-    **dict.fromkeys(("hidden", "disable"), check_flag),
-    **dict.fromkeys(("temperature", "top_p"), _check_number),
-    **dict.fromkeys(("steps", "maxSteps"), check_count),
-    "mode": check_mode,
-    "color": _check_color,
-    "options": check_map,
+_THEME_COLOR = choice(*keys.THEME_COLORS)
+SHAPES = {
+    **dict.fromkeys(("description", "model", "variant"), TEXT),
+    **dict.fromkeys(("hidden", "disable"), FLAG),
+    **dict.fromkeys(
+        ("temperature", "top_p"), Shape("a finite number", (int, float), lambda value: abs(value) < math.inf)
+    ),
+    **dict.fromkeys(
+        ("steps", "maxSteps"), replace(COUNT, accepts=lambda value: value < 2**53 and COUNT.accepts(value))
+    ),
+    "mode": choice(*keys.MODES),
+    "color": replace(_THEME_COLOR, wanted=f'`"#rrggbb"`, {_THEME_COLOR.wanted}'),
+    "options": MAP,
 }
 _TEXTS = ("description", "model", "variant", "mode", "color")
 
@@ -110,11 +60,11 @@ def read_layer(fields: Fields, *, is_json: bool, is_mode: bool) -> Layer:
     for key, value in data.items():
         if is_json and has_placeholder(value):
             kept |= {key: value} if key in _TEXTS else {}
-        elif check := _CHECKS.get(key):
-            check(fields, key, value)
+        elif key in SHAPES:
+            _check_value(fields, key, value)
             kept[key] = value
     permission = tool_limits.read_permission(fields, is_json=is_json)
-    keys.check_other_keys(fields)
+    check_keys(fields, keys.OTHER_KEYS)
     _check_model(fields, kept.get("model"))
     if fields.report.refused:
         return Layer({})
@@ -133,6 +83,15 @@ def read_layer(fields: Fields, *, is_json: bool, is_mode: bool) -> Layer:
     return Layer(plain(kept | others), sets_prompt=not is_json or "prompt" in data)
 
 
+def _check_value(fields: Fields, key: str, value: Any) -> None:
+    color = value if key == "color" and isinstance(value, str) else ""
+    if code := _NAMED_COLORS.get(color.lower()):
+        cause = "`color` is a colour's name, as in Claude Code"
+        fields.reject(Mismatch((key,), cause, 'Write it as `"#rrggbb"`, with the quotes', f'"{code}"'))
+    elif not HEX_COLOR.fullmatch(color):
+        require(fields, (key,), value, SHAPES[key])
+
+
 def _check_model(fields: Fields, model: Any) -> None:
     if model and isinstance(model, str) and not is_usable_model(model):
         remedy = "Write it as `provider/model`, or remove it to use the session's model"
@@ -145,8 +104,4 @@ def _check_model(fields: Fields, model: Any) -> None:
 def check_name(fields: Fields) -> bool:
     """OpenCode does not check `name`. With another type than text, its list of agents breaks, and so does every run."""
     name = fields.data.get("name")
-    if name is None or isinstance(name, str):
-        return True
-    source = not isinstance(name, list | dict) and written(fields, ("name",))
-    refuse(fields, ("name",), f"`name` is {kind_of(name)}", "Put it in quotes", quoted(source) if source else None)
-    return False
+    return name is None or fields.check(("name",), name, TEXT, "error")

@@ -5,29 +5,22 @@ from typing import Any
 
 from subagentd.formats.document import cite, excerpt
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.shapes import FLAG, MAP, TEXT, Shape
 from subagentd.hostkit.vocabulary import VOCABULARY
 from subagentd.hosts.opencode import values
 from subagentd.hosts.opencode.placeholders import has_placeholder
-from subagentd.hosts.opencode.refusals import refuse
+from subagentd.hosts.opencode.refusals import require
 
 _MODEL = re.compile(r"(?P<model>[^/#]+/[^#]+)(?:#(?P<variant>[^#]+))?")
 _RENAMED = {"system": "prompt", "disabled": "disable"}
 
 
-def _check_color(fields: Fields, key: str, value: Any) -> None:
-    if not (isinstance(value, str) and values.HEX_COLOR.fullmatch(value)):
-        refuse(fields, (key,), "Under `agents`, `color` takes only a hexadecimal colour", "Write it as `#rrggbb`")
-
-
-_CHECKS: dict[str, values.Check] = {
-    "description": values.check_text,
-    "system": values.check_text,
-    "mode": values.check_mode,
-    "hidden": values.check_flag,
-    "disabled": values.check_flag,
-    "steps": values.check_count,
-    "color": _check_color,
-    "request": values.check_map,
+_SHAPES = {
+    **{key: values.SHAPES[key] for key in ("description", "mode", "hidden", "steps")},
+    "system": TEXT,
+    "disabled": FLAG,
+    "color": Shape("a hexadecimal colour, `#rrggbb`", (str,), values.HEX_COLOR.fullmatch),
+    "request": Shape("a map", (dict,), keys={"body": MAP}),
 }
 
 
@@ -37,9 +30,9 @@ def converted(fields: Fields) -> dict[str, Any]:
     for key, value in fields.data.items():
         if key == "model":
             entry |= _model(fields, value)
-        elif check := _CHECKS.get(key):
+        elif shape := _SHAPES.get(key):
             if not has_placeholder(value):
-                check(fields, key, value)
+                require(fields, (key,), value, shape)
             entry |= _options(fields, value) if key == "request" else {_RENAMED.get(key, key): value}
         else:
             _lose(fields, (key,), cite(key) if key == "prompt" or key in VOCABULARY.keys else excerpt(key))
@@ -56,7 +49,7 @@ def _model(fields: Fields, value: Any) -> dict[str, Any]:
         if all(isinstance(part, str) for part in (provider, model, variant)):
             return {"model": f"{provider}/{model}"} | ({"variant": variant} if variant else {})
     remedy = "Write `provider/model`, or an object with `providerID` and `model`"
-    refuse(fields, ("model",), "`model` does not name a provider and a model", remedy)
+    fields.refuse(("model",), "`model` does not name a provider and a model", remedy)
     return {}
 
 
@@ -65,11 +58,9 @@ def _options(fields: Fields, request: Any) -> dict[str, Any]:
         return {}
     if lost := next((key for key in request if key != "body"), None):
         _lose(fields, ("request", lost), "This part of `request`")
-    if not isinstance(body := request.get("body", {}), dict):
-        refuse(fields, ("request", "body"), "`request.body` is not an object", "Make it one")
-    return {"options": body}
+    return {"options": request.get("body", {})}
 
 
 def _lose(fields: Fields, path: tuple[str, ...], subject: str) -> None:
     cause = f"{subject} is not among the keys that are read under `agents`, the spelling of OpenCode 2"
-    fields.warn_key(path, "ignored-field", cause, "ignores it", "Move the entry to `agent`, or remove the key")
+    fields.warn_key(path, "ignored-field", cause, "ignores it", "Move the entry to `agent`, in that key's spelling")

@@ -25,7 +25,7 @@ def load(text: str, span: Span, edits: _Edits | None = None) -> Document | Failu
     if isinstance(loaded, Failure) or not loaded.repeated_keys:
         return loaded
     key, first = loaded.repeated_keys[0]
-    return Failure(Fault("syntax", f"{excerpt(key)} is given again further down", "Remove one of them", first))
+    return Failure(Fault("syntax", f"{excerpt(key)} is given again further down", "Merge the two into one", first))
 
 
 def load_laxly(text: str, span: Span) -> Document | None:

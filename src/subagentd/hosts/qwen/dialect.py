@@ -42,7 +42,7 @@ def _parse(report: Report, _dialect: Dialect, _parts: Split, span: Span) -> Docu
 def _beyond_libyaml(text: str, span: Span, document: Document) -> list[Fault]:
     """Faults in YAML 1.2 that our parser accepts."""
     faults = [
-        Fault("syntax", f"{excerpt(key)} is given again further down", "Remove one of them", place)
+        Fault("syntax", f"{excerpt(key)} is given again further down", "Merge the two into one", place)
         for key, place in document.repeated_keys
     ]
     document.repeated_keys = []

@@ -1,6 +1,7 @@
 """The keys that Qwen Code reads. It ignores any other."""
 
 from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.tool_limit import by_listing
 from subagentd.hosts.qwen import tools
 from subagentd.model import Key
 
@@ -31,4 +32,7 @@ KEYS = KeyTable(
     Key("executor", "an outside program that runs it: `kind`, `command` and `args`"),
     Key("executionBackend", "where its tools run", ("container",)),
     powers=("approvalMode", "permissionMode", "mcpServers", "hooks", *EXECUTION_KEYS),
+    enforcer=by_listing(
+        tools.BY_PURPOSE, ("tools", "disallowedTools", "approvalMode", "permissionMode"), for_none="todo_write"
+    ),
 )

@@ -4,11 +4,19 @@ from typing import Any
 
 from subagentd.formats.plain import kind_of, plain
 from subagentd.hostkit.fields import Fields, mcp_entries
+from subagentd.hostkit.shapes import COUNT, POSITIVE, TEXTS, Shape, choice
 from subagentd.hosts.qwen.dialect import UNREADABLE
 from subagentd.hosts.qwen.javascript import to_number, to_string
 from subagentd.model import HookGroup
 
 _PROVIDERS = ("openai", "openai-responses", "qwen-oauth", "gemini", "vertex-ai", "anthropic")
+_RUN_CONFIG = Shape("a map", (dict,), keys={"max_turns": COUNT, "max_time_minutes": POSITIVE})
+_EXECUTOR = Shape(
+    "a map with `kind` and `command` in it",
+    (dict,),
+    keys={"kind": choice("acp", "codex"), "command": Shape("a program's name", (str,), str.strip), "args": TEXTS},
+    required=("kind", "command"),
+)
 
 
 def _map(fields: Fields, key: str, wanted: str) -> dict[str, Any]:
@@ -48,18 +56,12 @@ def read_model(fields: Fields) -> str | None:
 
 def read_max_turns(fields: Fields) -> int | None:
     limits = _map(fields, "runConfig", "a map with `max_turns` or `max_time_minutes` in it")
-    in_limits = _count(limits.get("max_turns"))
-    if "max_turns" in limits and not in_limits:
-        cause = "`runConfig.max_turns` is not a whole number from 1"
-        fields.refuse(("runConfig", "max_turns"), cause, "Make it one, without quotes")
-    if type(minutes := limits.get("max_time_minutes", 1)) not in (int, float) or minutes <= 0:
-        cause = "`runConfig.max_time_minutes` is not a number above 0"
-        fields.refuse(("runConfig", "max_time_minutes"), cause, "Make it one, without quotes")
+    fields.check(("runConfig",), limits, _RUN_CONFIG, "error")
     value = fields.data.get("maxTurns")
     turns = _count(to_number(value) if isinstance(value, str) else value)
     if value is not None and not turns:
-        fields.bad_value("maxTurns", "`maxTurns` is not a whole number from 1", "Make it one", None, "warning")
-    return turns or in_limits
+        fields.check(("maxTurns",), value, COUNT)
+    return turns or _count(limits.get("max_turns"))
 
 
 def check_approval(fields: Fields) -> None:
@@ -69,8 +71,8 @@ def check_approval(fields: Fields) -> None:
     elif mode:
         fields.choice("approvalMode", severity="error")
     if fields.choice("permissionMode") and mode:
-        cause = "`approvalMode` is set as well"
-        fields.warn_key(("permissionMode",), "ignored-field", cause, "ignores `permissionMode`", "Remove one")
+        cause, remedy = "`approvalMode` is set as well", "Give `approvalMode` the stricter mode of the two"
+        fields.warn_key(("permissionMode",), "ignored-field", cause, "ignores `permissionMode`", remedy)
 
 
 def read_background(fields: Fields) -> bool:
@@ -96,15 +98,6 @@ def _hook_group(group: dict[str, Any]) -> HookGroup:
 
 def check_execution(fields: Fields) -> None:
     if fields.data.get("executionBackend", "container") not in ("container", UNREADABLE):
-        fields.refuse(("executionBackend",), "`executionBackend` is not `container`", "Write that, or remove the key")
-    if (executor := fields.data.get("executor", UNREADABLE)) is UNREADABLE:
-        return
-    if not isinstance(executor, dict):
-        fields.wrong_type("executor", "a map with `kind` and `command` in it", "error")
-        return
-    if executor.get("kind") not in ("acp", "codex"):
-        fields.refuse(("executor", "kind"), "`executor.kind` is not `acp` or `codex`", "Write one of those")
-    if not (isinstance(command := executor.get("command"), str) and command.strip()):
-        fields.refuse(("executor", "command"), "`executor.command` names no program", "Name one")
-    if not (isinstance(args := executor.get("args", []), list) and all(isinstance(one, str) for one in args)):
-        fields.refuse(("executor", "args"), "`executor.args` is not a list of text", "Make it one, and quote numbers")
+        fields.refuse(("executionBackend",), "`executionBackend` is not `container`", "Write that")
+    if (executor := fields.data.get("executor", UNREADABLE)) is not UNREADABLE:
+        fields.check(("executor",), executor, _EXECUTOR, "error")

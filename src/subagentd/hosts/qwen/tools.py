@@ -6,8 +6,9 @@ from subagentd.formats.document import Fault
 from subagentd.formats.plain import kind_of
 from subagentd.hostkit.access import FULL_ACCESS, access_of
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.tool_limit import Purpose
 from subagentd.hostkit.tool_spelling import advise, split_at_commas, unknown_tools
-from subagentd.hostkit.vocabulary import Purpose
+from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.model import Access
 
 BY_PURPOSE: dict[Purpose, str] = {
@@ -68,7 +69,7 @@ def read_tools(fields: Fields) -> list[str] | None:
     """None stands for every tool."""
     names = _read_names(fields, "tools", "gives the agent every tool")
     if names == []:
-        remedy = "Name the tools that it needs, or remove the key"
+        remedy = "Name the tools that it needs. For next to none, write `tools: [todo_write]`"
         fields.warn_key(("tools",), "unrestricted-tools", "`tools` names no tool", "gives the agent every tool", remedy)
     return None if not names or "*" in names else names
 
@@ -85,12 +86,12 @@ def _read_names(fields: Fields, key: str, when_lost: str) -> list[str] | None:
     if (value := fields.data.get(key)) is None:
         return None
     if not isinstance(value, str | list):
-        remedy = "Make it a list, or text with commas"
+        remedy = how_to_rewrite(fields, key)
         fields.warn_key((key,), "unrestricted-tools", f"`{key}` is {kind_of(value)}", when_lost, remedy)
         return None
     names = split_at_commas(value) if isinstance(value, str) else [one for one in value if isinstance(one, str)]
     if not all(map(str.strip, names)):
-        fields.refuse((key,), f"An item of `{key}` is blank", "Remove it")
+        fields.refuse((key,), f"An item of `{key}` is blank", "Write a tool's name there")
     elif names and isinstance(value, list) and len(names) < len(value):
         fields.warn_key((key,), "ignored-field", f"An item of `{key}` is not text", "ignores it", "Write a tool's name")
     _report_unknown(fields, key, names)

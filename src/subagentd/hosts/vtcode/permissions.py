@@ -3,6 +3,7 @@
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.spelling import one_of
+from subagentd.hostkit.written_limits import how_to_keep, read_limit
 from subagentd.hosts.vtcode.tools import READERS, RENAMED, by_word
 from subagentd.model import Permissions
 
@@ -17,6 +18,7 @@ _WRITES_OR_RUNS = {
     *("edit_file", "write_file", "create_file", "delete_file", "move_file", "copy_file", "search_replace"),
     *("command_session_internal", "file_operation_internal"),
 } - set(READERS.split())
+REFUSED_KEYS = ("permissionMode", "permission_mode")
 _DEFAULTS = ("ask", "allow", "auto", "deny")
 _RULE_LISTS = ("allow", "ask", "auto", "deny")
 
@@ -27,9 +29,11 @@ def _tool_of(rule: str) -> str:
 
 
 def read_permissions(fields: Fields) -> Permissions:
-    for key in ("permissionMode", "permission_mode"):
+    for key in REFUSED_KEYS:
         if key in fields.data:
             remedy = "Use `permissions` with a `default`, or keep this file out of the folders that VT Code reads"
+            if lost := read_limit(key, fields.data[key]):
+                remedy = how_to_keep(fields, key, lost, must_go=True)
             fields.report.refuse(
                 Fault("invalid-field", f"`{key}` is not allowed", remedy, fields.span((key,), of_key=True))
             )
@@ -60,7 +64,7 @@ def _rules(fields: Fields, path: KeyPath, rules: object) -> list[str]:
         return []
     for index, rule in enumerate(rules):
         if modern := _LEGACY_RULES.get(tool := _tool_of(rule)):
-            fault = Fault("legacy-rule", f"`{tool}` is an old name", f"Say `{modern}`", fields.span((*path, index)))
+            fault = Fault("legacy-rule", f"`{tool}` is an old name", f"Write `{modern}`", fields.span((*path, index)))
             fields.report.warn(fault, "warns of this rule")
     return rules
 

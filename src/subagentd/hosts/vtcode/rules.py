@@ -9,6 +9,7 @@ from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.report import Report, read_toml
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Location
+from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.vtcode import permissions, tools
 from subagentd.hosts.vtcode.dialect import DIALECT
 from subagentd.hosts.vtcode.hooks import read_hooks
@@ -54,6 +55,7 @@ KEYS = KeyTable(
     Key("hooks", "commands to run at events"),
     prose=("prompt", "initialPrompt"),
     powers=("permissions", "hooks", "mcpServers", "memory"),
+    enforcer=tools.ENFORCER,
 )
 _TOML_KEYS = KeyTable(
     *(
@@ -62,6 +64,7 @@ _TOML_KEYS = KeyTable(
     )
 )
 _CLI_KEYS = KeyTable(*(replace(key, spellings=()) if key.name.lower().endswith("tools") else key for key in KEYS.keys))
+_OTHER_KEYS = KeyPolicy(harmless=permissions.REFUSED_KEYS)
 _FOR_SUBAGENTS_ONLY = ("background", "maxTurns", "initialPrompt", "nickname_candidates", "isolation")
 
 
@@ -138,7 +141,7 @@ def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
         access=limits.access,
         extra=fields.extra(),
     )
-    fields.check_keys()
+    check_keys(fields, _OTHER_KEYS, agent.access)
     if agent.mode != "subagent":
         for key in filter(None, map(fields.spelling, _FOR_SUBAGENTS_ONLY)):
             cause = f"`{key}` is for subagents, and `mode` is `{agent.mode}`"

@@ -10,8 +10,9 @@ from subagentd.formats.document import Fault, excerpt
 from subagentd.hostkit.access import access_of
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.spelling import near_miss
+from subagentd.hostkit.tool_limit import Purpose, by_listing
 from subagentd.hostkit.tool_spelling import unknown_tools
-from subagentd.hostkit.vocabulary import Purpose, foreign_tool
+from subagentd.hostkit.vocabulary import foreign_tool
 from subagentd.model import Access
 
 
@@ -55,6 +56,10 @@ BY_PURPOSE: Mapping[Purpose, str] = {
     "skill": "load_skill",
     "ask": "request_user_input",
 }
+ENFORCER = by_listing(
+    {**BY_PURPOSE, "read": "code_search", "glob": "code_search", "list": "code_search"},  # `read_file` means the shell
+    ("tools", "allowed_tools", "enabled_tools", "disallowedTools", "disallowed_tools", "disabled_tools"),
+)
 _TOOLS_WITH: Mapping[Access, str] = {
     "read": "code_search read_file grep_file list_files search_dispatch_internal",
     "write": """apply_patch write_file edit_file create_file delete_file move_file copy_file search_replace file_op
@@ -124,7 +129,12 @@ def check_names(fields: Fields, name: str, *, renames: bool) -> None:
     for tool in unknown_tools(fields, key, partial(_is_known, renames=renames)):
         cause, remedy = f"{excerpt(tool.name)} is not a tool in {_RELEASE}", _remedy(tool.name)
         if name == "tools":
-            fault = Fault("unknown-tool", cause, remedy or "Remove it, unless a skill adds it", tool.span)
+            fault = Fault(
+                "unknown-tool",
+                cause,
+                remedy or "Write one of VT Code's names in its place, unless a skill adds it",
+                tool.span,
+            )
             fields.report.add("warning" if remedy else "info", fault, "drops the name")
         elif remedy:
             fields.report.warn(Fault("unrestricted-tools", cause, remedy, tool.span), "denies nothing for it")
