@@ -12,3 +12,7 @@ def access_of(tools: Iterable[str], kinds: Mapping[str, Access]) -> tuple[Access
     """`tools` are those that the started agent is offered. `kinds` has the host's tools that give any access."""
     given = {kinds.get(tool) for tool in tools}
     return tuple(kind for kind in FULL_ACCESS if kind in given)
+
+
+SESSION_TOOLS = ("*",)
+"""The `unknown_tools` of an agent with no list: whatever the session adds, such as MCP tools and other agents."""

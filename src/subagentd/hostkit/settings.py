@@ -4,14 +4,15 @@ Whatever a host reads while it plans counts as settings: the engine never quotes
 """
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
-from subagentd.formats import json_data
-from subagentd.formats.document import Fault
+from subagentd.formats import json_data, json_spans
+from subagentd.formats.document import Document, Fault, KeyPath
 from subagentd.hostkit.report import Report
-from subagentd.model import Diagnostic
+from subagentd.model import Diagnostic, Range
 
 T = TypeVar("T")
 
@@ -47,3 +48,37 @@ def json_settings(
         return Settings(value, report.diagnostics())
 
     return parse
+
+
+def range_in(report: Report, document: Document, path: KeyPath) -> Range | None:
+    """Of a setting's key, or of an item of a list."""
+    span = document.key_spans.get(path) or document.value_spans.get(path)
+    return span and report.lines.range(span)
+
+
+class JsonPlaces:
+    """Where the settings below some top-level keys of valid JSON stand. It scans only if one is asked for."""
+
+    def __init__(self, report: Report, *keys: str) -> None:
+        self._report = report
+        self._keys = keys
+
+    @cached_property
+    def _document(self) -> Document:
+        document = json_spans.scan(self._report.text, self._keys)
+        return document if isinstance(document, Document) else Document()
+
+    def range(self, *path: str | int) -> Range | None:
+        return range_in(self._report, self._document, path)
+
+    def items(self, value: Any, *path: str, keeps: Callable[[str], object] = bool) -> dict[str, Range | None]:
+        """The texts in the list `value`, which stands at `path`. Anything but a list has none."""
+        listed = enumerate(value) if isinstance(value, list) else ()
+        return {item: self.range(*path, at) for at, item in listed if isinstance(item, str) and keeps(item)}
+
+
+def below(value: Any, *keys: str) -> Any:
+    """None where a key is absent, or its parent is not a map."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

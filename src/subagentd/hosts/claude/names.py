@@ -110,3 +110,8 @@ HOOK_TYPES = {
 """Each with the keys that it requires."""
 
 HOOK_SHELLS = ("bash", "powershell")
+
+TOOLS_OF_UNKNOWN_POWER = frozenset(
+    {*_words("Agent Skill SendMessage CronCreate EnterWorktree ExitWorktree"), *UNSEEN_TOOLS}
+).difference(_words("AgentOutput AgentOutputTool BashOutput BashOutputTool TaskOutput LSP"))
+"""They set other agents to work, run a skill's commands, make or remove a checkout, or could not be tried."""

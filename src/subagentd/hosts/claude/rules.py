@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document, Fault, excerpt
-from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields, mcp_entries
 from subagentd.hostkit.markdown import read_markdown
@@ -58,7 +59,7 @@ def plugin(data: bytes) -> ParseResult:
         if had_frontmatter and (limit := find_tool_limit(report.text)):
             cause = "This tool limit is in frontmatter that cannot be read"
             report.warn(Fault("unrestricted-tools", cause, "Fix the frontmatter", limit), "gives the agent every tool")
-        bare = Agent(name="", description=_UNDESCRIBED, access=FULL_ACCESS)
+        bare = Agent(name="", description=_UNDESCRIBED, access=FULL_ACCESS, unknown_tools=SESSION_TOOLS)
         return replace(report.result(bare, markdown_file.body), is_bare=True)
     fields = Fields(report, markdown_file.document, KEYS)
     for key in _NOT_IN_PLUGINS:
@@ -101,6 +102,7 @@ def _agent(fields: Fields, name: str, description: str, hooks: dict[str, list[Ho
         tools=limits.tools,
         disallowed_tools=limits.disallowed or (),
         access=limits.access,
+        unknown_tools=tuple(dict.fromkeys((*limits.unknown, *_called_by(hooks)))) if hooks else limits.unknown,
         model=_model(fields),
         color=fields.choice("color", severity="info"),  # only a matter of looks
         reasoning_effort=_effort(fields),
@@ -116,6 +118,15 @@ def _agent(fields: Fields, name: str, description: str, hooks: dict[str, list[Ho
     )
     check_keys(fields, _OTHER_KEYS, agent.access)
     return agent
+
+
+def _called_by(hooks: dict[str, list[HookGroup]]) -> Iterator[str]:
+    """The tools that its hooks use, whatever its own list says."""
+    for hook in (hook for groups in hooks.values() for group in groups for hook in group.hooks):
+        if hook["type"] == "mcp_tool":
+            yield f"mcp__{hook['server']}__{hook['tool']}"
+        elif hook["type"] == "agent":
+            yield "Agent"
 
 
 def _unquote(data: dict[str, Any]) -> None:

@@ -19,6 +19,7 @@ class ToolLimits(Struct, frozen=True):
     tools: list[str] | None
     disallowed: list[str]
     access: tuple[Access, ...]
+    unknown: tuple[str, ...]
 
 
 def read_tool_limits(fields: Fields, *, memory: bool, plan_mode: bool) -> ToolLimits:
@@ -45,7 +46,7 @@ def read_tool_limits(fields: Fields, *, memory: bool, plan_mode: bool) -> ToolLi
     if memory and granted is not None and "write" in toolset.access:
         check.memory(resolve(granted, denied, memory=False, plan_mode=plan_mode))
     tools = None if granted is None else [one.written for one in granted]
-    return ToolLimits(tools, [one.written for one in written_denied], toolset.access)
+    return ToolLimits(tools, [one.written for one in written_denied], toolset.access, toolset.unknown)
 
 
 @lru_cache(maxsize=256)
@@ -54,7 +55,8 @@ def _usual_limits(written: str) -> ToolLimits | None:
     granted = [ToolName.parse(name, (GRANT,)) for name in split_names(written)]
     if not granted or not are_all_offered(granted):
         return None
-    return ToolLimits([one.written for one in granted], [], resolve(granted, [], memory=False, plan_mode=False).access)
+    toolset = resolve(granted, [], memory=False, plan_mode=False)
+    return ToolLimits([one.written for one in granted], [], toolset.access, toolset.unknown)
 
 
 def _read_granted(fields: Fields) -> list[ToolName] | None:

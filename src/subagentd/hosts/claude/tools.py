@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from subagentd.formats.document import KeyPath
-from subagentd.hostkit.access import access_of
+from subagentd.hostkit.access import SESSION_TOOLS, access_of
 from subagentd.hosts.claude import names
 from subagentd.model import Access
 
@@ -18,6 +18,7 @@ _MEMORY_TOOLS = frozenset({"Read", "Write", "Edit"})
 _EVERY_TOOL = frozenset(names.OFFERED_TOOLS) - SEARCH_TOOLS
 _USABLE = frozenset({*names.OFFERED_TOOLS, *names.SESSION_TOOLS, *names.UNSEEN_TOOLS})
 _KNOWN = frozenset({*_USABLE, *names.MAIN_SESSION_TOOLS, *names.RETIRED_TOOLS})
+_KNOWN_IN_ANY_CASE = frozenset(map(str.lower, _KNOWN))
 
 
 def split_names(text: str) -> list[str]:
@@ -57,6 +58,8 @@ class Toolset(Struct, frozen=True):
     left: frozenset[str]
     """What the started agent is offered, including tools that only some sessions have."""
     can_start: bool
+    unknown: tuple[str, ...] = ()
+    """Those whose powers we do not know, and the names that a later release may know."""
 
     @property
     def access(self) -> tuple[Access, ...]:
@@ -74,10 +77,19 @@ def resolve(
     if "Bash" in left:  # it searches through the shell then
         left -= SEARCH_TOOLS
     if left or not granted:
-        return Toolset(frozenset(left), can_start=True)
+        named = (one.tool for one in granted or () if _has_unknown_powers(one) and not _is_removed(one.tool, removed))
+        unknown = SESSION_TOOLS if granted is None else tuple(dict.fromkeys(named))
+        return Toolset(frozenset(left), can_start=True, unknown=unknown)
     # An agent starts with no tools only if its file plainly denies each one that it grants.
     plainly = {one.tool for one in denied if not one.has_specifier}
     return Toolset(frozenset(), all(one.tool in given and _is_removed(one.tool, plainly) for one in granted))
+
+
+def _has_unknown_powers(name: ToolName) -> bool:
+    """A known name in another case, or a wildcard, is known to give nothing."""
+    if name.is_mcp or name.tool in names.TOOLS_OF_UNKNOWN_POWER:
+        return True
+    return name.tool.lower() not in _KNOWN_IN_ANY_CASE and "*" not in name.tool
 
 
 def _is_removed(tool: str, denied: set[str]) -> bool:

@@ -1,6 +1,6 @@
 """Codex: layers of TOML roles that inherit from each other, with strict keys and project trust."""
 
-from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.codex import inheritance, layers, roles
@@ -12,9 +12,21 @@ HOST = Host(
     plan=layers.plan,
     layout=Layout(".toml", "nested"),
     builtins=(
-        Agent(name="default", description="Takes delegated work when no role is named", access=FULL_ACCESS),
-        Agent(name="explorer", description="Answers questions about the code", access=FULL_ACCESS),
-        Agent(name="worker", description="Carries out one bounded change", access=FULL_ACCESS),
+        Agent(
+            name="default",
+            description="Takes delegated work when no role is named",
+            access=FULL_ACCESS,
+            unknown_tools=SESSION_TOOLS,
+        ),
+        Agent(
+            name="explorer",
+            description="Answers questions about the code",
+            access=FULL_ACCESS,
+            unknown_tools=SESSION_TOOLS,
+        ),
+        Agent(
+            name="worker", description="Carries out one bounded change", access=FULL_ACCESS, unknown_tools=SESSION_TOOLS
+        ),
     ),
     project_markers=(".codex",),
     keys=KEYS,

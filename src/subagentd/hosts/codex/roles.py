@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
-from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields, mcp_entries
 from subagentd.hostkit.report import Report, read_toml
@@ -60,7 +60,7 @@ def declared(data: bytes) -> ParseResult:
 def place(at: Location, parsed: ParseResult) -> ParseResult:
     if at.is_link and parsed.agent:
         error = replace(diagnose("codex", "error", _LINKED, "lists it and refuses each start"), range=parsed.name_range)
-        parsed = with_diagnostics(replace(parsed, agent=replace(parsed.agent, access=())), error)
+        parsed = with_diagnostics(replace(parsed, agent=replace(parsed.agent, access=(), unknown_tools=())), error)
     if (table := at.source.details) is None:
         return parsed
     parsed = named(parsed, parsed.name or table.name)
@@ -110,6 +110,7 @@ def _read(data: bytes, *, declared_in_config: bool) -> ParseResult:
             nickname_candidates=names,
             mcp_servers=mcp_entries(settings.get("mcp_servers")) or [],
             access=FULL_ACCESS if settings.get("features", {}).get("shell_tool", True) else ("read", "write"),
+            unknown_tools=SESSION_TOOLS,
             extra=fields.extra(*(key for key in settings if key not in _IN_DEFINITION)),
         )
     parsed = report.result(agent, prompt)

@@ -8,19 +8,21 @@ from subagentd.formats.frontmatter import Fences
 from subagentd.formats.text import without_crlf
 from subagentd.formats.yaml.loader import Flavour
 from subagentd.formats.yaml.quoting import quoted
-from subagentd.hostkit.access import FULL_ACCESS, access_of
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.markdown import Dialect, read_markdown
 from subagentd.hostkit.report import Finding, Report
 from subagentd.hostkit.result import ParseResult
+from subagentd.hostkit.settings import range_in
 from subagentd.hostkit.shapes import MAP, Shape
 from subagentd.hostkit.tool_limit import by_listing
+from subagentd.hostkit.tool_spelling import unknown_tools
 from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.hosts.copilot import tools
+from subagentd.hosts.copilot.builtins import BUILTIN_NAMES
 from subagentd.hosts.copilot.servers_and_hooks import is_texts, read_hooks, read_servers
-from subagentd.model import Agent, Key
+from subagentd.model import Agent, Key, Severity
 
 _DIALECT = Dialect(
     Flavour(surrogate_escapes=False, merge_keys=False),
@@ -84,7 +86,9 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
     check_keys(fields, _BORROWED_KEYS if is_borrowed else _OTHER_KEYS, agent.access)
     if report.refused and fields.data.get("target") == "vscode":
         _excuse_for_vscode(report)
-    return report.result(agent, without_crlf(file.body))
+    may_narrow = agent.tools is not None and agent.name in ("", *BUILTIN_NAMES)
+    tools_range = range_in(report, file.document, ("tools",)) if may_narrow else None
+    return report.result(agent, without_crlf(file.body), tools_range)
 
 
 def _excuse_for_vscode(report: Report) -> None:
@@ -123,7 +127,8 @@ def _agent(fields: Fields) -> Agent:
         mcp_servers=read_servers(fields),
         hooks=read_hooks(fields),
         mode=_mode(fields),
-        access=FULL_ACCESS if allowed is None or "*" in allowed else access_of(map(str.lower, allowed), tools.KINDS),
+        access=tools.access(allowed),
+        unknown_tools=tools.unknown(allowed) + (("github/*",) if data.get("github") else ()),
         extra=fields.extra(*_KEPT_IN_EXTRA),
     )
 
@@ -146,7 +151,26 @@ def _tools(fields: Fields) -> list[str] | None:
         cause = f"{excerpt(lost)} matches no tool, because names take no specifier and are split only at commas"
         fault = Fault("unknown-tool", cause, "Write each tool's plain name", fields.span(("tools",)))
         fields.report.add("info", fault, "gives the agent no tool for it")
+    if "*" not in names:
+        _check_server_tools(fields, names)
     return None if set(names) == {"*"} else names
+
+
+def _check_server_tools(fields: Fields, names: list[str]) -> None:
+    """`db/execute` also gives the shell. Nothing is said where another name gives as much."""
+    intended = tools.access([name for name in names if not tools.is_of_a_server(name)])
+
+    def is_as_meant(name: str) -> bool:
+        return tools.kind_of_tool(name) in (None, *intended)
+
+    for tool in unknown_tools(fields, "tools", is_as_meant):
+        kind = tools.kind_of_tool(tool.name)
+        cause = f"{excerpt(tool.name)} ends in the name of a built-in tool"
+        remedy = "Write the server's name with `/*`, and list its tools under that server's own `tools`"
+        # Reading is the least that an agent is for.
+        severity: Severity = "info" if kind == "read" else "warning"
+        effect = "also lets the agent " + ("run commands" if kind == "run" else f"{kind} files")
+        fields.report.add(severity, Fault("unrestricted-tools", cause, remedy, tool.span), effect)
 
 
 def _is_a_tool_with_more(name: str) -> bool:

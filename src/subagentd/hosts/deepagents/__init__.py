@@ -1,6 +1,6 @@
 """deepagents: one folder per agent, containing AGENTS.md, and remote agents in its config file."""
 
-from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.deepagents import config, folders, rules
@@ -11,7 +11,12 @@ HOST = Host(
     plan=folders.plan,
     layout=Layout(".md", "folder-each", "AGENTS.md"),
     builtins=(
-        Agent(name="general-purpose", description="Takes any task, with the main agent's tools", access=FULL_ACCESS),
+        Agent(
+            name="general-purpose",
+            description="Takes any task, with the main agent's tools",
+            access=FULL_ACCESS,
+            unknown_tools=SESSION_TOOLS,
+        ),
     ),
     project_markers=(".deepagents",),
     keys=rules.KEYS,

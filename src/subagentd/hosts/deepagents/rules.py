@@ -8,7 +8,7 @@ from subagentd.formats.document import Fault
 from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences
 from subagentd.formats.text import unix_newlines
 from subagentd.formats.yaml.loader import PYYAML
-from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.key_table import KeyTable
@@ -41,7 +41,14 @@ def markdown(data: bytes) -> ParseResult:
         fields.wrong_type("model", "text, such as `provider:model`", "error")
         model = None
     check_keys(fields, _OTHER_KEYS)
-    agent = Agent(name=name, description=description, model=model, access=FULL_ACCESS, extra=fields.extra())
+    agent = Agent(
+        name=name,
+        description=description,
+        model=model,
+        access=FULL_ACCESS,
+        unknown_tools=SESSION_TOOLS,
+        extra=fields.extra(),
+    )
     return report.result(agent, unix_newlines(markdown_file.body))
 
 

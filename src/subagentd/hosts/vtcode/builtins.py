@@ -10,7 +10,11 @@ _SEARCH_AND_ASK = ("code_search", "exec_command", "request_user_input")
 
 
 def _builtin(name: str, description: str, mode: str, *aliases: str, **more: Any) -> Agent:
-    defaults: dict[str, Any] = {"permissions": Permissions(), "access": tools.access(more.get("tools"), ())}
+    defaults: dict[str, Any] = {
+        "permissions": Permissions(),
+        "access": tools.access(more.get("tools"), ()),
+        "unknown_tools": tools.unknown(more.get("tools"), ()),
+    }
     return Agent(name=name, description=description, mode=mode, aliases=aliases, **(defaults | more))
 
 

@@ -139,6 +139,7 @@ def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
         permissions=permissions.read_permissions(fields),
         hooks=read_hooks(fields),
         access=limits.access,
+        unknown_tools=limits.unknown,
         extra=fields.extra(),
     )
     check_keys(fields, _OTHER_KEYS, agent.access)

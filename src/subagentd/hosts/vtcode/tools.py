@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault, excerpt
-from subagentd.hostkit.access import access_of
+from subagentd.hostkit.access import SESSION_TOOLS, access_of
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.spelling import near_miss
 from subagentd.hostkit.tool_limit import Purpose, by_listing
@@ -71,6 +71,10 @@ _OTHERS = """agent ask_questions close_agent close_pty_session cron cron_create 
     fetch fetch_url get_errors list_pty_sessions matrix memory read_pty_session record_decision resize_pty_session
     resume_agent search_tools send_input send_pty_input spawn_background_subprocess start_planning think wait_agent"""
 _KNOWN = frozenset((*OFFERED, *_KINDS, *_OTHERS.split()))
+_OF_UNKNOWN_POWER = """agent spawn_agent spawn_background_subprocess resume_agent send_input matrix write_stdin
+    send_pty_input load_skill search_tools cron cron_create memory start_planning"""
+"""They set other agents, tools or running programs to work, or may write files of their own."""
+_UNDERSTOOD = _KNOWN.difference(_OF_UNKNOWN_POWER.split())
 _SUGGESTED = (*OFFERED, *RENAMED)
 _LONGEST_CACHED = 1000
 _RELEASE = f"{CATALOG['vtcode'].title} {CATALOG['vtcode'].version}"
@@ -92,6 +96,15 @@ def access(allowed: Sequence[str] | None, denied: Sequence[str]) -> tuple[Access
     return access_of(offered.difference(map(str.lower, denied)), _KINDS)
 
 
+def unknown(allowed: Sequence[str] | None, denied: Sequence[str]) -> tuple[str, ...]:
+    """A name with a specifier, or one that only another host has, matches nothing."""
+    if allowed is None:
+        return SESSION_TOOLS
+    settled = _UNDERSTOOD.union(map(str.lower, denied))
+    left = (name for name in allowed if name.lower() not in settled and "(" not in name)
+    return tuple(name for name in left if name.lower() in _KNOWN or not foreign_tool(name, "vtcode"))
+
+
 def _is_known(tool: str, *, renames: bool) -> bool:
     word = (_renamed(tool.strip()) if renames else tool.strip()).lower()
     return not word or word in _KNOWN or word.startswith("mcp")
@@ -103,6 +116,7 @@ class ToolLimits(Struct, frozen=True):
     allowed: list[str] | None
     denied: list[str]
     access: tuple[Access, ...]
+    unknown: tuple[str, ...]
     all_known: bool
 
 
@@ -118,7 +132,7 @@ def _resolve(allowed: tuple[str, ...] | None, denied: tuple[str, ...], renames: 
     all_known = all(_is_known(tool, renames=renames) for tool in (*(allowed or ()), *denied))
     spell = renamed if renames else list
     kept, removed = None if allowed is None else spell(allowed), spell(denied)
-    return ToolLimits(kept, removed, access(kept, removed), all_known)
+    return ToolLimits(kept, removed, access(kept, removed), unknown(kept, removed), all_known)
 
 
 def check_names(fields: Fields, name: str, *, renames: bool) -> None:
