@@ -27,8 +27,8 @@ if TYPE_CHECKING:
         VersionWarning,
     )
     from subagentd.local import discover
-    from subagentd.model import Definition, Diagnostic
-    from subagentd.protocol.events import Changed, Closing, DefinitionEvent, DiagnosticsEvent, Event
+    from subagentd.model import Definition, Diagnostic, Verdict
+    from subagentd.protocol.events import Changed, Closing, DefinitionEvent, DiagnosticsEvent, Event, UnloadedEvent
     from subagentd.protocol.messages import (
         Explanation,
         FileKeys,
@@ -69,7 +69,9 @@ __all__ = [
     "SubagentdError",
     "Subscribed",
     "UnavailableError",
+    "UnloadedEvent",
     "Validation",
+    "Verdict",
     "VersionWarning",
     "View",
     "__version__",

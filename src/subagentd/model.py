@@ -11,8 +11,10 @@ DirectoryScope = Literal["managed", "project", "user", "plugin"]
 Severity = Literal["error", "warning", "info"]
 Access = Literal["read", "write", "run"]
 Program = Literal["hook", "mcp-server"]
-State = Literal["effective", "shadowed"]
+State = Literal["effective", "shadowed", "unloaded"]
 HostState = Literal["effective", "shadowed", "inactive", "rejected"]
+Outcome = Literal["loads", "cannot-start", "blocked", "merged", "shadowed", "inactive", "rejected", "unknown"]
+"""What a host does with a file, best first. `unknown` is for a file on which subagentd itself failed."""
 Code = Literal[
     "unreadable",
     "broken-link",
@@ -105,6 +107,8 @@ class Diagnostic(Struct, frozen=True, kw_only=True, gc=False):
     fix: Fix | None = None
     ignored: bool = False
     """The project's `.subagentd.toml` ignores it."""
+    lowered_from: Severity | None = None
+    """Set where it is only a note because its host just borrows the file. Naming the host in `hosts` restores this."""
     quotable: bool = False
     """Whether a client may print the file's text beside it. False for any file that may contain secrets."""
 
@@ -153,6 +157,36 @@ class Agent(Struct, frozen=True, kw_only=True, gc=False):
     extra: dict[str, Any] = {}
 
 
+class Verdict(Struct, frozen=True, kw_only=True, gc=False):
+    """What one host does with one definition, why, and what the agent can or could do there."""
+
+    outcome: Outcome
+    reason: str = ""
+    """A sentence without its full stop. Empty where it plainly loads."""
+    code: str | None = None
+    """That of the diagnostic which says more."""
+    decided_by: str | None = None
+    """The path of the winner, of the file that blocks it, or of the settings that turn it off."""
+    winner: str | None = None
+    """The id of the definition that the host takes in its place."""
+    access: Sequence[Access] | None = None
+    programs: Sequence[Program] = ()
+    unknown_tools: Sequence[str] = ()
+
+    @property
+    def wins(self) -> bool:
+        """Whether the host picks this copy, even if it then cannot use it."""
+        return self.outcome in ("loads", "cannot-start", "blocked")
+
+    @property
+    def is_access_known(self) -> bool:
+        """A shell can do anything, so beside one an unknown tool adds nothing."""
+        return self.access is not None and ("run" in self.access or not self.unknown_tools)
+
+    def can(self, kind: str) -> bool:
+        return kind in (self.access or ()) or (kind == "run" and bool(self.programs))
+
+
 class Summary(Agent, frozen=True, kw_only=True, gc=False):
     """An agent in its place in a view: a definition less its prompt."""
 
@@ -166,6 +200,12 @@ class Summary(Agent, frozen=True, kw_only=True, gc=False):
     real_path: str | None
     hosts: dict[str, HostState]
     digest: str
+    verdicts: dict[str, Verdict] = {}
+    """For each host in use that reads the file, or was meant to."""
+    reader: str = ""
+    """The host whose reading the other fields give."""
+    unit: str | None = None
+    """In a whole project's view, the folder of the package, plugin or collection that it belongs to."""
     other_access: dict[str, Sequence[Access] | None] = {}
     """In the merged view, the access in each host in use that loads the file with other access than `access`."""
     merged_in: Sequence[str] = ()
@@ -173,15 +213,9 @@ class Summary(Agent, frozen=True, kw_only=True, gc=False):
 
 
 class Definition(Summary, frozen=True, kw_only=True, gc=False):
-    """One agent that a host accepts. `prompt` comes only from `get`, and from `list` with `prompts`."""
+    """One agent, or a file that was meant to be one. `prompt` comes only from `get`, and from `list` with `prompts`."""
 
     prompt: str | None = None
-
-
-def access_by_host(definition: Definition) -> dict[str, Sequence[Access] | None]:
-    """For each host in which it is effective."""
-    loading = (host for host, state in definition.hosts.items() if state == "effective")
-    return {host: definition.other_access.get(host, definition.access) for host in loading}
 
 
 class Key(Struct, frozen=True):
@@ -199,8 +233,8 @@ class Key(Struct, frozen=True):
 
 
 _ACCESS_WORDS = {
-    (): "cannot read, write or run commands",
-    ("read",): "read-only",
+    (): "has no tool to read, write or run commands",
+    ("read",): "can read files",
     ("write",): "can write files",
     ("read", "write"): "can read and write files",
     ("run",): "can run commands, which can read and write files",
@@ -210,9 +244,20 @@ _ACCESS_WORDS = {
 }
 
 
-def describe_access(access: Sequence[str] | None) -> str:
-    """In words. A shell reads and writes too, so an agent that has one is never called read-only."""
-    return "unknown" if access is None else _ACCESS_WORDS[tuple(kind for kind in get_args(Access) if kind in access)]
+_PROGRAM_WORDS = {"hook": "hooks", "mcp-server": "MCP servers"}
+_MOST_NAMED_TOOLS = 5
+
+
+def describe_access(agent: Agent | Verdict) -> str:
+    """In words. It is called read-only only if it has no shell, starts no program, and has no tool unknown to us."""
+    kinds = tuple(kind for kind in get_args(Access) if kind in (agent.access or ()))
+    parts = ["unknown" if agent.access is None else _ACCESS_WORDS[kinds]]
+    if agent.programs:
+        parts.append(f"runs programs through its {' and '.join(_PROGRAM_WORDS[kind] for kind in agent.programs)}")
+    if unknown := agent.unknown_tools:
+        more = f" and {len(unknown) - _MOST_NAMED_TOOLS} more" * (len(unknown) > _MOST_NAMED_TOOLS)
+        parts.append(f"unknown: what {', '.join(unknown[:_MOST_NAMED_TOOLS])}{more} can do")
+    return "read-only" if kinds == ("read",) and not parts[1:] else "; ".join(parts)
 
 
 def encodable(text: str) -> str:

@@ -22,7 +22,7 @@ def files(scratch):
 def test_the_table_shows_winners_losers_and_problems(scratch):
     header, broken, winner, loser, *rest = scratch.run("list").stdout.splitlines()
     assert header.split() == ["NAME", "SCOPE", "ACCESS", "VTCODE", "CLAUDE", "DESCRIPTION"]
-    assert broken.split() == ["broken", "project", "rejected", "-", "missing-field:", ".vtcode/agents/broken.md"]
+    assert broken.split() == ["broken", "project", "rwx", "rejected", "-", "missing-field:", ".vtcode/agents/broken.md"]
     assert winner.split()[:2] + winner.split()[3:] == ["reviewer", "project", "blocked", "loads", "Ours"]
     assert loser == "└ shadowed: ~/.claude/agents/reviewer.md"
     assert "1 agent, 1 shadowed, 1 not loaded; 2 errors: run `subagentd check`." in rest
@@ -128,7 +128,7 @@ def test_watch_starts_a_daemon_and_prints_events(scratch, form):
 def test_every_command_has_help_and_completes(scratch):
     from subagentd.cli import subagentd
 
-    assert [name for name, command in subagentd.commands.items() if not command.help] == []
+    assert [name for name, command in subagentd.commands.items() if not (command.help or command.hidden)] == []
     assert "_SUBAGENTD_COMPLETE" in scratch.run("completion", "zsh").stdout
     typed = {"_SUBAGENTD_COMPLETE": "bash_complete", "COMP_WORDS": "subagentd list --host cl", "COMP_CWORD": "3"}
     assert scratch.run(env=typed).stdout == "plain,claude\n"

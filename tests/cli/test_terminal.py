@@ -71,7 +71,7 @@ def test_one_cause_is_said_once_with_its_files_and_errors_come_last(scratch):
 
 
 def test_one_cause_is_said_once_for_several_hosts(scratch):
-    (scratch / VTCODE).mkdir(parents=True)
+    scratch.write(f"{VTCODE}/own.md", agent("own"))
     scratch.write(f"{CLAUDE}/a.md", agent(extra="modle: x"))
     printed = scratch.run("check").stdout
     assert (printed.count("warning unknown-field"), "The same goes for Claude Code." in printed) == (1, True)
@@ -190,7 +190,7 @@ def test_watch_sums_up_a_large_change(scratch):
     with watching(scratch) as read_until:
         (scratch / "branch").rename(scratch / CLAUDE)
         summary, added, error = read_until("missing-field")
-    assert (summary, added[:17]) == ("Changes to 41 files; now 1 error.", "40 added: a0, a1,")
+    assert (summary, added[:17]) == ("Changes to 41 files; now 1 error.", "41 added: a0, a1,")
     assert error.startswith(".claude/agents/broken.md:")
 
 
@@ -228,17 +228,12 @@ def test_a_host_that_merges_shadows_nothing(scratch):
         assert ("merged into" in printed, "shadowed" in printed) == (True, False), printed
 
 
-def test_causes_that_differ_only_in_their_subject_are_said_once(scratch):
+def test_each_cause_lists_the_other_files_that_have_it(scratch):
     for name, keys in (("a", "owner: x\nteam: y"), ("b", "owner: x\nteam: y"), ("c", "stage: x")):
         scratch.write(f"ws/.gemini/agents/{name}.md", agent(name, extra=keys))
     headline, _, _, *rest = scratch.run("check", ".").stdout.split("\n\n")[0].splitlines()
     assert headline.startswith(".gemini/agents/a.md:4:1: error unknown-field: `owner` ")
-    assert rest == [
-        "  The same goes for `team` (line 5).",
-        "  also in 2 more:",
-        "    .gemini/agents/b.md:4:1",
-        "    .gemini/agents/c.md:4:1: `stage`",
-    ]
+    assert rest == ["  also in:", "    .gemini/agents/b.md:4:1"]
 
 
 def test_explain_says_what_a_blocked_host_would_load(scratch):
@@ -268,6 +263,7 @@ def test_access_goes_by_every_host_that_loads_the_file(scratch):
     assert "cannot judge 1 agent" in scratch.run("list", "--can", "write").stdout
     (scratch / "ws/.vtcode").mkdir()
     assert [one["name"] for one in scratch.json("list", "--can", "run")["effective"]] == ["a"]
+    scratch.write("ws/.subagentd.toml", 'hosts = ["claude", "vtcode", "cursor"]')
     assert "r-x?" in scratch.run("list").stdout
     shown = scratch.run("show", "a").stdout
     assert ("Claude Code: read-only" in shown, "VT Code: can run commands" in shown) == (True, True)

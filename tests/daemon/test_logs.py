@@ -6,20 +6,20 @@ import subprocess
 import pytest
 
 from tests.support.daemon import patched
-from tests.support.scratch import PATIENCE, USER, VTCODE, agent, eventually
+from tests.support.scratch import PATIENCE, VTCODE, agent, eventually
 
 FILE = f"{VTCODE}/a.md"
 
 
 def test_each_change_gives_a_line_and_no_content_does(scratch, start):
-    scratch.write(f"{USER}/a.md", agent("a", "MARKER"))
+    scratch.write("home/.vtcode/agents/a.md", agent("a", "MARKER"))
     scratch.write("ws/.vtcode/agents/first.md", "MARKER")
     daemon = start("--log-level", "debug")
     follower = daemon.follow()
     assert [line["event"] for line in daemon.logged()] == [
         "view_scanned",
         *["diagnostic_raised"] * 2,
-        "agent_found",
+        *["agent_found"] * 2,
         "ready",
     ]
     for text in (

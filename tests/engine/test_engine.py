@@ -121,7 +121,7 @@ def test_a_debounce_ends_with_a_second_look_and_is_never_extended(bench, scratch
     for number in range(3):
         file.write_text(f"broken {number}")
         heard.append(bench.step(file, after=0.6 * DEBOUNCE_SECONDS))
-    assert heard == [[], [], ["removed", "diagnostics"]]
+    assert heard == [[], [], ["removed", "unloaded", "diagnostics"]]
 
 
 def test_a_rename_is_one_step_and_delays_no_other_name(bench, scratch):

@@ -22,7 +22,7 @@ def ignored(scratch, **view):
         ('[per_file_ignores]\n"old-*.md" = ["unknown-field"]', [f"{CLAUDE}/old-a.md"]),
         ('[per_file_ignores]\n"old-*.md" = ["syntax"]', []),
         ('hosts = ["claude", "vtcode"]', []),
-        ('hosts = ["codex"]', [f"{CLAUDE}/old-a.md", f"{VTCODE}/b.md"]),
+        ('hosts = ["codex"]', []),
     ],
 )
 def test_it_marks_the_projects_findings_and_never_the_users(scratch, config, paths):

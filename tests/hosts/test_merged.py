@@ -7,7 +7,7 @@ CONFIG = "home/.config/subagentd/config.toml"
 def test_someone_with_one_tool_hears_nothing_of_the_others(scan, scratch):
     view = scan("all", {f"{CLAUDE}/a.md": COLON})
     assert (view.agents["a"].hosts, view.codes()) == ({"claude": "effective"}, ["not-portable"])
-    (scratch.home / ".vtcode").mkdir()
+    scratch.write(f"{VTCODE}/own.md", agent("own"))
     view = scan("all")
     assert view.agents["a"].hosts == {"vtcode": "rejected", "claude": "effective"}
     assert view.codes() == ["host-fails", "not-portable", "syntax"]
@@ -20,20 +20,21 @@ def test_the_config_names_the_hosts_in_use(scan):
 
 def test_two_tools_can_each_run_their_own_agent_of_one_name(scan):
     view = scan("all", {f"{CLAUDE}/a.md": agent(), f"{DEEPAGENTS}/a/AGENTS.md": agent()})
-    assert [one.hosts for one in (view.agents["a"], *view.listing.shadowed)] == [
-        {"claude": "effective"},
-        {"deepagents": "effective"},
-    ]
+    assert [one.hosts for one in view.listing.effective] == [{"claude": "effective"}, {"deepagents": "effective"}]
+    assert view.losers == []
 
 
-def test_what_no_host_in_use_loads_ranks_last(scan):
+def test_what_no_host_in_use_loads_has_a_place_of_its_own(scan):
     view = scan("all", {f"{CODEX}/a.toml": role(), f"{USER}/a.md": agent()})
-    assert (view.winners, view.listing.shadowed[0].hosts) == ({"a": f"{USER}/a.md"}, {"codex": "inactive"})
+    (unloaded,) = view.listing.unloaded
+    assert (view.winners, view.losers) == ({"a": f"{USER}/a.md"}, [])
+    assert (unloaded.description, unloaded.verdicts["codex"].outcome) == ("Finds files", "inactive")
 
 
-def test_a_file_that_its_owner_refuses_is_read_by_vt_code(scan):
+def test_a_tool_that_is_not_in_use_has_no_say(scan):
     view = scan("all", {f"{CLAUDE}/a.md": agent("a:b", extra="tools: Read")})
-    assert (view.agents["a:b"].hosts, view.agents["a:b"].tools) == ({"claude": "rejected"}, ["exec_command"])
+    (unloaded,) = view.listing.unloaded
+    assert (view.agents, unloaded.hosts, list(unloaded.access)) == ({}, {"claude": "rejected"}, ["read"])
 
 
 def test_an_id_is_the_same_in_every_view_and_builtins_are_left_out(scan):

@@ -75,7 +75,7 @@ def test_two_tools_with_one_name_get_no_hint(scratch, editor):
 
 
 def test_hover_gives_each_hosts_verdict_and_hosts_share_one_fix(scratch, editor):
-    (scratch / "ws/.vtcode").mkdir()
+    scratch.write("ws/.subagentd.toml", 'hosts = ["claude", "vtcode"]')
     editor.open(FILE, agent(description="A: b"))
     shown = editor.shows(FILE, "host-fails", "not-portable", "syntax")
     (refusal,) = [one for one in shown if one["code"] == "syntax"]

@@ -181,7 +181,6 @@ def test_no_agent_has_more_than_its_author_wrote(folder, place, fault, limit, ne
                 assert not (after.permissions and after.permissions.allow)
 
 
-@pytest.mark.xfail(reason="the index does not read `Candidates.dependents`", strict=True)
 def test_an_offer_follows_the_files_that_decide_it(scratch, start):
     scratch.write(f"{QWEN}/a.md", agent("my scout"))
     daemon = start()

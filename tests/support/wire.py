@@ -63,10 +63,11 @@ class Wire:
 
 def contents(listing):
     """A listing in the form in which a `Copy` keeps it."""
-    diagnostics = {}
-    for diagnostic in listing["diagnostics"]:
-        diagnostics.setdefault(diagnostic["path"], []).append(diagnostic)
-    return {one["id"]: one for one in listing["effective"] + listing["shadowed"]}, diagnostics
+    by_path = {"diagnostics": {}, "unloaded": {}}
+    for key, groups in by_path.items():
+        for one in listing[key]:
+            groups.setdefault(one["path"], []).append(one)
+    return {one["id"]: one for one in listing["effective"] + listing["shadowed"]}, *by_path.values()
 
 
 class Copy:
@@ -74,10 +75,10 @@ class Copy:
 
     def __init__(self, listing):
         self.revision = listing["revision"]
-        self.definitions, self.diagnostics = contents(listing)
+        self.definitions, self.diagnostics, self.unloaded = contents(listing)
 
     def equals(self, listing):
-        return (self.definitions, self.diagnostics) == contents(listing)
+        return (self.definitions, self.diagnostics, self.unloaded) == contents(listing)
 
     def apply(self, revision, events):
         assert revision > self.revision
@@ -85,9 +86,10 @@ class Copy:
         ids = [event["definition"]["id"] for event in events if "definition" in event]
         assert len(ids) == len(set(ids))
         for event in events:
-            if event["type"] == "diagnostics":
-                assert event["diagnostics"] != self.diagnostics.pop(event["path"], [])
-                self.diagnostics |= {event["path"]: event["diagnostics"]} if event["diagnostics"] else {}
+            if "path" in event:
+                groups, items = getattr(self, event["type"]), event.get("diagnostics", event.get("definitions"))
+                assert items != groups.pop(event["path"], [])
+                groups |= {event["path"]: items} if items else {}
                 continue
             definition = event["definition"]
             assert (self.definitions.pop(definition["id"], None) is None) == (event["type"] == "added")

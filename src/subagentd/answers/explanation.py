@@ -2,17 +2,16 @@
 
 import os
 
-from msgspec.structs import replace
-
 from subagentd.answers.listing import near_names
 from subagentd.answers.locations import searched, spellings
 from subagentd.answers.params import absolute, exactly_one
 from subagentd.engine import merging
-from subagentd.engine.definitions import ranked_definitions
+from subagentd.engine.candidates import Key, name_key
+from subagentd.engine.definitions import definition_of
 from subagentd.engine.index import Index, distinct
 from subagentd.engine.merging import Row
-from subagentd.engine.ranking import tie_rule
 from subagentd.engine.scanning.host_scan import HostScan
+from subagentd.engine.verdicts import scope_word
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.sources import Found, stem
@@ -21,7 +20,6 @@ from subagentd.model import Diagnostic, encodable
 from subagentd.protocol.messages import Candidate, ExplainParams, Explanation, HostExplanation
 
 _MOST_OBSTACLES = 20
-_SCOPE_WORDS = {"cli": "command-line", "builtin": "built-in"}
 
 
 def explain(view: ViewState, params: ExplainParams) -> Explanation:
@@ -41,7 +39,7 @@ def explain(view: ViewState, params: ExplainParams) -> Explanation:
             else:
                 names = _matching_names(host_scan.host, own, params.name)
                 meant = [found for found in own if found.name in names or _was_meant(found, params.name)]
-            hosts[host_scan.host.name] = _for_host(index, host_scan, own, names, meant)
+            hosts[host_scan.host.name] = _for_host(index, host_scan, own, names, meant, paths)
     explanation = Explanation(hosts)
     if params.name is None or any(host.candidates for host in hosts.values()):
         return explanation
@@ -77,20 +75,24 @@ def _was_meant(found: Found, name: str) -> bool:
 
 
 def _for_host(
-    index: Index, host_scan: HostScan, own: list[Found], names: list[str], meant: list[Found]
+    index: Index, host_scan: HostScan, own: list[Found], names: list[str], meant: list[Found], paths: list[str]
 ) -> HostExplanation:
-    host = host_scan.host
-    candidates: dict[str, Candidate] = {}
-    for name in names:
-        rows = merging.host_rows(host.name, index.verdicts(host.name, name))
-        rows = [replace(row, found=index.boundary.served(row.found)) for row in sorted(rows, key=merging.host_order)]
-        for row, entry in zip(rows, ranked_definitions(rows, merged=False), strict=True):
-            candidates[entry.definition.id] = Candidate(entry.definition, _reason(host, row, rows))
-    diagnostics = distinct([one for found in meant for one in index.diagnostics_of(found)])
+    seen: set[Key] = set()
+    keys = [name_key(host_scan.host.name, name) for name in names]
+    rivals = [found for key in keys for found in index.candidates.competing(key, seen)]
+    readings = (index.reading_of(found, index.diagnostics_of(found)) for found in dict.fromkeys([*meant, *rivals]))
+    rows = sorted((merging.row_of([reading]) for reading in readings if reading), key=merging.host_order)
+    rows = [row for row in rows if row.state == "unloaded" or name_key(row.found.source.host, row.name) in seen]
+    definitions = {row: definition_of(row, index.blockers()).definition for row in rows}
     chosen = set(meant)
     elsewhere = [one for found in own if found not in chosen for one in _obstacles(index, found)]
     return HostExplanation(
-        list(candidates.values()), diagnostics, searched(host_scan), distinct(elsewhere)[:_MOST_OBSTACLES]
+        [Candidate(one, _reason(row, rows)) for row, one in definitions.items() if one.state != "unloaded"],
+        distinct([one for found in meant for one in index.diagnostics_of(found)]),
+        searched(host_scan),
+        distinct(elsewhere)[:_MOST_OBSTACLES],
+        [one for one in definitions.values() if one.state == "unloaded"],
+        is_settings=any(path in host_scan.reader.once_parsed for path in paths),
     )
 
 
@@ -99,26 +101,19 @@ def _obstacles(index: Index, found: Found) -> list[Diagnostic]:
     return [one for one in errors if one.code == "host-fails" or not (found.is_agent_file or one.name)]
 
 
-def _reason(host: Host, row: Row, rows: list[Row]) -> str:
+def _reason(row: Row, rows: list[Row]) -> str:
+    """The verdict's reason, in a sentence that stands alone."""
     found, winner = row.found, row.winner
+    verdict = row.verdicts[found.source.host]
+    if winner:
+        fate = "Merged into" if verdict.outcome == "merged" else "Shadowed by"
+        where = verdict.decided_by or f"the {scope_word(winner)} definition"
+        return f"{fate} {where}: {verdict.reason[:1].lower()}{verdict.reason[1:]}"
     if found.explanation:
         return found.explanation
-    if winner is None:
-        losers = [other.found for other in rows if other.winner and other.winner.identifier() == found.identifier()]
-        if not losers:
-            is_builtin = found.source.scope == "builtin"
-            return "It is built in, and nothing overrides it" if is_builtin else "No other definition has this name"
-        overrides = ", and overrides the built-in agent" if losers[-1].source.scope == "builtin" else ""
-        return f"It ranks highest of {len(losers) + 1} definitions{overrides}"
-    where = encodable(winner.path) if winner.path else f"the {_scope(winner)} definition"
-    if found.source.rank == winner.source.rank:
-        why = f"both have the same rank, and {tie_rule(host, winner, found)}"
-    elif found.source.scope == winner.source.scope:
-        why = f"{host.title} ranks that {_scope(winner)} folder above this one"
-    else:
-        why = f"{host.title} ranks {_scope(winner)} agents above {_scope(found)} ones"
-    return f"Shadowed by {where}: {why}"
-
-
-def _scope(found: Found) -> str:
-    return _SCOPE_WORDS.get(found.source.scope, found.source.scope)
+    losers = [other.found for other in rows if other.winner and other.winner.identifier() == found.identifier()]
+    if not losers:
+        is_builtin = found.source.scope == "builtin"
+        return "It is built in, and nothing overrides it" if is_builtin else "No other definition has this name"
+    overrides = ", and overrides the built-in agent" if losers[-1].source.scope == "builtin" else ""
+    return f"It ranks highest of {len(losers) + 1} definitions{overrides}"

@@ -12,15 +12,20 @@ from subagentd.protocol.messages import FieldsParams, FileKeys, HostSources, Sea
 
 
 def sources(view: ViewState) -> Sources:
-    in_use = view.index.in_use
-    return Sources({one.host.name: _host_sources(view, one, in_use=one.host.name in in_use) for one in view.host_scans})
+    project = view.project.value
+    chosen_in = project.config_path if view.index.merged and project.config.hosts is not None else None
+    return Sources(
+        {one.host.name: _host_sources(view, one) for one in view.host_scans}, chosen_in and encodable(chosen_in)
+    )
 
 
-def _host_sources(view: ViewState, host_scan: HostScan, *, in_use: bool) -> HostSources:
+def _host_sources(view: ViewState, host_scan: HostScan) -> HostSources:
     layouts = {source.layout for source in host_scan.scans if source.layout}
     suffixes = {suffix for layout in layouts for suffix in misplaced.relevant_suffixes(layout)}
     settings = sorted(map(encodable, host_scan.reader.loaded_paths() + view.project.reader.loaded_paths()))
-    return HostSources(in_use, searched(host_scan), settings, sorted(suffixes))
+    index, host = view.index, host_scan.host
+    only_borrows = index.merged and bool(host.borrows) and not index.borrowers.counts(host.name, in_project=True)
+    return HostSources(host.name in index.in_use, searched(host_scan), settings, sorted(suffixes), only_borrows)
 
 
 def searched(host_scan: HostScan) -> list[Searched]:

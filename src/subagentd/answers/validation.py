@@ -7,13 +7,12 @@ from subagentd import limits
 from subagentd.answers.locations import spellings
 from subagentd.answers.params import absolute
 from subagentd.defects import Defects
-from subagentd.engine.definitions import ranked_definitions
+from subagentd.engine.definitions import definition_of
 from subagentd.engine.index import BLANK
 from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.scanning.source_scan import Swap
 from subagentd.engine.view import ViewState
-from subagentd.model import encodable
 from subagentd.project.root import find_project
 from subagentd.protocol.messages import ValidateParams, Validation
 from subagentd.vfs import syscalls
@@ -80,13 +79,14 @@ def overlay_draft(view: ViewState, path: str, draft: Draft) -> Validation:
     owners = {new.source.host for _, new in swaps if new and new.source.host == new.source.origin}
     with index.overlaid(swaps, also_in_use=owners if view.host_scans[0].options.hosts is None else ()):
         records = [index.records.get(path, BLANK) for path in paths]
-        names = sorted({row.name for record in records for row in record.rows})
-        rivals = [
-            one.definition for name in names for one in ranked_definitions(index.ranked(name), merged=index.merged)
-        ]
-    shown = set(map(encodable, paths))
-    definitions = [definition for definition in rivals if definition.path in shown]
-    return Validation(recognized, definitions, [diagnostic for record in records for diagnostic in record.diagnostics])
+        definitions = [definition_of(row, index.blockers()).definition for record in records for row in record.rows]
+    definitions.sort(key=lambda one: one.name)
+    return Validation(
+        recognized,
+        [one for one in definitions if one.state != "unloaded"],
+        [diagnostic for record in records for diagnostic in record.diagnostics],
+        [one for one in definitions if one.state == "unloaded"],
+    )
 
 
 @contextmanager

@@ -16,7 +16,7 @@ class Queries(ABC):
         """Call any method, and return its result as JSON."""
 
     def list(self, *, prompts: bool = False, **view: Unpack[View]) -> Listing:
-        """The effective and shadowed definitions, and every diagnostic."""
+        """The effective, shadowed and unloaded definitions, and every diagnostic."""
         return decode(self.request("list", self._params(view, prompts=prompts)), Listing)
 
     def get(self, name: str | None = None, *, id: str | None = None, **view: Unpack[View]) -> Match:  # noqa: A002 (the protocol's name)

@@ -10,7 +10,15 @@ from msgspec import Raw, Struct
 
 from subagentd import errors, sockets
 from subagentd.client.calls import decode, encode
-from subagentd.protocol.events import Changed, Closing, DefinitionEvent, DefinitionEventType, DiagnosticsEvent, Event
+from subagentd.protocol.events import (
+    Changed,
+    Closing,
+    DefinitionEvent,
+    DefinitionEventType,
+    DiagnosticsEvent,
+    Event,
+    UnloadedEvent,
+)
 from subagentd.protocol.lines import LineSplitter
 from subagentd.version import __version__
 
@@ -19,6 +27,7 @@ STATUS_SECONDS = 1
 
 _EVENT_SHAPES: dict[str, type[Event]] = {
     **dict.fromkeys(get_args(DefinitionEventType), DefinitionEvent),
+    "unloaded": UnloadedEvent,
     "diagnostics": DiagnosticsEvent,
 }
 

@@ -36,6 +36,12 @@ class Debouncer:
         waits = (*(delay.until for delay in self._delayed.values()), *self._names.values(), *self._paths.values())
         return min(waits, default=None)
 
+    def holds_name(self, name: str) -> bool:
+        return name in self._names
+
+    def holds_path(self, path: str) -> bool:
+        return path in self._paths
+
     def due(self, now: float) -> list[str]:
         """The paths to look at once more, before they are published."""
         return [path for path, delay in self._delayed.items() if path and delay.until <= now]

@@ -1,19 +1,28 @@
 """The open views, over one shared file cache. Start-up, edits, sweeps and one-shot scans all go through it."""
 
-from msgspec import Struct
+from dataclasses import dataclass
+from functools import cached_property
+
 from msgspec.structs import replace
 
 from subagentd.engine.snapshot import Snapshot
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
+from subagentd.protocol.events import Event
 from subagentd.vfs.cache import FileCache
 
 
-class Change(Struct, frozen=True):
+@dataclass(frozen=True)
+class Change:
     spec: ViewSpec
     old: Snapshot | None
     """None for a view's first scan."""
     new: Snapshot
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """Worked out once, for subscribers and the log."""
+        return self.new.events_since(self.old or Snapshot())
 
 
 class Engine:

@@ -12,20 +12,22 @@ from msgspec.structs import replace
 from subagentd.catalog import HOST_NAMES
 from subagentd.defects import Defects
 from subagentd.engine import merging
-from subagentd.engine.candidates import Candidates, Key, keys_of, name_key
-from subagentd.engine.merging import Row
+from subagentd.engine.borrowers import Borrowers, lowered
+from subagentd.engine.candidates import Candidates, Key, keys_of
+from subagentd.engine.merging import Reading, Row
 from subagentd.engine.multimap import MultiMap
-from subagentd.engine.ranking import Verdict, resolve
+from subagentd.engine.ranking import Standing, resolve
 from subagentd.engine.safety.boundary import Boundary
 from subagentd.engine.safety.disclosure import Disclosure
 from subagentd.engine.safety.fix_offers import FixOffers
 from subagentd.engine.scanning.source_scan import Swap
+from subagentd.engine.verdicts import Blockers, is_meant_as_agent, verdict_on
 from subagentd.errors import CorruptStateError
-from subagentd.hostkit.diagnostics import internal_error
+from subagentd.hostkit.diagnostics import as_note, internal_error
 from subagentd.hostkit.planner import Plan
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
-from subagentd.model import Diagnostic
+from subagentd.model import Diagnostic, encodable
 
 
 class PathRecord(Struct, frozen=True, gc=False):
@@ -45,13 +47,15 @@ class Index:
         self.in_use: tuple[str, ...] = () if self.merged else (host,)
         self.boundary = Boundary()
         self.candidates = Candidates()
+        self.borrowers = Borrowers()
         self.records: dict[str | None, PathRecord] = {}
         self._defects = defects
         self._plans: dict[str, Plan] = {}
-        self._verdicts: dict[Found, Verdict] = {}
+        self._standings: dict[Found, Standing] = {}
         self._rows: MultiMap[str, Row] = MultiMap()
-        self._moves: MultiMap[Key | str | None, Found] = MultiMap()
-        """Misplaced files, by the name and the path that must be free for them to move."""
+        """Those that some host ranks, by name."""
+        self._stopping: MultiMap[str, str] = MultiMap()
+        """For each host, the paths that keep it from loading anything."""
         self._dirty_keys: set[Key] = set()
         self._dirty_paths: set[str | None] = set()
 
@@ -66,7 +70,7 @@ class Index:
     def apply(self, swaps: Iterable[Swap]) -> None:
         for old, new in swaps:
             if old:
-                self._verdicts.pop(old, None)
+                self._standings.pop(old, None)
                 self._put(old, present=False)
             if new:
                 self._put(new, present=True)
@@ -88,8 +92,10 @@ class Index:
 
     def settle(self) -> dict[str | None, PathRecord]:
         """Resolve what was touched. Returns the records that were replaced."""
+        if self.merged and self.borrowers.take_change(self.in_use):
+            self._dirty_paths.update(self.records)
         for touched in (*self._dirty_keys, *self._dirty_paths):
-            self._dirty_paths.update(found.path for found in self._moves[touched])
+            self._dirty_paths.update(found.path for found in self.candidates.dependents[touched])
         seen: set[Key] = set()
         for key in self._dirty_keys:
             if key not in seen:
@@ -113,19 +119,39 @@ class Index:
         """The view's definitions of a name, best first."""
         rows = list(self._rows[name])
         if len(rows) > 1:
-            rows.sort(key=merging.merged_order if self.merged else merging.host_order)
+            rows.sort(key=merging.row_order if self.merged else merging.host_order)
         return rows
 
-    def verdicts(self, host: str, name: str) -> list[Verdict]:
-        """One host's, on all that compete with a name, best first."""
-        return list(self._resolve(host, self.candidates.competing(name_key(host, name), set())).values())
+    def blockers(self) -> Blockers:
+        return {host: min(self._stopping[host]) for host in self._stopping}
 
     def diagnostics_of(self, found: Found) -> list[Diagnostic]:
-        if verdict := self._verdicts.get(found):
-            diagnostics = (*verdict.found.parsed.diagnostics, *verdict.diagnostics)
-        else:  # with keys and no verdict, it is a second path to a file that has one
+        if standing := self._standings.get(found):
+            diagnostics = (*standing.found.parsed.diagnostics, *standing.diagnostics)
+        else:  # with keys and no standing, it is a second path to a file that has one
             diagnostics = found.parsed.diagnostics and (() if keys_of(found) else found.parsed.diagnostics)
         return self.disclosure.publish(found, diagnostics) if diagnostics else []
+
+    def reading_of(self, found: Found, diagnostics: list[Diagnostic]) -> Reading | None:
+        """None for what is no agent and was not meant to be one, such as a README or a folder."""
+        standing = self._standings.get(found)
+        if not (standing and found.name) and not is_meant_as_agent(found, diagnostics):
+            return None
+        standing = standing or Standing(found, "rejected")
+        if (served := self._served(standing.found)) is not standing.found:
+            standing = replace(standing, found=served)
+        return standing, verdict_on(standing, diagnostics)
+
+    def _served(self, found: Found) -> Found:
+        parsed = found.parsed
+        if parsed.agent:
+            return self.boundary.served(found)
+        if not (found.is_settings or self.boundary.is_quotable(found, self.candidates.at_path[found.path])):
+            return replace(found, parsed=replace(parsed, name=None, meant=None))
+        if parsed.meant is None:
+            return found
+        meant = self.boundary.served(replace(found, parsed=replace(parsed, agent=parsed.meant))).parsed.agent
+        return replace(found, parsed=replace(parsed, meant=meant))
 
     def _change_or_fail(self, in_use: tuple[str, ...], swaps: list[Swap]) -> None:
         try:
@@ -137,67 +163,70 @@ class Index:
 
     def _put(self, found: Found, *, present: bool) -> None:
         self._dirty_paths.add(found.path)
+        self.borrowers.put(found, present=present)
         self._dirty_keys.update(self.candidates.put(found, present=present))
         if self.candidates.is_linked(found.real_path) or found.real_path != found.path:
             # Whether a fix is safe depends on who else reads the file.
             self._dirty_paths.update(
                 one.path for one in self.candidates.in_file(found.real_path) if one.parsed.fix_subject
             )
-        for diagnostic in () if found.is_agent_file else found.parsed.diagnostics:
-            if diagnostic.fix and diagnostic.fix.move_to:
-                self._moves.put(diagnostic.fix.move_to, found, present=present)
-                self._moves.put(name_key(found.source.host, found.name or ""), found, present=present)
 
-    def _resolve(self, host: str, group: Collection[Found]) -> dict[Found, Verdict]:
+    def _resolve(self, host: str, group: Collection[Found]) -> dict[Found, Standing]:
         try:
             return resolve(HOSTS[host], group, self._plans[host]) if group else {}
         except Exception as error:  # a defect in a host's code must cost one name
             self._defects.record(error, stage="rank", host=host)
-            return {found: Verdict(found, "rejected", (internal_error(host, "this agent"),)) for found in group}
+            return {found: Standing(found, "rejected", (internal_error(host, "this agent"),)) for found in group}
 
-    def _keep(self, group: Collection[Found], verdicts: dict[Found, Verdict]) -> None:
+    def _keep(self, group: Collection[Found], standings: dict[Found, Standing]) -> None:
         for found in group:
-            if (verdict := verdicts.get(found)) != self._verdicts.get(found):
+            if (standing := standings.get(found)) != self._standings.get(found):
                 self._dirty_paths.add(found.path)
-                if verdict:
-                    self._verdicts[found] = verdict
+                if standing:
+                    self._standings[found] = standing
                 else:
-                    del self._verdicts[found]
+                    del self._standings[found]
 
     def _rewrite(self, path: str | None) -> PathRecord:
         old = self.records.pop(path, BLANK)
-        for row in old.rows:
-            self._rows.put(row.name, row, present=False)
+        self._file(path, old, present=False)
         project = self.boundary.project
         if project.diagnostics and path == project.config_path:
             self.records[path] = PathRecord(diagnostics=project.diagnostics)
         elif items := self.candidates.at_path[path]:
-            record = self.records[path] = self._record(items)
-            for row in record.rows:
-                self._rows.put(row.name, row, present=True)
+            self.records[path] = self._record(items)
+            self._file(path, self.records[path], present=True)
         return old
+
+    def _file(self, path: str | None, record: PathRecord, *, present: bool) -> None:
+        for row in record.rows:
+            if row.state != "unloaded":
+                self._rows.put(row.name, row, present=present)
+        for host in {one.host for one in record.diagnostics if one.code == "host-fails"}:
+            self._stopping.put(host, encodable(path or ""), present=present)
 
     def _record(self, unordered: Collection[Found]) -> PathRecord:
         items = sorted(unordered, key=_steady_order) if len(unordered) > 1 else unordered
-        by_host: dict[str, list[Verdict]] = {}
+        readings: list[Reading] = []
         diagnostics: list[Diagnostic] = []
+        is_meant = False
         for found in items:
-            host = found.source.host
-            if verdict := self._verdicts.get(found):
-                served = self.boundary.served(verdict.found)
-                by_host.setdefault(host, []).append(
-                    verdict if served is verdict.found else replace(verdict, found=served)
-                )
-            elif found.is_agent_file and not keys_of(found):
-                by_host.setdefault(host, []).append(Verdict(found, "rejected"))
-            if host in self.in_use and found.source.scope != "builtin":
-                diagnostics += self.diagnostics_of(found)
-        if self.merged:
-            rows = merging.merged_rows(by_host, self.in_use)
-            diagnostics = diagnostics and merging.soften(diagnostics, rows)
-        else:
-            rows = [row for host, verdicts in by_host.items() for row in merging.host_rows(host, verdicts)]
-        return PathRecord(tuple(items), tuple(rows), distinct(diagnostics) if diagnostics else ())
+            if found.source.host not in self.in_use or (self.merged and found.path is None and found.is_agent_file):
+                continue
+            own = self.diagnostics_of(found)
+            counts = not (own and self.merged and self.borrowers.only_borrows(found))
+            if reading := self.reading_of(found, own):
+                readings.append(reading)
+                is_meant |= counts or reading[0].state != "rejected"
+            if found.source.scope != "builtin":
+                diagnostics += own if counts else map(lowered, own)
+        if read := len(readings) > 1 and [one for one in readings if one[0].found.is_agent_file]:
+            readings = read
+        if diagnostics and any(standing.state != "rejected" for standing, _ in readings):
+            # A file that one host reads is where it belongs, even if another does not look there.
+            diagnostics = [as_note(one) if one.code == "misplaced" else one for one in diagnostics]
+        rows = tuple(merging.rows_of(readings)) if is_meant else ()
+        return PathRecord(tuple(items), rows, distinct(diagnostics) if diagnostics else ())
 
 
 def distinct(diagnostics: list[Diagnostic]) -> tuple[Diagnostic, ...]:

@@ -14,8 +14,8 @@ from subagentd.hostkit.sources import Found, Reason
 from subagentd.model import Diagnostic, HostState, Related, encodable
 
 
-class Verdict(Struct, frozen=True, gc=False):
-    """What one host does with one definition. `found` is as the host's `combine` left it."""
+class Standing(Struct, frozen=True, gc=False):
+    """Where one definition stands among its rivals in one host. `found` is as the host's `combine` left it."""
 
     found: Found
     state: HostState
@@ -37,12 +37,12 @@ def tie_rule(host: Host, winner: Found, loser: Found) -> str:
     return (winner.source != loser.source and winner.source.tie_rule) or host.tie_rule
 
 
-def resolve(host: Host, candidates: Collection[Found], plan: Plan) -> dict[Found, Verdict]:
+def resolve(host: Host, candidates: Collection[Found], plan: Plan) -> dict[Found, Standing]:
     """Best first."""
     ranked = list(candidates)
     if len(ranked) > 1:
         ranked = _once_each(sorted(ranked, key=lambda found: sort_key(host, found)))
-    verdicts: dict[Found, Verdict] = {}
+    standings: dict[Found, Standing] = {}
     active: dict[Found, Found] = {}
     listed = set()
     for original, found in zip(ranked, host.combine(ranked, plan.details), strict=True):
@@ -50,22 +50,22 @@ def resolve(host: Host, candidates: Collection[Found], plan: Plan) -> dict[Found
             continue
         listed.add(_identity(found))
         if found.parsed.agent is None:
-            verdicts[original] = Verdict(found, "rejected")
+            standings[original] = Standing(found, "rejected")
         elif reason := _why_inactive(found, plan):
-            verdicts[original] = Verdict(found, "inactive", _inactive(host, found, reason))
+            standings[original] = Standing(found, "inactive", _inactive(host, found, reason))
         else:
-            verdicts[original] = Verdict(found, "effective")
+            standings[original] = Standing(found, "effective")
             active[original] = found
-    if len(verdicts) > 1:
+    if len(standings) > 1:
         for (original, found), winner in zip(active.items(), host.winners(list(active.values())), strict=True):
             if winner is not found:
-                verdicts[original] = Verdict(found, "shadowed", _lost_to_builtin(host, found, winner), winner)
-        _add_collisions(host, verdicts)
-    return verdicts
+                standings[original] = Standing(found, "shadowed", _lost_to_builtin(host, found, winner), winner)
+        _add_collisions(host, standings)
+    return standings
 
 
 def _once_each(ranked: list[Found]) -> list[Found]:
-    """A file that two sources reach counts at its best active rank, and has no verdict at the other."""
+    """A file that two sources reach counts at its best active rank, and has no standing at the other."""
     chosen: dict[object, Found] = {}
     for found in sorted(ranked, key=lambda found: found.source.inactive is not None):
         chosen.setdefault((_identity(found), found.part), found)
@@ -97,18 +97,18 @@ def _lost_to_builtin(host: Host, found: Found, winner: Found) -> tuple[Diagnosti
     return (replace(diagnostic, range=found.parsed.name_range),)
 
 
-def _add_collisions(host: Host, verdicts: dict[Found, Verdict]) -> None:
+def _add_collisions(host: Host, standings: dict[Found, Standing]) -> None:
     ties: dict[object, list[Found]] = {}
-    for original, verdict in verdicts.items():
-        if verdict.state != "rejected":
-            answering = (verdict.winner or verdict.found) if verdict.active else None
+    for original, standing in standings.items():
+        if standing.state != "rejected":
+            answering = (standing.winner or standing.found) if standing.active else None
             ties.setdefault((original.source.rank, host.name_key(original.name or ""), answering), []).append(original)
     for tied in ties.values():
         if len({found.real_path or found.path for found in tied}) < 2:
             continue
         for found in tied:
-            verdict = verdicts[found]
-            verdicts[found] = replace(verdict, diagnostics=(*verdict.diagnostics, _collision(host, found, tied)))
+            standing = standings[found]
+            standings[found] = replace(standing, diagnostics=(*standing.diagnostics, _collision(host, found, tied)))
 
 
 def _collision(host: Host, found: Found, tied: list[Found]) -> Diagnostic:

@@ -1,13 +1,18 @@
 """One view at one revision, and the events that lead from one such snapshot to another."""
 
 from collections.abc import Iterator, Mapping
+from typing import TypeVar
 
 from msgspec import Struct, field
 
 from subagentd.engine.definitions import RankedDefinition
 from subagentd.engine.sharded_map import ShardedMap
 from subagentd.model import Diagnostic
-from subagentd.protocol.events import DefinitionEvent, DiagnosticsEvent, Event, definition_event
+from subagentd.protocol.events import DefinitionEvent, DiagnosticsEvent, Event, UnloadedEvent, definition_event
+
+K = TypeVar("K")
+V = TypeVar("V")
+_ByPath = ShardedMap[str | None, tuple[V, ...]]
 
 
 class Counts(Struct, frozen=True):
@@ -20,6 +25,8 @@ class Snapshot(Struct, frozen=True, eq=False):
     revision: int = 0
     names: ShardedMap[str, tuple[RankedDefinition, ...]] = field(default_factory=ShardedMap)
     ids: ShardedMap[str, RankedDefinition] = field(default_factory=ShardedMap)
+    unloaded: ShardedMap[str | None, tuple[RankedDefinition, ...]] = field(default_factory=ShardedMap)
+    """By path, since these compete with nothing."""
     diagnostics: ShardedMap[str | None, tuple[Diagnostic, ...]] = field(default_factory=ShardedMap)
     counts: Counts = Counts()
 
@@ -27,12 +34,14 @@ class Snapshot(Struct, frozen=True, eq=False):
         self,
         revision: int,
         names: Mapping[str, tuple[RankedDefinition, ...]],
+        unloaded: Mapping[str | None, tuple[RankedDefinition, ...]],
         diagnostics: Mapping[str | None, tuple[Diagnostic, ...]],
     ) -> "Snapshot":
         """This very snapshot, if nothing differs."""
-        names = {name: new for name, new in names.items() if new != (self.names.get(name) or ())}
-        diagnostics = {path: new for path, new in diagnostics.items() if new != (self.diagnostics.get(path) or ())}
-        if not names and not diagnostics:
+        names = _differing(names, self.names)
+        unloaded = _differing(unloaded, self.unloaded)
+        diagnostics = _differing(diagnostics, self.diagnostics)
+        if not (names or unloaded or diagnostics):
             return self
         ids: dict[str, RankedDefinition | None] = {}
         effective, shadowed = self.counts.effective, self.counts.shadowed
@@ -47,6 +56,7 @@ class Snapshot(Struct, frozen=True, eq=False):
             revision,
             self.names.updated({name: new or None for name, new in names.items()}),
             self.ids.updated(ids),
+            self.unloaded.updated({path: new or None for path, new in unloaded.items()}),
             self.diagnostics.updated({path: new or None for path, new in diagnostics.items()}),
             Counts(effective, shadowed, self.counts.diagnostics + raised),
         )
@@ -55,6 +65,10 @@ class Snapshot(Struct, frozen=True, eq=False):
         """By name, then by rank."""
         by_name = dict(self.names.items())
         return (entry for name in sorted(by_name) for entry in by_name[name])
+
+    def unloaded_entries(self) -> list[RankedDefinition]:
+        entries = (entry for _, entries in self.unloaded.items() for entry in entries)
+        return sorted(entries, key=lambda entry: (entry.definition.name, entry.definition.path or ""))
 
     def all_diagnostics(self) -> list[Diagnostic]:
         by_path = sorted(self.diagnostics.items(), key=lambda item: item[0] or "")
@@ -68,14 +82,27 @@ class Snapshot(Struct, frozen=True, eq=False):
             if event := definition_event(old.definition if old else None, new.definition if new else None, new_prompt):
                 changes.append(event)
         changes.sort(key=lambda event: (event.definition.name, event.type != "removed", event.definition.state))
-        differing = (item for item in self.diagnostics.differences(older.diagnostics) if item[1] != item[2])
-        by_path = sorted(differing, key=lambda item: item[0] or "")
         return [
             *changes,
-            *(DiagnosticsEvent(type="diagnostics", path=path, diagnostics=new or ()) for path, _, new in by_path),
+            *(
+                UnloadedEvent(type="unloaded", path=path, definitions=[entry.definition for entry in new])
+                for path, new in _changed(older.unloaded, self.unloaded)
+            ),
+            *(
+                DiagnosticsEvent(type="diagnostics", path=path, diagnostics=new)
+                for path, new in _changed(older.diagnostics, self.diagnostics)
+            ),
         ]
 
 
+def _differing(changes: Mapping[K, tuple[V, ...]], known: ShardedMap[K, tuple[V, ...]]) -> dict[K, tuple[V, ...]]:
+    return {key: new for key, new in changes.items() if new != (known.get(key) or ())}
+
+
+def _changed(older: _ByPath[V], newer: _ByPath[V]) -> list[tuple[str | None, tuple[V, ...]]]:
+    changed = ((path, new or ()) for path, old, new in newer.differences(older) if old != new)
+    return sorted(changed, key=lambda item: item[0] or "")
+
+
 def _count_effective(entries: tuple[RankedDefinition, ...]) -> int:
-    """It is one for most names, and none where a definition of another name shadows them all."""
-    return int(bool(entries) and entries[0].definition.state == "effective")
+    return sum(entry.definition.state == "effective" for entry in entries)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from subagentd.engine import merging
+from msgspec.structs import replace
+
 from subagentd.engine.debounce import Debouncer
-from subagentd.engine.definitions import ranked_definitions
+from subagentd.engine.definitions import RankedDefinition, definition_of
 from subagentd.engine.index import BLANK, Index, PathRecord
 from subagentd.engine.safety.boundary import Boundary
 from subagentd.engine.scanning.host_scan import HostScan
@@ -14,6 +15,7 @@ from subagentd.engine.scanning.live_plan import LivePlan
 from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.scanning.source_scan import SourceScan, Swap
 from subagentd.engine.snapshot import Snapshot
+from subagentd.engine.verdicts import Blockers
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.hosts import HOSTS
 from subagentd.model import encodable
@@ -28,6 +30,7 @@ class ViewState:
     def __init__(self, spec: ViewSpec, options: DaemonOptions, cache: FileCache) -> None:
         self.spec = spec
         self.cache = cache
+        self._options = options
         hosts = (host for host in HOSTS.values() if spec.host in ("all", host.name))
         self.host_scans = [HostScan(host, spec, options, cache) for host in hosts]
         self.project = LivePlan(cache, Project())
@@ -40,6 +43,8 @@ class ViewState:
         self._plans: list[LivePlan[Any]] = [self.project, *(one.live_plan for one in self.host_scans)]
         self._debouncer = Debouncer(self.index.records)
         self._replaced: dict[str | None, PathRecord] = {}
+        self._blockers: Blockers = {}
+        """As published."""
 
     @property
     def dirty(self) -> bool:
@@ -47,8 +52,8 @@ class ViewState:
         return any(plan.dirty for plan in self._plans) or any(one.has_dirty_scans for one in self.host_scans)
 
     def reconfigure(self, options: DaemonOptions) -> None:
-        for host_scan in self.host_scans:
-            host_scan.reconfigure(options)
+        self._options = options
+        self.project.due_at = 0
 
     def nodes(self) -> Iterator[Node]:
         yield from self.project.reader.tracker.nodes()
@@ -94,8 +99,11 @@ class ViewState:
         """Every host plans before any scans, since what one reads of another's folder depends on that other's plan."""
         swaps: list[Swap] = []
         readers = [self.project.update(now, partial(find_project, self.spec))]
+        options = self._options_in_project()
+        self.index.borrowers.named = options.hosts or ()
         for host_scan in self.host_scans:
             before = host_scan.plan
+            host_scan.reconfigure(options)
             readers.append(host_scan.live_plan.update(now, host_scan.make_plan))
             if host_scan.plan is not before:
                 swaps += [
@@ -106,12 +114,11 @@ class ViewState:
         retired: list[RecordingReader | SourceScan] = [reader for reader in readers if reader]
         if not retired:
             return swaps, retired
-        owned = {path for host_scan in self.host_scans for path in merging.owned_folders(host_scan.plan)}
         for host_scan in self.host_scans:
             plan = host_scan.plan
-            gone, scans = host_scan.set_sources(
-                merging.needed_sources(host_scan.host, plan, owned) if self.index.merged else plan.sources
-            )
+            # One that is not in use has no say. Its own folders stay, so that a new file there can be validated.
+            is_heard = plan.in_use or not self.index.merged
+            gone, scans = host_scan.set_sources([one for one in plan.sources if is_heard or one.origin == one.host])
             swaps += gone
             retired += scans
         self.index.set_in_use(tuple(one.host.name for one in self.host_scans if one.plan.in_use))
@@ -119,20 +126,45 @@ class ViewState:
         self.index.set_boundary(Boundary(self.project.value, settings, self.spec.repository))
         return swaps, retired
 
+    def _options_in_project(self) -> DaemonOptions:
+        """The project's `hosts` chooses among the tools, apart from one whose folder the caller names."""
+        chosen = self.project.value.config.hosts
+        if chosen is None or not self.index.merged:
+            return self._options
+        return replace(self._options, hosts=(*chosen, *(one.host for one in self.spec.directories)))
+
     def publish(self, revision: int, now: float | None) -> None:
         """Swap in a snapshot with this revision, if anything differs that is not being debounced."""
         if self._replaced or (self.deadline is not None and (now is None or self.deadline <= now)):
             names, paths = self._debouncer.release(self._replaced, now)
             self._replaced = {}
+            if self._take_blockers():
+                names += (name for name, _ in self.snapshot.names.items() if not self._debouncer.holds_name(name))
+            records = {path and encodable(path): self.index.records.get(path, BLANK) for path in paths}
             self.snapshot = self.snapshot.updated(
                 revision,
-                {name: ranked_definitions(self.index.ranked(name), merged=self.index.merged) for name in names},
-                {path and encodable(path): self.index.records.get(path, BLANK).diagnostics for path in paths},
+                {name: tuple(definition_of(row, self._blockers) for row in self.index.ranked(name)) for name in names},
+                {path: unloaded_in(record) for path, record in records.items()},
+                {path: record.diagnostics for path, record in records.items()},
             )
         deadlines = (self._debouncer.deadline, *(plan.due_at for plan in self._plans))
         self.deadline = min((deadline for deadline in deadlines if deadline is not None), default=None)
+
+    def _take_blockers(self) -> bool:
+        """Returns whether they changed. A file that is caught in mid-save blocks nobody."""
+        blockers = self.index.blockers()
+        differing = blockers.items() ^ self._blockers.items()
+        if not differing or any(self._debouncer.holds_path(path) for _, path in differing):
+            return False
+        self._blockers = blockers
+        return True
 
     def close(self) -> None:
         self.project.reader.close()
         for host_scan in self.host_scans:
             host_scan.close()
+
+
+def unloaded_in(record: PathRecord) -> tuple[RankedDefinition, ...]:
+    entries = [definition_of(row, {}) for row in record.rows if row.state == "unloaded"]
+    return tuple(sorted(entries, key=lambda entry: entry.definition.name))

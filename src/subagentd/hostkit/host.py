@@ -46,8 +46,6 @@ class Host:
     builtins: tuple[Agent, ...]
     borrows: Mapping[str, AgentParser] = field(default_factory=dict)
     """The other hosts whose agents folders it reads, each with the parser that it uses there."""
-    is_fallback: bool = False
-    """Whether the merged view shows its reading of a file that the folder's owner refuses, even if it is not in use."""
 
     # Where in a repository, for `check PATH`?
     project_markers: tuple[str, ...] = ()

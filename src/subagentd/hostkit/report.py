@@ -143,7 +143,7 @@ class Report:
         subject = FixSubject(self._data) if any(one.fix for one in diagnostics) else None
         if self.refused or agent is None:
             name = (name or guess_name(self.text) or "")[:256] or None
-            return ParseResult(name=name, diagnostics=diagnostics, details=details, fix_subject=subject)
+            return ParseResult(name=name, diagnostics=diagnostics, details=details, fix_subject=subject, meant=agent)
         name_range = self.name_span and self._name_range(*self.name_span)
         return ParseResult(
             agent, Prompt.of(prompt), name, diagnostics, name_range, details=details, fix_subject=subject

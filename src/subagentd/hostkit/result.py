@@ -71,6 +71,8 @@ class ParseResult(Struct, frozen=True, gc=False):
     details: Any = None
     """The host's own data, for its `place`, its gates and its `combine`. It is compared, and never served."""
     fix_subject: FixSubject | None = None
+    meant: Agent | None = None
+    """What a refused file would be, as far as it could be read."""
 
 
 AgentParser = Callable[[bytes], ParseResult]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from subagentd.client.asynchronous import AsyncMirror
 from subagentd.lsp.problems import Problems
 from subagentd.model import Definition, Diagnostic
-from subagentd.protocol.events import DiagnosticsEvent, Event
+from subagentd.protocol.events import DefinitionEvent, Event
 
 _FIRST_RETRY, _LONGEST_RETRY = 1, 5
 
@@ -98,7 +98,7 @@ class LiveView:
         paths: set[str | None] = set()
         new_winners: set[str] = set()
         for event in events:
-            if isinstance(event, DiagnosticsEvent):
+            if not isinstance(event, DefinitionEvent):
                 paths.add(event.path)
                 continue
             paths.add(event.definition.path)

@@ -43,9 +43,9 @@ def hover(definition: Definition | None, diagnostics: Iterable[Diagnostic], winn
         title = f"{TITLES.get(host, host)} ({code}{host}{code}){_caveat(host)}"
         lines.append(f"- {title}: {bold}{verdict}{bold}{plain(detail)}")
     if definition and (reader := _reader(definition)):
-        lines += ["", f"Access in {TITLES.get(reader, reader)}: {describe_access(definition.access)}."]
-        for host, access in definition.other_access.items():
-            lines += ["", f"Access in {TITLES.get(host, host)}: {describe_access(access)}."]
+        lines += ["", f"Access in {TITLES.get(reader, reader)}: {describe_access(definition)}."]
+        for host in definition.other_access:
+            lines += ["", f"Access in {TITLES.get(host, host)}: {describe_access(definition.verdicts[host])}."]
     return "\n".join(lines)
 
 

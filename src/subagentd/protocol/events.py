@@ -27,7 +27,15 @@ class DiagnosticsEvent(Struct, frozen=True, kw_only=True):
     diagnostics: Sequence[Diagnostic]
 
 
-Event = DefinitionEvent | DiagnosticsEvent
+class UnloadedEvent(Struct, frozen=True, kw_only=True):
+    """The whole new list of what one file was meant to define, and no host in use loads."""
+
+    type: Literal["unloaded"]
+    path: str | None
+    definitions: Sequence[Definition]
+
+
+Event = DefinitionEvent | UnloadedEvent | DiagnosticsEvent
 
 
 class Changed(Struct, frozen=True):

@@ -37,6 +37,8 @@ class GetParams(ViewParams, frozen=True, kw_only=True):
 
     name: str | None = None
     id: str | None = None
+    any_state: bool = False
+    """If no such agent is effective, give one that is shadowed or unloaded."""
 
 
 class ExplainParams(ViewParams, frozen=True, kw_only=True):
@@ -66,14 +68,22 @@ class Listing(Struct, frozen=True):
     effective: Sequence[Definition]
     shadowed: Sequence[Definition]
     diagnostics: Sequence[Diagnostic]
+    unloaded: Sequence[Definition] = ()
+
+    @property
+    def definitions(self) -> list[Definition]:
+        return [*self.effective, *self.shadowed, *self.unloaded]
 
 
-class Subscribed(Listing, frozen=True):
+class Subscribed(Listing, frozen=True, kw_only=True):
     subscription: int
 
 
 class Match(Struct, frozen=True):
+    """`others` are the further copies of that name which some host picks."""
+
     definition: Definition
+    others: Sequence[Definition] = ()
 
 
 class Searched(Struct, frozen=True):
@@ -94,6 +104,9 @@ class HostExplanation(Struct, frozen=True):
     diagnostics: Sequence[Diagnostic]
     searched: Sequence[Searched]
     obstacles: Sequence[Diagnostic] = ()
+    unloaded: Sequence[Definition] = ()
+    is_settings: bool = False
+    """Whether the path that was asked about is one of the host's settings files."""
 
 
 class Explanation(Struct, frozen=True):
@@ -107,6 +120,7 @@ class Validation(Struct, frozen=True):
     recognized: bool
     definitions: Sequence[Definition]
     diagnostics: Sequence[Diagnostic]
+    unloaded: Sequence[Definition] = ()
 
 
 class HostSources(Struct, frozen=True):
@@ -116,10 +130,14 @@ class HostSources(Struct, frozen=True):
     searched: Sequence[Searched]
     settings: Sequence[str] = ()
     suffixes: Sequence[str] = ()
+    only_borrows: bool = False
+    """Whether it has no agents of its own in the project, so that its findings on others' files are notes."""
 
 
 class Sources(Struct, frozen=True):
     hosts: dict[str, HostSources]
+    chosen_in: str | None = None
+    """The `.subagentd.toml` whose `hosts` decides which are in use."""
 
 
 class FileKeys(Struct, frozen=True):

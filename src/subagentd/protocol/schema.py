@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from subagentd.protocol.events import Closing, DefinitionEvent, DiagnosticsEvent
+from subagentd.protocol.events import Closing, DefinitionEvent, DiagnosticsEvent, UnloadedEvent
 from subagentd.protocol.messages import METHODS
 from subagentd.version import PROTOCOL
 
@@ -29,10 +29,10 @@ def schema() -> Json:
     """The root accepts any one line. `methods` and `notifications` lead to the schema of each part."""
     shapes = [shape for pair in METHODS.values() for shape in pair if shape]
     _, types = msgspec.json.schema_components(
-        [*shapes, DefinitionEvent, DiagnosticsEvent, Closing], ref_template="#/$defs/{name}"
+        [*shapes, DefinitionEvent, UnloadedEvent, DiagnosticsEvent, Closing], ref_template="#/$defs/{name}"
     )
     # The one type written by hand: msgspec cannot describe a union whose members share a tag among several values.
-    types["Event"] = {"anyOf": [_ref("DefinitionEvent"), _ref("DiagnosticsEvent")]}
+    types["Event"] = {"anyOf": [_ref("DefinitionEvent"), _ref("UnloadedEvent"), _ref("DiagnosticsEvent")]}
     integer = {"type": "integer"}
     events = {"type": "array", "items": _ref("Event")}
     types["Changed"] = _object({"subscription": integer, "revision": integer, "events": events})

@@ -107,11 +107,11 @@ class OpenViews:
 
         def announce(change: Change | None) -> None:
             if change:
-                opened.publish(change.new)
+                opened.publish(change)
             self._after_step()
 
         def record(change: Change) -> None:
-            change_log.record(self._logs, change, followed=opened.pinned or opened.was_subscribed_to)
+            change_log.record(self._logs, change, followed=opened.was_subscribed_to, pinned=opened.pinned)
 
         opened = self._views[spec] = OpenView(spec, Writer(self._engine, spec, self._lanes, announce, record))
         self._start.send_nowait(opened.writer)

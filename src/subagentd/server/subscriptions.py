@@ -9,6 +9,7 @@ import msgspec
 from anyio.lowlevel import checkpoint
 
 from subagentd.answers.listing import listing_members
+from subagentd.engine.engine import Change
 from subagentd.engine.snapshot import Snapshot
 from subagentd.hostkit.spec import ViewSpec
 from subagentd.server.writer import Writer
@@ -26,6 +27,8 @@ class OpenView:
         self.last_used = time.monotonic()
         self.subscribers: dict[Subscription, None] = {}
         self._listing: list[bytes] | None = None
+        self._change: Change | None = None
+        """The newest, until a subscriber has needed its events."""
         self._events: tuple[int, bytes] | None = None
 
     @property
@@ -41,8 +44,9 @@ class OpenView:
             self.requests -= 1
             self.last_used = time.monotonic()
 
-    def publish(self, snapshot: Snapshot) -> None:
-        self.snapshot, self._listing, self._events = snapshot, None, None
+    def publish(self, change: Change) -> None:
+        self.snapshot, self._listing, self._events = change.new, None, None
+        self._change = change if self.subscribers else None
         self.scanned.set()
         for subscription in self.subscribers:
             subscription.wake()
@@ -67,7 +71,9 @@ class OpenView:
 
     def events_since(self, older: Snapshot) -> bytes:
         if self._events is None or self._events[0] != older.revision:
-            self._events = older.revision, msgspec.json.encode(self.snapshot.events_since(older))
+            change, self._change = self._change, None
+            events = change.events if change and change.old is older else self.snapshot.events_since(older)
+            self._events = older.revision, msgspec.json.encode(events)
         return self._events[1]
 
 

@@ -94,7 +94,6 @@ def _require_directories(view: View) -> None:
 
 
 def _check_view(view: View, socket: str | None) -> Outcome:
-    from subagentd.cli.render import roster
     from subagentd.project.paths import git_root
     from subagentd.repository.settings import require_valid
 
@@ -104,8 +103,8 @@ def _check_view(view: View, socket: str | None) -> Outcome:
     workspace = os.path.realpath(view.get("workspace") or ".")
     return Outcome(
         diagnostics=listing.diagnostics,
-        files=roster.files_read(listing, sources),
-        hosts=roster.hosts_in_use(sources),
+        files=len({one.real_path or one.path for one in listing.definitions} - {None}),
+        hosts=[name for name, host in sources.hosts.items() if host.in_use],
         root=git_root(workspace) or workspace,
         advice="Try `subagentd check .` for nested packages and plugins, and add --host for a bare folder of agents.",
     )

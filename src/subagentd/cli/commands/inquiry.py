@@ -62,7 +62,7 @@ class Inquiry:
     @cached_property
     def _everything(self) -> Sequence[Definition]:
         listing = self._source.list(**(self._view | View(host="all", cli_agents=None, plugin_files=())))
-        return [*listing.effective, *listing.shadowed]
+        return listing.definitions
 
     def _is_a_name(self) -> bool:
         return any(one.name == self.subject for one in self._everything)

@@ -58,7 +58,8 @@ def _whole_burst(mirror: Mirror, first: list[Event]) -> list[Event]:
 
 def _print_as_json(event: Event, revision: int) -> None:
     plain = msgspec.to_builtins(event)
-    plain.get("definition", {}).pop("prompt", None)
+    for definition in plain.get("definitions") or [plain.get("definition", {})]:
+        definition.pop("prompt", None)
     say_json(msgspec.json.encode(plain | {"revision": revision}))
 
 

@@ -18,7 +18,7 @@ from subagentd.protocol.messages import Listing, Match
 @click.command("list")
 @click.argument("pattern", required=False)
 @click.option(
-    "--can", type=click.Choice(get_args(Access)), multiple=True, help="Only agents with such a tool. Repeatable."
+    "--can", type=click.Choice(get_args(Access)), multiple=True, help="Only agents that can do this. Repeatable."
 )
 @view_options
 @json_option
@@ -53,13 +53,13 @@ def list_agents(
 def show(name: str, view: View, socket: str | None, as_json: bool) -> None:
     """Show the agent called NAME, with its prompt."""
     with DaemonOrScan(socket, view) as source:
-        result = source.request("get", view_params(view, name=name))
+        result = source.request("get", view_params(view, name=name, any_state=True))
     if as_json:
         say_json(result)
         return
     from subagentd.cli.render import pages
 
-    pages.show_definition(decode(result, Match).definition)
+    pages.show_definition(decode(result, Match))
 
 
 @click.command()

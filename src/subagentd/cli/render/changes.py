@@ -2,21 +2,21 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
 from msgspec import Struct
 
-from subagentd.cli.render import host_words, roster, table
+from subagentd.cli.render import host_words, roster
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import count, say, text, word
 from subagentd.client.replica import Replica
-from subagentd.model import Definition, Diagnostic
-from subagentd.protocol.events import DefinitionEvent, Event
-from subagentd.protocol.messages import Listing, Sources
+from subagentd.model import Access, Agent, Definition, Diagnostic
+from subagentd.protocol.events import DefinitionEvent, Event, UnloadedEvent
 
 _MOST_LINES = 10
 _MOST_ERRORS_IN_A_SUMMARY = 3
 _PIPED_WIDTH = 120
-_BOOKKEEPING = ("digest", "state", "shadowed_by", "hosts", "merged_in")
+_CONTENT = {*Agent.__struct_fields__, "prompt", "real_path"} - {"access", "programs", "unknown_tools"}
 _INDENT = " " * len("00:00:00 ")
 
 
@@ -32,25 +32,36 @@ class ChangePrinter:
     def __init__(self, mirror: Replica, *, verbose: bool) -> None:
         self._mirror = mirror
         self._verbose = verbose
-        self._definitions = dict(mirror.definitions)
+        self._definitions = {one.id: one for one in (*mirror.definitions.values(), *mirror.unloaded)}
+        self._unloaded = dict(mirror.unloaded_by_path)
         self._diagnostics = dict(mirror.diagnostics_by_path)
 
     def show_start(self) -> None:
-        mirror = self._mirror
-        listing = Listing(mirror.revision, mirror.effective, mirror.shadowed, mirror.diagnostics)
-        agents = table.summary(roster.entries(listing, Sources({})))
-        note = host_words.evidence_note(host for one in mirror.definitions.values() for host in one.hosts)
+        agents = roster.summary(
+            roster.by_name([*self._mirror.effective, *self._mirror.shadowed, *self._mirror.unloaded])
+        )
+        note = host_words.evidence_note(host for one in self._definitions.values() for host in one.verdicts)
         layout.paragraph(f"Watching {agents}; {self._problems()}. {note}".rstrip(), err=True)
 
     def show(self, events: Sequence[Event]) -> None:
         fields: dict[str, dict[str, None]] = {}
+        unloaded: dict[str, Definition] = {}
         paths: dict[str | None, None] = {}
         for event in events:
             if isinstance(event, DefinitionEvent):
                 fields.setdefault(event.definition.id, {}).update(dict.fromkeys(event.fields))
+            elif isinstance(event, UnloadedEvent):
+                before = self._unloaded.pop(event.path, ())
+                self._unloaded[event.path] = now_unloaded = self._mirror.unloaded_by_path.get(event.path, ())
+                unloaded |= {one.id: one for one in now_unloaded}
+                fields |= {one.id: {} for one in (*before, *now_unloaded) if one.id not in fields}
             else:
                 paths[event.path] = None
-        changes = [change for key, names in fields.items() for change in self._take_changes(key, list(names))]
+        changes = [
+            change
+            for key, names in fields.items()
+            for change in self._take_changes(key, self._mirror.definitions.get(key) or unloaded.get(key), list(names))
+        ]
         raised, cleared = self._take_diagnostics(list(paths))
         removed = {one.definition.path for one in changes if one.kind == "removed"}
         cleared = [path for path in cleared if path not in removed]
@@ -69,17 +80,19 @@ class ChangePrinter:
     def _problems(self) -> str:
         return output.tally(self._mirror.diagnostics) or "no problems"
 
-    def _take_changes(self, key: str, fields: list[str]) -> Iterator[_Change]:
-        old, new = self._definitions.pop(key, None), self._mirror.definitions.get(key)
+    def _take_changes(self, key: str, new: Definition | None, fields: list[str]) -> Iterator[_Change]:
+        old = self._definitions.pop(key, None)
         if new:
             self._definitions[key] = new
         if old and new:
-            content = [name for name in fields if name not in _BOOKKEEPING]
-            if old.digest != new.digest or (content and old.hosts == new.hosts):
-                yield _Change("updated", new, text(", ".join(content)))
-            yield from _state_changes(old, new)
+            # When another host's reading takes over, fields differ that nobody touched.
+            content = [name for name in fields if name in _CONTENT and old.reader == new.reader]
+            details = [text(", ".join(content)), *_access_changes(old, new)]
+            if any(details) or (old.digest != new.digest and "unloaded" not in (old.state, new.state)):
+                yield _Change("updated", new, "; ".join(filter(None, details)))
+            yield from _outcome_changes(old, new)
         elif new:
-            yield _Change("added", new, _states(new))
+            yield _Change("added", new, _outcomes(new))
         elif old:
             yield _Change("removed", old, "")
 
@@ -117,28 +130,39 @@ class ChangePrinter:
             layout.paragraph(f"{'Also new' if errors else 'New'}: {more}. Run `subagentd check`.", first=_INDENT)
 
 
-def _state_changes(old: Definition, new: Definition) -> Iterator[_Change]:
+def _outcome_changes(old: Definition, new: Definition) -> Iterator[_Change]:
     kinds: dict[str, list[str]] = {}
-    were, are = _state_words(old), _state_words(new)
+    were, are = ({host: verdict.outcome for host, verdict in one.verdicts.items()} for one in (old, new))
     for host in were | are:
         before, after = were.get(host), are.get(host)
-        if after == "effective" != before:
+        if after == "loads" != before:
             kinds.setdefault("promoted" if before in ("shadowed", "merged") else "loaded", []).append(host)
-        elif after != before and (after or before == "effective"):
+        elif after != before and (after or before == "loads"):
             kinds.setdefault(after or "unloaded", []).append(host)
     for kind, hosts in kinds.items():
         yield _Change(kind, new, f"{'into another definition ' * (kind == 'merged')}in {_titles(hosts)}")
 
 
-def _states(definition: Definition) -> str:
+def _access_changes(old: Definition, new: Definition) -> Iterator[str]:
+    """In the hosts that pick it both before and after."""
+    hosts = [
+        host for host, one in new.verdicts.items() if one.wins and host in old.verdicts and old.verdicts[host].wins
+    ]
+    changes: dict[str, list[str]] = {}
+    for host in hosts:
+        before, after = old.verdicts[host], new.verdicts[host]
+        for direction, has, lacks in (("gained", after, before), ("lost", before, after)):
+            kinds = [kind for kind in get_args(Access) if has.can(kind) > lacks.can(kind) and lacks.access is not None]
+            if kinds := kinds + ["unknown access"] * (lacks.is_access_known > has.is_access_known and has is after):
+                changes.setdefault(f"{word(direction)} {output.joined(kinds)}", []).append(host)
+    return (change + f" in {_titles(some)}" * (len(some) < len(hosts)) for change, some in changes.items())
+
+
+def _outcomes(definition: Definition) -> str:
     hosts: dict[str, list[str]] = {}
-    for host, state in _state_words(definition).items():
-        hosts.setdefault("loads" if state == "effective" else state, []).append(host)
-    return "; ".join(f"{word(state)} in {_titles(names)}" for state, names in hosts.items())
-
-
-def _state_words(definition: Definition) -> dict[str, str]:
-    return {host: "merged" if host in definition.merged_in else state for host, state in definition.hosts.items()}
+    for host, verdict in definition.verdicts.items():
+        hosts.setdefault(verdict.outcome, []).append(host)
+    return "; ".join(f"{word(outcome)} in {_titles(names)}" for outcome, names in hosts.items())
 
 
 def _titles(hosts: list[str]) -> str:

@@ -31,6 +31,7 @@ def show_summary(outcome: Outcome, *, verbose: bool, just_fixed: bool, err: bool
     else:
         lines = [f"Checked {read}." if output.tally(diagnostics) else f"No problems in {read}."]
         lines.append(host_words.evidence_note(outcome.hosts))
+    lines.append(host_words.borrowers_note({one.host for one in diagnostics if one.lowered_from}))
     fixable = {one.path for one in diagnostics if one.fix and (verbose or one.severity != "info")}
     if fixable and not just_fixed:
         lines.append(f"A fix is offered for {count(len(fixable), 'file')}: see --diff and --fix.")
@@ -59,7 +60,8 @@ def _show_cause(cause: Cause) -> None:
         is_elsewhere = places.keys() != first.keys()
         where = f"{_place(one)}: " * is_elsewhere
         kind = f"{word(one.severity)} {text(one.code)}: " * ((one.severity, one.code) != (lead.severity, lead.code))
-        layout.paragraph(where + kind + text(causes.split_message(one)[1] or one.message), first="  ", rest="    ")
+        said = f"{host_words.title(one.host)} {one.effect}. {one.remedy}." if one.effect else one.message
+        layout.paragraph(where + kind + text(said), first="  ", rest="    ")
         _show_places(places, said=1 if is_elsewhere else len(places))
     for related in _related(cause):
         layout.paragraph(f"see {output.path(related.path)}: {text(related.message)}", first="  ", rest="    ")
@@ -78,37 +80,21 @@ def _show_excerpt(diagnostic: Diagnostic, excerpt: Excerpt) -> None:
 
 
 def _show_places(places: Places, *, said: int) -> None:
-    """The first place's other hosts and spots, then each place after the `said` first ones, with how it differs."""
+    """The first place's other hosts and lines, then each place after the `said` first ones, with how it differs."""
     first, *_ = groups = list(places.values())
-    for others in (host_words.titles(_hosts(first)[1:]), joined(_spots(first)[1:])):
+    for others in (host_words.titles(_hosts(first)[1:]), joined(_lines(first)[1:])):
         if others:
             layout.paragraph(f"The same goes for {others}.", first="  ", rest="    ")
     if groups[said:]:
         say(f"  also in {len(groups) - said:,} more:" if groups[said + 1 :] else "  also in:")
     for group in groups[said:]:
-        spots = "" if _subjects(group) == _subjects(first) else f": {joined(_spots(group))}"
+        lines = f", also {joined(more)}" if (more := _lines(group)[1:]) else ""
         hosts = "" if _hosts(group) == _hosts(first) else f" ({host_words.titles(_hosts(group))})"
-        layout.paragraph(_place(group[0]) + spots + hosts, first="    ", rest="      ")
+        layout.paragraph(_place(group[0]) + lines + hosts, first="    ", rest="      ")
 
 
-def _distinct(diagnostics: Sequence[Diagnostic]) -> list[tuple[str, int]]:
-    """The subject and line of each, whichever host reports it."""
-    return list(
-        dict.fromkeys((causes.subject(one), one.range.start.line + 1 if one.range else 1) for one in diagnostics)
-    )
-
-
-def _subjects(diagnostics: Sequence[Diagnostic]) -> list[str]:
-    return sorted(subject for subject, _ in _distinct(diagnostics))
-
-
-def _spots(diagnostics: Sequence[Diagnostic]) -> list[str]:
-    """The line is left out where it is that of the first."""
-    spots = _distinct(diagnostics)
-    return [
-        text(subject) + f" (line {line})" * (line != spots[0][1]) if subject else f"line {line}"
-        for subject, line in spots
-    ]
+def _lines(diagnostics: Sequence[Diagnostic]) -> list[str]:
+    return list(dict.fromkeys(f"line {one.range.start.line + 1 if one.range else 1}" for one in diagnostics))
 
 
 def _hosts(diagnostics: Sequence[Diagnostic]) -> list[str]:
@@ -118,7 +104,9 @@ def _hosts(diagnostics: Sequence[Diagnostic]) -> list[str]:
 def _place(diagnostic: Diagnostic) -> str:
     """With the agent's name where the message depends on it, unless the file's name gives it."""
     name = diagnostic.name or ""
-    is_named = (causes.quotes_name(diagnostic) or not diagnostic.path) and f"/{name}." not in (diagnostic.path or "")
+    is_named = (diagnostic.code == "name-collision" or not diagnostic.path) and f"/{name}." not in (
+        diagnostic.path or ""
+    )
     return output.location(diagnostic) + (f" `{text(name)}`" if name and is_named else "")
 
 

@@ -31,3 +31,13 @@ def evidence_note(hosts: Iterable[str]) -> str:
     """Empty unless one of the hosts is known only from its documentation."""
     unverified = in_order(filter(is_from_docs, hosts))
     return f"Verdicts for {titles(unverified)} are from documentation only." if unverified else ""
+
+
+def borrowers_note(hosts: Iterable[str]) -> str:
+    if not (named := in_order(hosts)):
+        return ""
+    verb, its = ("read", "their") if named[1:] else ("reads", "its")
+    return (
+        f"{titles(named)} also {verb} other tools' folders here, so {its} findings there are only notes. "
+        "To choose which tools count, set `hosts` in .subagentd.toml."
+    )

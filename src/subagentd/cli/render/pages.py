@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 import msgspec
 
-from subagentd.catalog import CATALOG, TITLES
+from subagentd.catalog import CATALOG
 from subagentd.cli.render import host_words
 from subagentd.cli.terminal import layout, masking, output
 from subagentd.cli.terminal.output import count, say, text, word
-from subagentd.model import Agent, Definition, describe_access
-from subagentd.protocol.messages import Status
+from subagentd.model import Agent, Definition, Verdict, describe_access
+from subagentd.protocol.messages import Match, Status
 
 _DEFAULTS = Agent(name="", description="")
 _EVIDENCE = {"run": "running it", "source": "its source", "docs": "documentation only"}
@@ -26,38 +26,47 @@ def _lines(value: str) -> str:
     return "\n".join(text(line.removesuffix("\r").expandtabs(4)) for line in value.split("\n"))
 
 
-def _state(definition: Definition, host: str) -> str:
-    label = "merged into another definition" if host in definition.merged_in else None
-    return f"{host_words.qualified_title(host)}: {word(definition.hosts[host], label)}"
+def _verdict(host: str, verdict: Verdict) -> str:
+    link = {"shadowed": " by", "merged": " into", "blocked": " by"}.get(verdict.outcome)
+    other = f"{link} {output.path(verdict.decided_by)}" if link and verdict.decided_by else ""
+    why = f". {text(verdict.reason)}" if verdict.reason and verdict.outcome != "loads" else ""
+    return f"{host_words.qualified_title(host)}: {word(verdict.outcome)}{other}{why}"
 
 
 def _access(definition: Definition) -> str:
-    if not definition.other_access:
-        return describe_access(definition.access)
-    loading = (host for host, state in definition.hosts.items() if state in ("effective", "shadowed"))
-    return "\n".join(
-        f"{TITLES.get(host, host)}: {describe_access(definition.other_access.get(host, definition.access))}"
-        for host in loading
-    )
+    """In the hosts that pick it. If none does, what it would have."""
+    verdicts = {host: one for host, one in definition.verdicts.items() if one.wins} or definition.verdicts
+    words = {host: text(describe_access(verdict)) for host, verdict in verdicts.items()}
+    if len(set(words.values())) == 1:
+        return words.popitem()[1]
+    return "\n".join(f"{host_words.title(host)}: {access}" for host, access in words.items())
 
 
-def show_definition(definition: Definition) -> None:
+def show_definition(match: Match) -> None:
+    definition = match.definition
     pairs = {"name": text(definition.name, bold=True), "description": _lines(definition.description.strip())}
     pairs["scope"] = text(definition.scope + (f" ({definition.plugin})" if definition.plugin else ""))
     if definition.path:
         linked = definition.real_path not in (None, definition.path)
         pairs["path"] = output.path(definition.path) + (f" -> {output.path(definition.real_path)}" if linked else "")
-    pairs["hosts"] = "\n".join(_state(definition, host) for host in definition.hosts) or "none in use"
+    pairs["hosts"] = "\n".join(_verdict(host, verdict) for host, verdict in definition.verdicts.items())
     pairs["access"] = _access(definition)
-    pairs["tools"] = "all" if definition.tools is None else text(", ".join(definition.tools)) or "none"
+    if definition.verdicts[definition.reader].outcome not in ("rejected", "unknown"):
+        pairs["tools"] = "all" if definition.tools is None else text(", ".join(definition.tools)) or "none"
     for name in Agent.__struct_fields__:
         value = msgspec.to_builtins(getattr(definition, name))
-        if name in pairs or value == getattr(_DEFAULTS, name) or value in ([], ()):
+        if name in (*pairs, "programs", "unknown_tools") or value == getattr(_DEFAULTS, name) or value in ([], ()):
             continue
         value = masking.masked(value)
         if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
             value = ", ".join(value)
         pairs[name] = _lines(value if isinstance(value, str) else msgspec.json.encode(value).decode())
+    if match.others:
+        pairs["other copies"] = "\n".join(
+            f"{output.path(one.path)}, in {host_words.titles(host for host, its in one.verdicts.items() if its.wins)}: "
+            + _access(one).replace("\n", "; ")
+            for one in match.others
+        )
     _pairs(pairs)
     if definition.prompt:
         say()

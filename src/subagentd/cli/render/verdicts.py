@@ -1,20 +1,17 @@
 """What `explain` prints: each host's verdict first, then the losers, the diagnostics and where it looked, each once."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 
 from subagentd.cli.commands.inquiry import Inquiry
 from subagentd.cli.render import findings, host_words
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import joined, say, text, word
-from subagentd.model import Definition, describe_access, encodable
-from subagentd.protocol.messages import Candidate, HostExplanation
+from subagentd.model import Definition, Verdict, describe_access, encodable
+from subagentd.protocol.messages import HostExplanation
 
 Hosts = Mapping[str, HostExplanation]
 
-_SELF_EVIDENT = re.compile(r"No other definition has this name|It ranks highest of \d+ definitions")
-_NAMES_THE_WINNER = re.compile(r"(?:Shadowed by|Merged into) .*?: ")
 _MOST_NAMESAKES = 10
 _MOST_SUGGESTIONS = 3
 
@@ -48,21 +45,23 @@ def show(inquiry: Inquiry, *, verbose: bool) -> None:
 
 def _show_verdicts(inquiry: Inquiry, hosts: Hosts) -> None:
     """Hosts that agree share a line, and those that load something come first."""
-    agreeing: dict[str, dict[str, Candidate | None]] = {}
+    agreeing: dict[str, dict[str, Verdict | None]] = {}
     for name in sorted(hosts, key=lambda name: not (hosts[name].candidates or hosts[name].diagnostics)):
-        for verdict, winner in _verdicts(inquiry, name, hosts[name]):
-            agreeing.setdefault(verdict, {})[name] = winner
-    accesses = {describe_access(one.definition.access) for group in agreeing.values() for one in group.values() if one}
-    is_shared = len(accesses) == 1 and sum(any(group.values()) for group in agreeing.values()) > 1
-    for verdict, winners in sorted(agreeing.items(), key=lambda item: not any(item[1].values())):
-        layout.paragraph(f"{', '.join(map(_label, winners))}: {verdict}", rest="    ")
-        loaded = {name: winner for name, winner in winners.items() if winner}
-        if not is_shared:
-            _show_facts("access", {name: describe_access(one.definition.access) for name, one in loaded.items()})
-        reasons = {name: text(one.reason) for name, one in loaded.items() if not _SELF_EVIDENT.fullmatch(one.reason)}
-        _show_facts("why", reasons, of=len(loaded))
+        for line, verdict in _verdicts(inquiry, name, hosts[name]):
+            agreeing.setdefault(line, {})[name] = verdict
+    winning = [[describe_access(one) for one in group.values() if one and one.wins] for group in agreeing.values()]
+    accesses = {access for group in winning for access in group}
+    is_shared = len(accesses) == 1 and sum(map(bool, winning)) > 1
+    for (line, group), wins in sorted(zip(agreeing.items(), winning, strict=True), key=lambda item: not item[1]):
+        layout.paragraph(f"{', '.join(map(_label, group))}: {line}", rest="    ")
+        verdicts = {name: verdict for name, verdict in group.items() if verdict}
+        known = {name: text(describe_access(one)) for name, one in verdicts.items() if wins or one.access is not None}
+        if not (wins and is_shared):
+            _show_facts("access" if wins else "access, if it loaded", known)
+        reasons = {name: text(one.reason) for name, one in verdicts.items() if one.reason and not one.code}
+        _show_facts("why", reasons, of=len(verdicts))
     if is_shared:
-        layout.paragraph(f"Access, wherever it loads: {accesses.pop()}", rest="    ")
+        layout.paragraph(f"Access, wherever it loads: {text(accesses.pop())}", rest="    ")
 
 
 def _label(host: str) -> str:
@@ -70,27 +69,34 @@ def _label(host: str) -> str:
     return f"{text(host_words.title(host), bold=True)} ({text(host)}{evidence})"
 
 
-def _verdicts(inquiry: Inquiry, name: str, host: HostExplanation) -> Iterator[tuple[str, Candidate | None]]:
+def _verdicts(inquiry: Inquiry, name: str, host: HostExplanation) -> Iterator[tuple[str, Verdict | None]]:
     subject = text(inquiry.subject)
-    winners = [one for one in host.candidates if one.definition.state == "effective"]
+    winners = [one.definition for one in host.candidates if one.definition.state == "effective"]
+    for one in winners:
+        verdict, choice = one.verdicts[name], _choice(inquiry, one)
+        if verdict.outcome == "blocked":
+            blocked = word("blocked", "loads no agents at all")
+            yield f"{blocked}, because of the errors below. Otherwise it would load {choice}", verdict
+        elif verdict.outcome == "cannot-start":
+            yield f"lists {choice}, but {word('cannot-start', 'cannot start it')}", verdict
+        else:
+            yield f"{word('loads')} {choice}", verdict
+    if winners:
+        return
     if any(one.code == "host-fails" for one in (*host.diagnostics, *host.obstacles)):
-        blocked = f"{word('blocked', 'loads no agents at all')}, because of the errors below"
-        yield from ((f"{blocked}. Otherwise it would load {_choice(inquiry, one)}", one) for one in winners)
-        if not winners:
-            yield blocked, None
-    elif winners:
-        yield from ((f"{word('loads')} {_choice(inquiry, one)}", one) for one in winners)
-    elif host.diagnostics:
+        yield f"{word('blocked', 'loads no agents at all')}, because of the errors below", None
+    elif host.unloaded or (host.diagnostics and not host.is_settings):
         refusal = "may not load" if host_words.is_from_docs(name) else "does not load"
-        yield f"{word('rejected', refusal)} {subject}", None
+        yield f"{word('rejected', refusal)} {subject}", next((one.verdicts[name] for one in host.unloaded), None)
+    elif host.is_settings:
+        yield f"reads {subject} as settings", None
     elif not inquiry.is_path:
         yield f"finds nothing called {subject}", None
     else:
         yield f"does not read {subject}" if os.path.lexists(inquiry.subject) else f"finds no file {subject}", None
 
 
-def _choice(inquiry: Inquiry, winner: Candidate) -> str:
-    definition = winner.definition
+def _choice(inquiry: Inquiry, definition: Definition) -> str:
     if inquiry.is_path and definition.real_path != encodable(os.path.realpath(inquiry.subject)):
         return f"{_place(definition)} instead"
     return _place(definition) + f" as {text(definition.name)}" * (definition.name != inquiry.subject)
@@ -114,13 +120,12 @@ def _show_losers(hosts: Hosts) -> None:
     reasons: dict[tuple[str, str], dict[str, list[str]]] = {}
     for name, host in hosts.items():
         for one in host.candidates:
-            if one.definition.state == "shadowed":
-                reason = _NAMES_THE_WINNER.sub("", one.reason, count=1).replace(host_words.title(name), "the tool")
-                fate = "Merged into the winner" if one.definition.merged_in else "Shadowed"
-                reasons.setdefault((fate, reason), {}).setdefault(_place(one.definition), []).append(name)
+            if (verdict := one.definition.verdicts[name]).winner:
+                fate = "Merged into the winner" if verdict.outcome == "merged" else "Shadowed"
+                reasons.setdefault((fate, verdict.reason), {}).setdefault(_place(one.definition), []).append(name)
     for (fate, reason), places in reasons.items():
         everyone = host_words.in_order(name for names in places.values() for name in names)
-        layout.paragraph(f"{word('shadowed', fate)} in {host_words.titles(everyone)}: {text(reason)}.", rest="    ")
+        layout.paragraph(f"{word('shadowed', fate)} in {host_words.titles(everyone)}. {text(reason)}.", rest="    ")
         for place, names in places.items():
             only = "" if len(names) == len(everyone) else f", in {host_words.titles(names)}"
             layout.paragraph(place + only, first="  ", rest="    ")
@@ -131,7 +136,7 @@ def _show_namesakes(namesakes: list[Definition]) -> None:
     if namesakes:
         say("The same name, under another prefix or tool:")
         for one in namesakes[:_MOST_NAMESAKES]:
-            hosts = host_words.titles(list(one.hosts) or [one.origin])
+            hosts = host_words.titles(one.verdicts)
             layout.paragraph(f"{text(one.name, bold=True)} for {hosts}: {_place(one)}", first="  ", rest="    ")
         if more := namesakes[_MOST_NAMESAKES:]:
             say(f"  and {len(more):,} more")

@@ -30,6 +30,8 @@ _COLOURS = {
     "degraded": "yellow",
     "rejected": "red",
     "blocked": "red",
+    "cannot-start": "red",
+    "gained": "red",
     "unloaded": "red",
     "removed": "red",
     "error": "red",

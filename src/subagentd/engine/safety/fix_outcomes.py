@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from subagentd.catalog import TITLES
 from subagentd.engine.candidates import Candidates, Key, keys_of, lost_limits_key
-from subagentd.engine.ranking import Verdict, resolve, sort_key
+from subagentd.engine.ranking import Standing, resolve, sort_key
 from subagentd.engine.safety.lost_limits import lost_limit
 from subagentd.hostkit.planner import Plan
 from subagentd.hostkit.result import ParseResult
@@ -137,7 +137,7 @@ def _effect_on_rivals(subject: Found, outcome: Outcome, candidates: Candidates) 
     return None
 
 
-def _effect(old: Verdict, new: Verdict, fixed: Found) -> str | None:
+def _effect(old: Standing, new: Standing, fixed: Found) -> str | None:
     """On a rival. One that a fix is about to repair counts as loading, or the order of the fixes would decide."""
     rival, host = old.found, HOSTS[fixed.source.host]
     if old.state == "rejected":
@@ -150,7 +150,7 @@ def _effect(old: Verdict, new: Verdict, fixed: Found) -> str | None:
     return "collide with" if rival.source.rank == fixed.source.rank else None
 
 
-def _winner(verdicts: dict[Found, Verdict]) -> Agent | None:
+def _winner(verdicts: dict[Found, Standing]) -> Agent | None:
     return next((one.found.parsed.agent for one in verdicts.values() if one.state == "effective"), None)
 
 

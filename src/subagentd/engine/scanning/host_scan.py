@@ -39,7 +39,8 @@ class HostScan:
         return bool(self._dirty_scans)
 
     def reconfigure(self, options: DaemonOptions) -> None:
-        self.options, self.live_plan.due_at = options, 0
+        if options != self.options:
+            self.options, self.live_plan.due_at = options, 0
 
     def make_plan(self, reader: Reader) -> Plan:
         """A defect in the host's code costs this host's part of the view, which then says so."""

@@ -109,7 +109,5 @@ def _displaced(found: Found, holder: Found, own_id: str, disabled: frozenset[str
     fault = Fault("name-collision", cause, "Rename one of the files")
     warning = diagnose("copilot", "warning", fault, "drops this agent although its name differs")
     warning = replace(warning, range=found.parsed.name_range, related=[holder.related("has the same id")])
-    explanation = (
-        f"Shadowed by {encodable(holder.path or '')}: both have the id {cite(own_id)}, and that one ranks higher"
-    )
+    explanation = f"Both have the id {cite(own_id)}, and that one ranks higher"
     return replace(found, parsed=with_diagnostics(found.parsed, warning), explanation=explanation)

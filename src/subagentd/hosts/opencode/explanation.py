@@ -26,8 +26,7 @@ def explain(stack: list[Found], permission: PermissionMap) -> dict[Found, str]:
     explanations[stack[0]] += f": {'; '.join(parts)}" if parts else ""
     for found in stack[1:]:
         names = shown.get(place_of(found))
-        outcome = f"this one gives {names}" if names else "none of this one's fields survives"
-        explanations[found] = f"Merged into {winner}: {outcome}"
+        explanations[found] = f"This one gives {names}" if names else "None of this one's fields survives"
     return explanations
 
 

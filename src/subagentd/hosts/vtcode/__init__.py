@@ -12,7 +12,6 @@ HOST = Host(
     layout=folders.MARKDOWN,
     builtins=BUILTINS,
     borrows={"claude": rules.markdown, "codex": rules.toml},
-    is_fallback=True,
     project_markers=(".vtcode",),
     manifests=(plugins.MANIFEST,),
     plan_bundle=plugins.plan_plugin,

@@ -11,7 +11,6 @@ from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.sources import Found, Layout
 from subagentd.hostkit.spec import ViewSpec, normal_path
 from subagentd.hosts.vtcode import config, plugins, rules
-from subagentd.model import encodable
 
 MARKDOWN = Layout(".md", "flat")
 _TOML = Layout(".toml", "flat")
@@ -83,6 +82,6 @@ def compare_user_folders(candidates: list[Found], _details: object) -> list[Foun
             canonical: colliding(canonical, [legacy], cause, f"skips this one ({_LEGACY_WINS})", remedy),
         }
     if legacy is loaded[0]:
-        explanation = f"Shadowed by {encodable(legacy.path or '')}: {_LEGACY_WINS}"
+        explanation = _LEGACY_WINS.capitalize()
         marked[canonical] = replace(marked[canonical], explanation=explanation)
     return [marked.get(found, found) for found in candidates]
