@@ -125,7 +125,8 @@ def test_auth_is_never_served_or_quoted(scan, text):
     view = scan("gemini", {"ws/.gemini/agents/a.md": text, f"{MINE}/a.md": text})
     assert view.diagnostics
     assert SECRET.encode() not in msgspec.json.encode(view.listing)
-    assert not any(one.quotable or one.fix for one in view.diagnostics)
+    quoted = [text.split("\n")[one.range.start.line] for one in view.diagnostics if one.quotable and one.range]
+    assert SECRET not in "".join(quoted)
 
 
 def test_entries_of_a_list_may_share_an_anchor(scan):

@@ -8,7 +8,7 @@ from subagentd.catalog import HOST_NAMES
 from subagentd.local import Local
 from tests.safety.commands import run
 from tests.support.samples import SECRET, all_samples
-from tests.support.scratch import CLAUDE, CODEX, VTCODE, Scratch, agent
+from tests.support.scratch import CLAUDE, CODEX, USER, Scratch, agent
 
 SAMPLES = all_samples()
 SETTINGS = [(host, path) for host, samples in SAMPLES.items() for path in samples.settings]
@@ -75,13 +75,38 @@ def test_a_file_in_disguise_is_not_quoted(scratch, host, target, text):
     assert SECRET not in everything_said(scratch, "--host", host)
 
 
-def test_a_markdown_file_outside_the_root_is_quoted_only_if_it_loads(scratch):
-    target = scratch.write("elsewhere/a.md", agent(extra=f"mode: {SECRET}"))
-    scratch.link(f"{VTCODE}/a.md", target)
-    said = everything_said(scratch)
-    assert (SECRET in said, "This text is not a value of `mode`" in said) == (False, True)
-    scratch.link(f"{CLAUDE}/a.md", scratch.write("elsewhere/b.md", agent(extra="modle: x")))
+@pytest.mark.parametrize("host", SAMPLES)
+@pytest.mark.parametrize(
+    ("target", "text"),
+    [
+        ("home/.gem/credentials", f"---\n:api_key: {SECRET}\n{SECRET}: x\n"),
+        ("home/app.yaml", f"---\nname: {SECRET}\ndescription: {SECRET}\n---\n{SECRET} and more\n"),
+        ("home/diary.md", f"---\ntitle: {SECRET}\ndescription: {SECRET}\n{SECRET}: x\n---\n{SECRET} and more\n"),
+        ("home/notes.md", f"name: {SECRET}\n{SECRET}\n"),
+    ],
+    ids=["gem", "yaml", "diary", "notes"],
+)
+def test_a_link_out_of_the_project_reveals_nothing_of_what_is_no_agent_file(scratch, host, target, text):
+    link = next(path for path in SAMPLES[host].agents if path.startswith("ws/"))
+    populate(scratch, host)
+    scratch.link(link, scratch.write(target, text))
+    assert SECRET not in everything_said(scratch, "--host", host)
+
+
+def test_such_a_link_is_listed_if_the_host_loads_it_and_gives_nothing_by_merging(scratch):
+    scratch.link("ws/.opencode/agents/a.md", scratch.write("home/diary.md", f"---\nday: 1\n---\n{SECRET}\n"))
+    scratch.write("ws/.opencode/modes/a.md", "---\ntemperature: 1\n---\n")
+    listing = Local().list(workspace=".", host="opencode", prompts=True)
+    shown = [(one.description, one.prompt, one.extra) for one in (*listing.effective, *listing.shadowed) if one.path]
+    assert shown == [("***", "", {})] * 2
+
+
+@pytest.mark.parametrize("folder", [CLAUDE, USER])
+@pytest.mark.parametrize("target", ["dotfiles/claude/a.md", "nix/store/0c1x-reviewer"])
+def test_an_agent_that_is_linked_in_is_served_and_quoted(scratch, folder, target):
+    scratch.link(f"{folder}/a.md", scratch.write(target, agent(extra="modle: x")))
     assert "modle: x" in run(scratch, "check", "--host", "claude")
+    assert "Look around." in run(scratch, "show", "a", "--host", "claude")
 
 
 def test_a_settings_file_that_loads_as_an_agent_is_not_served(scratch):
@@ -91,10 +116,3 @@ def test_a_settings_file_that_loads_as_an_agent_is_not_served(scratch):
     scratch.link(f"{CODEX}/b.toml", scratch / "home/.codex/config.toml")
     assert "a" in [one.name for one in Local().list(workspace=".").effective]
     assert SECRET not in everything_said(scratch) + run(scratch, "show", "a", "--json")
-
-
-@pytest.mark.parametrize("folder", [VTCODE, CLAUDE, "ws/.gemini/agents", "ws/.github/agents", "ws/.opencode/agents"])
-@pytest.mark.parametrize("place", ["auth: {}", "remote: {{auth: {}}}"])
-def test_auth_is_not_served_from_any_folder(scratch, folder, place):
-    scratch.write(f"{folder}/a.md", agent(extra=place.format(f"{{type: apiKey, key: {SECRET}}}")))
-    assert SECRET not in run(scratch, "list", "--json")

@@ -1,6 +1,7 @@
 """What every format yields: data, where each part of it stands, and faults."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct, field
@@ -68,5 +69,8 @@ def with_excerpts(message: str) -> str:
     return message if message.isascii() else _MARKS.sub("", message)
 
 
-def without_excerpts(message: str) -> str:
-    return _EXCERPT.sub(lambda match: "this text" if match.start() else "This text", message)
+def without_excerpts(message: str, but: Callable[[str], bool]) -> str:
+    def shown(match: re.Match[str]) -> str:
+        return match[0][1:-1] if but(match[0][2:-2]) else "this text" if match.start() else "This text"
+
+    return _EXCERPT.sub(shown, message)

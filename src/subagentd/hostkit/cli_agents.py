@@ -7,6 +7,7 @@ import msgspec
 
 from subagentd.errors import InvalidParamsError
 from subagentd.formats.document import Document, cite
+from subagentd.hostkit.diagnostics import published
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, named
@@ -23,7 +24,7 @@ def read_cli_agents(host: Host, agents: Mapping[str, Any]) -> list[tuple[ParseRe
             raise InvalidParamsError(f"cli_agents: the entry {cite(name)} must have a name and be an object")
         parsed = host.cli_parser(Report(host.name, b"", "refuses it"), Document(entry | {"name": name}))
         if parsed.agent is None:
-            reasons = " ".join(one.message for one in parsed.diagnostics if one.severity == "error")
+            reasons = " ".join(published(one).message for one in parsed.diagnostics if one.severity == "error")
             raise InvalidParamsError(f"cli_agents: the entry {cite(name)} is not valid. {reasons}")
         rangeless = tuple(msgspec.structs.replace(one, range=None, fix=None) for one in parsed.diagnostics)
         parsed = named(msgspec.structs.replace(parsed, diagnostics=rangeless), name)

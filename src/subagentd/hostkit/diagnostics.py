@@ -1,6 +1,7 @@
 """Turn a fault into a diagnostic: its cause, what the host does about it, and the remedy."""
 
 import re
+from collections.abc import Callable
 
 from msgspec.structs import asdict, replace
 
@@ -17,7 +18,8 @@ _CERTAINTY = re.compile(f"^(?:{'|'.join(_HEDGES)})")
 class _Quoting(Diagnostic, frozen=True, kw_only=True, gc=False):
     """A diagnostic whose message quotes its file. It never leaves the engine: `published` picks one wording."""
 
-    redacted: dict[str, str]
+    marked: dict[str, str]
+    """Each of its texts, with the excerpts marked."""
 
 
 def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Lines | None = None) -> Diagnostic:
@@ -48,7 +50,7 @@ def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Li
     if diagnostic.message == marked:
         return diagnostic
     parts = {"message": marked, "cause": fault.cause, "effect": effect, "remedy": fault.remedy}
-    return _Quoting(**asdict(diagnostic), redacted={part: without_excerpts(text) for part, text in parts.items()})
+    return _Quoting(**asdict(diagnostic), marked=parts)
 
 
 def diagnose_unread(host: str, fault: Fault, effect: str) -> Diagnostic:
@@ -60,11 +62,10 @@ def as_note(diagnostic: Diagnostic) -> Diagnostic:
     return replace(diagnostic, severity="info", fix=None)
 
 
-def published(diagnostic: Diagnostic, *, quotable: bool) -> Diagnostic:
-    """As clients get it. Unless it is `quotable`, it contains none of the file's text, and so no fix either."""
+def published(diagnostic: Diagnostic, may_quote: Callable[[str], bool] = lambda _piece: False) -> Diagnostic:
+    """With only those pieces of the file's text that it `may_quote`."""
     fields = asdict(diagnostic)
-    redacted = fields.pop("redacted", {})
-    fields |= {"quotable": True} if quotable else redacted | {"fix": None}
+    fields |= {part: without_excerpts(text, may_quote) for part, text in fields.pop("marked", {}).items()}
     return Diagnostic(**fields)
 
 

@@ -40,6 +40,8 @@ _KEYS = frozenset(
 @lru_cache(maxsize=1024)
 def is_harmless(key: str) -> bool:
     """In any case and with any separators, and with a slip of the pen in the commonest keys."""
+    if not NAME.fullmatch(key):
+        return False
     if letters(key) in _KEYS:
         return True
     return not VOCABULARY.is_known(key) and near_miss(key, _OFTEN_MISSPELLED) is not None

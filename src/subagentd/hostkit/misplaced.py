@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault
 from subagentd.formats.text import decode
 from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.outline import Outline, outline
 from subagentd.hostkit.report import guess_name
 from subagentd.hostkit.result import FixSubject, ParseResult
 from subagentd.hostkit.sources import Layout, Source, stem
@@ -55,13 +56,14 @@ class Sniffed(Struct, frozen=True):
     fenced: bool
     described_at_top: bool
     fix_subject: FixSubject | None
+    outline: Outline
 
 
 def sniff(data: bytes) -> Sniffed:
     head = decode(data[:8192]).text
     described = bool(_DESCRIBED.search(head))
     fenced, at_top = bool(_FRONTMATTER.match(head)), bool(_TOP_LEVEL_DESCRIPTION.search(head))
-    return Sniffed(guess_name(head), described, fenced, at_top, FixSubject(data) if described else None)
+    return Sniffed(guess_name(head), described, fenced, at_top, FixSubject(data) if described else None, outline(head))
 
 
 def relevant_suffixes(layout: Layout) -> tuple[str, ...]:

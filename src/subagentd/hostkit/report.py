@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from subagentd import limits
 from subagentd.formats import toml_data
 from subagentd.formats.document import Document, Fault, Span
-from subagentd.formats.text import Lines, decode
+from subagentd.formats.text import Lines, decode, unix_newlines
 from subagentd.hostkit.diagnostics import diagnose, host_fails
+from subagentd.hostkit.outline import masked_tail, outline
 from subagentd.hostkit.result import FixSubject, ParseResult, Prompt
 from subagentd.model import Agent, Diagnostic, Edit, Fix, Position, Range, Severity
 
@@ -22,7 +23,8 @@ _BOM_RANGE = Range(Position(0, 0), Position(0, 1))
 
 
 def guess_name(text: str) -> str | None:
-    line = _NAME_LINE.search(text, 0, 4096)
+    hidden, lines = outline(text).hidden, unix_newlines(text[:4096]).split("\n")
+    line = _NAME_LINE.search("\n".join(line for at, line in enumerate(lines) if at not in hidden))
     return (line[1].strip() or None) if line else None
 
 
@@ -143,10 +145,24 @@ class Report:
         subject = FixSubject(self._data) if any(one.fix for one in diagnostics) else None
         if self.refused or agent is None:
             name = (name or guess_name(self.text) or "")[:256] or None
-            return ParseResult(name=name, diagnostics=diagnostics, details=details, fix_subject=subject, meant=agent)
+            return ParseResult(
+                name=name,
+                diagnostics=diagnostics,
+                details=details,
+                fix_subject=subject,
+                outline=outline(self.text),
+                meant=agent,
+            )
         name_range = self.name_span and self._name_range(*self.name_span)
         return ParseResult(
-            agent, Prompt.of(prompt), name, diagnostics, name_range, details=details, fix_subject=subject
+            agent,
+            Prompt.of(masked_tail(self.text, prompt)),
+            name,
+            diagnostics,
+            name_range,
+            details=details,
+            fix_subject=subject,
+            outline=outline(self.text),
         )
 
     def _name_range(self, start: int, end: int) -> Range:

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd.hostkit.outline import Outline
 from subagentd.model import Agent, Diagnostic, Range
 
 
@@ -64,13 +65,13 @@ class ParseResult(Struct, frozen=True, gc=False):
     named_by_folder: bool = False
     is_bare: bool = False
     """It loads with none of its keys read, as any text would. So loading does not show that it is an agent file."""
-    has_credentials: bool = False
-    """Its frontmatter contains credentials, so its text is never quoted or fixed, even if it loads."""
     more: tuple["ParseResult", ...] = ()
     """The further agents of a file that defines several."""
     details: Any = None
     """The host's own data, for its `place`, its gates and its `combine`. It is compared, and never served."""
     fix_subject: FixSubject | None = None
+    outline: Outline = Outline()
+    """Which of its lines may be shown."""
     meant: Agent | None = None
     """What a refused file would be, as far as it could be read."""
 

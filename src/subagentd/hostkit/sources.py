@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from subagentd import limits
+from subagentd.hostkit.outline import Outline
 from subagentd.hostkit.result import AgentParser, ParseResult
 from subagentd.model import Related, encodable
 from subagentd.vfs.parse_cache import CachedParse, Loaded, fingerprint
@@ -114,6 +115,12 @@ class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
     @property
     def name(self) -> str | None:
         return self.parsed.name
+
+    @property
+    def outline(self) -> Outline:
+        """Of the file as it was parsed, whatever its host has made of the result since."""
+        found: Outline = (self.parse.value if self.parse else self.parsed).outline
+        return found
 
     def identifier(self) -> str:
         source = self.source

@@ -1,6 +1,5 @@
 """`check --diff` and `check --fix`: run the fixer, and print what it does. The fixer decides what is safe."""
 
-import difflib
 import os
 import re
 import sys
@@ -8,9 +7,10 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from subagentd.cli.terminal import layout, masking, output
+from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import count, say, text
 from subagentd.client.calls import View
+from subagentd.engine.safety.hunks import hunks
 from subagentd.fixer.planning import FileFix, FixPlanner, Skipped
 from subagentd.fixer.writing import write_fix
 from subagentd.local import Local
@@ -20,7 +20,6 @@ from subagentd.repository.settings import require_valid
 
 Planned = list[FileFix | Skipped]
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _KEPT_IN_A_PATCH = re.compile(r"(\t|\ufeff|\r$)")
 
 
@@ -91,16 +90,9 @@ def _patch(file_fix: FileFix) -> Iterator[str]:
 
 
 def _hunks(file_fix: FileFix, old: str, new: str) -> list[str]:
-    """With less context, if that keeps a secret out. Failing that it is masked, and git cannot apply the hunk."""
-    texts = _LINE.findall(file_fix.before.decode()), _LINE.findall(file_fix.after.decode())
-    secrets = {lines[number] for lines in texts for number in masking.secret_lines(lines)}
-    for context in (3, 2, 1):
-        hunks = list(difflib.unified_diff(*texts, old, new, n=context))
-        if not any(line[1:] in secrets for line in hunks):
-            return hunks
-    layout.paragraph(
-        f"The patch for {output.path(file_fix.path)} has masked values, so only --fix can apply it.",
-        rest="  ",
-        err=True,
-    )
-    return [f"{line[0]}{masking.masked_line(line[1:])}\n" if line[1:] in secrets else line for line in hunks]
+    patch = hunks(file_fix.before.decode(), file_fix.after.decode())
+    if patch.is_masked or patch.lacks_context:
+        means = "only --fix can apply it" if patch.is_masked else "`git apply` needs --unidiff-zero"
+        note = f"The patch for {output.path(file_fix.path)} leaves out values that may be secret, so {means}."
+        layout.paragraph(note, rest="  ", err=True)
+    return [f"--- {old}\n", f"+++ {new}\n", *patch.lines] if patch.lines else []

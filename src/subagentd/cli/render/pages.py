@@ -6,7 +6,7 @@ import msgspec
 
 from subagentd.catalog import CATALOG
 from subagentd.cli.render import host_words
-from subagentd.cli.terminal import layout, masking, output
+from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import count, say, text, word
 from subagentd.model import Agent, Definition, Verdict, describe_access
 from subagentd.protocol.messages import Match, Status
@@ -57,7 +57,6 @@ def show_definition(match: Match) -> None:
         value = msgspec.to_builtins(getattr(definition, name))
         if name in (*pairs, "programs", "unknown_tools") or value == getattr(_DEFAULTS, name) or value in ([], ()):
             continue
-        value = masking.masked(value)
         if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
             value = ", ".join(value)
         pairs[name] = _lines(value if isinstance(value, str) else msgspec.json.encode(value).decode())

@@ -1,7 +1,7 @@
 """The source line under a diagnostic, with carets. A file is read only if the diagnostic says that it may be quoted."""
 
 from subagentd import limits
-from subagentd.cli.terminal import layout, masking
+from subagentd.cli.terminal import layout
 from subagentd.formats.text import Lines, decode
 from subagentd.model import Diagnostic, Position, printable
 from subagentd.vfs import syscalls
@@ -24,8 +24,6 @@ class Excerpt:
         if self._range is None or not (line := self._lines.line(self._range.start.line)).strip():
             return None
         number = self._range.start.line
-        if number in masking.secret_lines(map(self._lines.line, range(number + 1))):
-            return None
         start = self._lines.column(self._range.start)
         end = self._lines.column(min(self._range.end, Position(number, 2 * len(line))))
         before, marked, after = (

@@ -12,9 +12,11 @@ from msgspec.structs import replace
 from subagentd.engine.safety import masking
 from subagentd.hostkit.misplaced import AGENT_SUFFIXES
 from subagentd.hostkit.result import NO_PROMPT
-from subagentd.hostkit.sources import Found
+from subagentd.hostkit.sources import Found, stem
 from subagentd.model import encodable
 from subagentd.project.root import Project
+
+_AGENTS_FOLDERS = frozenset({"agent", "agents", "subagents", "modes"})
 
 
 class Boundary(Struct, frozen=True):
@@ -32,8 +34,7 @@ class Boundary(Struct, frozen=True):
             return found.path is None
         if real is None:  # it was never read
             return False
-        is_own = found.source.scope in ("user", "managed") or self.project.contains(real)
-        return (is_own and _looks_like_agent_file(real)) or any(map(_loads_as_agent, neighbours))
+        return not self.is_foreign(found) and (_looks_like_agent_file(real) or any(map(_loads_as_agent, neighbours)))
 
     def objection_to_writing(self, found: Found) -> str | None:
         """Why no fix may change or move this file. For a user-level one, the fixer also asks for `--fix-user`."""
@@ -52,19 +53,46 @@ class Boundary(Struct, frozen=True):
             return None
         return f"it would move to {encodable(real)}, which is outside the project"
 
+    def is_foreign(self, found: Found) -> bool:
+        """Whether a repository or a plugin leads outside itself, to a file that is not plainly an agent file."""
+        real, source = found.real_path, found.source
+        if real is None or found.is_settings or source.scope in ("user", "managed"):
+            return False
+        if (real == found.path and source.layout and not source.plugin) or self.project.contains(real):
+            return False
+        if _looks_like_agent_file(real):
+            return not (found.outline.declares_agent or _AGENTS_FOLDERS.intersection(real.split("/")[-3:-1]))
+        # A file in the Nix store may have no suffix.
+        return not found.outline.declares_agent or bool(os.path.splitext(real)[1])
+
+    def served_name(self, found: Found) -> str | None:
+        """A foreign file goes by the name of the path that leads to it."""
+        name, given = found.name, found.parse and found.parse.value.name
+        if name and given and name.endswith(given) and self.is_foreign(found):
+            return name.removesuffix(given) + stem(found.path or "")
+        return name and masking.cut(name, found.outline.strays)
+
     def served(self, found: Found) -> Found:
-        """Some hosts load any file as an agent. Its text is not served where that may be a secret in disguise."""
-        if found.parsed.agent and (agent := masking.masked(found.parsed.agent)) is not found.parsed.agent:
-            found = replace(found, parsed=replace(found.parsed, agent=agent))
+        """As clients get it. Some hosts load any file as an agent, so a file may be a secret in disguise."""
         parsed, real = found.parsed, found.real_path
-        if found.is_settings or real is None or parsed.agent is None:
+        if (agent := parsed.agent) is None:
             return found
-        if real in self.settings:
-            agent = replace(parsed.agent, mcp_servers=(), hooks=None, extra={})
-            return replace(found, parsed=replace(parsed, agent=agent, prompt=NO_PROMPT))
-        if parsed.is_bare and not _looks_like_agent_file(real):
-            return replace(found, parsed=replace(parsed, prompt=NO_PROMPT))
-        return found
+        prompt, strays = parsed.prompt, found.outline.strays
+        if found.draws_on:
+            strays = tuple(stray for one in found.draws_on for stray in one.outline.strays)
+        if self.is_foreign(found) or (found.draws_on and any(map(self.is_foreign, found.draws_on))):
+            agent = masking.withheld(agent, self.served_name(found) or agent.name)
+            parsed = replace(parsed, agent=agent, name=agent.name, prompt=NO_PROMPT)
+            return replace(found, parsed=parsed, explanation=None)
+        if real and not found.is_settings:
+            if real in self.settings:
+                agent, prompt = replace(agent, mcp_servers=(), hooks=None, extra={}), NO_PROMPT
+            elif parsed.is_bare and not _looks_like_agent_file(real):
+                prompt = NO_PROMPT
+        agent = masking.masked(agent, strays)
+        if agent is parsed.agent and prompt is parsed.prompt:
+            return found
+        return replace(found, parsed=replace(parsed, agent=agent, name=self.served_name(found), prompt=prompt))
 
 
 def _looks_like_agent_file(path: str) -> bool:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from subagentd.defects import Defects
 from subagentd.engine.candidates import Candidates
-from subagentd.engine.safety import fix_outcomes, fix_vetting
+from subagentd.engine.safety import fix_outcomes, fix_vetting, quoting
 from subagentd.engine.safety.boundary import Boundary
 from subagentd.engine.safety.fix_outcomes import Outcome
 from subagentd.hostkit import misplaced
@@ -44,8 +44,8 @@ class FixOffers:
         """Why a diagnostic's fix is not offered."""
         if reason := self._boundary.objection_to_writing(found):
             return reason
-        if found.parsed.has_credentials:
-            return "it contains credentials"
+        if diagnostic.fix and quoting.fix_within(found.outline, diagnostic.fix) is None:
+            return "the fix would rewrite lines that may contain secrets"
         subject = found.parsed.fix_subject
         if subject is None or not self._boundary.is_quotable(found, self._candidates.at_path[found.path]):
             return f"its real path, {encodable(found.real_path or '')}, is not an agent file"

@@ -100,7 +100,7 @@ def _apply_settings(planner: Planner, merged: settings.Merged) -> None:
 def place(at: Location, parsed: ParseResult) -> ParseResult:
     if at.is_link:
         skipped = diagnose("gemini", "error" if parsed.agent else "warning", _LINKED, "skips it")
-        return ParseResult(name=parsed.name, diagnostics=(skipped,), has_credentials=parsed.has_credentials)
+        return ParseResult(name=parsed.name, diagnostics=(skipped,))
     if not (at.source.details and parsed.agent):
         return parsed
     variables = dict(at.source.details)

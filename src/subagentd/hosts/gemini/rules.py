@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, cite
 from subagentd.formats.plain import kind_of, plain
 from subagentd.hostkit.access import FULL_ACCESS, access_of
-from subagentd.hostkit.credentials import concealed, has_credentials
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.report import Report
@@ -69,7 +68,7 @@ def markdown(data: bytes) -> ParseResult:
         if report.decoded.fault:  # the host hashes the decoded text
             data = codecs.BOM_UTF8 * report.decoded.bom + report.text.encode()
         parsed = report.result(agent, markdown_file.body, Identity(hashlib.sha256(data).hexdigest(), False))
-    return concealed(parsed, document) if has_credentials(report.text, DIALECT.fences) else parsed
+    return parsed
 
 
 def _is_remote(data: dict[str, Any]) -> bool:

@@ -40,8 +40,6 @@ def _surviving_fields(found: Found, better: list[Found], live_tools: set[str]) -
                     yield f"permission.{tool}"
         elif _survives(value, rivals):
             yield key
-    if layer.has_secret_options:
-        yield "options"
     if layer.sets_prompt and not any(one.sets_prompt for one in above):
         yield "prompt"
 

@@ -17,7 +17,6 @@ class Layer(Struct, frozen=True):
     values: dict[str, Any]
     """By OpenCode's keys, with `tools` and `maxSteps` converted. They are shared, so nothing may change them."""
     sets_prompt: bool = True
-    has_secret_options: bool = False
     digest: str = ""
     """Of a JSON entry."""
     builtin_permission: dict[str, Any] = {}

@@ -5,7 +5,6 @@ import re
 from subagentd.formats.document import Fault, Replacement, cite
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import unix_newlines
-from subagentd.hostkit.credentials import concealed, has_credentials
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import MarkdownFile, read_markdown
 from subagentd.hostkit.report import Finding, Report
@@ -27,9 +26,7 @@ _KEPT_IN_EXTRA = ("approvalMode", "permissionMode", "modelConfig", "runConfig", 
 
 def markdown(data: bytes) -> ParseResult:
     report = Report("qwen", data)
-    markdown_file = read_markdown(report, DIALECT)
-    parsed = _read(report, markdown_file)
-    return concealed(parsed, markdown_file.document) if has_credentials(report.text, DIALECT.fences) else parsed
+    return _read(report, read_markdown(report, DIALECT))
 
 
 def _read(report: Report, markdown_file: MarkdownFile) -> ParseResult:
@@ -70,8 +67,6 @@ def _agent(fields: Fields) -> Agent:
     options.check_approval(fields)
     options.check_execution(fields)
     _check_keys(fields)
-    extra = fields.extra(*_KEPT_IN_EXTRA)
-    extra.pop("mcp_servers", None)  # another tool's key, whose credentials the line reader would flatten into it
     return Agent(
         name=name,
         description=description,
@@ -84,7 +79,7 @@ def _agent(fields: Fields) -> Agent:
         hooks=options.read_hooks(fields),
         background=options.read_background(fields),
         access=None if "executor" in fields.data else tools.access(fields, allowed, disallowed),
-        extra=extra,
+        extra=fields.extra(*_KEPT_IN_EXTRA),
     )
 
 
