@@ -4,7 +4,7 @@ import json
 
 from tests.compat.apis import Anthropic
 from tests.compat.install import Npm
-from tests.compat.standin import PROMPT, StandIn
+from tests.compat.standin import PROMPT, StandIn, texts
 from tests.compat.tools.base import Tool, maybe, some
 
 _NAMES = """Read Grep Glob Write Edit NotebookEdit Bash Monitor WebFetch Agent Task Skill TodoWrite LS MultiEdit
@@ -36,15 +36,24 @@ class Claude(Tool):
 
     def load(self, tree):
         flags = ("--verbose", "--input-format", "stream-json", "--output-format", "stream-json")
-        request = {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}
+        requests = (
+            {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}},
+            {"type": "user", "message": {"role": "user", "content": PROMPT}},
+        )
         with StandIn(Anthropic()) as model, self._run(tree, model.url, *flags, talk=True) as process:
-            process.stdin.write(json.dumps(request).encode() + b"\n")
+            process.stdin.write("".join(json.dumps(one) + "\n" for one in requests).encode())
             process.stdin.flush()
-            for message in map(json.loads, process.stdout):
-                if message["type"] == "control_response":
-                    agents = message["response"]["response"]["agents"]
-                    return {one["name"]: {key: one.get(key) for key in ("description", "model")} for one in agents}
-        return None
+            answers = (one for one in map(json.loads, process.stdout) if one["type"] == "control_response")
+            if not (answer := next(answers, None)):
+                return None
+            model.wait(process)
+        # The answer also has the agents that a rule denies, of which the model is not told.
+        told = "".join(texts(model.request))
+        return {
+            one["name"]: {"description": one["description"], "model": one.get("model")}
+            for one in answer["response"]["response"]["agents"]
+            if f"\n- {one['name']}: " in told
+        }
 
     def start(self, tree, names):
         def call(name, task):

@@ -2,9 +2,12 @@
 
 import itertools
 import json
+import re
+from pathlib import Path
 
 from tests.compat.apis import ChatCompletions
 from tests.compat.install import Npm
+from tests.compat.sandbox import RigError
 from tests.compat.standin import PROMPT, StandIn
 from tests.compat.tools.base import Tool, maybe, some
 
@@ -12,6 +15,7 @@ _NAMES = """read view search grep glob edit create execute shell bash powershell
     MultiEdit NotebookRead codebase readFile fileSearch editFiles createFile runCommands runInTerminal runTasks usages
     problems edit/editFiles search/codebase execute/runInTerminal db/execute github/* edit/* read_file Read_File
     grep_search semantic_search write_file shell(git:*) *"""
+_FOR_PEOPLE = re.compile(rb"^(disable-model-invocation: true|infer: false)", re.MULTILINE)  # the model is not told
 
 
 class Copilot(Tool):
@@ -39,12 +43,19 @@ class Copilot(Tool):
             found = _caller(process)("agents.discover", projectPaths=[str(tree.workspace)])
         if not found:
             return None
+        # That list also has the agents that are disabled, or that a built-in hides.
+        tools = {one["function"]["name"]: one["function"] for one in self._ask(tree).request["tools"]}
+        offered = set(tools["task"]["parameters"]["properties"]["agent_type"]["enum"]) - set(self.builtins)
         loaded = {}
         for one in found["agents"]:
-            loaded.setdefault(one["name"], {"description": one["description"], "model": one.get("model")})
+            if one["name"] in offered or _FOR_PEOPLE.search(Path(one["path"]).read_bytes()):
+                loaded.setdefault(one["name"], {"description": one["description"], "model": one.get("model")})
         return loaded
 
     def start(self, tree, names):
+        return self._ask(tree, names).offered
+
+    def _ask(self, tree, names=()):
         def call(name, task):
             return "task", {"agent_type": name, "name": task, "prompt": task, "description": "Look", "mode": "sync"}
 
@@ -53,7 +64,9 @@ class Copilot(Tool):
             self._run(tree, model.url, "-p", PROMPT, "--stream", "off") as process,
         ):
             model.wait(process)
-        return model.offered
+        if not model.request:
+            raise RigError("It did not ask the model.")
+        return model
 
     def fields(self, random):
         return maybe(random, 0.3, {"model": "gpt-5", "user-invocable": True, "target": "github-copilot"})
