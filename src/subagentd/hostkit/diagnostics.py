@@ -11,7 +11,7 @@ from subagentd.formats.text import Lines
 from subagentd.model import Diagnostic, Edit, Fix, Severity
 
 _LONGEST_CLAUSE = 80
-_HEDGES = {"does not": "may not", "loads": "may load", "skips": "may skip", "takes": "may take"}
+_HEDGES = {"does not": "may not", "gives": "may give", "loads": "may load", "skips": "may skip", "takes": "may take"}
 _CERTAINTY = re.compile(f"^(?:{'|'.join(_HEDGES)})")
 
 
@@ -71,10 +71,10 @@ def published(diagnostic: Diagnostic, may_quote: Callable[[str], bool] = lambda 
 
 def host_fails(
     host: str,
-    cause: str = "One file or folder that it cannot read ends its search",
-    effect: str = "loads no agents at all",
+    cause: str = "This file has an error",
+    effect: str = "gives up and loads no agents at all",
 ) -> Diagnostic:
-    return diagnose(host, "error", Fault("host-fails", cause, "Fix this one, or move it away"), effect)
+    return diagnose(host, "error", Fault("host-fails", cause, "Fix it, or move it away"), effect)
 
 
 def internal_error(host: str, subject: str = "this file") -> Diagnostic:

@@ -184,11 +184,6 @@ class Fields:
         fix = Replacement(f"Rename {cite(key)} to `{meant}`", span, meant) if free else None
         return Fault(code, cause, f"If you meant `{meant}`, write that", span, fix)
 
-    def check_keys(self) -> None:
-        from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
-
-        check_keys(self, KeyPolicy())
-
     def extra(self, *kept: str) -> dict[str, Any]:
         """The keys that are not in the table, and those of it that a definition has no field for."""
         known = self.table.key_of

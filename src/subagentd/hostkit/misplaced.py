@@ -104,7 +104,7 @@ def _by_layout(
     if not name.endswith(layout.suffix) or name == layout.suffix:
         return _wrong_suffix(layout, path)
     if folders and layout.shape == "flat":
-        move_to = os.path.join(source.path, name) if source.origin == source.host else None
+        move_to = os.path.join(source.path, name) if source.path and source.origin == source.host else None
         return Misplacement("This file is in a subfolder of the agents folder", "Move it up into that folder", move_to)
     return True
 

@@ -2,39 +2,29 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from subagentd.formats.document import KeyPath
 from subagentd.hostkit.fields import Fields, mcp_entries
+from subagentd.hostkit.shapes import FILLED_TEXT, FLAG, MAP, TEXT, TEXT_MAP, TEXTS, Shape, choice
 from subagentd.hostkit.spelling import one_of
-from subagentd.hosts.gemini.shapes import (
-    FILLED_TEXT,
-    FLAG,
-    MAP,
-    NUMBER,
-    TEXT,
-    TEXT_LIST,
-    TEXT_MAP,
-    URL,
-    Shape,
-    check,
-    check_map,
-    word,
-)
+from subagentd.hosts.gemini.shapes import NUMBER, URL
 
 _SERVER = {
     **dict.fromkeys(("command", "cwd", "url", "http_url", "tcp", "description"), TEXT),
-    **dict.fromkeys(("args", "include_tools", "exclude_tools"), TEXT_LIST),
+    **dict.fromkeys(("args", "include_tools", "exclude_tools"), TEXTS),
     **dict.fromkeys(("env", "headers"), TEXT_MAP),
-    "type": word("sse", "http"),
+    "type": replace(choice("sse", "http"), wanted="`sse` or `http`, or no `type` for a server with a `command`"),
     "timeout": NUMBER,
     "trust": FLAG,
 }
 _SERVER_AUTH: dict[str, dict[str, Shape]] = {
     "oauth": {
         **dict.fromkeys(("client_id", "client_secret", "token_param_name"), TEXT),
-        **dict.fromkeys(("scopes", "audiences"), TEXT_LIST),
+        **dict.fromkeys(("scopes", "audiences"), TEXTS),
         **dict.fromkeys(("authorization_url", "token_url", "issuer", "redirect_uri", "registration_url"), URL),
     },
-    "google-credentials": {"scopes": TEXT_LIST},
+    "google-credentials": {"scopes": TEXTS},
 }
 _REMOTE_AUTH = {
     "apiKey": {"key": FILLED_TEXT, "name": TEXT},
@@ -45,14 +35,13 @@ _REMOTE_AUTH = {
 
 def read_mcp_servers(fields: Fields) -> list[str | dict[str, Any]]:
     servers = fields.data.get("mcp_servers", {})
-    if not check(fields, ("mcp_servers",), servers, MAP):
+    if not fields.check(("mcp_servers",), servers, MAP):
         return []
     for name, server in servers.items():
         path = "mcp_servers", name
-        if check(fields, path, server, MAP):
-            check_map(fields, path, server, _SERVER)
-            if "auth" in server:
-                _check_auth(fields, (*path, "auth"), server["auth"], _SERVER_AUTH)
+        fields.check(path, server, replace(MAP, keys=_SERVER))
+        if isinstance(server, dict) and "auth" in server:
+            _check_auth(fields, (*path, "auth"), server["auth"], _SERVER_AUTH)
     return mcp_entries(servers) or []
 
 
@@ -62,12 +51,12 @@ def check_remote_auth(fields: Fields) -> None:
 
 
 def _check_auth(fields: Fields, path: KeyPath, auth: Any, types: dict[str, dict[str, Shape]]) -> None:
-    if not check(fields, path, auth, MAP):
+    if not fields.check(path, auth, MAP):
         return
     if "type" not in auth:
         fields.refuse(path, "`auth` has no `type`", f"Add one: {one_of(list(types))}", "missing-field")
-    elif check(fields, (*path, "type"), auth["type"], word(*types)):
-        check_map(fields, path, auth, types[auth["type"]])
+    elif fields.check((*path, "type"), auth["type"], choice(*types)):
+        fields.check(path, auth, replace(MAP, keys=types[auth["type"]]))
         for key in _needed(auth):
             if key not in auth:
                 fields.refuse(path, f"This type of `auth` needs `{key}`", "Add it", "missing-field")

@@ -2,11 +2,12 @@
 
 from msgspec.structs import replace
 
-from subagentd.formats.document import Fault, Replacement, Span, excerpt
+from subagentd.formats.document import Fault, Replacement, Span
 from subagentd.formats.text import line_span
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.key_table import KeyTable
-from subagentd.hostkit.vocabulary import VOCABULARY, foreign_key
+from subagentd.hostkit.tool_limit import by_listing
+from subagentd.hostkit.unknown_keys import KeyPolicy
 from subagentd.hosts.gemini import tools
 from subagentd.model import Key
 
@@ -29,31 +30,22 @@ _REMOTE = (
     Key("agent_card_json", "a remote agent's card, as text that contains JSON"),
     Key("auth", "how to sign in to a remote agent"),
 )
-KEYS = KeyTable(*_COMMON, *_LOCAL, *_REMOTE, powers=("mcp_servers", *(key.name for key in _REMOTE)))
+KEYS = KeyTable(
+    *_COMMON,
+    *_LOCAL,
+    *_REMOTE,
+    powers=("mcp_servers", *(key.name for key in _REMOTE)),
+    enforcer=by_listing(tools.BY_PURPOSE, ("tools",)),
+)
 LOCAL_KEYS = KeyTable(*_COMMON, *_LOCAL, mistakes={"allowed-tools": "tools", "timeout": "timeout_mins"})
 REMOTE_KEYS = KeyTable(*_COMMON, *_REMOTE, mistakes={"url": "agent_card_url"})
 
 
-def refuse_unknown_keys(fields: Fields, table: KeyTable) -> None:
-    for key in fields.unknown_keys():
-        span = fields.span((key,), of_key=True)
-        if cut := fields.report.run_on_around(span):
-            fields.report.refuse(cut, instead_of=cut)
-        elif key not in fields.explained:
-            fields.report.refuse(_unknown_key(fields, table, key, span))
-
-
-def _unknown_key(fields: Fields, table: KeyTable, key: str, span: Span) -> Fault:
+def _removal(fields: Fields, key: str, fault: Fault) -> Fault:
     if key in KEYS.key_of:
-        own, other = ("local", "remote") if table is LOCAL_KEYS else ("remote", "local")
-        return Fault("unknown-field", f"`{key}` is only for a {other} agent, and this one is {own}", "Remove it", span)
-    cause = f"{excerpt(key)} is not a known key"
-    owner = foreign_key(key, "gemini") if key in VOCABULARY.keys else None
-    if meant := table.suggest(key):
-        fault = fields.rename("unknown-field", key, meant, cause)
-        return replace(fault, remedy=f"`{key}` is {owner}'s key; Gemini CLI calls it `{meant}`") if owner else fault
-    remedy = f"`{key}` is {owner}'s key; remove it" if owner else "Remove it, or make it a comment"
-    return Fault("unknown-field", cause, remedy, span, _remove_color(fields, span) if key == "color" else None)
+        own, other = ("local", "remote") if fields.table is LOCAL_KEYS else ("remote", "local")
+        return replace(fault, cause=f"`{key}` is only for a {other} agent, and this one is {own}")
+    return replace(fault, fix=_remove_color(fields, fault.span)) if key == "color" and fault.span else fault
 
 
 def _remove_color(fields: Fields, key: Span) -> Replacement | None:
@@ -63,3 +55,6 @@ def _remove_color(fields: Fields, key: Span) -> Replacement | None:
     if start != key[0] or not value or value[1] != end:
         return None
     return Replacement("Remove `color`", (start, text.find("\n", end) + 1), "")
+
+
+OTHER_KEYS = KeyPolicy(effect=None, removal=_removal)

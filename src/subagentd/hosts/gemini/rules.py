@@ -15,16 +15,19 @@ from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult
+from subagentd.hostkit.shapes import COUNT, TEXT, choice
+from subagentd.hostkit.unknown_keys import check_keys
+from subagentd.hostkit.written_limits import read_limit
 from subagentd.hosts.gemini.connections import check_remote_auth, read_mcp_servers
 from subagentd.hosts.gemini.dialect import DIALECT, LIST_KEY
-from subagentd.hosts.gemini.keys import LOCAL_KEYS, REMOTE_KEYS, refuse_unknown_keys
-from subagentd.hosts.gemini.shapes import COUNT, JSON, NUMBER, TEXT, URL, check_map, word
+from subagentd.hosts.gemini.keys import LOCAL_KEYS, OTHER_KEYS, REMOTE_KEYS
+from subagentd.hosts.gemini.shapes import JSON, NUMBER, URL
 from subagentd.hosts.gemini.tools import KINDS, read_tools
 from subagentd.model import Agent
 
 _NAME = re.compile(r"[a-z0-9_-]+")
 _LOCAL = {
-    "kind": word("local", "remote"),
+    "kind": choice("local", "remote"),
     "display_name": TEXT,
     "model": TEXT,
     "temperature": NUMBER,
@@ -32,7 +35,7 @@ _LOCAL = {
     "timeout_mins": COUNT,
 }
 _CARDS = {"agent_card_url": URL, "agent_card_json": JSON}
-_REMOTE = {"kind": word("remote"), "description": TEXT, "display_name": TEXT, **_CARDS}
+_REMOTE = {"kind": choice("remote"), "description": TEXT, "display_name": TEXT, **_CARDS}
 _UNDESCRIBED = "A remote agent, which its card describes"
 
 
@@ -79,10 +82,10 @@ def _is_remote(data: dict[str, Any]) -> bool:
 def _local(fields: Fields) -> Agent:
     data = fields.data
     name, description = _name(fields), fields.required_text("description", trim=False)
-    check_map(fields, (), data, _LOCAL)
+    fields.check_all(_LOCAL)
     tools = read_tools(fields)
     servers = read_mcp_servers(fields)
-    refuse_unknown_keys(fields, LOCAL_KEYS)
+    check_keys(fields, OTHER_KEYS)
     if fields.report.refused:
         return Agent(name=name, description=description)
     return Agent(
@@ -111,9 +114,14 @@ def _name(fields: Fields) -> str:
 def _remote(fields: Fields) -> tuple[Agent, Identity | None]:
     data = fields.data
     name = _name(fields)
-    check_map(fields, (), data, _REMOTE)
+    fields.check_all(_REMOTE)
     check_remote_auth(fields)
-    refuse_unknown_keys(fields, REMOTE_KEYS)
+    for key in fields.unknown_keys():
+        if read_limit(key, data[key]):
+            fields.explained.add(key)
+            cause, remedy = f"A remote agent cannot have {cite(key)}", "Set the limit on its server, and then remove it"
+            fields.report.refuse(Fault("unknown-field", cause, remedy, fields.span((key,), of_key=True)))
+    check_keys(fields, OTHER_KEYS)
     cards = [key for key in _CARDS if key in data]
     if len(cards) > 1:
         fields.refuse((cards[1],), "Both `agent_card_url` and `agent_card_json` are given", "Remove one")

@@ -9,7 +9,7 @@ from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import MarkdownFile, read_markdown
 from subagentd.hostkit.report import Finding, Report
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.vocabulary import VOCABULARY, foreign_key
+from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.qwen import javascript, options, tools
 from subagentd.hosts.qwen.dialect import DIALECT
 from subagentd.hosts.qwen.keys import EXECUTION_KEYS, KEYS
@@ -20,6 +20,7 @@ BLOCKS_NAME = "blocks its name"
 
 _NAME = re.compile(r"[\w-]+")
 _RESERVED = ("self", "system", "user", "model", "tool", "config", "default", "main")
+_OTHER_KEYS = KeyPolicy(foreign="info")
 _SHORTEST_PROMPT = 10
 _KEPT_IN_EXTRA = ("approvalMode", "permissionMode", "modelConfig", "runConfig", *EXECUTION_KEYS)
 
@@ -36,6 +37,7 @@ def _read(report: Report, markdown_file: MarkdownFile) -> ParseResult:
     fields = Fields(report, markdown_file.document, KEYS)
     of_syntax = len(report.findings)
     agent = _agent(fields)
+    check_keys(fields, _OTHER_KEYS)
     _drop_consequences(report, of_syntax)
     prompt = unix_newlines(markdown_file.body)
     if javascript.length(prompt[:_SHORTEST_PROMPT]) < _SHORTEST_PROMPT:
@@ -66,7 +68,6 @@ def _agent(fields: Fields) -> Agent:
     allowed, disallowed = tools.read_tools(fields), tools.read_disallowed(fields)
     options.check_approval(fields)
     options.check_execution(fields)
-    _check_keys(fields)
     return Agent(
         name=name,
         description=description,
@@ -118,12 +119,3 @@ def _name(fields: Fields) -> str:
     elif name != written:
         fields.warn_key(("name",), "invalid-field", "`name` has spaces around it", "keeps them", "Remove them")
     return written
-
-
-def _check_keys(fields: Fields) -> None:
-    fields.check_keys()
-    for key in fields.unknown_keys():
-        if key in VOCABULARY.keys and not KEYS.suggest(key) and (owner := foreign_key(key, "qwen")):
-            fault = Fault("unknown-field", f"`{key}` is {owner}'s key", "Remove it", fields.span((key,), of_key=True))
-            if all(one.span != fault.span for _, one, _ in fields.report.findings):
-                fields.report.add("info", fault, "ignores it")
