@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 EXTENSION := src/editors/vscode
 VSIX := dist/subagentd.vsix
 
-.PHONY: run test lint bench soak compat install vscode lint-vscode test-vscode clean
+.PHONY: run test snapshots lint bench soak compat install vscode lint-vscode test-vscode clean
 
 # Without ARGS it shows the example, whose home folder stands in for yours.
 run: $(VENV)/.installed
@@ -13,6 +13,9 @@ run: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+snapshots: $(VENV)/.installed-dev
+	UPDATE_SNAPSHOTS=1 $(BIN)/python -m pytest tests/hosts/test_snapshots.py
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 """Other hosts' keys and tool names, so that one host can recognise another's without depending on it.
 
-A host is imported only when a question needs it, and a sound file asks none of another host.
+A host is imported only when a question needs it, and a sound file with only its host's keys asks none.
 """
 
 from collections.abc import Mapping

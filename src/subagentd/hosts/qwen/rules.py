@@ -11,7 +11,7 @@ from subagentd.hostkit.report import Finding, Report
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.qwen import javascript, options, tools
-from subagentd.hosts.qwen.dialect import DIALECT
+from subagentd.hosts.qwen.dialect import DIALECT, UNREADABLE
 from subagentd.hosts.qwen.keys import EXECUTION_KEYS, KEYS
 from subagentd.model import Agent
 
@@ -80,7 +80,7 @@ def _agent(fields: Fields) -> Agent:
         hooks=options.read_hooks(fields),
         background=options.read_background(fields),
         access=None if "executor" in fields.data else tools.access(fields, allowed, disallowed),
-        extra=fields.extra(*_KEPT_IN_EXTRA),
+        extra={key: value for key, value in fields.extra(*_KEPT_IN_EXTRA).items() if value is not UNREADABLE},
     )
 
 
