@@ -11,7 +11,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from subagentd.catalog import HOST_NAMES
-from subagentd.formats.vocabulary import Vocabulary, Words
+from subagentd.formats.known_keys import Vocabulary, Words
 from subagentd.hostkit.tool_limit import Enforcer
 from subagentd.hostkit.tool_limit import Purpose as Purpose
 from subagentd.model import Key

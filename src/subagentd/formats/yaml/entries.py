@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from subagentd.formats.document import Span
-from subagentd.formats.vocabulary import Vocabulary
+from subagentd.formats.known_keys import Vocabulary
 
 _LINE = re.compile(r"[^\r\n]+")
 _KEY = re.compile(r"(?P<key>\w[\w.-]{0,99}|\"[^\"]{1,99}\"|'[^']{1,99}'|<<)(?P<separator> {0,9}:(?:[ \t]+|$))")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document, Fault, Replacement, Span
+from subagentd.formats.known_keys import Vocabulary
 from subagentd.formats.text import line_span, newline_of
-from subagentd.formats.vocabulary import Vocabulary
 from subagentd.formats.yaml.entries import entries
 from subagentd.formats.yaml.quoting import CURLY_QUOTED, as_meant, block, quoted, without_curly_quotes
 from subagentd.formats.yaml.recovery import run_on_fault

@@ -9,8 +9,8 @@ import textwrap
 
 from subagentd import limits
 from subagentd.formats.document import Document, Fault, Replacement, Span
+from subagentd.formats.known_keys import Vocabulary
 from subagentd.formats.text import merge_conflict, newline_of, unix_newlines
-from subagentd.formats.vocabulary import Vocabulary
 from subagentd.formats.yaml import causes, loader
 from subagentd.formats.yaml.entries import Entry, entries
 from subagentd.formats.yaml.loader import Failure, Flavour
