@@ -16,7 +16,7 @@ ROLE = 'name = "scout"\ndescription = "Finds code"\ndeveloper_instructions = "Fi
         ("codex", ".codex/agents/fragment.md", "Be brief.\n", "warning"),
         ("codex", ".codex/agents/README.md", AGENT, "warning"),
         ("gemini", ".gemini/agents/pdf/SKILL.md", AGENT, "warning"),
-        ("claude", ".claude/agents/menu.yaml", "items:\n  name: a\n  description: b\n", "warning"),
+        ("claude", ".claude/agents/menu.yaml", "items:\n  name: a\n  description: b\n", None),
         ("codex", ".codex/agents/README.md", "# Our agents\n", None),
         ("gemini", ".gemini/agents/archive/r.md", AGENT, "info"),
         ("qwen", ".qwen/agents/Disabled/r.md", AGENT, "info"),
