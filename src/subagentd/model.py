@@ -86,6 +86,7 @@ class Fix(Struct, frozen=True, omit_defaults=True, gc=False):
 class Related(Struct, frozen=True, gc=False):
     path: str | None
     message: str
+    range: Range | None = None
 
 
 class Diagnostic(Struct, frozen=True, kw_only=True, gc=False):

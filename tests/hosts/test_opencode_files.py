@@ -119,7 +119,7 @@ def test_no_fix_grants_a_permission_or_makes_a_skipped_file_fatal(scan):
         ("permission: deny", "", []),
         ("tools: {'*': false, grep: true, my_server_tool: true}", "read", []),
         ("permission: {bash: {'*': deny, 'git *': ask}, edit: deny}", "read run", []),
-        ("permission: {bash: {'*': deny, 'rm *': deny}, 'e*': deny}", "read", []),
+        ("permission: {bash: {'*': deny, 'rm *': deny}, 'e*': deny}", "read run", []),
         ("permission: {edit: allow, bash: ask, '*': deny}", "", ["warning ignored-field"]),
         ("permission: {bash: {'rm *': deny, '*': deny}}", "read write", ["info ignored-field"]),
         ("permission: {write: deny}", "read write run", ["warning unrestricted-tools"]),

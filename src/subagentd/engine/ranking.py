@@ -10,6 +10,7 @@ from subagentd.hostkit.collisions import MOST_RELATED
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.planner import Plan
+from subagentd.hostkit.programs import with_programs
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.model import Diagnostic, HostState, Related, encodable
 
@@ -49,6 +50,8 @@ def resolve(host: Host, candidates: Collection[Found], plan: Plan) -> dict[Found
         if _identity(found) in listed:  # a file gives one name twice, and the two would share an id
             continue
         listed.add(_identity(found))
+        if (agent := found.parsed.agent) and (agent.hooks or agent.mcp_servers):
+            found = replace(found, parsed=replace(found.parsed, agent=with_programs(agent, host.server_tools)))
         if found.parsed.agent is None:
             standings[original] = Standing(found, "rejected")
         elif reason := _why_inactive(found, plan):
@@ -85,7 +88,7 @@ def _why_inactive(found: Found, plan: Plan) -> Reason | None:
 
 def _inactive(host: Host, found: Found, reason: Reason) -> tuple[Diagnostic, ...]:
     diagnostic = diagnose(host.name, "warning", Fault("inactive", reason.cause, reason.remedy), "does not offer it")
-    related = (Related(encodable(reason.path), "decided here"),) if reason.path else ()
+    related = (Related(encodable(reason.path), "decided here", reason.range),) if reason.path else ()
     return (replace(diagnostic, range=found.parsed.name_range, related=related),)
 
 

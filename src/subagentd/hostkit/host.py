@@ -59,6 +59,8 @@ class Host:
     keys: KeyTable
     tools: Mapping[Purpose, str] = field(default_factory=dict)
     """Its names for the tools that most hosts have."""
+    server_tools: str | None = "mcp__{}__*"
+    """How it names all the tools of the MCP server `{}`. None if it ignores the servers that an agent lists."""
     parser: AgentParser
     place: Callable[[Location, ParseResult], ParseResult] = lambda _location, parsed: parsed
     """Adds what the file's location decides, such as its name."""

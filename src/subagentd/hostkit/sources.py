@@ -9,7 +9,7 @@ from msgspec import Struct
 from subagentd import limits
 from subagentd.hostkit.outline import Outline
 from subagentd.hostkit.result import AgentParser, ParseResult
-from subagentd.model import Related, encodable
+from subagentd.model import Range, Related, encodable
 from subagentd.vfs.parse_cache import CachedParse, Loaded, fingerprint
 
 
@@ -34,6 +34,18 @@ class Reason(Struct, frozen=True):
     cause: str
     remedy: str
     path: str | None = None
+    range: Range | None = None
+    """Of the setting in that file."""
+
+
+class Influence(Struct, frozen=True, gc=False):
+    """A setting that changes a definition's access or permissions. It has no path if it is in the environment."""
+
+    path: str | None
+    range: Range | None
+    phrase: str
+    """With the setting as its unspoken subject: "denies `bash`". It quotes only the names of tools and agents."""
+    effect: Literal["widens", "narrows"]
 
 
 class Source(Struct, frozen=True, kw_only=True, cache_hash=True):
@@ -107,6 +119,8 @@ class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
     """Set by `Host.combine`, where a definition that loses still gives its fields to the winner."""
     draws_on: tuple["Found", ...] = ()
     """Set by `Host.combine`: the definitions whose text has gone into this one, itself included."""
+    influences: tuple[Influence, ...] = ()
+    """Set by `Host.combine`, where settings change its access or permissions."""
     parse: CachedParse | None = None
     """Keeps the cached parse alive for as long as anything refers to this."""
     owners_parse: Loaded = None

@@ -11,13 +11,14 @@ from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.gates import NameGate, ScopeGate
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, read_json
+from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, read_json
 from subagentd.hostkit.sources import Reason
 from subagentd.hostkit.spelling import one_of
 from subagentd.hosts.claude.names import PERMISSION_MODES
 from subagentd.model import Range
 
 _DENY_ONE = re.compile(r"(?:Agent|Task)\((.+)\)")
+_PLUGIN_ONLY = "strictPluginOnlyCustomization"
 _DENY_ALL = ("Agent", "Task", "Agent(*)")
 
 
@@ -43,10 +44,11 @@ class _Shape(Struct, rename="camel"):
 class _Content(Struct, frozen=True):
     """Only what decides which agents load, so that another edit to the file changes no plan."""
 
-    deny_rules: list[str]
+    deny_rules: dict[str, Range | None]
     plugins: dict[str, tuple[bool, Range | None]]
     plugin_dirs: str
     plugin_agents_only: bool
+    plugin_only_range: Range | None
     managed_rules_only: bool | None
 
 
@@ -101,13 +103,19 @@ def _content(report: Report, shape: _Shape) -> _Content:
         plugins[plugin] = switch is True, report.lines.range(span) if span else None
     folders = shape.env and shape.env.plugin_dirs
     locked, managed_only = shape.strict_plugin_only_customization, shape.allow_managed_permission_rules_only
+    places = JsonPlaces(report, "permissions", _PLUGIN_ONLY)
     return _Content(
-        deny_rules=[one for one in rules if isinstance(one, str) and (one in _DENY_ALL or _DENY_ONE.fullmatch(one))],
+        deny_rules=places.items(rules, "permissions", "deny", keeps=_denies_agents),
+        plugin_only_range=places.range(_PLUGIN_ONLY) if locked else None,
         plugins=plugins,
         plugin_dirs=folders if isinstance(folders, str) else "",
         plugin_agents_only=locked is True or (isinstance(locked, list) and "agents" in locked),
         managed_rules_only=managed_only if isinstance(managed_only, bool) else None,
     )
+
+
+def _denies_agents(rule: str) -> bool:
+    return rule in _DENY_ALL or _DENY_ONE.fullmatch(rule) is not None
 
 
 def apply_settings(planner: Planner, weakest_first: dict[str, str]) -> PluginSettings:
@@ -123,7 +131,9 @@ def apply_settings(planner: Planner, weakest_first: dict[str, str]) -> PluginSet
             managed_rules_only = content.managed_rules_only
         if file.scope == "managed" and content.plugin_agents_only:
             cause = "The managed setting `strictPluginOnlyCustomization` bars user and project agents"
-            reason = Reason(cause, "Put the agent in a plugin, or ask your administrator", file.path)
+            reason = Reason(
+                cause, "Put the agent in a plugin, or ask your administrator", file.path, content.plugin_only_range
+            )
             planner.plan.gates.append(ScopeGate(reason, ("project", "user")))
     for file, content in files:
         if content.deny_rules and (file.scope == "managed" or not managed_rules_only):
@@ -135,17 +145,15 @@ def apply_settings(planner: Planner, weakest_first: dict[str, str]) -> PluginSet
     return _merge_plugins(files)
 
 
-def _deny(planner: Planner, path: str, rules: list[str]) -> None:
-    if any(rule in _DENY_ALL for rule in rules):
-        reason = Reason(
-            "A rule in `permissions.deny` denies every agent", "Remove that rule, if it should be offered", path
-        )
+def _deny(planner: Planner, path: str, rules: dict[str, Range | None]) -> None:
+    remedy = "Remove that rule, if it should be offered"
+    if every := next((rule for rule in rules if rule in _DENY_ALL), None):
+        reason = Reason("A rule in `permissions.deny` denies every agent", remedy, path, rules[every])
         planner.plan.gates.append(ScopeGate(reason))
     else:
-        reason = Reason(
-            "A rule in `permissions.deny` names this agent", "Remove that rule, if it should be offered", path
-        )
-        planner.plan.gates.append(NameGate({rule.partition("(")[2][:-1]: reason for rule in rules}))
+        words = "A rule in `permissions.deny` names this agent", remedy
+        reasons = {rule.partition("(")[2][:-1]: Reason(*words, path, place) for rule, place in rules.items()}
+        planner.plan.gates.append(NameGate(reasons))
 
 
 def _merge_plugins(files: list[tuple[Mention, _Content]]) -> PluginSettings:

@@ -37,6 +37,7 @@ HOST = Host(
         "search": "web_search",
         "agent": "spawn_agent",
     },
+    server_tools=None,
     parser=roles.scanned,
     place=roles.place,
     path_order=first_path_wins,

@@ -5,16 +5,17 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.formats.document import Fault, cite
+from subagentd.formats.document import Fault, KeyPath, cite
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.report import Report, read_toml
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
+from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, below, range_in
 from subagentd.hostkit.spelling import near_miss, one_of
 from subagentd.hosts.codex.keys import KEYS, NOT_IN_PROJECTS, RELEASE, ROLE_TABLE, SETTINGS
 from subagentd.hosts.codex.roles import Declaration, has_transport, nicknames
 from subagentd.model import Diagnostic, Range
 
+AGENTS_ENABLED, SHELL_TOOL = ("agents", "enabled"), ("features", "shell_tool")
 _TABLE_KEYS = tuple(ROLE_TABLE.keys)
 _PROJECT_SETTINGS = {key: shape for key, shape in SETTINGS.items() if key not in NOT_IN_PROJECTS}
 
@@ -37,6 +38,8 @@ class CodexConfig(Struct, frozen=True):
     agents_enabled: bool | None = None
     multi_agent_v2: bool | None = None
     shell_tool: bool | None = None
+    ranges: dict[KeyPath, Range | None] = {}
+    """Of the switches that it turns off, and the projects that it distrusts."""
     servers: dict[str, Diagnostic | None] = {}
     """Its MCP servers. One that needs a `command` or `url` from a lower layer has the error to give without that."""
 
@@ -70,12 +73,18 @@ def _read(data: bytes, *, in_project: bool) -> Settings[CodexConfig]:
         agents_enabled=settings.get("agents", {}).get("enabled"),
         multi_agent_v2=version_2.get("enabled") if isinstance(version_2, dict) else version_2,
         shell_tool=features.get("shell_tool"),
+        ranges={path: range_in(report, document, path) for path in _switched_off(settings)},
         servers={
             name: None if has_transport(server) else _lacks_transport(fields, name)
             for name, server in settings.get("mcp_servers", {}).items()
         },
     )
     return Settings(config, warnings + diagnostics)
+
+
+def _switched_off(settings: dict[str, Any]) -> list[KeyPath]:
+    projects = (("projects", path, "trust_level") for path in settings.get("projects", {}))
+    return [path for path in (AGENTS_ENABLED, SHELL_TOOL, *projects) if below(settings, *path) in (False, "untrusted")]
 
 
 def _check(fields: Fields, *, in_project: bool) -> None:

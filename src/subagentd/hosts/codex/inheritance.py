@@ -2,23 +2,17 @@
 
 from itertools import groupby
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats.document import cite
 from subagentd.hostkit.collisions import colliding
-from subagentd.hostkit.sources import Found
+from subagentd.hostkit.influences import influenced
+from subagentd.hostkit.sources import Found, Influence
 from subagentd.vfs.parse_cache import fingerprint
 
 
-class Session(Struct, frozen=True):
-    """What the config files together decide for every role."""
-
-    has_shell: bool
-
-
-def inherit(candidates: list[Found], session: Session | None) -> list[Found]:
-    """Weakest layer first, each role fills its gaps from the best role below it."""
+def inherit(candidates: list[Found], no_shell: Influence | None) -> list[Found]:
+    """Weakest layer first, each role fills its gaps from the best role below it. `no_shell` applies to all."""
     layers = [list(layer) for _, layer in groupby(candidates, key=lambda found: found.source.rank)]
     below: Found | None = None
     below_and_trusted: Found | None = None
@@ -30,7 +24,7 @@ def inherit(candidates: list[Found], session: Session | None) -> list[Found]:
             below = best
             below_and_trusted = below_and_trusted if source.inactive else best
     completed = [found for layer in layers for found in layer]
-    return list(map(_without_shell, completed)) if session and not session.has_shell else completed
+    return [_without_shell(found, no_shell) for found in completed] if no_shell else completed
 
 
 def _completed_layer(layer: list[Found], below: Found | None) -> list[Found]:
@@ -68,10 +62,8 @@ def _completed(found: Found, below: Found | None) -> Found:
     return replace(found, parsed=parsed, digest=digest, draws_on=(found, *(below.draws_on or [below])))
 
 
-def _without_shell(found: Found) -> Found:
+def _without_shell(found: Found, setting: Influence) -> Found:
     agent = found.parsed.agent
-    if agent is None:
+    if not (agent and agent.access and "run" in agent.access):
         return found
-    agent = replace(agent, access=tuple(kind for kind in agent.access or () if kind != "run"))
-    digest = fingerprint(f"{found.digest} without a shell".encode())
-    return replace(found, parsed=replace(found.parsed, agent=agent), digest=digest)
+    return influenced(found, replace(agent, access=tuple(kind for kind in agent.access if kind != "run")), [setting])

@@ -8,16 +8,22 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
 from subagentd.hostkit import git
-from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose, host_fails
 from subagentd.hostkit.gates import ScopeGate
 from subagentd.hostkit.planner import Planner, Reader
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.sources import Reason
+from subagentd.hostkit.sources import Influence, Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.codex import roles
-from subagentd.hosts.codex.config import CodexConfig, Table, read_config, read_project_config
-from subagentd.hosts.codex.inheritance import Session
+from subagentd.hosts.codex.config import (
+    AGENTS_ENABLED,
+    SHELL_TOOL,
+    CodexConfig,
+    Table,
+    read_config,
+    read_project_config,
+)
 from subagentd.model import Agent
 
 _CONFIG = "config.toml"
@@ -88,16 +94,18 @@ def _project_folders(planner: Planner, user: _Layer, system: _Layer) -> list[tup
             found.append((own, None))
         elif reader.real(own) != reader.real(os.path.dirname(user.path)):
             spellings = (path for one in (folder, *roots) if one for path in (one, reader.real(one)))
-            is_trusted = next((trusted[path] for path in spellings if path in trusted), False)
-            found.append((own, None if is_trusted else _why_untrusted(user, project.root or folder)))
+            listed = next((path for path in spellings if path in trusted), "")
+            found.append((own, None if trusted.get(listed) else _why_untrusted(user, project.root or folder, listed)))
     return found
 
 
-def _why_untrusted(user: _Layer, root: str) -> Reason:
+def _why_untrusted(user: _Layer, root: str, listed: str) -> Reason:
     if user.config.is_invalid:
         return Reason("The config file that could trust this project is not valid", f"Fix {user.path}", user.path)
     remedy = f'Set `trust_level = "trusted"` under `[projects."{root}"]` in {user.path}'
-    return Reason("This project is not trusted", remedy, user.path)
+    return Reason(
+        "This project is not trusted", remedy, user.path, user.config.ranges.get(("projects", listed, "trust_level"))
+    )
 
 
 def _has_marker(reader: Reader, folder: str, markers: tuple[str, ...]) -> bool:
@@ -112,9 +120,14 @@ def _apply_switches(planner: Planner, layers: list[_Layer]) -> None:
     deciding = next((layer for layer in layers if layer.config.agents_enabled is not None), None)
     version_2 = next((on for layer in layers if (on := layer.config.multi_agent_v2) is not None), False)
     if deciding and not deciding.config.agents_enabled and not version_2:
-        reason = Reason("`agents.enabled` is false", f"Remove that setting from {deciding.path}", deciding.path)
+        path, place = deciding.path, deciding.config.ranges[AGENTS_ENABLED]
+        reason = Reason("`agents.enabled` is false", f"Remove that setting from {path}", path, place)
         planner.plan.gates.append(ScopeGate(reason))
-    planner.plan.details = Session(next((on for layer in layers if (on := layer.config.shell_tool) is not None), True))
+    deciding = next((layer for layer in layers if layer.config.shell_tool is not None), None)
+    if deciding and not deciding.config.shell_tool:
+        planner.plan.details = Influence(
+            deciding.path, deciding.config.ranges[SHELL_TOOL], "turns off the shell", "narrows"
+        )
 
 
 def _add_roles(planner: Planner, layer: _Layer, *, has_folder: bool = True, tier: str = "") -> None:
@@ -152,7 +165,13 @@ def _declared_file(planner: Planner, layer: _Layer, table: Table, written: str) 
 def _role_without_file(table: Table) -> ParseResult:
     role = table.declaration
     return ParseResult(
-        Agent(name=role.name, description=role.description, nickname_candidates=role.nicknames, access=FULL_ACCESS),
+        Agent(
+            name=role.name,
+            description=role.description,
+            nickname_candidates=role.nicknames,
+            access=FULL_ACCESS,
+            unknown_tools=SESSION_TOOLS,
+        ),
         name=role.name,
         name_range=table.range,
         details=None if role.description else roles.lacks_description(table.range),

@@ -17,6 +17,7 @@ HOST = Host(
     plan_bundle=plugins.plan_bundle,
     keys=rules.KEYS,
     tools=tools.BY_PURPOSE,
+    server_tools="{}/*",
     parser=rules.own,
     place=identity.place,
     scope_order=("builtin", "managed", "cli", "user", "project", "plugin"),

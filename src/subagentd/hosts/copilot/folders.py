@@ -31,11 +31,10 @@ def plan(planner: Planner) -> None:
         return
 
     path = os.path.join(config, "settings.json")
-    settings = planner.settings(path, "user", read_user_settings) or UserSettings()
-    disabled = frozenset(settings.subagents.disabled_subagents if settings.subagents else ())
-    reason = Reason("`subagents.disabledSubagents` names this agent", "Remove it from that list", path)
-    planner.plan.gates.append(NameGate(dict.fromkeys(disabled, reason)))
-    planner.plan.details = disabled
+    settings, disabled = planner.settings(path, "user", read_user_settings) or (UserSettings(), {})
+    cause, remedy = "`subagents.disabledSubagents` names this agent", "Remove it from that list"
+    planner.plan.gates.append(NameGate({name: Reason(cause, remedy, path, place) for name, place in disabled.items()}))
+    planner.plan.details = frozenset(disabled)
     if planner.wants("user"):
         plugins.plan(planner, config, settings, walk.root or spec.workspace)
 

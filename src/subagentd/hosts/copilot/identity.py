@@ -8,6 +8,7 @@ from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import as_note, diagnose
 from subagentd.hostkit.result import ParseResult, named, with_diagnostics
 from subagentd.hostkit.sources import Found, Location, Reason, Source
+from subagentd.hosts.copilot.builtins import narrowed_by
 from subagentd.hosts.copilot.rules import FOR_VSCODE
 from subagentd.model import Severity, encodable
 
@@ -56,7 +57,13 @@ def combine(candidates: list[Found], disabled: frozenset[str] | None) -> list[Fo
             holder = holders.setdefault(own_id, found)
             found = _reserved(found, own_id) if holder is found else _displaced(found, holder, own_id, disabled)
         combined.append(found)
-    return combined
+    return [_as_files_leave_it(one, combined) if one.source.scope == "builtin" else one for one in combined]
+
+
+def _as_files_leave_it(builtin: Found, candidates: list[Found]) -> Found:
+    """This was seen only for a file whose id is that name too."""
+    file = next((one for one in candidates if one.path and one.parsed.agent and one.name == builtin.name), None)
+    return narrowed_by(builtin, file) if file and not file.inactive and _id_of(file) == builtin.name else builtin
 
 
 def winners(active: list[Found]) -> list[Found]:

@@ -4,7 +4,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from subagentd.hostkit.settings import json_settings
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, json_settings, read_json
+from subagentd.model import Range
 
 
 class _Subagents(Struct, rename="camel"):
@@ -47,6 +49,15 @@ class State(Struct, rename="camel"):
     trusted_folders: list[str] = []
 
 
-read_user_settings = json_settings("copilot", UserSettings, comments=True, trailing_commas=True)
+def read_user_settings(data: bytes) -> Settings[tuple[UserSettings, dict[str, Range | None]]]:
+    """With the place of each disabled agent's name."""
+    report = Report("copilot", data, SETTINGS_REFUSAL)
+    if (settings := read_json(report, UserSettings, comments=True, trailing_commas=True)) is None:
+        return Settings(None, report.diagnostics())
+    names = settings.subagents and settings.subagents.disabled_subagents
+    disabled = JsonPlaces(report, "subagents").items(names, "subagents", "disabledSubagents")
+    return Settings((settings, disabled), report.diagnostics())
+
+
 read_project_settings = json_settings("copilot", ProjectSettings, comments=True, trailing_commas=True)
 read_state = json_settings("copilot", State, comments=True)

@@ -1,5 +1,6 @@
 """Gemini CLI: refuses any key or tool that it does not know, and loads a project's agent only once it is approved."""
 
+from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.gemini import folders, keys, rules, settings, tools
@@ -12,17 +13,23 @@ HOST = Host(
     builtins=(
         Agent(name="codebase_investigator", description="Works out how the code fits together", access=("read",)),
         Agent(name="cli_help", description="Answers questions about Gemini CLI", access=()),
-        Agent(name="generalist", description="Takes any task, with every tool", access=("read", "write", "run")),
+        Agent(
+            name="generalist",
+            description="Takes any task, with every tool",
+            access=FULL_ACCESS,
+            unknown_tools=SESSION_TOOLS,
+        ),
     ),
     project_markers=(".gemini",),
     manifests=(folders.EXTENSIONS.manifest,),
     plan_bundle=folders.plan_bundle,
     keys=keys.KEYS,
     tools=tools.BY_PURPOSE,
+    server_tools="mcp_{}_*",
     parser=rules.markdown,
     place=folders.place,
     scope_order=("builtin", "managed", "cli", "project", "user", "plugin"),
     path_order=first_path_wins,
     tie_rule="the first file in name order wins",
-    combine=settings.apply_overrides,
+    combine=settings.apply,
 )

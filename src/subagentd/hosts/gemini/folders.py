@@ -7,13 +7,14 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from subagentd.formats.document import Fault
+from subagentd.hostkit.access import SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.extensions import Extension, ExtensionFormat
 from subagentd.hostkit.gates import NameGate, ScopeGate
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.result import ParseResult, Prompt
 from subagentd.hostkit.sources import Location, Reason
-from subagentd.hosts.gemini import settings, trust
+from subagentd.hosts.gemini import removals, settings, trust
 from subagentd.model import Agent, encodable
 
 EXTENSIONS = ExtensionFormat(
@@ -24,7 +25,8 @@ EXTENSIONS = ExtensionFormat(
     name_rule="letters, digits and `-`",
     needs_version=True,
 )
-_BROWSER = Agent(name="browser_agent", description="Drives a web browser", access=())
+_Layer = tuple[str, settings.Content | None]
+_BROWSER = Agent(name="browser_agent", description="Drives a web browser", access=(), unknown_tools=SESSION_TOOLS)
 _VARIABLE = re.compile(r"\$\{([^${}]{1,20})\}")
 _LINKED = Fault("misplaced", "This file is a symbolic link", "Copy the file here, or link the whole agents folder")
 
@@ -40,11 +42,16 @@ def plan(planner: Planner) -> None:
         planner.folder(os.path.join(project, "agents"), "project")
     planner.own_folder(config, "user")
     planner.folder(os.path.join(config, "agents"), "user")
+    session = planner.plan.details = settings.Session()
     for extension in EXTENSIONS.active(planner, os.path.join(config, "extensions")):
         _add_extension(planner, extension)
+        session.removals += removals.of_extension(planner, os.path.join(extension.root, EXTENSIONS.manifest))
 
-    merged, distrust = _read_settings(planner, config, project)
-    _apply_settings(planner, merged)
+    system = planner.system_folder("/etc/gemini-cli", on_macos="/Library/Application Support/GeminiCli")
+    layers, distrust = _read_settings(planner, config, system, project)
+    session.overrides = settings.merge(layers)
+    session.removals += removals.of_settings(planner, config, system, [(at, one.tools) for at, one in layers if one])
+    _apply_settings(planner, session.overrides)
     if project and not spec.repository:
         planner.plan.gates.append(trust.project_gate(planner, config, os.path.join(project, "agents"), distrust))
 
@@ -52,6 +59,9 @@ def plan(planner: Planner) -> None:
 def plan_bundle(planner: Planner, root: str) -> None:
     if extension := EXTENSIONS.at(planner, root):
         _add_extension(planner, extension)
+        if own := removals.of_extension(planner, os.path.join(root, EXTENSIONS.manifest)):
+            planner.plan.details = planner.plan.details or settings.Session()
+            planner.plan.details.in_bundles[extension.name] = own
 
 
 def _add_extension(planner: Planner, extension: Extension) -> None:
@@ -61,14 +71,15 @@ def _add_extension(planner: Planner, extension: Extension) -> None:
     extension.add_to(planner, tuple(variables.items()))
 
 
-def _read_settings(planner: Planner, config: str, project: str | None) -> tuple[settings.Merged, Reason | None]:
+def _read_settings(
+    planner: Planner, config: str, folder: str, project: str | None
+) -> tuple[list[_Layer], Reason | None]:
     """The project's own have no say in trust, and count only with it. Even so, they must parse."""
 
-    def layer(path: str, scope: str) -> tuple[str, settings.Values | None]:
+    def layer(path: str, scope: str) -> _Layer:
         return path, planner.settings(path, scope, settings.read_settings)
 
     spec = planner.spec
-    folder = planner.system_folder("/etc/gemini-cli", on_macos="/Library/Application Support/GeminiCli")
     system = spec.variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or os.path.join(folder, "settings.json")
     beside_system = os.path.join(os.path.dirname(system), "system-defaults.json")
     defaults = spec.variable("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or beside_system
@@ -79,20 +90,19 @@ def _read_settings(planner: Planner, config: str, project: str | None) -> tuple[
     own = project and layer(os.path.join(project, "settings.json"), "project")
     if own and not distrust:
         layers.insert(-1, own)
-    return settings.merge(layers), distrust
+    return layers, distrust
 
 
 def _apply_settings(planner: Planner, merged: settings.Merged) -> None:
-    if path := settings.switched_off(merged, "", "enableAgents"):
-        reason = Reason("`experimental.enableAgents` is false", "Remove that setting", path)
+    if off := settings.switched_off(merged, "", "enableAgents"):
+        reason = Reason("`experimental.enableAgents` is false", "Remove that setting", off.path, off.range)
         planner.plan.gates.append(ScopeGate(reason))
     disabled = {
-        name: Reason("`agents.overrides` disables this name", "Remove `enabled: false` there", path)
+        name: Reason("`agents.overrides` disables this name", "Remove `enabled: false` there", off.path, off.range)
         for name in merged
-        if (path := settings.switched_off(merged, name, "enabled"))
+        if (off := settings.switched_off(merged, name, "enabled"))
     }
     planner.plan.gates.append(NameGate(disabled))
-    planner.plan.details = merged
     if (browser := merged.get(_BROWSER.name, {}).get("enabled")) and browser.value:
         planner.builtins(_BROWSER)
 

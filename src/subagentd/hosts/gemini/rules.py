@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, cite
 from subagentd.formats.plain import kind_of, plain
-from subagentd.hostkit.access import FULL_ACCESS, access_of
+from subagentd.hostkit.access import access_of
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.report import Report
@@ -22,7 +22,7 @@ from subagentd.hosts.gemini.connections import check_remote_auth, read_mcp_serve
 from subagentd.hosts.gemini.dialect import DIALECT, LIST_KEY
 from subagentd.hosts.gemini.keys import LOCAL_KEYS, OTHER_KEYS, REMOTE_KEYS
 from subagentd.hosts.gemini.shapes import JSON, NUMBER, URL
-from subagentd.hosts.gemini.tools import KINDS, read_tools
+from subagentd.hosts.gemini.tools import KINDS, offered, read_tools, unknown
 from subagentd.model import Agent
 
 _NAME = re.compile(r"[a-z0-9_-]+")
@@ -95,7 +95,8 @@ def _local(fields: Fields) -> Agent:
         model=data.get("model") or None,
         max_turns=min(int(data["max_turns"]), 2**53) if "max_turns" in data else None,
         mcp_servers=servers or (),
-        access=FULL_ACCESS if tools is None else access_of(tools, KINDS),
+        access=access_of(offered(tools), KINDS),
+        unknown_tools=unknown(tools),
         extra={key: plain(data[key]) for key in ("display_name", "temperature", "timeout_mins") if key in data},
     )
 

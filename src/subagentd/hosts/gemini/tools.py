@@ -1,10 +1,12 @@
 """Gemini CLI's tool names. One name that it does not know refuses the file."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 from subagentd.formats.document import Fault, Replacement, excerpt
 from subagentd.formats.plain import kind_of
 from subagentd.formats.yaml.quoting import quoted
+from subagentd.hostkit.access import SESSION_TOOLS
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.tool_limit import Purpose
 from subagentd.hostkit.tool_spelling import advise, split_at_commas, unknown_tools
@@ -35,15 +37,15 @@ NAMES = (
 )
 KINDS: dict[str, Access] = {
     "read_file": "read",
-    "read_many_files": "read",
     "list_directory": "read",
     "glob": "read",
     "grep_search": "read",
-    "search_file_content": "read",
     "write_file": "write",
     "replace": "write",
     "run_shell_command": "run",
 }
+"""`read_many_files` is a valid name, and is not offered. Nor is `invoke_agent`, so no subagent starts another."""
+RENAMED = {"search_file_content": "grep_search"}
 _VALID = frozenset({*NAMES, "search_file_content", "*", "mcp_*"})
 _MCP = re.compile(r"mcp_[A-Za-z0-9.:-]+_(?:\*|(?!_+\Z)[A-Za-z0-9_.:-]+)")
 _DOUBLED_MCP = re.compile(r"mcp__([A-Za-z0-9-]{1,99})(?:__(\*|[A-Za-z0-9][A-Za-z0-9_-]{0,99}))?")
@@ -68,6 +70,16 @@ def read_tools(fields: Fields) -> list[str] | None:
     for tool in unknown_tools(fields, "tools", lambda name: _is_valid(name) or name in rewritten):
         fields.report.refuse(tool.fault("invalid-field", *_advise(tool.name)))
     return value if isinstance(value, list) and "*" not in value else None
+
+
+def offered(names: Sequence[str] | None) -> Iterable[str]:
+    return KINDS if names is None else (RENAMED.get(name, name) for name in names)
+
+
+def unknown(names: Sequence[str] | None) -> tuple[str, ...]:
+    if names is None:
+        return SESSION_TOOLS
+    return tuple(dict.fromkeys(name for name in names if name.startswith(("mcp_", "discovered_tool_"))))
 
 
 def _is_valid(name: str) -> bool:

@@ -11,12 +11,15 @@ from subagentd.formats.document import Document, Fault
 from subagentd.hostkit.node_json import read_node_json
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
+from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hostkit.spelling import one_of
 from subagentd.hosts.gemini.settings import DOES_NOT_START
+from subagentd.model import Range
 
+_Rule = tuple[str | None, Range | None]
+"""A level of trust, and where it stands if it denies trust."""
 _LEVELS = ("TRUST_FOLDER", "TRUST_PARENT", "DO_NOT_TRUST")
 _DENYING_VARIABLES = {"GEMINI_CLI_TRUST_WORKSPACE": "false", "GEMINI_RESTRICTED_MODE": "true"}
 
@@ -57,14 +60,16 @@ def why_untrusted(planner: Planner, config: str, *, checks_trust: bool) -> Reaso
         return None
     path = spec.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or os.path.join(config, "trustedFolders.json")
     rules = planner.settings(path, "user", _read_trusted_folders) or {}
-    level = spec.workspace and _level(planner, spec.workspace, rules)
+    level, place = _deciding_rule(planner, spec.workspace, rules) if spec.workspace else (None, None)
     if level == "DO_NOT_TRUST":
-        return Reason("A rule marks this folder as untrusted", "Change that with `/permissions` in Gemini CLI", path)
+        return Reason(
+            "A rule marks this folder as untrusted", "Change that with `/permissions` in Gemini CLI", path, place
+        )
     return None if level else Reason("This folder is not trusted", "Start Gemini CLI in it and trust it", path)
 
 
-def _level(planner: Planner, workspace: str, rules: dict[str, str]) -> str | None:
-    """That of the rule that covers the workspace, and is longest as it is written."""
+def _deciding_rule(planner: Planner, workspace: str, rules: dict[str, _Rule]) -> _Rule:
+    """The rule that covers the workspace, and is longest as it is written."""
 
     def comparable(path: str) -> str:
         real = planner.reader.real(path).rstrip("/") + "/"
@@ -72,13 +77,13 @@ def _level(planner: Planner, workspace: str, rules: dict[str, str]) -> str | Non
 
     here = comparable(workspace)
     for written in sorted(rules, key=len, reverse=True):
-        path, level = normal_path(workspace, written), rules[written]
+        path, level = normal_path(workspace, written), rules[written][0]
         if here.startswith(comparable(os.path.dirname(path) if level == "TRUST_PARENT" else path)):
-            return level
-    return None
+            return rules[written]
+    return None, None
 
 
-def _read_trusted_folders(data: bytes) -> Settings[dict[str, str]]:
+def _read_trusted_folders(data: bytes) -> Settings[dict[str, _Rule]]:
     report = Report("gemini", data, SETTINGS_REFUSAL)
     rules = read_node_json(report, dict[str, Any], comments=True) or {}
     if wrong := [path for path, level in rules.items() if level not in _LEVELS]:
@@ -88,7 +93,10 @@ def _read_trusted_folders(data: bytes) -> Settings[dict[str, str]]:
             report.refuse(Fault("invalid-field", "This is not a level of trust", f"Use {one_of(_LEVELS)}", span))
     if report.refused:
         return Settings(None, (*report.diagnostics(), DOES_NOT_START))
-    return Settings(rules, report.diagnostics())
+    denying = {path for path, level in rules.items() if level == "DO_NOT_TRUST"}
+    keys = JsonPlaces(report, *denying)
+    placed = {path: (level, keys.range(path) if path in denying else None) for path, level in rules.items()}
+    return Settings(placed, report.diagnostics())
 
 
 def _read_approvals(data: bytes) -> Settings[dict[str, Any]]:

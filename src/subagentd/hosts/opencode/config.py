@@ -1,4 +1,4 @@
-"""The agents in one of OpenCode's JSON files. Everything else there may be secret, and is never built."""
+"""The agents and top-level rules in one of OpenCode's JSON files. The rest may be secret, and is never built."""
 
 from typing import Any
 
@@ -15,13 +15,12 @@ from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, Prompt
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.shapes import TEXT
-from subagentd.hosts.opencode import placeholders, values, version2
+from subagentd.hosts.opencode import placeholders, top_level, values, version2
 from subagentd.hosts.opencode.keys import KEYS
 from subagentd.hosts.opencode.placeholders import FileReference
 from subagentd.model import Diagnostic
 from subagentd.vfs.parse_cache import fingerprint
 
-_SECTIONS = ("agent", "agents", "mode")
 _PLURAL = Fault("invalid-field", "`permissions` is OpenCode 2's key", "Write the rules as a `permission` map")
 _UNREAD = Fault(
     "syntax",
@@ -34,6 +33,8 @@ class _Keys(Struct):
     agent: Any = UNSET
     agents: Any = UNSET
     mode: Any = UNSET
+    tools: Any = UNSET
+    permission: Any = UNSET
     permissions: Raw = Raw()
 
 
@@ -41,6 +42,7 @@ class Config(Struct, frozen=True):
     agents: tuple[ParseResult, ...] = ()
     modes: tuple[ParseResult, ...] = ()
     references: tuple[FileReference, ...] = ()
+    limits: top_level.Limits = top_level.Limits()
     is_refused: bool = False
     """A refused file keeps its entries, since they say which names it was meant to give, and what is wrong."""
 
@@ -50,13 +52,14 @@ def read_config(data: bytes) -> Settings[Config]:
     report.check_encoding(takes_bom=True, replaces_bytes=True)
     references = placeholders.file_references(report)
     document = Document() if report.refused or not report.text else _read_sections(report)
-    diagnostics, is_refused = report.diagnostics(), report.refused
+    rules = top_level.read_limits(Fields(report, document, KEYS))
+    diagnostics, is_refused = _unfixable(report), report.refused
     stops = any(one.severity == "error" and one.code != "too-large" for one in diagnostics)
     entries = _Entries(report, document)
     agents, modes = (*entries.read("agent"), *entries.read("agents")), entries.read("mode")
     if stops or entries.stops:
         diagnostics = (*diagnostics, values.DOES_NOT_START)
-    return Settings(Config(agents, modes, references, is_refused or entries.stops), diagnostics)
+    return Settings(Config(agents, modes, references, rules, is_refused or entries.stops), diagnostics)
 
 
 def _read_sections(report: Report) -> Document:
@@ -65,8 +68,8 @@ def _read_sections(report: Report) -> Document:
     keys = _load_keys(report, text, unquoted)
     if keys is None:
         return Document()
-    sections = {key: value for key, value in asdict(keys).items() if key in _SECTIONS and value is not UNSET}
-    document = json_spans.scan(text, (*_SECTIONS, "permissions")) if sections or keys.permissions else Document()
+    sections = {key: value for key, value in asdict(keys).items() if key != "permissions" and value is not UNSET}
+    document = json_spans.scan(text, _Keys.__struct_fields__) if sections or keys.permissions else Document()
     if isinstance(document, Fault):
         report.refuse(document)
         return Document()
@@ -77,7 +80,7 @@ def _read_sections(report: Report) -> Document:
     for key, section in placeholders.without_masked(sections).items():
         span = document.value_spans[key,]
         fault = Fault("invalid-field", f"`{key}` is {kind_of(section)}", "Make it a map from name to agent", span)
-        if isinstance(section, dict):
+        if isinstance(section, dict) or key in top_level.KEYS:
             document.data[key] = section
         elif key == "agents":
             report.warn(fault, "ignores it")

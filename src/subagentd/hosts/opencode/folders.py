@@ -10,7 +10,7 @@ from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Layout, Source
 from subagentd.hostkit.spec import normal_path
-from subagentd.hosts.opencode import markdown, placeholders
+from subagentd.hosts.opencode import markdown, placeholders, top_level
 from subagentd.hosts.opencode.config import read_config
 from subagentd.hosts.opencode.values import DOES_NOT_START
 
@@ -44,9 +44,13 @@ def plan(planner: Planner) -> None:
             agent_sources.append(planner.source(None, place.scope))
         else:
             _plan_markdown(planner, place)
+    limits: list[tuple[str | None, top_level.Limits]] = []
     for place, modes, agents in zip(files, mode_sources, agent_sources, strict=True):
         if planner.wants(place.scope):
-            _plan_json(planner, place, modes, agents, walk[-1] if planner.spec.repository and walk else None)
+            repository = walk[-1] if planner.spec.repository and walk else None
+            limits.insert(0, (place.path, _plan_json(planner, place, modes, agents, repository)))
+    if planner.is_shown:
+        planner.plan.details = top_level.merge(planner, limits)
 
 
 def _places(planner: Planner, walk: list[str]) -> list[_Place]:
@@ -97,10 +101,13 @@ def _plan_markdown(planner: Planner, place: _Place) -> None:
         planner.folder(normal_path(place.path, name), place.scope, rank=f"agents of {place.path}")
 
 
-def _plan_json(planner: Planner, place: _Place, modes: Source, agents: Source, repository: str | None) -> None:
+def _plan_json(
+    planner: Planner, place: _Place, modes: Source, agents: Source, repository: str | None
+) -> top_level.Limits:
+    """Adds the file's agents, and returns its top-level rules."""
     config = planner.settings(place.path, place.scope, read_config)
     if config is None:
-        return
+        return top_level.Limits()
     missing = placeholders.missing_files(planner, place.path, config.references, repository)
     is_refused = config.is_refused or bool(missing)
     planner.report(place.path, place.scope, *missing, *([DOES_NOT_START] if missing and not config.is_refused else ()))
@@ -109,6 +116,7 @@ def _plan_json(planner: Planner, place: _Place, modes: Source, agents: Source, r
             # One file can give a name at several ranks. With a part for each, all of them are merged.
             part = len(planner.plan.given)
             planner.define(source, _refused(entry) if is_refused else entry, place.path, part=part)
+    return top_level.Limits() if is_refused else config.limits
 
 
 def _refused(entry: ParseResult) -> ParseResult:

@@ -4,12 +4,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.opencode import permissions
+from subagentd.hosts.opencode.permissions import Rule, rules_of
 from subagentd.hosts.opencode.placeholders import has_placeholder
-from subagentd.model import Agent
+from subagentd.model import Access, Agent, Permissions, Range
 
+_Outcome = tuple[Permissions | None, list[str] | None, list[str], tuple[Access, ...] | None, tuple[str, ...]]
 _NOT_EXTRA = frozenset({"description", "mode", "model", "steps", "color", "disable", "permission", "reasoningEffort"})
 
 
@@ -20,14 +22,17 @@ class Layer(Struct, frozen=True):
     digest: str = ""
     """Of a JSON entry."""
     builtin_permission: dict[str, Any] = {}
-    """A built-in's own rules. They come before all others, and count only for `access`."""
+    """A built-in's own rules. They come before all others, and are not shown in `permissions`."""
+    rule_ranges: dict[tuple[str, Rule], Range] = {}
+    """Of a JSON entry's rules, by the key that each is under."""
+    disable_range: Range | None = None
 
-    def agent(self, name: str) -> Agent:
+    def agent(self, name: str, top_level: tuple[Rule, ...] = ()) -> Agent:
         values = self.values
-        rules, own = permissions.rules_of(values.get("permission", {})), permissions.rules_of(self.builtin_permission)
-        summary, tools, denied = permissions.summarize(rules) if rules else (None, None, [])
-        access = permissions.access([*own, *rules]) if own or rules else FULL_ACCESS
+        own, builtin = (tuple(rules_of(one)) for one in (values.get("permission", {}), self.builtin_permission))
+        summary, tools, denied, access, unknown = _outcome(builtin, top_level + own)
         model = values.get("model") or None
+        can_start = model is None or is_usable_model(model)
         return Agent(
             name=name,
             description=values.get("description", ""),
@@ -39,9 +44,26 @@ class Layer(Struct, frozen=True):
             permissions=summary,
             tools=tools,
             disallowed_tools=denied or (),
-            access=access if model is None or is_usable_model(model) else (),
+            access=access if can_start else (),
+            unknown_tools=unknown if can_start else (),
             extra={key: value for key, value in values.items() if key not in _NOT_EXTRA},
         )
+
+
+def _outcome(builtin: tuple[Rule, ...], rules: tuple[Rule, ...]) -> _Outcome:
+    if not (builtin or rules):
+        return None, None, [], FULL_ACCESS, SESSION_TOOLS
+    summary, tools, denied = permissions.summarize(rules) if rules else (None, None, [])
+    return summary, tools, denied, permissions.access(builtin + rules), permissions.unknown_tools(builtin + rules)
+
+
+def lay_over(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
+    """Maps merge at every depth, and a key keeps the position that it first had."""
+    merged = lower | upper
+    for key in lower.keys() & upper.keys():
+        if isinstance(lower[key], dict) and isinstance(upper[key], dict):
+            merged[key] = lay_over(lower[key], upper[key])
+    return merged
 
 
 def is_usable_model(model: str) -> bool:
@@ -54,11 +76,13 @@ def _builtin(description: str, mode: str, permission: dict[str, Any] | None = No
 
 
 _NO_TOOLS = {"*": "deny"}
+_EXPLORING = _NO_TOOLS | dict.fromkeys(("read", "grep", "glob", "list", "bash", "webfetch", "websearch"), "allow")
+_PLANNING = {"edit": {"*": "deny", ".opencode/plans/*.md": "allow"}}
 BUILTINS = {
     "build": _builtin("Leads a session, with every tool", "primary"),
-    "plan": _builtin("Leads a session that plans, and edits only plan files", "primary"),
+    "plan": _builtin("Leads a session that plans, and edits only plan files", "primary", _PLANNING),
     "general": _builtin("Takes research and tasks of several steps", "subagent"),
-    "explore": _builtin("Searches and reads the code", "subagent", {"edit": "deny"}),
+    "explore": _builtin("Searches and reads the code", "subagent", _EXPLORING),
     "compaction": _builtin("Shortens a long conversation", "primary", _NO_TOOLS, hidden=True),
     "summary": _builtin("Summarises a session", "primary", _NO_TOOLS, hidden=True),
     "title": _builtin("Gives a session its title", "primary", _NO_TOOLS, hidden=True),

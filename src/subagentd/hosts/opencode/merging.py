@@ -7,11 +7,14 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.influences import influenced
 from subagentd.hostkit.result import NO_PROMPT, ParseResult, with_diagnostics
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.opencode.explanation import explain, place_of
-from subagentd.hosts.opencode.layers import Layer, layer_of
-from subagentd.hosts.opencode.permissions import overridden, rules_of
+from subagentd.hosts.opencode.influences import WrittenRule, influences_of
+from subagentd.hosts.opencode.layers import Layer, lay_over, layer_of
+from subagentd.hosts.opencode.permissions import live_rules, overridden, rules_of
+from subagentd.hosts.opencode.top_level import TopLevel
 from subagentd.model import Diagnostic
 from subagentd.vfs.parse_cache import fingerprint
 
@@ -23,7 +26,7 @@ _UNDESCRIBED = diagnose(
 )
 
 
-def combine(candidates: list[Found], _details: Any) -> list[Found]:
+def combine(candidates: list[Found], top_level: TopLevel | None) -> list[Found]:
     by_rank: dict[object, Found] = {}
     for found in candidates:
         if found.parsed.agent:
@@ -33,7 +36,7 @@ def combine(candidates: list[Found], _details: Any) -> list[Found]:
     stack = list(by_rank.values())
     winner, disabled = stack[0], _why_disabled(stack)
     model_giver = next((found for found in stack if "model" in layer_of(found).values), None)
-    values = reduce(_lay_over, (layer_of(found).values for found in reversed(stack)))
+    values = reduce(lay_over, (layer_of(found).values for found in reversed(stack)))
     explanations = explain(stack, values.get("permission", {})) if stack[1:] else {}
 
     def combined(found: Found) -> Found:
@@ -60,7 +63,11 @@ def combine(candidates: list[Found], _details: Any) -> list[Found]:
             draws_on=tuple(stack) if found is winner and stack[1:] else (),
         )
 
-    return _with_unlisted_diagnostics(list(map(combined, candidates)))
+    results = list(map(combined, candidates))
+    if stack[1:] or (top_level and top_level.rules):
+        at = candidates.index(winner)
+        results[at] = _with_settings(results[at], stack, values, top_level or TopLevel())
+    return _with_unlisted_diagnostics(results)
 
 
 def _digest(found: Found) -> str:
@@ -83,13 +90,17 @@ def _merged(stack: list[Found], values: dict[str, Any]) -> tuple[ParseResult, st
     return parsed, digest
 
 
-def _lay_over(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
-    """Maps merge at every depth, and a key keeps the position that it first had."""
-    merged = lower | upper
-    for key in lower.keys() & upper.keys():
-        if isinstance(lower[key], dict) and isinstance(upper[key], dict):
-            merged[key] = _lay_over(lower[key], upper[key])
-    return merged
+def _with_settings(winner: Found, stack: list[Found], values: dict[str, Any], top_level: TopLevel) -> Found:
+    """Put the top-level rules before the winner's own. A JSON entry that merges with others is a setting too."""
+    layer = Layer(values, builtin_permission=layer_of(stack[-1]).builtin_permission)
+    written = [*map(WrittenRule, rules_of(layer.builtin_permission)), *top_level.written]
+    for found in reversed(stack):
+        ranges = layer_of(found).rule_ranges if stack[1:] else {}
+        for rule in rules_of(layer_of(found).values.get("permission", {})):
+            place = ranges.get(("permission", rule)) or ranges.get(("tools", rule))
+            written.append(WrittenRule(rule, bool(place and found.path), found.path, place))
+    live = set(live_rules([*top_level.rules, *rules_of(values.get("permission", {}))]))
+    return influenced(winner, layer.agent(winner.name or "", top_level.rules), influences_of(written, live))
 
 
 def _reordered_rule(found: Found, merged: dict[str, Any]) -> Diagnostic | None:
@@ -110,7 +121,12 @@ def _why_disabled(stack: list[Found]) -> Reason | None:
     if decider is None or not layer_of(decider).values["disable"]:
         return None
     cause = f"{cite(decider.name or '')} is disabled by {place_of(decider)}"
-    return Reason(cause, "Remove `disable` there, or set it to `false` at a better rank", decider.path)
+    return Reason(
+        cause,
+        "Remove `disable` there, or set it to `false` at a better rank",
+        decider.path,
+        layer_of(decider).disable_range,
+    )
 
 
 def _with_unlisted_diagnostics(combined: list[Found]) -> list[Found]:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from subagentd.formats.wildcards import simple_matcher
 from subagentd.hostkit.access import access_of
+from subagentd.hosts.opencode.tool_names import has_unknown_powers
 from subagentd.model import Access, Permissions
 
 PermissionMap = Mapping[str, str | Mapping[str, str]]
@@ -42,10 +43,19 @@ def overridden(rules: Sequence[Rule]) -> Iterator[tuple[Rule, Rule]]:
             catch_alls[rule.tool] = rule
 
 
+def live_rules(rules: Sequence[Rule]) -> list[Rule]:
+    """Those that can be the last match. The top level and an agent may both have a rule for one pattern."""
+    last: dict[tuple[str, str], Rule] = {}
+    for rule in reversed(rules):
+        last.setdefault((rule.tool, rule.pattern), rule)
+    distinct = list(reversed(last.values()))
+    dead = {rule for rule, _ in overridden(distinct)}
+    return [rule for rule in distinct if rule not in dead and rule.action in ACTIONS]
+
+
 def summarize(rules: Sequence[Rule]) -> tuple[Permissions, list[str] | None, list[str]]:
     """The permissions, the only tools that the agent has, and the tools that it is denied."""
-    dead = {rule for rule, _ in overridden(rules)}
-    live = [rule for rule in rules if rule not in dead and rule.action in ACTIONS]
+    live = live_rules(rules)
     default = next((rule.action for rule in live if rule.tool == rule.pattern == "*"), "allow")
     listed = [rule for rule in live if not rule.tool == rule.pattern == "*"]
     allow, ask, deny = ([str(rule) for rule in listed if rule.action == action] for action in ACTIONS)
@@ -56,14 +66,23 @@ def summarize(rules: Sequence[Rule]) -> tuple[Permissions, list[str] | None, lis
 
 def access(rules: Sequence[Rule]) -> tuple[Access, ...] | None:
     """None when a placeholder decides."""
-    actions = {tool: _best_action(tool, rules) for tool in _ACCESS}
-    if not all(action in ACTIONS for action in actions.values()):
-        return None
-    return access_of((tool for tool, action in actions.items() if action != "deny"), _ACCESS)
+    matcher = simple_matcher(tuple(rule.tool for rule in rules), "*?")
+    is_offered = {tool: (last := matcher.last_match(tool)) < 0 or _offers(rules[last]) for tool in _ACCESS}
+    return None if None in is_offered.values() else access_of(filter(is_offered.get, _ACCESS), _ACCESS)
 
 
-def _best_action(tool: str, rules: Sequence[Rule]) -> str:
-    """`deny` only if every call is denied."""
-    deciding = [rule for rule in rules if rule.action != "deny" or rule.pattern == "*"]
-    last = simple_matcher(tuple(rule.tool for rule in deciding), "*?").last_match(tool) if deciding else -1
-    return deciding[last].action if last >= 0 else "allow"
+def _offers(rule: Rule) -> bool | None:
+    """The last rule for the tool decides, whatever its pattern. So a narrow denial brings back a denied tool."""
+    if rule.pattern != "*":
+        return True
+    return rule.action != "deny" if rule.action in ACTIONS else None
+
+
+def unknown_tools(rules: Sequence[Rule]) -> tuple[str, ...]:
+    """Unless `*` is denied, an agent has the session's MCP tools and plugins' tools, and perhaps `task`."""
+    is_offered = {"*": True}
+    for rule in rules:
+        if (is_denied := rule.pattern == "*" and rule.action == "deny") and rule.tool == "*":
+            is_offered.clear()
+        is_offered[rule.tool] = not is_denied
+    return tuple(tool for tool, offered in is_offered.items() if offered and has_unknown_powers(tool))

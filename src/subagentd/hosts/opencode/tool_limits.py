@@ -17,7 +17,7 @@ from subagentd.hosts.opencode.permissions import ACTIONS, Rule, overridden, rule
 from subagentd.hosts.opencode.placeholders import has_placeholder
 from subagentd.hosts.opencode.refusals import label, require
 from subagentd.hosts.opencode.tool_names import EDITING, Meant
-from subagentd.model import Code
+from subagentd.model import Code, Range
 
 _LISTED_NAME = re.compile(r"[^\s,]+")
 _HARMLESS = frozenset({"read", "grep", "glob", "list", "todowrite", "question"})
@@ -43,6 +43,18 @@ def read_permission(fields: Fields, *, is_json: bool) -> dict[str, Any]:
         _check_names(fields, permission, paths)
         _check_order(fields, rules_of(permission), paths)
     return permission
+
+
+def rule_ranges(fields: Fields) -> dict[tuple[str, Rule], Range]:
+    """Where each rule stands, by the key that it is under. The values must have passed `read_permission`."""
+    tools, permission = fields.data.get("tools"), fields.data.get("permission", {})
+    paths: dict[tuple[str, Rule], KeyPath] = {
+        ("tools", Rule("edit" if name in EDITING else name, "*", "allow" if is_on else "deny")): ("tools", name)
+        for name, is_on in (tools.items() if isinstance(tools, dict) else ())
+    }
+    for rule in rules_of(permission if isinstance(permission, dict) else {"*": permission}):
+        paths["permission", rule] = "permission", rule.tool, rule.pattern
+    return {key: fields.report.lines.range(fields.span(path, of_key=True)) for key, path in paths.items()}
 
 
 def _from_tools(fields: Fields, paths: dict[str, KeyPath], is_json: bool) -> dict[str, Any]:

@@ -43,3 +43,8 @@ def meant_by(name: str) -> Meant | None:
     if name.lower() in _ALSO_EDITING:
         return Meant("edit")
     return Meant(tool) if (tool := near_miss(name, KNOWN)) else None
+
+
+def has_unknown_powers(name: str) -> bool:
+    """`task` starts agents that may have any tool. Another host's name for a tool matches nothing."""
+    return name in ("*", "task") or not (name in KNOWN or name in _ALSO_EDITING or foreign_tool(name, "opencode"))

@@ -10,6 +10,7 @@ from subagentd.formats.document import Fault
 from subagentd.formats.plain import plain
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.settings import range_in
 from subagentd.hostkit.shapes import COUNT, FLAG, MAP, TEXT, Mismatch, Shape, choice
 from subagentd.hostkit.unknown_keys import check_keys
 from subagentd.hosts.opencode import keys, tool_limits
@@ -80,7 +81,12 @@ def read_layer(fields: Fields, *, is_json: bool, is_mode: bool) -> Layer:
     if isinstance(effort := data.get("reasoningEffort", kept.get("options", {}).get("reasoningEffort")), str):
         kept["reasoningEffort"] = effort
     others = {key: value for key, value in data.items() if key not in keys.KEYS.key_of and key != "prompt"}
-    return Layer(plain(kept | others), sets_prompt=not is_json or "prompt" in data)
+    return Layer(
+        plain(kept | others),
+        sets_prompt=not is_json or "prompt" in data,
+        rule_ranges=tool_limits.rule_ranges(fields) if is_json and permission else {},
+        disable_range=range_in(fields.report, fields.document, ("disable",)),
+    )
 
 
 def _check_value(fields: Fields, key: str, value: Any) -> None:

@@ -1,6 +1,6 @@
 """Qwen Code: compares names without case, and reads frontmatter line by line when it is not valid YAML."""
 
-from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.qwen import folders, keys, rules, tools
@@ -11,10 +11,25 @@ HOST = Host(
     plan=folders.plan,
     layout=Layout(".md", "flat"),
     builtins=(
-        Agent(name="general-purpose", description="Takes research and tasks of several steps", access=FULL_ACCESS),
-        Agent(name="Explore", description="Searches and reads the code", access=("read", "run")),
+        Agent(
+            name="general-purpose",
+            description="Takes research and tasks of several steps",
+            access=FULL_ACCESS,
+            unknown_tools=SESSION_TOOLS,
+        ),
+        Agent(
+            name="Explore",
+            description="Searches and reads the code",
+            access=("read", "run"),
+            unknown_tools=SESSION_TOOLS,
+        ),
         Agent(name="statusline-setup", description="Sets up the status line", access=("read", "write")),
-        Agent(name="review-agent", description="Takes one part of a code review", access=FULL_ACCESS),
+        Agent(
+            name="review-agent",
+            description="Takes one part of a code review",
+            access=FULL_ACCESS,
+            unknown_tools=SESSION_TOOLS,
+        ),
         Agent(name="claude-code", description="Hands the task to Claude Code"),
         Agent(name="codex", description="Hands the task to Codex"),
     ),
@@ -28,6 +43,6 @@ HOST = Host(
     path_order=first_path_wins,
     tie_rule="the first file in name order wins",
     name_key=str.lower,
-    combine=folders.block_lower_ranks,
+    combine=folders.combine,
     loose_names=True,
 )

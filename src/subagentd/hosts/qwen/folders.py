@@ -1,4 +1,4 @@
-"""Where Qwen Code looks, and what keeps a valid agent from loading. No setting does, so none is read."""
+"""Where Qwen Code looks, and what keeps a valid agent from loading. No setting does."""
 
 import os
 import re
@@ -16,12 +16,18 @@ from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.settings import Settings
 from subagentd.hostkit.sources import Found, Location, Reason
+from subagentd.hosts.qwen import settings
 from subagentd.hosts.qwen.rules import BLOCKS_NAME
 
 _SWITCHES = {
     "QWEN_CODE_SAFE_MODE": ("leaves only the built-in agents", ("managed", "project", "user", "plugin")),
     "QWEN_CODE_SIMPLE": ("switches extensions off", ("plugin",)),
 }
+
+
+class _Session(Struct, frozen=True):
+    unread_scopes: tuple[str, ...] = ()
+    tools: settings.Tools = settings.Tools()
 
 
 class _Plugin(Struct):
@@ -52,9 +58,11 @@ EXTENSIONS = ExtensionFormat(
 def plan(planner: Planner) -> None:
     spec, reader = planner.spec, planner.reader
     config = spec.folder("QWEN_HOME", ".qwen")
+    project = None
     if spec.workspace and (spec.repository or reader.real(spec.workspace) != reader.real(spec.home)):
-        planner.own_folder(os.path.join(spec.workspace, ".qwen"), "project")
-        planner.folder(os.path.join(spec.workspace, ".qwen", "agents"), "project")
+        project = os.path.join(spec.workspace, ".qwen")
+        planner.own_folder(project, "project")
+        planner.folder(os.path.join(project, "agents"), "project")
     planner.own_folder(config, "user")
     planner.folder(os.path.join(config, "agents"), "user")
     for extension in EXTENSIONS.active(planner, os.path.join(config, "extensions")):
@@ -62,8 +70,10 @@ def plan(planner: Planner) -> None:
     for name, (effect, scopes) in _SWITCHES.items():
         if not spec.repository and (spec.raw_variable(name) or "").strip().lower() in ("1", "true", "yes", "on"):
             planner.plan.gates.append(ScopeGate(Reason(f"`{name}` {effect}", "Unset that variable"), scopes))
-            planner.plan.details = scopes
-            break
+            planner.plan.details = _Session(unread_scopes=scopes)  # these modes also ignore the settings on tools
+            return
+    if planner.is_shown:
+        planner.plan.details = _Session(tools=settings.read_tools(planner, config, project))
 
 
 def plan_bundle(planner: Planner, root: str) -> None:
@@ -78,10 +88,17 @@ def place(at: Location, parsed: ParseResult) -> ParseResult:
     return replace(parsed, diagnostics=tuple(map(as_note, parsed.diagnostics)))
 
 
-def block_lower_ranks(candidates: list[Found], unread_scopes: tuple[str, ...] | None) -> list[Found]:
+def combine(candidates: list[Found], session: _Session | None) -> list[Found]:
+    session = session or _Session()
+    if session.tools.removals or session.tools.opt_in:
+        candidates = [settings.apply(found, session.tools) for found in candidates]
+    return _block_lower_ranks(candidates, session.unread_scopes)
+
+
+def _block_lower_ranks(candidates: list[Found], unread_scopes: tuple[str, ...]) -> list[Found]:
     """A call fails rather than run, in place of a refused agent with an executor, one that has none."""
     blockers = (one for one in candidates if one.parsed.details == BLOCKS_NAME)
-    blocker = next((one for one in blockers if one.source.scope not in (unread_scopes or ())), None)
+    blocker = next((one for one in blockers if one.source.scope not in unread_scopes), None)
     if blocker is None:
         return candidates
     cause = "A refused file of this name ranks higher and has `executor` or `executionBackend`"

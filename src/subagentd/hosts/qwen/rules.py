@@ -80,6 +80,7 @@ def _agent(fields: Fields) -> Agent:
         hooks=options.read_hooks(fields),
         background=options.read_background(fields),
         access=None if "executor" in fields.data else tools.access(fields, allowed, disallowed),
+        unknown_tools=tools.unknown(allowed, disallowed),
         extra={key: value for key, value in fields.extra(*_KEPT_IN_EXTRA).items() if value is not UNREADABLE},
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from subagentd.formats.document import Fault
 from subagentd.formats.plain import kind_of
-from subagentd.hostkit.access import FULL_ACCESS, access_of
+from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS, access_of
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.tool_limit import Purpose
 from subagentd.hostkit.tool_spelling import advise, split_at_commas, unknown_tools
@@ -51,7 +51,8 @@ _TOOL_OF = {
 }
 _OBSOLETE = {"read_many_files": "read_file", "MultiEdit": "edit", "NotebookRead": "read_file"}
 """Retired here or in Claude Code, each with the tool that does its work."""
-_KINDS: dict[str, Access] = {
+KINDS: dict[str, Access] = {
+    "zoom_image": "read",
     "read_file": "read",
     "glob": "read",
     "grep_search": "read",
@@ -62,6 +63,19 @@ _KINDS: dict[str, Access] = {
     "run_shell_command": "run",
     "monitor": "run",
 }
+OPT_IN = "list_directory"
+"""Only a setting makes it offer this one."""
+_OF_UNKNOWN_POWER = frozenset(
+    {
+        *("agent", "create_sub_session", "send_message", "team_create", "workflow", "skill", "exec", "tool_call"),
+        *("cron_create", "loop_wakeup", "enter_worktree", "exit_worktree", "save_memory", "image_gen", "artifact"),
+    }
+)
+"""They set other agents or tools to work, or may write files of their own."""
+_NO_TOOL = frozenset(
+    {"read", "write", "bash", "ls", "replace", "search_file_content", *map(str.lower, (*_TOOL_OF, *_OBSOLETE))}
+)
+"""In lower case. Unless one is spelled as in `_TOOL_OF`, it was seen to give nothing."""
 _EASILY_MISSED = {"notebook_edit": ("write_file", "edit"), "monitor": ("run_shell_command",)}
 
 
@@ -122,11 +136,29 @@ def _is_known(name: str) -> bool:
 def access(fields: Fields, tools: Sequence[str] | None, disallowed: Sequence[str]) -> tuple[Access, ...]:
     if tools is None and not disallowed:
         return FULL_ACCESS
-    denied = {_TOOL_OF.get(name, "") for name in disallowed}
-    offered = (set(_KINDS) if tools is None else {_TOOL_OF.get(name, "") for name in tools}) - denied
+    denied, left = _resolved(disallowed), offered(tools, disallowed) - {OPT_IN}
     for tool, usual in _EASILY_MISSED.items():
-        if tools is None and tool in offered and denied.issuperset(usual):
+        if tools is None and tool in left and denied.issuperset(usual):
             cause, span = f"`disallowedTools` leaves `{tool}`", fields.span(("disallowedTools",), of_key=True)
-            effect = "still lets the agent " + ("run commands" if _KINDS[tool] == "run" else "write notebooks")
+            effect = "still lets the agent " + ("run commands" if KINDS[tool] == "run" else "write notebooks")
             fields.report.add("info", Fault("unrestricted-tools", cause, "Add it to the list", span), effect)
-    return access_of(offered, _KINDS)
+    return access_of(left, KINDS)
+
+
+def _resolved(names: Sequence[str]) -> set[str]:
+    return {_TOOL_OF.get(name, name) for name in names}
+
+
+def offered(tools: Sequence[str] | None, disallowed: Sequence[str]) -> set[str]:
+    """Before the settings have their say."""
+    return (set(KINDS) if tools is None else _resolved(tools)) - _resolved(disallowed)
+
+
+def unknown(tools: Sequence[str] | None, disallowed: Sequence[str]) -> tuple[str, ...]:
+    return SESSION_TOOLS if tools is None else tuple(sorted(filter(_is_unknown, offered(tools, disallowed))))
+
+
+def _is_unknown(name: str) -> bool:
+    if name in _OF_UNKNOWN_POWER or name.startswith("mcp__"):
+        return True
+    return name.lower() not in _NO_TOOL and not any(sign in name for sign in "*( ")

@@ -7,8 +7,9 @@ from msgspec import Struct
 from subagentd.formats.document import Fault
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report, read_toml
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
+from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, range_in
 from subagentd.hostkit.sources import Found, Reason
+from subagentd.model import Range
 
 
 class _SubagentsOff(Struct, frozen=True):
@@ -20,7 +21,8 @@ class _SubagentsOff(Struct, frozen=True):
         return self.reason if found.parsed.agent and found.parsed.agent.mode == "subagent" else None
 
 
-def _read_switch(data: bytes) -> Settings[bool]:
+def _read_switch(data: bytes) -> Settings[tuple[Range | None]]:
+    """Its value is the switch's place, if that is off."""
     report = Report("vtcode", data, SETTINGS_REFUSAL)
     document = read_toml(report)
     section = document.data.get("subagents") if document else None
@@ -28,11 +30,13 @@ def _read_switch(data: bytes) -> Settings[bool]:
     if document and not isinstance(enabled, bool):
         cause, remedy = "`subagents.enabled` is not a boolean", "Make it `true` or `false`, without quotes"
         report.refuse(Fault("invalid-field", cause, remedy, document.value_spans.get(("subagents", "enabled"))))
-    return Settings(None if report.refused else enabled, report.diagnostics())
+    if document is None or enabled is not False or report.refused:
+        return Settings(None, report.diagnostics())
+    return Settings((range_in(report, document, ("subagents", "enabled")),), report.diagnostics())
 
 
 def plan_switch(planner: Planner, workspace: str) -> None:
     path = os.path.join(workspace, "vtcode.toml")
-    if planner.settings(path, "project", _read_switch) is False:
-        reason = Reason("`subagents.enabled` is false", f"Remove that setting from {path}", path)
+    if off := planner.settings(path, "project", _read_switch):
+        reason = Reason("`subagents.enabled` is false", f"Remove that setting from {path}", path, *off)
         planner.plan.gates.append(_SubagentsOff(reason))

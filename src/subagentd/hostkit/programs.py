@@ -1,0 +1,26 @@
+"""What an agent's hooks and MCP servers add to its tools: programs that the host runs, and unknown tools."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from subagentd.model import Agent, Program
+
+_REMOTE_TRANSPORTS = ("http", "sse", "ws")
+
+
+def with_programs(agent: Agent, server_tools: str | None) -> Agent:
+    """For an agent that has only the hooks that its host honours. `server_tools` is `Host.server_tools`."""
+    hooks = (hook for groups in (agent.hooks or {}).values() for group in groups for hook in group.hooks)
+    programs: list[Program] = ["hook"] if any(hook.get("type", "command") == "command" for hook in hooks) else []
+    unknown = list(agent.unknown_tools)
+    if server_tools:
+        entries = ({entry: None} if isinstance(entry, str) else entry for entry in agent.mcp_servers)
+        servers = [server for entry in entries for server in entry.items()]
+        programs += ["mcp-server"] if any(_is_started(settings) for _, settings in servers) else []
+        unknown += (server_tools.format(name) for name, _ in servers)
+    return replace(agent, programs=tuple(programs), unknown_tools=tuple(dict.fromkeys(unknown)))
+
+
+def _is_started(server: Any) -> bool:
+    return isinstance(server, dict) and bool(server.get("command")) and server.get("type") not in _REMOTE_TRANSPORTS

@@ -1,0 +1,59 @@
+"""Which of the rules in settings change what an agent may do, and in which direction."""
+
+from collections.abc import Collection, Iterable
+
+from msgspec import Struct
+
+from subagentd.formats.document import cite
+from subagentd.hostkit.sources import Influence
+from subagentd.hosts.opencode.permissions import ACTIONS, Rule
+from subagentd.model import Range
+
+VARIABLE = "OPENCODE_PERMISSION"
+_DEFAULTS = {"*": "allow", "doom_loop": "ask", "external_directory": "ask"}
+_VERBS = {"allow": "allows", "ask": "asks before", "deny": "denies"}
+
+
+class WrittenRule(Struct, frozen=True, gc=False):
+    rule: Rule
+    is_setting: bool = False
+    path: str | None = None
+    """None for a setting in the environment."""
+    range: Range | None = None
+
+
+def influences_of(weakest_first: Iterable[WrittenRule], live: Collection[Rule]) -> tuple[Influence, ...]:
+    """For each setting that is among the `live` rules, and differs from a rule that it overrides."""
+    actions = {tool: {"*": action} for tool, action in _DEFAULTS.items()}
+    changes: dict[Rule, Influence] = {}
+    for written in weakest_first:
+        rule = written.rule
+        if rule.action not in ACTIONS:
+            continue
+        before = _override(actions, rule)
+        strictness = ACTIONS.index(rule.action)
+        if not written.is_setting:
+            changes.pop(rule, None)
+        elif rule in live and before != {rule.action}:
+            widens = strictness < max(map(ACTIONS.index, before))
+            changes[rule] = Influence(written.path, written.range, _phrase(written), "widens" if widens else "narrows")
+    return tuple(changes.values())
+
+
+def _override(actions: dict[str, dict[str, str]], rule: Rule) -> set[str]:
+    """Lay a rule over `actions`, which are by tool and pattern. Returns the actions that it replaces."""
+    own = actions.get(rule.tool, {})
+    before = {own.get(rule.pattern) or own.get("*") or actions["*"]["*"]}
+    if rule.pattern == "*":
+        for tool in list(actions) if rule.tool == "*" else [rule.tool]:
+            before.update(actions.pop(tool, {}).values())
+    actions.setdefault(rule.tool, {})[rule.pattern] = rule.action
+    return before
+
+
+def _phrase(written: WrittenRule) -> str:
+    """A pattern is left out, since it may contain anything."""
+    rule = written.rule
+    tool = "every tool" if rule.tool == "*" else cite(rule.tool)
+    calls = tool if rule.pattern == "*" else f"some calls of {tool}"
+    return f"{_VERBS[rule.action]} {calls}" + ("" if written.path else f", in `{VARIABLE}`")

@@ -1,0 +1,83 @@
+"""The configuration's top-level `tools` and `permission`, which come before every agent's own rules."""
+
+from functools import reduce
+from typing import Any
+
+from msgspec import Struct
+
+from subagentd import limits
+from subagentd.formats import json_data
+from subagentd.formats.document import Fault
+from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.planner import Planner
+from subagentd.hosts.opencode import tool_limits
+from subagentd.hosts.opencode.influences import VARIABLE, WrittenRule
+from subagentd.hosts.opencode.layers import lay_over
+from subagentd.hosts.opencode.permissions import Rule, rules_of
+from subagentd.hosts.opencode.tool_names import EDITING
+from subagentd.model import Range
+
+KEYS = ("tools", "permission")
+_UNKNOWN = Rule("*", "*", "unknown")
+"""Stands for rules that we cannot follow, so that an agent's `access` is unknown unless its own rules settle it."""
+
+
+class Limits(Struct, frozen=True):
+    """Those of one file."""
+
+    tools: dict[str, bool] = {}
+    permission: dict[str, Any] = {}
+    ranges: dict[tuple[str, Rule], Range] = {}
+    """By the key that a rule is under."""
+
+
+class TopLevel(Struct, frozen=True, cache_hash=True):
+    """The plan's `details`."""
+
+    rules: tuple[Rule, ...] = ()
+    written: tuple[WrittenRule, ...] = ()
+    """Weakest first, with those that merging replaces."""
+
+
+def read_limits(fields: Fields) -> Limits:
+    """They are checked as an agent's are."""
+    tool_limits.read_permission(fields, is_json=True)
+    if fields.report.refused:
+        return Limits()
+    tools, permission = fields.data.get("tools"), fields.data.get("permission", {})
+    return Limits(
+        {name: on for name, on in tools.items() if isinstance(on, bool)} if isinstance(tools, dict) else {},
+        permission if isinstance(permission, dict) else {"*": permission},
+        tool_limits.rule_ranges(fields),
+    )
+
+
+def merge(planner: Planner, weakest_first: list[tuple[str | None, Limits]]) -> TopLevel:
+    """The `tools` of all files merge and are converted first. The merged `permission` is laid over that."""
+    if (text := None if planner.spec.repository else planner.spec.raw_variable(VARIABLE)) is not None:
+        given = json_data.load(text, dict[str, str | dict[str, str]])
+        if isinstance(given, Fault):
+            return _unknown(planner, Fault("syntax", f"`{VARIABLE}` is not a JSON map of rules", "Correct it"), None)
+        weakest_first = [*weakest_first, (None, Limits(permission=given))]
+    written = [
+        WrittenRule(rule, True, path, file.ranges.get((key, rule)))
+        for key in KEYS
+        for path, file in weakest_first
+        for rule in rules_of(_converted(file.tools) if key == "tools" else file.permission)
+    ]
+    if len(written) > limits.PERMISSION_RULES:
+        cause = f"The top-level rules exceed subagentd's limit of {limits.PERMISSION_RULES:,}"
+        return _unknown(planner, Fault("too-large", cause, "Write fewer"), written[limits.PERMISSION_RULES].path)
+    tools = _converted({name: is_on for _, file in weakest_first for name, is_on in file.tools.items()})
+    permission: dict[str, Any] = reduce(lay_over, (file.permission for _, file in weakest_first), {})
+    return TopLevel(tuple(rules_of(lay_over(tools, permission))), tuple(written))
+
+
+def _converted(tools: dict[str, bool]) -> dict[str, str]:
+    return {"edit" if name in EDITING else name: "allow" if is_on else "deny" for name, is_on in tools.items()}
+
+
+def _unknown(planner: Planner, fault: Fault, path: str | None) -> TopLevel:
+    planner.report(path, "cli", diagnose("opencode", "warning", fault, "may give its agents any tool"))
+    return TopLevel((_UNKNOWN,))
