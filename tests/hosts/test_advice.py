@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from subagentd.hostkit.tool_limit import ToolLimit
 from subagentd.hosts import HOSTS
 
 ALL = {"read", "write", "run"}
@@ -92,7 +91,7 @@ def test_following_advice_gives_no_more_than_was_written(host, written):
     ids=lambda kinds: "+".join(sorted(kinds)),
 )
 def test_a_host_enforces_some_access_or_says_that_it_cannot(host, kinds):
-    found = HOSTS[host].keys.enforcer.enforce(ToolLimit.to_access(kinds))
+    found = HOSTS[host].limit_to(kinds)
     parsed = parse(host, [found.line])
     assert [one for one in parsed.diagnostics if one.severity != "info"] == []
     assert not (found.gap and host in CAN_ENFORCE)

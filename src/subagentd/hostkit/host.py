@@ -1,7 +1,7 @@
 """The interface of a host: where it looks, what is in a file, and which definition wins."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +11,8 @@ from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import AgentParser, ParseResult
 from subagentd.hostkit.sources import Found, Layout, Location
-from subagentd.hostkit.vocabulary import Purpose
-from subagentd.model import SCOPES, Agent, Directory
+from subagentd.hostkit.tool_limit import Enforcement, Purpose, ToolLimit
+from subagentd.model import SCOPES, Access, Agent, Directory
 
 if TYPE_CHECKING:
     from subagentd.hostkit.planner import Planner
@@ -87,3 +87,7 @@ class Host:
     @property
     def title(self) -> str:
         return TITLES[self.name]
+
+    def limit_to(self, access: Collection[Access]) -> Enforcement:
+        """The line that holds an agent to these kinds of access, and whatever this host cannot enforce."""
+        return self.keys.enforcer.enforce(ToolLimit.to_access(access))
