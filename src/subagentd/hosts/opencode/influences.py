@@ -1,12 +1,12 @@
 """Which of the rules in settings change what an agent may do, and in which direction."""
 
-from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
 from subagentd.formats.document import cite
 from subagentd.hostkit.sources import Influence
-from subagentd.hosts.opencode.permissions import ACTIONS, Rule
+from subagentd.hosts.opencode.permissions import ACTIONS, Rule, live_rules
 from subagentd.model import Range
 
 VARIABLE = "OPENCODE_PERMISSION"
@@ -22,8 +22,10 @@ class WrittenRule(Struct, frozen=True, gc=False):
     range: Range | None = None
 
 
-def influences_of(weakest_first: Iterable[WrittenRule], live: Collection[Rule]) -> tuple[Influence, ...]:
-    """For each setting that is among the `live` rules, and differs from a rule that it overrides."""
+@lru_cache(maxsize=32)  # a save to the settings asks for every agent, and most have the same rules
+def influences_of(weakest_first: tuple[WrittenRule, ...], merged: tuple[Rule, ...]) -> tuple[Influence, ...]:
+    """For each setting that still applies among the `merged` rules, and differs from a rule that it overrides."""
+    live = set(live_rules(merged))
     actions = {tool: {"*": action} for tool, action in _DEFAULTS.items()}
     changes: dict[Rule, Influence] = {}
     for written in weakest_first:

@@ -1,5 +1,6 @@
 """A layer is what one definition contributes to its name. Layers merge first, and become an agent afterwards."""
 
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -50,6 +51,7 @@ class Layer(Struct, frozen=True):
         )
 
 
+@lru_cache(maxsize=32)  # the top-level rules may be many, and most agents add the same few
 def _outcome(builtin: tuple[Rule, ...], rules: tuple[Rule, ...]) -> _Outcome:
     if not (builtin or rules):
         return None, None, [], FULL_ACCESS, SESSION_TOOLS

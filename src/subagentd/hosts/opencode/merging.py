@@ -13,7 +13,7 @@ from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.opencode.explanation import explain, place_of
 from subagentd.hosts.opencode.influences import WrittenRule, influences_of
 from subagentd.hosts.opencode.layers import Layer, lay_over, layer_of
-from subagentd.hosts.opencode.permissions import live_rules, overridden, rules_of
+from subagentd.hosts.opencode.permissions import overridden, rules_of
 from subagentd.hosts.opencode.top_level import TopLevel
 from subagentd.model import Diagnostic
 from subagentd.vfs.parse_cache import fingerprint
@@ -98,9 +98,9 @@ def _with_settings(winner: Found, stack: list[Found], values: dict[str, Any], to
         ranges = layer_of(found).rule_ranges if stack[1:] else {}
         for rule in rules_of(layer_of(found).values.get("permission", {})):
             place = ranges.get(("permission", rule)) or ranges.get(("tools", rule))
-            written.append(WrittenRule(rule, bool(place and found.path), found.path, place))
-    live = set(live_rules([*top_level.rules, *rules_of(values.get("permission", {}))]))
-    return influenced(winner, layer.agent(winner.name or "", top_level.rules), influences_of(written, live))
+            written.append(WrittenRule(rule, True, found.path, place) if place and found.path else WrittenRule(rule))
+    merged = (*top_level.rules, *rules_of(values.get("permission", {})))
+    return influenced(winner, layer.agent(winner.name or "", top_level.rules), influences_of(tuple(written), merged))
 
 
 def _reordered_rule(found: Found, merged: dict[str, Any]) -> Diagnostic | None:

@@ -32,7 +32,7 @@ class Limits(Struct, frozen=True):
     """By the key that a rule is under."""
 
 
-class TopLevel(Struct, frozen=True, cache_hash=True):
+class TopLevel(Struct, frozen=True):
     """The plan's `details`."""
 
     rules: tuple[Rule, ...] = ()
