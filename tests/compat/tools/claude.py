@@ -60,7 +60,7 @@ class Claude(Tool):
             return "Agent", {"subagent_type": name, "prompt": task, "description": "Look", "run_in_background": False}
 
         with (
-            StandIn(Anthropic(), names, call, background=True) as model,
+            StandIn(Anthropic(), names, call) as model,
             self._run(tree, model.url, PROMPT, "--permission-mode", "default") as process,
         ):
             model.wait(process)
