@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from subagentd.model import Definition, Diagnostic, Verdict
     from subagentd.protocol.events import Changed, Closing, DefinitionEvent, DiagnosticsEvent, Event, UnloadedEvent
     from subagentd.protocol.messages import (
+        Checked,
         Explanation,
         FileKeys,
         Listing,
@@ -44,6 +45,7 @@ __all__ = [
     "AsyncClient",
     "AsyncMirror",
     "Changed",
+    "Checked",
     "Client",
     "Closing",
     "ConfigError",

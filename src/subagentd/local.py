@@ -1,6 +1,6 @@
 """Answers without a daemon: one scan, by the same engine and the same code that answers on the socket."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import msgspec
@@ -11,7 +11,7 @@ from subagentd.answers.table import QUERIES
 from subagentd.client.calls import View, plain_value, view_params
 from subagentd.client.queries import Queries
 from subagentd.engine.engine import Engine
-from subagentd.engine.view import ViewState
+from subagentd.engine.project_view import AnyView, ProjectView
 from subagentd.environment import own_variables
 from subagentd.errors import InvalidParamsError
 from subagentd.protocol.messages import METHODS, Listing, ViewParams
@@ -20,17 +20,20 @@ from subagentd.protocol.messages import METHODS, Listing, ViewParams
 class Local(Queries):
     """Each view is scanned once, and again only for `sync`."""
 
-    def __init__(self) -> None:
-        self._engine = Engine(options_of(config.load()))
+    def __init__(self, settings: config.Config | None = None) -> None:
+        self._engine = Engine(options_of(settings or config.load()))
 
     def request(self, method: str, params: Mapping[str, Any] | None = None) -> bytes:
         checked = _checked(method, params)
         return QUERIES[method](self._open(checked), checked)
 
-    def scan(self, **view: Unpack[View]) -> ViewState:
-        return self._open(_checked("sources", view_params(view)))
+    def project(self, paths: Sequence[str] = (), **view: Unpack[View]) -> ProjectView:
+        """The view behind `check`."""
+        opened = self._open(_checked("check", view_params(view, paths=paths)))
+        assert isinstance(opened, ProjectView)
+        return opened
 
-    def _open(self, params: ViewParams) -> ViewState:
+    def _open(self, params: ViewParams) -> AnyView:
         spec = spec_of(params, own_variables())
         if spec not in self._engine.views:
             check_openable(spec)

@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from subagentd.fixer.planning import FixPlanner
+from subagentd.fixer.planning import plan_fixes
 from subagentd.fixer.writing import write_fix
 from subagentd.local import Local
 from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, agent, role
@@ -95,8 +95,8 @@ def test_a_file_is_not_moved_to_where_it_would_stop_the_host(scratch):
 
 def test_a_file_that_changed_meanwhile_is_skipped(scratch):
     file = scratch.write(FILE, BROKEN)
-    view = Local().scan(workspace=".")
-    (repair,) = FixPlanner(view, view, user_files=False).fixes()
+    view = Local().project(workspace=".")
+    (repair,) = plan_fixes(view, view, bool, user_files=False)
     file.write_text(BROKEN + "More.\n")
     assert (write_fix(repair), file.read_text()) == ("it changed meanwhile", BROKEN + "More.\n")
 

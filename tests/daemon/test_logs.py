@@ -33,7 +33,7 @@ def test_each_change_gives_a_line_and_no_content_does(scratch, start):
         follower.until(lambda: follower.revision > revision)  # noqa: B023 (called within the iteration)
     eventually(lambda: daemon.logged("diagnostic_cleared"))
     changes = [line for line in daemon.logged() if line["event"].startswith(("agent_", "diagnostic_"))]
-    kinds = {"added", "updated", "removed", "shadowed", "promoted", "found", "raised", "cleared"}
+    kinds = {"added", "updated", "removed", "shadowed", "promoted", "unloaded", "found", "raised", "cleared"}
     assert {line["event"].partition("_")[2] for line in changes} == kinds
     assert all(line.keys() >= {"timestamp", "level", "path", "host", "workspace", "revision"} for line in changes)
     assert all(line.keys() & {"name", "code"} for line in changes)

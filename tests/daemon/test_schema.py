@@ -31,6 +31,7 @@ def test_real_traffic_fits_the_schema(scratch, start):
         "get": {**view, "name": "a"},
         "explain": {**view, "name": "a"},
         "validate": {**view, "path": str(file), "text": agent()},
+        "check": view,
         "sources": view,
         "fields": {**view, "path": str(file)},
         "subscribe": view,

@@ -168,7 +168,7 @@ def test_no_agent_has_more_than_its_author_wrote(folder, place, fault, limit, ne
         scratch.write(f"{folder}/{place}", fault("scout", limit))
         for other in neighbours:
             scratch.write(f"{other}/x.md", agent("scout" if other in USERS else "other"))
-        hosts = Local().scan(workspace=".").index.in_use
+        hosts = [name for name, host in Local().sources(workspace=".").hosts.items() if host.in_use]
         before = loaded(hosts)
         run(scratch, "check", "--fix")
         for key, after in loaded(hosts).items():

@@ -2,14 +2,17 @@
 
 import os
 
+from msgspec.structs import replace
+
 from subagentd.answers.listing import near_names
-from subagentd.answers.locations import searched, spellings
+from subagentd.answers.locations import searched, spellings, unit_info, view_for
 from subagentd.answers.params import absolute, exactly_one
 from subagentd.engine import merging
 from subagentd.engine.candidates import Key, name_key
 from subagentd.engine.definitions import definition_of
 from subagentd.engine.index import Index, distinct
 from subagentd.engine.merging import Row
+from subagentd.engine.project_view import AnyView, ProjectView
 from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.verdicts import scope_word
 from subagentd.engine.view import ViewState
@@ -22,8 +25,21 @@ from subagentd.protocol.messages import Candidate, ExplainParams, Explanation, H
 _MOST_OBSTACLES = 20
 
 
-def explain(view: ViewState, params: ExplainParams) -> Explanation:
+def explain(view: AnyView, params: ExplainParams) -> Explanation:
     exactly_one(name=params.name, path=params.path)
+    path = _first_file_called(view, params.name) if params.path is None else absolute("path", params.path)
+    with view_for(view, path) as (unit, chosen):
+        return replace(_explain(chosen, params), unit=unit and unit_info(unit))
+
+
+def _first_file_called(view: AnyView, name: str | None) -> str:
+    """It picks the unit, in a whole project's view. A plugin's agent is found without its prefix too."""
+    entries = (*view.snapshot.entries(), *view.snapshot.unloaded_entries()) if isinstance(view, ProjectView) else ()
+    called = (one.definition for one in entries if name in (one.definition.name, one.definition.name.split(":")[-1]))
+    return next((one.path for one in called if one.path), "/")
+
+
+def _explain(view: ViewState, params: ExplainParams) -> Explanation:
     index = view.index
     items = [
         found for path in sorted(index.records, key=lambda path: path or "") for found in index.records[path].items
@@ -43,8 +59,9 @@ def explain(view: ViewState, params: ExplainParams) -> Explanation:
     explanation = Explanation(hosts)
     if params.name is None or any(host.candidates for host in hosts.values()):
         return explanation
-    loaded = {found.name for found in items if found.name and found.parsed.agent and found.source.host in hosts}
-    by_file = [found.name for found in items if found.name in loaded and _was_meant(found, params.name)]
+    accepted = [found for found in items if found.parsed.agent and found.source.host in hosts]
+    loaded = {name for found in accepted if (name := index.boundary.served_name(found))}
+    by_file = [index.boundary.served_name(found) for found in accepted if _was_meant(found, params.name)]
     suggestions = dict.fromkeys([*by_file, *near_names(params.name, loaded)])
     return Explanation(hosts, [name for name in suggestions if name and name != params.name])
 

@@ -1,21 +1,50 @@
 """`sources` and `fields`: where a view's hosts look, and who reads a given path."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 from subagentd.answers.params import absolute
+from subagentd.engine.project_view import AnyView, ProjectView
 from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.scanning.source_scan import SourceScan
 from subagentd.engine.view import ViewState
 from subagentd.hostkit import misplaced
 from subagentd.model import encodable
-from subagentd.protocol.messages import FieldsParams, FileKeys, HostSources, Searched, Sources
+from subagentd.project.units import Unit
+from subagentd.protocol.messages import FieldsParams, FileKeys, HostSources, Searched, Sources, UnitInfo
 
 
-def sources(view: ViewState) -> Sources:
+@contextmanager
+def view_for(view: AnyView, path: str) -> Iterator[tuple[Unit | None, ViewState]]:
+    """The view itself, or in a whole project's, that of the file's unit."""
+    with view.unit_of(path) if isinstance(view, ProjectView) else nullcontext((None, view)) as chosen:
+        yield chosen
+
+
+def unit_info(unit: Unit) -> UnitInfo:
+    return UnitInfo(encodable(unit.folder), unit.kind)
+
+
+def sources(view: AnyView) -> Sources:
     project = view.project.value
-    chosen_in = project.config_path if view.index.merged and project.config.hosts is not None else None
-    return Sources(
-        {one.host.name: _host_sources(view, one) for one in view.host_scans}, chosen_in and encodable(chosen_in)
+    chosen_in = project.config_path if view.spec.host == "all" and project.config.hosts is not None else None
+    units = view.views if isinstance(view, ProjectView) else {}
+    parts: dict[str, list[HostSources]] = {}
+    for part in [view] if isinstance(view, ViewState) else units.values():
+        for host_scan in part.host_scans:
+            parts.setdefault(host_scan.host.name, []).append(_host_sources(part, host_scan))
+    hosts = {host: _together(theirs) for host, theirs in parts.items()}
+    return Sources(hosts, chosen_in and encodable(chosen_in), list(map(unit_info, units)))
+
+
+def _together(parts: list[HostSources]) -> HostSources:
+    return HostSources(
+        any(one.in_use for one in parts),
+        list(dict.fromkeys(place for one in parts for place in one.searched)),
+        sorted({path for one in parts for path in one.settings}),
+        sorted({suffix for one in parts for suffix in one.suffixes}),
+        all(one.only_borrows for one in parts),
     )
 
 
@@ -52,8 +81,12 @@ def spellings(view: ViewState, path: str) -> list[str]:
     return sorted(filter(None, known)) or [path]
 
 
-def fields(view: ViewState, params: FieldsParams) -> FileKeys:
-    paths = spellings(view, absolute("path", params.path))
+def fields(view: AnyView, params: FieldsParams) -> FileKeys:
+    with view_for(view, path := absolute("path", params.path)) as (_, chosen):
+        return _fields(chosen, spellings(chosen, path))
+
+
+def _fields(view: ViewState, paths: list[str]) -> FileKeys:
     readers = [
         scan
         for scan in _source_scans(view)

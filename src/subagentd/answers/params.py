@@ -12,11 +12,11 @@ from subagentd.config import Config
 from subagentd.environment import host_variables
 from subagentd.errors import InvalidParamsError, LimitError
 from subagentd.hostkit.cli_agents import read_cli_agents
-from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
+from subagentd.hostkit.spec import ANY_CLONE, DaemonOptions, ViewSpec, normal_path
 from subagentd.hostkit.spelling import one_of
 from subagentd.hosts import HOSTS
 from subagentd.model import encodable
-from subagentd.protocol.messages import ViewParams
+from subagentd.protocol.messages import CheckParams, ViewParams
 
 _LONGEST_PATH = 4096
 _MOST_EXTRA_SOURCES = 10_000
@@ -50,7 +50,7 @@ def spec_of(params: ViewParams, own: Mapping[str, str]) -> ViewSpec:
         _require_host("cli_agents", params.host, [name for name, host in HOSTS.items() if host.cli_parser])
     if len(params.directories) + len(params.plugin_files) > _MOST_EXTRA_SOURCES:
         raise LimitError(f"directories, plugin_files: together they are limited to {_MOST_EXTRA_SOURCES:,} entries")
-    return ViewSpec(
+    spec = ViewSpec(
         host=params.host,
         workspace=None if params.workspace is None else absolute("workspace", params.workspace),
         env=_variables(own if params.env is None else params.env, own["HOME"]),
@@ -60,6 +60,15 @@ def spec_of(params: ViewParams, own: Mapping[str, str]) -> ViewSpec:
         directories=tuple(replace(one, path=absolute("directories", one.path)) for one in params.directories),
         cli_agents=_bounded_json(params.cli_agents) if params.cli_agents else None,
         plugin_files=tuple(replace(one, path=absolute("plugin_files", one.path)) for one in params.plugin_files),
+        project=params.project or isinstance(params, CheckParams),
+    )
+    if not (isinstance(params, CheckParams) and params.paths):
+        return spec
+    if spec.workspace is None or spec.cli_agents or spec.plugin_files or not spec.include_defaults:
+        raise InvalidParamsError("paths: they need `workspace`, and cannot go with parameters that replace its folders")
+    paths = tuple(absolute("paths", path) for path in params.paths)
+    return replace(
+        ANY_CLONE, host=spec.host, workspace=spec.workspace, directories=spec.directories, project=True, paths=paths
     )
 
 

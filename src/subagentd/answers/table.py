@@ -5,14 +5,14 @@ from typing import Any
 
 import msgspec
 
-from subagentd.answers import explanation, listing, locations, validation
-from subagentd.engine.view import ViewState
+from subagentd.answers import check, explanation, listing, locations, validation
+from subagentd.engine.project_view import AnyView
 
-Query = Callable[[ViewState, Any], bytes]
+Query = Callable[[AnyView, Any], bytes]
 """From a view and a method's parameters to its result, as JSON."""
 
 
-def _encoded(answer: Callable[[ViewState, Any], object]) -> Query:
+def _encoded(answer: Callable[[AnyView, Any], object]) -> Query:
     return lambda view, params: msgspec.json.encode(answer(view, params))
 
 
@@ -23,6 +23,7 @@ QUERIES: dict[str, Query] = {
     ),
     "explain": _encoded(explanation.explain),
     "validate": _encoded(validation.validate),
+    "check": _encoded(lambda view, _params: check.check(view)),
     "sources": _encoded(lambda view, _params: locations.sources(view)),
     "fields": _encoded(locations.fields),
 }

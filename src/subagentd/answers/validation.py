@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from subagentd import limits
-from subagentd.answers.locations import spellings
+from subagentd.answers.locations import spellings, view_for
 from subagentd.answers.params import absolute
 from subagentd.defects import Defects
 from subagentd.engine.definitions import definition_of
 from subagentd.engine.index import BLANK
+from subagentd.engine.project_snapshot import in_unit, vetted
+from subagentd.engine.project_view import AnyView, ProjectView
 from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.scanning.source_scan import Swap
@@ -29,16 +31,16 @@ class Draft:
 
     def __init__(self, data: bytes, defects: Defects, *, deferred: bool = False) -> None:
         self.wanted: dict[Parser, None] = {}
-        self._data = data
+        self.data = data
         self._deferred = deferred
         self._parses = ParseCache(defects)
         self._loaded: dict[Parser, Loaded] = {}
 
     def loader(self, most: int) -> Load:
-        return self._load if len(self._data) <= most else lambda _parser: syscalls.too_large(most)
+        return self._load if len(self.data) <= most else lambda _parser: syscalls.too_large(most)
 
     def parse_wanted(self) -> None:
-        self._loaded |= {parser: self._parses.parse(parser, self._data) for parser in self.wanted}
+        self._loaded |= {parser: self._parses.parse(parser, self.data) for parser in self.wanted}
         self.wanted = {}
 
     def _load(self, parser: Parser) -> Loaded:
@@ -49,15 +51,28 @@ class Draft:
         return self._loaded.get(parser)
 
 
-def validate(view: ViewState, params: ValidateParams) -> Validation:
+def validate(view: AnyView, params: ValidateParams) -> Validation:
     return overlay(view, absolute("path", params.path), params.text.encode())
 
 
-def overlay(view: ViewState, path: str, data: bytes) -> Validation:
+def overlay(view: AnyView, path: str, data: bytes) -> Validation:
     return overlay_draft(view, path, Draft(data, view.cache.parses.defects))
 
 
-def overlay_draft(view: ViewState, path: str, draft: Draft) -> Validation:
+def overlay_draft(view: AnyView, path: str, draft: Draft) -> Validation:
+    with view_for(view, path) as (unit, chosen):
+        result = _overlay(chosen, path, draft)
+        if unit is None or not isinstance(view, ProjectView):
+            return result
+        return Validation(
+            result.recognized,
+            [in_unit(one, unit) for one in result.definitions],
+            vetted(view.views, chosen, result.diagnostics, draft.data),
+            [in_unit(one, unit) for one in result.unloaded],
+        )
+
+
+def _overlay(view: ViewState, path: str, draft: Draft) -> Validation:
     if path == view.project.value.config_path:
         with _reader_with(view, path, draft) as reader:
             return Validation(True, (), find_project(view.spec, reader).diagnostics)
@@ -73,11 +88,12 @@ def overlay_draft(view: ViewState, path: str, draft: Draft) -> Validation:
             covering = (scan for scan in host_scan.scans.values() if scan.covers(spelling))
             swaps += (swap for scan in covering for swap in scan.overlay(spelling, load))
     recognized |= any(new and (new.is_agent_file or new.parsed.diagnostics) for _, new in swaps)
+    swaps += view.heir.further(new for _, new in swaps if new) if view.heir else ()
 
     index = view.index
     # Saving the file would make its folder, and so put the folder's owner in use.
-    owners = {new.source.host for _, new in swaps if new and new.source.host == new.source.origin}
-    with index.overlaid(swaps, also_in_use=owners if view.host_scans[0].options.hosts is None else ()):
+    owners = {new.source.host for _, new in swaps if new and new.path in paths and new.source.host == new.source.origin}
+    with index.overlaid(swaps, also_in_use=owners if not index.borrowers.named else ()):
         records = [index.records.get(path, BLANK) for path in paths]
         definitions = [definition_of(row, index.blockers()).definition for record in records for row in record.rows]
     definitions.sort(key=lambda one: one.name)

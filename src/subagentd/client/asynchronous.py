@@ -16,7 +16,17 @@ from subagentd.client.replica import FIRST_RETRY, LONGEST_RETRY, TRANSIENT_ERROR
 from subagentd.client.session import STATUS_SECONDS, Notification, Session, dial, lost, timed_out
 from subagentd.errors import ProtocolError, RequestError, SubagentdError
 from subagentd.protocol.events import Event
-from subagentd.protocol.messages import Explanation, FileKeys, Listing, Match, Sources, Status, Subscribed, Validation
+from subagentd.protocol.messages import (
+    Checked,
+    Explanation,
+    FileKeys,
+    Listing,
+    Match,
+    Sources,
+    Status,
+    Subscribed,
+    Validation,
+)
 
 _SHORTEST_WAIT = 0.005  # a scope that has expired already would never let a read begin
 _GONE = (anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
@@ -73,6 +83,9 @@ class AsyncClient:
 
     async def validate(self, path: PathLike, text: str, **view: Unpack[View]) -> Validation:
         return decode(await self.request("validate", self._params(view, path=path, text=text)), Validation)
+
+    async def check(self, paths: Sequence[PathLike] = (), **view: Unpack[View]) -> Checked:
+        return decode(await self.request("check", self._params(view, paths=paths)), Checked)
 
     async def sources(self, **view: Unpack[View]) -> Sources:
         return decode(await self.request("sources", self._params(view)), Sources)

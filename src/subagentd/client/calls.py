@@ -27,6 +27,7 @@ class View(TypedDict, total=False):
     directories: Sequence[Mapping[str, PathLike]]
     cli_agents: Mapping[str, Any] | None
     plugin_files: Sequence[Mapping[str, PathLike]]
+    project: bool
     sync: bool
 
 
@@ -38,6 +39,8 @@ def view_params(view: Mapping[str, Any], variables: Sequence[str] = (), /, **own
     params = {name: value for name, value in {**view, **own}.items() if value is not None}
     for name in params.keys() & {"workspace", "path"}:
         params[name] = _absolute(params[name])
+    if "paths" in params:
+        params["paths"] = list(map(_absolute, params["paths"]))
     for name in params.keys() & {"directories", "plugin_files"}:
         params[name] = [_with_absolute_path(entry) for entry in params[name]]
     environment = params.get("env", os.environ)

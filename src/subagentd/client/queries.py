@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from subagentd.client.calls import PathLike, View, decode, view_params
-from subagentd.protocol.messages import Explanation, FileKeys, Listing, Match, Sources, Validation
+from subagentd.protocol.messages import Checked, Explanation, FileKeys, Listing, Match, Sources, Validation
 
 
 class Queries(ABC):
@@ -30,6 +30,10 @@ class Queries(ABC):
     def validate(self, path: PathLike, text: str, **view: Unpack[View]) -> Validation:
         """What the view would say of a file if it contained this text."""
         return decode(self.request("validate", self._params(view, path=path, text=text)), Validation)
+
+    def check(self, paths: Sequence[PathLike] = (), **view: Unpack[View]) -> Checked:
+        """The findings of the whole project. With `paths`, only theirs, and as in any clone."""
+        return decode(self.request("check", self._params(view, paths=paths)), Checked)
 
     def sources(self, **view: Unpack[View]) -> Sources:
         """Which hosts are in use, and where each looks."""

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from subagentd.engine.project_view import AnyView, open_view
 from subagentd.engine.snapshot import Snapshot
-from subagentd.engine.view import ViewState
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.protocol.events import Event
 from subagentd.vfs.cache import FileCache
@@ -34,14 +34,15 @@ class Engine:
     def __init__(self, options: DaemonOptions) -> None:
         self.cache = FileCache()
         self.options = options
-        self.views: dict[ViewSpec, ViewState] = {}
+        self.views: dict[ViewSpec, AnyView] = {}
         self._revision = 0
 
     # One view
 
-    def catch_up(self, view: ViewState, now: float | None) -> int:
+    def catch_up(self, view: AnyView, now: float | None) -> int:
         """Check all that a view depends on. Returns how many paths had changed."""
         since = self.cache.new_generation()
+        view.look_again()
         changed = self.cache.check(self.cache.unchecked(view.nodes(), since), since)
         view.update(now)
         # It may have come to depend on nodes of other views, which can be as old as its own were.
@@ -50,7 +51,7 @@ class Engine:
             view.update(now)
         return len(changed)
 
-    def publish_view(self, view: ViewState, now: float | None) -> Change | None:
+    def publish_view(self, view: AnyView, now: float | None) -> Change | None:
         if now is not None and (due := view.due_paths(now)):
             self.cache.hint([self.cache.real_entry(path) for path in due])
         old = view.snapshot
@@ -67,10 +68,10 @@ class Engine:
 
     # Every view in turn, for a caller with one thread
 
-    def open(self, spec: ViewSpec) -> ViewState:
+    def open(self, spec: ViewSpec) -> AnyView:
         """The view has no snapshot worth reading until the next `publish`."""
         if spec not in self.views:
-            self.views[spec] = ViewState(spec, self.options, self.cache)
+            self.views[spec] = open_view(spec, self.options, self.cache)
             self.catch_up(self.views[spec], None)
         return self.views[spec]
 

@@ -135,7 +135,7 @@ class Index:
     def reading_of(self, found: Found, diagnostics: list[Diagnostic]) -> Reading | None:
         """None for what is no agent and was not meant to be one, such as a README or a folder."""
         standing = self._standings.get(found)
-        if not (standing and found.name) and not is_meant_as_agent(found, diagnostics):
+        if not (standing and (found.name or found.parsed.agent)) and not is_meant_as_agent(found, diagnostics):
             return None
         standing = standing or Standing(found, "rejected")
         if (served := self._served(standing.found)) is not standing.found:
@@ -148,10 +148,9 @@ class Index:
             return self.boundary.served(found)
         if not (found.is_settings or self.boundary.is_quotable(found, self.candidates.at_path[found.path])):
             return replace(found, parsed=replace(parsed, name=None, meant=None))
-        if parsed.meant is None:
-            return found
-        meant = self.boundary.served(replace(found, parsed=replace(parsed, agent=parsed.meant))).parsed.agent
-        return replace(found, parsed=replace(parsed, meant=meant))
+        meant = self.boundary.served(replace(found, parsed=replace(parsed, agent=parsed.meant)))
+        name = self.boundary.served_name(found)
+        return replace(found, parsed=replace(parsed, name=name, meant=meant.parsed.agent))
 
     def _change_or_fail(self, in_use: tuple[str, ...], swaps: list[Swap]) -> None:
         try:

@@ -1,6 +1,6 @@
 """One view: its hosts' scans feed an index, and the index's changes pass through a debouncer into a snapshot."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from subagentd.engine.debounce import Debouncer
 from subagentd.engine.definitions import RankedDefinition, definition_of
 from subagentd.engine.index import BLANK, Index, PathRecord
+from subagentd.engine.inheritance import Heir
 from subagentd.engine.safety.boundary import Boundary
 from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.scanning.live_plan import LivePlan
@@ -16,6 +17,8 @@ from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.scanning.source_scan import SourceScan, Swap
 from subagentd.engine.snapshot import Snapshot
 from subagentd.engine.verdicts import Blockers
+from subagentd.hostkit.planner import Plan
+from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.hosts import HOSTS
 from subagentd.model import encodable
@@ -27,11 +30,14 @@ from subagentd.vfs.nodes import Node
 class ViewState:
     """All that the engine keeps for one view. Other threads may read only `dirty` and `agents_folders`."""
 
-    def __init__(self, spec: ViewSpec, options: DaemonOptions, cache: FileCache) -> None:
+    def __init__(self, spec: ViewSpec, options: DaemonOptions, cache: FileCache, heir: Heir | None = None) -> None:
+        """With `heir`, it is a nested package's, and has only those of its parents' agents that bear on its own."""
+        self.heir = heir
         self.spec = spec
         self.cache = cache
         self._options = options
         hosts = (host for host in HOSTS.values() if spec.host in ("all", host.name))
+        hosts = (host for host in hosts if spec.only_hosts is None or host.name in spec.only_hosts)
         self.host_scans = [HostScan(host, spec, options, cache) for host in hosts]
         self.project = LivePlan(cache, Project())
         self.index = Index(spec.host, cache.parses.defects)
@@ -55,10 +61,26 @@ class ViewState:
         self._options = options
         self.project.due_at = 0
 
+    def look_again(self) -> None:
+        """All that it depends on is among its nodes, so there is nothing more to do."""
+
     def nodes(self) -> Iterator[Node]:
         yield from self.project.reader.tracker.nodes()
         for host_scan in self.host_scans:
             yield from host_scan.nodes()
+
+    def read_paths(self) -> Iterator[str]:
+        """Of the files that a host in use has read, each as it was found and with links resolved."""
+        for path, record in self.index.records.items():
+            if path and (record.rows or record.diagnostics):
+                yield from (path, *filter(None, (found.real_path for found in record.items[:1])))
+
+    def has_a_say_on(self, path: str) -> bool:
+        """Whether some host looks there for agents or settings."""
+        return bool(self.index.candidates.in_file(path)) or any(
+            path in one.reader.loaded_paths() or any(scan.covers(path) for scan in one.scans.values())
+            for one in self.host_scans
+        )
 
     def due_paths(self, now: float) -> list[str]:
         if self.deadline is None or now < self.deadline:
@@ -75,13 +97,15 @@ class ViewState:
             swaps, retired = self._replan(now)
             if retired or any(plan.due_at is not None for plan in self._plans):
                 touched.add(None)
-        elif not any(host_scan.has_dirty_scans for host_scan in self.host_scans):
+        elif not (any(one.has_dirty_scans for one in self.host_scans) or (self.heir and self.heir.is_behind)):
             return touched
         swaps += self._rescan()
         for old in retired:
             old.close()
         self.agents_folders = [scan.folder for one in self.host_scans for scan in one.scans.values() if scan.folder]
         self.index.apply(swaps)
+        if self.heir:
+            self.index.apply(self.heir.catch_up(self.index.candidates))
         self._replaced = self.index.settle() | self._replaced
         return touched | {found.path for swap in swaps for found in swap if found}
 
@@ -114,17 +138,23 @@ class ViewState:
         retired: list[RecordingReader | SourceScan] = [reader for reader in readers if reader]
         if not retired:
             return swaps, retired
-        for host_scan in self.host_scans:
-            plan = host_scan.plan
-            # One that is not in use has no say. Its own folders stay, so that a new file there can be validated.
-            is_heard = plan.in_use or not self.index.merged
-            gone, scans = host_scan.set_sources([one for one in plan.sources if is_heard or one.origin == one.host])
+        sources = {one: self._sources_of(one.plan) for one in self.host_scans}
+        inherited: Collection[Source] = ()
+        if self.heir:
+            self.heir.inherit(source for planned in sources.values() for source in planned)
+            inherited = self.heir.sources
+        for host_scan, planned in sources.items():
+            gone, scans = host_scan.set_sources([source for source in planned if source not in inherited])
             swaps += gone
             retired += scans
         self.index.set_in_use(tuple(one.host.name for one in self.host_scans if one.plan.in_use))
         settings = frozenset(path for one in self.host_scans for path in one.reader.parsed_real_paths())
         self.index.set_boundary(Boundary(self.project.value, settings, self.spec.repository))
         return swaps, retired
+
+    def _sources_of(self, plan: Plan) -> list[Source]:
+        """A host that is not in use has no say. Its own folders stay, so that a new file there can be validated."""
+        return [one for one in plan.sources if plan.in_use or not self.index.merged or one.origin == one.host]
 
     def _options_in_project(self) -> DaemonOptions:
         """The project's `hosts` chooses among the tools, apart from one whose folder the caller names."""

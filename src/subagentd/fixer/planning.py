@@ -1,13 +1,16 @@
 """Work out each file's fixed text in memory. The engine decides which fixes are safe; this applies them."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from msgspec import Struct
 
 from subagentd import limits
+from subagentd.answers.check import Scope
 from subagentd.answers.validation import overlay
 from subagentd.engine.index import PathRecord
+from subagentd.engine.project_snapshot import speaks_for
+from subagentd.engine.project_view import ProjectView
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.fixes import apply_fix
 from subagentd.hostkit.result import FixSubject
@@ -34,18 +37,43 @@ class Skipped(Struct, frozen=True):
     reason: str
 
 
-class FixPlanner:
+def plan_fixes(
+    chosen: ProjectView, widest: ProjectView, wanted: Callable[[Diagnostic], bool], *, user_files: bool
+) -> list[FileFix | Skipped]:
+    """Fixes come from the `chosen` view. `widest` shows who else reads a file, whatever the flags."""
+    scope, project = Scope(chosen), chosen.project.value
+    planned: dict[str, FileFix | Skipped] = {}
+    for unit, view in chosen.views.items():
+        # The planner follows a file to where a move would take it, so name the paths to leave, not those to fix.
+        left = {
+            path
+            for path, record in view.index.records.items()
+            if not (
+                speaks_for(unit, view, path)
+                and scope.covers(path, (record.items and record.items[0].real_path) or None)
+            )
+        }
+
+        def is_wanted(one: Diagnostic, left: set[str | None] = left) -> bool:
+            return one.path not in left and wanted(one) and not project.ignores(one.path or "", one)
+
+        for one in _FixPlanner(view, widest.views.values(), user_files=user_files, wanted=is_wanted).fixes():
+            if not isinstance(planned.get(real := os.path.realpath(one.path)), FileFix):
+                planned[real] = one
+    return list(planned.values())
+
+
+class _FixPlanner:
     def __init__(
         self,
         chosen: ViewState,
-        widest: ViewState,
+        others: Collection[ViewState],
         *,
         user_files: bool,
-        wanted: Callable[[Diagnostic], bool] = lambda one: not one.ignored,
+        wanted: Callable[[Diagnostic], bool],
     ) -> None:
-        """Fixes come from the `chosen` view. `widest` shows who else a link leads to, whatever the flags."""
         self._chosen = chosen
-        self._widest = widest
+        self._others = others
         self._user_files = user_files
         self._wanted = wanted
         self._planned: set[str] = set()
@@ -78,7 +106,16 @@ class FixPlanner:
         ]
 
     def _sharing(self, real: str) -> list[Found]:
-        return [found for view in (self._chosen, self._widest) for found in view.index.candidates.in_file(real)]
+        return [found for view in (self._chosen, *self._others) for found in view.index.candidates.in_file(real)]
+
+    def _objection_elsewhere(
+        self, path: str, target: str | None, real: str, data: bytes, diagnostic: Diagnostic
+    ) -> str | None:
+        """Other views may know of more hosts, and of more agents."""
+        others = (view for view in self._others if view is not self._chosen)
+        return next(
+            filter(None, (self._objection_in(view, path, target, real, data, diagnostic) for view in others)), None
+        )
 
     def _objection_to_file(self, real: str) -> str | None:
         """A file that is also a plugin's or the user's is treated as theirs, by whichever path it was reached."""
@@ -109,7 +146,7 @@ class FixPlanner:
             if after == data:
                 return withheld or "another tool would lose by the fix"
             return FileFix(path, real, data, after, titles, withheld=withheld)
-        if reason := self._objection_in(self._widest, path, None, real, data, move):
+        if reason := self._objection_elsewhere(path, None, real, data, move):
             return reason
         after, titles = self._apply_fixes(path, target, real, data)
         names = {one.name for one in overlay(self._chosen, target, after).definitions}
@@ -127,8 +164,7 @@ class FixPlanner:
             titles = steps[data]
             offered = filter(self._wanted, overlay(self._chosen, target or path, data).diagnostics)
             edits = (one for one in offered if one.fix and one.fix.edits)
-            if self._widest is not self._chosen:  # it may know of more hosts, and of more agents
-                edits = (one for one in edits if not self._objection_in(self._widest, path, target, real, data, one))
+            edits = (one for one in edits if not self._objection_elsewhere(path, target, real, data, one))
             if (step := next(edits, None)) is None or step.fix is None:
                 break
             data = apply_fix(data, step)
@@ -148,7 +184,7 @@ class FixPlanner:
         suggested = (
             one for parser in parsers for one in parser(data).diagnostics if one.fix and (one.host, one.code) in shown
         )
-        views = self._chosen, self._widest
+        views = self._chosen, *self._others
         reasons = (self._objection_in(view, path, target, real, data, one) for one in suggested for view in views)
         return next(filter(None, reasons), None)
 
@@ -157,5 +193,5 @@ class FixPlanner:
     ) -> str | None:
         candidates = view.index.candidates
         readers = (*candidates.at_path[path], *candidates.in_file(real))
-        own = next((found for found in readers if found.source.host == diagnostic.host), None)
+        own = min(readers, key=lambda found: found.source.host != diagnostic.host, default=None)
         return view.index.fix_offers.objection_to_result(own, FixSubject(data), diagnostic, target) if own else None

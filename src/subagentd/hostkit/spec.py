@@ -32,6 +32,14 @@ class ViewSpec(Struct, frozen=True, kw_only=True, cache_hash=True):
     repository: bool = False
     """For `check PATH`: no user-level or system file is read, and trust and approval are assumed."""
     bundles: tuple[Bundle, ...] = ()
+    project: bool = False
+    """The whole project around the workspace, with a view of its own for each package, plugin and collection."""
+    paths: tuple[str, ...] = ()
+    """Those that `check PATH` names. They are looked at even if git ignores them."""
+    root: str | None = None
+    """For one unit of a project: the project's root, which outside git nothing on the disk shows."""
+    only_hosts: tuple[str, ...] | None = None
+    """For one unit of a project: no other host is even asked."""
 
     @property
     def home(self) -> str:
@@ -50,6 +58,11 @@ class ViewSpec(Struct, frozen=True, kw_only=True, cache_hash=True):
 
     def folder(self, variable: str, below_home: str) -> str:
         return self.variable(variable) or normal_path(self.home, below_home)
+
+
+NOWHERE = "/nonexistent"
+"""Stands for the home and system folders where nothing of this machine may be read."""
+ANY_CLONE = ViewSpec(env=(("HOME", NOWHERE),), include_user=False, repository=True)
 
 
 class DaemonOptions(Struct, frozen=True):

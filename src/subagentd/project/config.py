@@ -44,7 +44,7 @@ class ProjectConfig(Struct, frozen=True, dict=True):
 
     def ignores(self, path: str, host: str, code: str) -> bool:
         """Never raises, since a view asks while it is refreshed. Patterns that take too much work hide nothing."""
-        if code in self.ignore or (self.hosts is not None and host not in self.hosts):
+        if code in self.ignore or (self.hosts is not None and host not in (*self.hosts, "all")):
             return True
         try:
             return self.excludes(path) or (code in self._ignored and self._ignored[code].selects(path))

@@ -5,11 +5,11 @@ import os
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.formats.document import Fault
+from subagentd.formats.document import Fault, cite
 from subagentd.hostkit import git
 from subagentd.hostkit.planner import Reader
-from subagentd.hostkit.spec import ViewSpec
-from subagentd.model import Diagnostic, encodable
+from subagentd.hostkit.spec import ViewSpec, normal_path
+from subagentd.model import Diagnostic, Severity, encodable
 from subagentd.project import config as project_config
 from subagentd.project.config import Mistakes, ProjectConfig
 
@@ -30,11 +30,22 @@ class Project(Struct, frozen=True):
     def contains(self, real_path: str) -> bool:
         return _below(self.root, real_path) is not None
 
+    @property
+    def folder(self) -> str:
+        """The root, as the workspace spells it."""
+        return os.path.dirname(self.config_path or "/")
+
+    def excludes(self, path: str) -> bool:
+        """A folder's path ends in `/`."""
+        return (relative := self._relative(path)) is not None and self.config.excludes(relative)
+
     def ignores(self, path: str, diagnostic: Diagnostic) -> bool:
-        if self.config == _NO_CONFIG or self.config_path is None:
-            return False
-        relative = _below(os.path.dirname(self.config_path), path) or _below(self.root, path)
+        relative = self._relative(path)
         return relative is not None and self.config.ignores(relative, diagnostic.host, diagnostic.code)
+
+    def _relative(self, path: str) -> str | None:
+        """None also where there is no config to ask."""
+        return None if self.config is _NO_CONFIG else _below(self.folder, path) or _below(self.root, path)
 
 
 def _below(folder: str | None, path: str) -> str | None:
@@ -45,7 +56,7 @@ def _below(folder: str | None, path: str) -> str | None:
 def find_project(spec: ViewSpec, reader: Reader) -> Project:
     if spec.workspace is None:
         return Project()
-    root = git.lineage(reader, spec.workspace).root or spec.workspace
+    root = git.lineage(reader, spec.workspace).root or spec.root or spec.workspace
     path = os.path.join(root, project_config.FILE_NAME)
     project = Project(reader.real(root), path)
     loaded = reader.load(path, project_config.parse)
@@ -58,4 +69,25 @@ def find_project(spec: ViewSpec, reader: Reader) -> Project:
     if isinstance(loaded, Mistakes):
         placed = (replace(one, host=spec.host, path=encodable(path)) for one in loaded.diagnostics)
         return replace(project, diagnostics=tuple(placed))
-    return replace(project, config=loaded or _NO_CONFIG)
+    project = replace(project, config=loaded or _NO_CONFIG)
+    folders = ((one.path, normal_path(root, one.path)) for one in project.config.collections)
+    lost = [
+        given for given, path in folders if not (reader.is_folder(path) and project.contains(reader.real(path) + "/"))
+    ]
+    causes = (f"The collection {cite(given)} is not a folder below the project root" for given in lost)
+    faults = (Fault("invalid-field", cause, "Correct its path") for cause in causes)
+    return replace(project, diagnostics=tuple(own_finding(spec, path, "error", fault) for fault in faults))
+
+
+def own_finding(spec: ViewSpec, path: str, severity: Severity, fault: Fault) -> Diagnostic:
+    """One that is subagentd's, and no host's."""
+    cause, remedy = encodable(fault.cause), encodable(fault.remedy)
+    return Diagnostic(
+        host=spec.host,
+        path=encodable(path),
+        severity=severity,
+        code=fault.code,
+        message=f"{cause}. {remedy}.",
+        cause=cause,
+        remedy=remedy,
+    )

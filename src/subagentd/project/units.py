@@ -1,16 +1,24 @@
-"""Find the packages and bundles in a folder tree, by the markers and manifests that the hosts declare.
+"""A project's units: its packages, plugins and collections, found by the markers and manifests that hosts declare.
 
-It lists folders and reads no agent file. It follows no link to a folder, and skips what git ignores.
+The walk lists folders and reads no file. It follows no link to a folder, and skips what git ignores.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal, cast
 
-from subagentd.hostkit.spec import Bundle
+from msgspec import Struct
+from msgspec.structs import replace
+
+from subagentd.catalog import HOST_NAMES, HostName
+from subagentd.environment import home
+from subagentd.hostkit.spec import ANY_CLONE, Bundle, ViewSpec, normal_path
 from subagentd.hosts import HOSTS
+from subagentd.model import Directory
 from subagentd.project.gitignore import GitIgnore
-from subagentd.project.paths import is_below
+from subagentd.project.paths import before_first_link, git_root, is_below
+from subagentd.project.root import Project
 
 _SIGNS = sorted(
     (
@@ -24,6 +32,19 @@ _SIGNS = sorted(
 _FIRST_PARTS = frozenset(sign.partition("/")[0] for sign, _, _ in _SIGNS)
 
 
+class Unit(Struct, frozen=True, cache_hash=True):
+    """A part of a project that is judged by itself, and the view that does so."""
+
+    folder: str
+    kind: Literal["package", "plugin", "collection"]
+    spec: ViewSpec
+
+    def distance(self, path: str | None) -> tuple[bool, int, bool]:
+        """A file belongs to the nearest unit that contains it. One that none contains belongs to the outermost."""
+        is_inside = is_below(path or "", self.folder)
+        return not is_inside, -len(self.folder) if is_inside else len(self.folder), self.kind != "package"
+
+
 def owner_of(path: str) -> str | None:
     """The nearest folder above a path that is a bundle, or a package with the path among its markers."""
     for folder in map(str, Path(path).parents):
@@ -34,34 +55,124 @@ def owner_of(path: str) -> str | None:
     return None
 
 
-def manifest_above(path: str) -> str | None:
-    """That of the nearest bundle which contains a path."""
-    manifests = (folder / sign for folder in Path(path).parents for sign, _, is_manifest in _SIGNS if is_manifest)
-    return next((str(manifest) for manifest in manifests if os.path.isfile(manifest)), None)
+def by_root(paths: Sequence[str], workspace: str) -> dict[str, list[str]]:
+    """Each path under its git root. Outside git that is the workspace, or for a path elsewhere, its own unit.
+
+    Links above a project are resolved. Those inside it stay, since a host finds files through them.
+    """
+    roots: dict[str, dict[str, None]] = {}
+    workspace = os.path.realpath(workspace)
+    for given in map(Path, map(os.path.abspath, paths)):
+        inside = before_first_link(str(given), workspace)
+        top = Path(git_root(inside) or owner_of(inside) or inside)
+        path = str(top.resolve() / given.relative_to(top))
+        inside = before_first_link(path, workspace)
+        folder = owner_of(inside) or (inside if os.path.isdir(inside) else os.path.dirname(inside))
+        roots.setdefault(git_root(inside) or (workspace if is_below(folder, workspace) else folder), {})[path] = None
+    return {root: list(paths) for root, paths in roots.items()}
 
 
-class Layout:
-    """What the walks so far have found below one root."""
+class Survey:
+    """One walk of a project."""
 
-    def __init__(self, root: str, excludes: Callable[[str], bool]) -> None:
-        self.packages: set[str] = set()
-        self.bundles: set[Bundle] = set()
-        self.hosts: set[str] = set()
-        """Those with a package. A bundle does not count: many a `plugin.json` is for some other program."""
+    def __init__(self, spec: ViewSpec, project: Project) -> None:
+        self.listings: list[tuple[str, list[str]]] = []
+        """Each folder that was entered, with the names of its files."""
         self.unlisted: list[str] = []
         """Folders that could not be read."""
-        self._root = root
-        self._excludes = excludes
+        self._spec = spec
+        self._project = project
+        self._root = root = project.folder
+        # A home folder can be a repository of dot-files, and is still no project.
+        self._base = spec.workspace if spec.workspace and root == spec.home else root
+        self._packages: dict[str, set[str]] = {}
+        self._bundles: dict[str, set[str]] = {}
         self._work_trees = {root: GitIgnore(root)}
         self._claimed: dict[str, str] = {}
+        self._named_and_ignored: list[str] = []
+
+    def run(self) -> None:
+        """Raises `LimitError` if patterns take too much work."""
+        spec = self._spec
+        if not (spec.workspace and spec.include_defaults) or (spec.workspace in (spec.home, "/") and not spec.paths):
+            return
+        paths = spec.paths or (spec.workspace,)
+        if self._base == self._root and git_root(self._root):
+            self._walk(self._root)
+        else:  # the root is then only where the command was started, and may be a whole home folder
+            for path in paths:
+                self._walk_around(path, ignoring=True)
+        self._named_and_ignored = list(filter(self.git_ignores, paths))
+        for path in self._named_and_ignored:
+            self._walk_around(path, ignoring=False)
+
+    def units(self) -> list[Unit]:
+        """The first is the package at the root, which also answers for all that is outside the project."""
+        spec, config = self._spec, self._project.config
+        base = replace(self.package(self._base).spec, directories=() if spec.repository else spec.directories)
+        base = replace(base, cli_agents=spec.cli_agents, plugin_files=spec.plugin_files)
+        units = [Unit(self._base, "package", base if spec.workspace else replace(base, workspace=None))]
+        units += (self.package(folder) for folder in sorted(self._packages) if folder != self._base)
+        for folder, hosts in sorted(self._bundles.items()):
+            if judging := tuple(filter(self.judges, sorted(hosts, key=HOST_NAMES.index))):
+                bundles = tuple(Bundle(host, folder) for host in judging)
+                units.append(Unit(folder, "plugin", replace(self._apart(), bundles=bundles, only_hosts=judging)))
+        for one in config.collections if spec.include_defaults and not self._project.diagnostics else ():
+            if self.judges(one.host):
+                units.append(self.collection(normal_path(self._root, one.path), one.host))
+        return units + [self.collection(one.path, one.host, one.scope) for one in spec.directories if spec.repository]
+
+    def package(self, folder: str) -> Unit:
+        spec = replace(self._spec, workspace=folder, root=self._root, project=False, paths=())
+        spec = replace(spec, directories=(), cli_agents=None, plugin_files=())
+        if spec.repository and spec.host == "all":  # a tool whose folder only this clone has does not count
+            lineage = (self._packages.get(str(one), ()) for one in (folder, *Path(folder).parents))
+            hosts = {host for hosts in lineage for host in hosts}.union(self._project.config.hosts or ())
+            spec = replace(spec, only_hosts=tuple(sorted(hosts)))
+        return Unit(folder, "package", spec)
+
+    def collection(self, folder: str, host: str, scope: str = "project") -> Unit:
+        directory = Directory(folder, cast("HostName", host), "plugin" if scope == "plugin" else "project")
+        return Unit(folder, "collection", replace(self._apart(), directories=(directory,), only_hosts=(host,)))
+
+    def judges(self, host: str) -> bool:
+        named = self._project.config.hosts
+        return self._spec.host in ("all", host) and (named is None or host in named)
+
+    def left_to_others(self) -> Iterator[str]:
+        """The folders of the hosts that were not asked."""
+        yield from (sign for sign, folder in self._claimed.items() if not self._is_judged(sign, folder))
+        yield from (folder for folder, hosts in self._bundles.items() if not any(map(self.judges, hosts)))
+        collections = self._project.config.collections
+        yield from (normal_path(self._root, one.path) for one in collections if not self.judges(one.host))
+
+    def has_unit_below(self, folder: str) -> bool:
+        return any(is_below(one, folder) for one in (*self._packages, *self._bundles))
 
     def git_ignores(self, path: str) -> bool:
+        """Not if an ignored path was asked for by name."""
         inside = [folder for folder in self._work_trees if is_below(path, folder)]
-        return bool(inside) and self._work_trees[max(inside, key=len)].ignores(path)
+        is_named = any(is_below(path, one) for one in self._named_and_ignored)
+        return bool(inside) and not is_named and self._work_trees[max(inside, key=len)].ignores(path)
 
-    def walk(self, top: str, *, ignoring: bool = True, recursive: bool = True) -> None:
+    def _apart(self) -> ViewSpec:
+        """A plugin or a collection is judged as if it were installed, on a machine that has nothing else."""
+        return replace(ANY_CLONE, host=self._spec.host, workspace=self._root, include_defaults=False)
+
+    def _is_judged(self, path: str, folder: str) -> bool:
+        return any(self.judges(host) for sign, host, _ in _SIGNS if os.path.join(folder, sign) == path)
+
+    def _walk_around(self, path: str, *, ignoring: bool) -> None:
+        """The folders above a path, and all below it. What is in the home folder itself is the user's."""
+        for folder in reversed([str(one) for one in Path(path).parents if one.is_relative_to(self._base)]):
+            if folder != home() or folder == owner_of(path):
+                self._walk(folder, ignoring=ignoring, recursive=False)
+        if os.path.isdir(path):
+            self._walk(path, ignoring=ignoring)
+
+    def _walk(self, top: str, *, ignoring: bool = True, recursive: bool = True) -> None:
         """Without `ignoring`, it also enters what git ignores."""
-        if os.path.realpath(top) != top:
+        if os.path.realpath(top) != normal_path(self._project.root or "/", os.path.relpath(top, self._root)):
             return
         pending = [(top, self._work_trees[self._root] if ignoring else None, False)]
         while pending:
@@ -76,9 +187,11 @@ class Layout:
                 gitignore, is_covered = self._work_trees.setdefault(folder, GitIgnore(folder)), False
             if not _FIRST_PARTS.isdisjoint(entries):
                 self._note_signs(folder, gitignore)
+            self.listings.append((folder, [name for name, is_folder in entries.items() if not is_folder]))
             for path in [os.path.join(folder, name) for name, is_folder in entries.items() if is_folder and recursive]:
                 covered = is_covered or bool(gitignore and gitignore.matches(path, is_folder=True))
-                if not self._excludes(path + "/") and not (gitignore and covered and not gitignore.is_tracked(path)):
+                is_ignored = gitignore and covered and not gitignore.is_tracked(path)
+                if not is_ignored and not self._project.excludes(path + "/"):
                     pending.append((path, gitignore, covered))
 
     def _note_signs(self, folder: str, gitignore: GitIgnore | None) -> None:
@@ -90,16 +203,12 @@ class Layout:
                 and self._claimed.setdefault(path, folder) == folder
                 and self._counts(path, gitignore)
             ):
-                if is_manifest:
-                    self.bundles.add(Bundle(host, folder))
-                else:
-                    self.packages.add(folder)
-                    self.hosts.add(host)
+                (self._bundles if is_manifest else self._packages).setdefault(folder, set()).add(host)
 
     def _counts(self, sign: str, gitignore: GitIgnore | None) -> bool:
         """A folder that contains only ignored files, such as personal settings, is absent from every other clone."""
         is_folder = os.path.isdir(sign)
-        if self._excludes(sign + "/" * is_folder) or (gitignore and gitignore.ignores(sign)):
+        if self._project.excludes(sign + "/" * is_folder) or (gitignore and gitignore.ignores(sign)):
             return False
         names = os.listdir(sign) if is_folder and os.access(sign, os.R_OK) else []
         return not (gitignore and names and all(gitignore.ignores(os.path.join(sign, name)) for name in names))

@@ -25,6 +25,8 @@ class ViewParams(NoParams, frozen=True, kw_only=True):
     directories: tuple[Directory, ...] = ()
     cli_agents: dict[str, Any] | None = None
     plugin_files: tuple[PluginFile, ...] = ()
+    project: bool = False
+    """The whole project around the workspace: every package, plugin and collection."""
     sync: bool = False
 
 
@@ -57,6 +59,13 @@ class FieldsParams(ViewParams, frozen=True, kw_only=True):
     path: str
 
 
+class CheckParams(ViewParams, frozen=True, kw_only=True):
+    """With `paths`, only those are checked, and as in any clone: nothing of this machine plays a part."""
+
+    project: bool = True
+    paths: tuple[str, ...] = ()
+
+
 class UnsubscribeParams(NoParams, frozen=True, kw_only=True):
     subscription: int
 
@@ -77,6 +86,22 @@ class Listing(Struct, frozen=True):
 
 class Subscribed(Listing, frozen=True, kw_only=True):
     subscription: int
+
+
+class Checked(Struct, frozen=True):
+    """Each finding once. `files` counts the agent files that were read, and `hosts` are those that read them."""
+
+    diagnostics: Sequence[Diagnostic]
+    files: int
+    hosts: Sequence[str]
+    root: str | None
+    is_restricted: bool = False
+    """Whether `hosts` or `exclude` in `.subagentd.toml` may have left files out."""
+
+
+class UnitInfo(Struct, frozen=True):
+    path: str
+    kind: Literal["package", "plugin", "collection"]
 
 
 class Match(Struct, frozen=True):
@@ -114,6 +139,8 @@ class Explanation(Struct, frozen=True):
 
     hosts: dict[str, HostExplanation]
     suggestions: Sequence[str] = ()
+    unit: UnitInfo | None = None
+    """In a whole project's view, the one that the answer is for."""
 
 
 class Validation(Struct, frozen=True):
@@ -138,6 +165,8 @@ class Sources(Struct, frozen=True):
     hosts: dict[str, HostSources]
     chosen_in: str | None = None
     """The `.subagentd.toml` whose `hosts` decides which are in use."""
+    units: Sequence[UnitInfo] = ()
+    """In a whole project's view. The first is the package at its root."""
 
 
 class FileKeys(Struct, frozen=True):
@@ -209,6 +238,7 @@ METHODS: dict[str, tuple[type[NoParams], type | None]] = {
     "get": (GetParams, Match),
     "explain": (ExplainParams, Explanation),
     "validate": (ValidateParams, Validation),
+    "check": (CheckParams, Checked),
     "sources": (ViewParams, Sources),
     "fields": (FieldsParams, FileKeys),
     "subscribe": (ListParams, Subscribed),

@@ -14,7 +14,7 @@ from subagentd.answers import listing, validation
 from subagentd.answers.params import absolute, spec_of
 from subagentd.answers.table import QUERIES, Query
 from subagentd.catalog import CATALOG, HOST_VARIABLES
-from subagentd.engine.view import ViewState
+from subagentd.engine.project_view import AnyView
 from subagentd.environment import own_variables
 from subagentd.errors import LimitError, NotFoundError
 from subagentd.logs.sink import Sink
@@ -78,7 +78,7 @@ class Methods:
         path = absolute("path", params.path)
         draft = validation.Draft(params.text.encode(), self._refresher.engine.cache.parses.defects, deferred=True)
 
-        def answer(view: ViewState) -> bytes:
+        def answer(view: AnyView) -> bytes:
             return msgspec.json.encode(validation.overlay_draft(view, path, draft))
 
         with opened.in_use():

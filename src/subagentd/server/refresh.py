@@ -1,8 +1,6 @@
 """Keeps the views current. The watcher and the sweeper update the file cache; this wakes the views that it affects."""
 
-import math
 import time
-from functools import partial
 from itertools import chain, islice
 
 import anyio
@@ -11,7 +9,6 @@ from anyio.abc import TaskStatus
 from subagentd.config import WatcherChoice
 from subagentd.engine.debounce import DEBOUNCE_SECONDS
 from subagentd.engine.engine import Engine
-from subagentd.engine.view import ViewState
 from subagentd.hostkit.spec import DaemonOptions
 from subagentd.logs import Logs
 from subagentd.server.coverage import Coverage
@@ -74,7 +71,7 @@ class Refresher:
         if options != self.engine.options:
             self.engine.options = options
             for opened in self.views:
-                opened.writer.post(partial(ViewState.reconfigure, options=options))
+                opened.writer.post(lambda view: view.reconfigure(options))
 
     # What the watcher calls
 
@@ -148,7 +145,7 @@ class Refresher:
             self._syncs -= 1
         # A settings file is debounced, and then the files that it takes away are. Later writes are not waited for.
         for _ in range(2):
-            if writer.deadline == math.inf:
+            if writer.deadline > time.monotonic() + DEBOUNCE_SECONDS:
                 return
             await anyio.sleep(DEBOUNCE_SECONDS)
             await writer.flush()

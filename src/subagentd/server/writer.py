@@ -12,7 +12,7 @@ import anyio
 from anyio.lowlevel import checkpoint
 
 from subagentd.engine.engine import Change, Engine
-from subagentd.engine.view import ViewState
+from subagentd.engine.project_view import AnyView, open_view
 from subagentd.errors import CorruptStateError
 from subagentd.hostkit.spec import ViewSpec
 from subagentd.server.lanes import Lane, Lanes, Sleeper
@@ -26,14 +26,14 @@ _TURNS_TO_SEND = 2
 class Job(Generic[T]):
     """If the task that waits for it is cancelled before it starts, it is dropped. Once started, it runs to its end."""
 
-    def __init__(self, work: Callable[[ViewState], T], *, read_only: bool) -> None:
+    def __init__(self, work: Callable[[AnyView], T], *, read_only: bool) -> None:
         self.done = anyio.Event()
         self.abandoned = False
         self._work = work
         self._read_only = read_only
         self._outcome: T | Exception
 
-    def perform(self, view: ViewState) -> None:
+    def perform(self, view: AnyView) -> None:
         try:
             self._outcome = self._work(view)
         except Exception as error:
@@ -69,7 +69,7 @@ class Writer:
         """`announce` is called on the event loop after every step. `record` is called on a thread, after that."""
         self.deadline = math.inf
         """When something that is being debounced falls due."""
-        self.view = ViewState(spec, engine.options, engine.cache)
+        self.view = open_view(spec, engine.options, engine.cache)
         self._engine = engine
         self._lanes = lanes
         self._record = record
@@ -79,13 +79,13 @@ class Writer:
         self._recording: anyio.Event | None = None
         self._closed = False
 
-    def post(self, work: Callable[[ViewState], T], *, read_only: bool = False) -> Job[T]:
+    def post(self, work: Callable[[AnyView], T], *, read_only: bool = False) -> Job[T]:
         """Jobs run in order. Each connection waits for its own, so clients take turns and the queue is bounded."""
         self._jobs.append(job := Job(work, read_only=read_only))
         self._sleeper.wake()
         return job
 
-    async def ask(self, question: Callable[[ViewState], T]) -> T:
+    async def ask(self, question: Callable[[AnyView], T]) -> T:
         """An exception in the question is the caller's."""
         return await self.post(question, read_only=True).result()
 

@@ -2,21 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 import msgspec
 
-from subagentd.cli.commands.fallback import DaemonOrScan
+from subagentd.cli.commands import projects
 from subagentd.cli.commands.options import view_options
 from subagentd.cli.render.outcome import Outcome
-from subagentd.cli.terminal import output
 from subagentd.cli.terminal.output import say, say_json
-from subagentd.client.calls import View, view_params
-from subagentd.model import Code, Diagnostic, Directory
-
-if TYPE_CHECKING:
-    from subagentd.repository.judging import RepositoryCheck
+from subagentd.client.calls import View
+from subagentd.model import Code, Diagnostic
 
 
 def _existing(_context: click.Context, _argument: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
@@ -51,7 +47,7 @@ def check(
 ) -> None:
     """Report every file that a tool drops, cuts short or misreads. Exits with 1 on errors.
 
-    With no PATH, it checks what the tools would load in the workspace, user-level files included.
+    With no PATH, it checks the whole repository as the tools on this machine see it, user-level files included.
 
     With PATHs, it checks those files and folders of a repository, with the same result on every machine: nested
     packages, plugins and extensions count, and nothing of the user's does. With --host, a folder that contains none
@@ -67,10 +63,10 @@ def check(
     if fixes or flags["diff"]:
         from subagentd.cli.commands import fixing
 
-        planned = _scan(paths, view).fixes(wanted) if paths else fixing.plan(view, wanted, user_files=flags["fix_user"])
+        planned = fixing.plan(paths, view, wanted, user_files=flags["fix_user"])
         (fixing.show_diff if flags["diff"] else fixing.fix)(planned)
         paths = tuple(fixing.after_moves(path, planned) for path in paths)
-    outcome = (_check_repository(paths, view) if paths else _check_view(view, socket)).only(wanted)
+    outcome = _outcome(paths, view, socket).only(wanted)
     if not flags["diff"]:
         _print(outcome, form, verbose=flags["verbose"], just_fixed=fixes)
     if outcome.fails(strict=flags["strict"]):
@@ -93,54 +89,22 @@ def _require_directories(view: View) -> None:
             raise click.BadParameter(f"{directory['path']!r} is not a folder", param_hint="--directory")
 
 
-def _check_view(view: View, socket: str | None) -> Outcome:
-    from subagentd.project.paths import git_root
-    from subagentd.repository.settings import require_valid
-
-    with DaemonOrScan(socket, view) as source:
-        listing, sources = source.list(**view), source.sources(**(view | View(sync=False)))
-    require_valid(listing.diagnostics)
-    workspace = os.path.realpath(view.get("workspace") or ".")
-    return Outcome(
-        diagnostics=listing.diagnostics,
-        files=len({one.real_path or one.path for one in listing.definitions} - {None}),
-        hosts=[name for name, host in sources.hosts.items() if host.in_use],
-        root=git_root(workspace) or workspace,
-        advice="Try `subagentd check .` for nested packages and plugins, and add --host for a bare folder of agents.",
-    )
-
-
-def _scan(paths: Sequence[str], view: View) -> "RepositoryCheck":
-    from subagentd.repository.judging import RepositoryCheck
-
-    if view.get("cli_agents") is not None or view.get("plugin_files") or not view.get("include_defaults"):
-        raise click.UsageError("--agents, --plugin-file and --no-defaults choose a view, so they cannot go with PATH.")
-    params = view_params(view)
-    return RepositoryCheck(
-        paths, params["workspace"], params["host"], msgspec.convert(params["directories"], list[Directory])
-    )
-
-
-def _check_repository(paths: Sequence[str], view: View) -> Outcome:
-    scan = _scan(paths, view)
-    for folder in scan.unlisted_folders():
-        say(f"Warning: {output.path(folder)} cannot be read, so nothing in it was checked.", err=True)
-    for link in scan.unfollowed_links():
-        say(f"Warning: {output.path(link)} is a link, so it was not followed. Name its target to check that.", err=True)
-    diagnostics = scan.diagnostics()
-    if diagnostics:
-        advice = ""
-    elif view.get("host") != "all":
+def _outcome(paths: Sequence[str], view: View, socket: str | None) -> Outcome:
+    results = projects.check(paths, view, socket)
+    advice = "For a bare folder of agents, name it and its tool: `subagentd check FOLDER --host HOST`."
+    if view.get("host") != "all":
         advice = (
             f"None is in a folder that --host {view.get('host')} reads. For a bare folder of agents, name just that."
         )
-    elif any(map(os.path.isdir, paths)):
-        advice = "For a bare folder of agents, name it and its tool: `subagentd check FOLDER --host HOST`."
-    else:
-        advice = "To check a whole repository, try `subagentd check .`, and add --host for a bare folder of agents."
-    if advice and scan.is_restricted:
+    if any(one.is_restricted for one in results):
         advice += " `hosts` or `exclude` in .subagentd.toml may also leave files out."
-    return Outcome(diagnostics=diagnostics, files=scan.files, hosts=scan.hosts, root=scan.root, advice=advice)
+    return Outcome(
+        diagnostics=[diagnostic for one in results for diagnostic in one.diagnostics],
+        files=sum(one.files for one in results),
+        hosts=list(dict.fromkeys(host for one in results for host in one.hosts)),
+        root=results[0].root or "/",
+        advice=advice,
+    )
 
 
 def _print(outcome: Outcome, form: str, *, verbose: bool, just_fixed: bool) -> None:

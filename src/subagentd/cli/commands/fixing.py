@@ -3,33 +3,36 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import click
 
+from subagentd.cli.commands.projects import parts, require_valid
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import count, say, text
 from subagentd.client.calls import View
+from subagentd.config import Config
 from subagentd.engine.safety.hunks import hunks
-from subagentd.fixer.planning import FileFix, FixPlanner, Skipped
+from subagentd.fixer.planning import FileFix, Skipped, plan_fixes
 from subagentd.fixer.writing import write_fix
 from subagentd.local import Local
 from subagentd.model import Diagnostic, printable
 from subagentd.project.paths import git_root
-from subagentd.repository.settings import require_valid
 
 Planned = list[FileFix | Skipped]
 
 _KEPT_IN_A_PATCH = re.compile(r"(\t|\ufeff|\r$)")
 
 
-def plan(view: View, wanted: Callable[[Diagnostic], bool], *, user_files: bool) -> Planned:
-    """For the workspace's view. A repository plans its own."""
-    local = Local()
-    widest = view | View(host="all", include_user=True, include_defaults=True, cli_agents=None, plugin_files=())
-    chosen = local.scan(**view)
-    require_valid(chosen.project.value.diagnostics)
-    return list(FixPlanner(chosen, local.scan(**widest), user_files=user_files, wanted=wanted).fixes())
+def plan(paths: Sequence[str], view: View, wanted: Callable[[Diagnostic], bool], *, user_files: bool) -> Planned:
+    planned: Planned = []
+    for named, part in parts(paths, view):
+        local = Local(Config() if paths else None)
+        widest = part | View(host="all", include_user=True, include_defaults=True, cli_agents=None, plugin_files=())
+        chosen = local.project(named, **part)
+        require_valid(chosen.snapshot.all_diagnostics())
+        planned += plan_fixes(chosen, local.project(named, **widest), wanted, user_files=user_files)
+    return planned
 
 
 def _possible(planned: Planned) -> list[FileFix]:

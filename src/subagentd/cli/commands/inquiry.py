@@ -1,10 +1,9 @@
-"""The queries behind `explain`: the subject, its namesakes and its own package. `verdicts` prints the answers."""
+"""The queries behind `explain`: the subject, here or else in its own unit of the project, and its namesakes."""
 
 import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 from subagentd.client.calls import View
 from subagentd.client.queries import Queries
@@ -19,11 +18,21 @@ class Inquiry:
         self.subject = subject
         exists = os.path.lexists(subject)
         self.is_path = ("." in subject and exists) or ("/" in subject and (exists or not self._is_a_name()))
-        self.explanation = source.explain(path=subject, **view) if self.is_path else source.explain(subject, **view)
+        self.explanation = here = self._explain(view)
+        self.is_found = self._is_found(here)
+        if not _has_a_verdict(here) and (exists or not self.is_path):
+            elsewhere = self._explain(view | View(project=True))
+            self.explanation = elsewhere if _has_a_verdict(elsewhere) else here
 
-    @property
-    def is_found(self) -> bool:
-        found = {one.definition.real_path for host in self.explanation.hosts.values() for one in host.candidates}
+    def _explain(self, view: View) -> Explanation:
+        return (
+            self._source.explain(path=self.subject, **view)
+            if self.is_path
+            else self._source.explain(self.subject, **view)
+        )
+
+    def _is_found(self, explanation: Explanation) -> bool:
+        found = {one.definition.real_path for host in explanation.hosts.values() for one in host.candidates}
         return encodable(os.path.realpath(self.subject)) in found if self.is_path else bool(found)
 
     def namesakes(self) -> list[Definition]:
@@ -36,29 +45,6 @@ class Inquiry:
         covered = {one.path for one in explained}
         return [one for one in self._everything if _unprefixed(one.name) in wanted and one.path not in covered]
 
-    def from_own_package(self) -> tuple[str, Explanation] | None:
-        """For a file that no host reads from the workspace: the folder to start in, and what happens there."""
-        if not self._is_unread_file:
-            return None
-        path = Path(os.path.abspath(self.subject))
-        package = next((one.parent for one in path.parents if one.name.startswith(".")), None)
-        if package is None:
-            return None
-        there = self._source.explain(path=path, **(self._view | View(workspace=package)))
-        return (str(package), there) if _has_a_verdict(there) else None
-
-    def own_manifest(self) -> str | None:
-        """For a file that no host reads: the manifest of the plugin or extension whose source it may be."""
-        if not self._is_unread_file:
-            return None
-        from subagentd.project.units import manifest_above  # slow, since it imports every host
-
-        return manifest_above(os.path.abspath(self.subject))
-
-    @property
-    def _is_unread_file(self) -> bool:
-        return self.is_path and os.path.exists(self.subject) and not _has_a_verdict(self.explanation)
-
     @cached_property
     def _everything(self) -> Sequence[Definition]:
         listing = self._source.list(**(self._view | View(host="all", cli_agents=None, plugin_files=())))
@@ -69,7 +55,7 @@ class Inquiry:
 
 
 def _has_a_verdict(explanation: Explanation) -> bool:
-    return any(host.candidates or host.diagnostics for host in explanation.hosts.values())
+    return any(host.candidates or host.diagnostics or host.is_settings for host in explanation.hosts.values())
 
 
 def _unprefixed(name: str) -> str:

@@ -32,6 +32,8 @@ def show_summary(outcome: Outcome, *, verbose: bool, just_fixed: bool, err: bool
         lines = [f"Checked {read}." if output.tally(diagnostics) else f"No problems in {read}."]
         lines.append(host_words.evidence_note(outcome.hosts))
     lines.append(host_words.borrowers_note({one.host for one in diagnostics if one.lowered_from}))
+    if unchecked := sum(one.code == "unchecked" for one in diagnostics):
+        lines.append(f"Not checked: {count(unchecked, 'file')} that no tool reads or that cannot be reached.")
     fixable = {one.path for one in diagnostics if one.fix and (verbose or one.severity != "info")}
     if fixable and not just_fixed:
         lines.append(f"A fix is offered for {count(len(fixable), 'file')}: see --diff and --fix.")
@@ -85,6 +87,9 @@ def _show_places(places: Places, *, said: int) -> None:
     for others in (host_words.titles(_hosts(first)[1:]), joined(_lines(first)[1:])):
         if others:
             layout.paragraph(f"The same goes for {others}.", first="  ", rest="    ")
+    if first[0].code == "unchecked" and groups[said + 1 :]:  # the cause names their folder
+        say(f"  also in {len(groups) - said:,} more files there")
+        return
     if groups[said:]:
         say(f"  also in {len(groups) - said:,} more:" if groups[said + 1 :] else "  also in:")
     for group in groups[said:]:

@@ -12,24 +12,22 @@ from subagentd.protocol.messages import HostExplanation
 
 Hosts = Mapping[str, HostExplanation]
 
+_UNITS = {
+    "package": "is read only when the tool starts in {}. There:",
+    "plugin": "is in the plugin or extension {}, which a tool reads only once it is installed and enabled. Then:",
+    "collection": "is in the collection {}, which a tool reads only once it is installed. Then:",
+}
 _MOST_NAMESAKES = 10
 _MOST_SUGGESTIONS = 3
 
 
 def show(inquiry: Inquiry, *, verbose: bool) -> None:
     hosts = inquiry.explanation.hosts
-    if nested := inquiry.from_own_package():
-        package, there = nested
-        hosts = {name: host for name, host in there.hosts.items() if host.candidates or host.diagnostics}
-        layout.paragraph(f"{text(inquiry.subject)} is read only when the tool starts in {output.path(package)}. There:")
+    if nested := inquiry.explanation.unit:
+        hosts = {name: host for name, host in hosts.items() if host.candidates or host.diagnostics or host.is_settings}
+        layout.paragraph(f"{text(inquiry.subject)} {_UNITS[nested.kind].format(output.path(nested.path))}")
     _show_verdicts(inquiry, hosts)
     say()
-    if not nested and (manifest := inquiry.own_manifest()):
-        layout.paragraph(
-            f"It is in the plugin or extension of {output.path(manifest)}, which a tool reads only once it is "
-            f"installed and enabled. `subagentd check {text(inquiry.subject)}` checks it as if it were."
-        )
-        say()
     _show_losers(hosts)
     diagnostics = [one for host in hosts.values() for one in (*host.diagnostics, *host.obstacles)]
     collisions = [one for one in diagnostics if one.code == "name-collision" and hosts[one.host].candidates[1:]]
@@ -37,7 +35,7 @@ def show(inquiry: Inquiry, *, verbose: bool) -> None:
         say(f"{word('warning')} name-collision: keep one file of each rank, and rename the others.\n")
     findings.show(one for one in diagnostics if one not in collisions)
     _show_namesakes([] if nested else inquiry.namesakes())
-    if verbose or not any(host.candidates or host.diagnostics for host in hosts.values()):
+    if verbose or not any(host.candidates or host.diagnostics or host.is_settings for host in hosts.values()):
         _show_folders(hosts, absent_too=verbose)
     if suggestions := inquiry.explanation.suggestions[:_MOST_SUGGESTIONS]:
         layout.paragraph(text(f"Did you mean {joined(suggestions, 'or')}?"))

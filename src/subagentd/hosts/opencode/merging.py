@@ -46,8 +46,8 @@ def combine(candidates: list[Found], top_level: TopLevel | None) -> list[Found]:
         if parsed.diagnostics and (disabled or found is not model_giver):  # its model is never used
             parsed = replace(parsed, diagnostics=tuple(one for one in parsed.diagnostics if one.code != "cannot-start"))
         explanation = explanations.get(found)
-        if (rival := by_rank[found.source.rank]) is not found:
-            explanation = f"Shadowed by {place_of(rival)}: both have the same rank, so they do not merge"
+        if by_rank[found.source.rank] is not found:
+            explanation = "Both have the same rank, so they do not merge"
         elif stack[1:] and (warning := _reordered_rule(found, values.get("permission", {}))):
             parsed = with_diagnostics(parsed, warning)
         if parsed is found.parsed and digest == found.digest and not (explanation or disabled):

@@ -1,0 +1,52 @@
+"""The requests behind `check`. Its paths may lie in several projects."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+import click
+
+from subagentd.cli.commands.fallback import DaemonOrScan
+from subagentd.client.calls import View
+from subagentd.errors import ConfigError
+from subagentd.model import Diagnostic
+from subagentd.protocol.messages import Checked
+
+
+def parts(paths: Sequence[str], view: View) -> list[tuple[list[str], View]]:
+    """The paths of each project, with its view."""
+    view = view | View(sync=False)
+    if not paths:
+        return [([], view)]
+    if view.get("cli_agents") is not None or view.get("plugin_files") or not view.get("include_defaults"):
+        raise click.UsageError("--agents, --plugin-file and --no-defaults choose a view, so they cannot go with PATH.")
+    from subagentd.project.units import by_root
+
+    roots = by_root(paths, os.fspath(view.get("workspace") or "."))
+    return [
+        (named, view | View(workspace=root, directories=() if number else view.get("directories", ())))
+        for number, (root, named) in enumerate(roots.items())
+    ]
+
+
+def check(paths: Sequence[str], view: View, socket: str | None) -> list[Checked]:
+    if paths:  # neither a daemon nor its config file plays a part
+        from subagentd.config import Config
+        from subagentd.local import Local
+
+        results = [Local(Config()).check(named, **part) for named, part in parts(paths, view)]
+    else:
+        with DaemonOrScan(socket, view) as source:
+            results = [source.check(**view)]
+    require_valid(one for result in results for one in result.diagnostics)
+    return results
+
+
+def require_valid(diagnostics: Iterable[Diagnostic]) -> None:
+    """A mistake in `.subagentd.toml` stops `check`, which would otherwise judge by rules that nobody chose."""
+    mistakes = [
+        f"{one.path}:{one.range.start.line + 1 if one.range else 1}: {one.message}"
+        for one in diagnostics
+        if one.severity == "error" and os.path.basename(one.path or "") == ".subagentd.toml"
+    ]
+    if mistakes:
+        raise ConfigError(" ".join(mistakes))

@@ -1,0 +1,115 @@
+"""The agents folders that a project's packages share: their parents', and the user's.
+
+Each is scanned once. A package then takes only the files that bear on its own, so that a project costs the sum of its
+packages and root agents, and not their product.
+"""
+
+from collections.abc import Collection, Iterable
+
+from msgspec.structs import replace
+
+from subagentd.engine.candidates import Candidates, Key, keys_of
+from subagentd.engine.multimap import MultiMap
+from subagentd.engine.scanning.source_scan import SourceScan, Swap
+from subagentd.hostkit.sources import Found, Source
+from subagentd.hosts import HOSTS
+from subagentd.project.paths import is_below
+from subagentd.vfs.cache import FileCache
+from subagentd.vfs.tracker import Tracker
+
+
+class SharedFolders:
+    def __init__(self, cache: FileCache) -> None:
+        self.scans: dict[Source, SourceScan] = {}
+        self.candidates = Candidates()
+        self.dirty = False
+        self.revision = 0
+        self._cache = cache
+        self._stopping: MultiMap[Source, Found] = MultiMap()
+
+    def open(self, source: Source) -> None:
+        if source not in self.scans and source.path:
+            self.scans[source] = SourceScan(HOSTS[source.host], source, source.path, self._cache, self._open_tracker)
+            self._update(self.scans[source])
+
+    def keep_only(self, sources: Collection[Source]) -> None:
+        for source in self.scans.keys() - sources:
+            scan = self.scans.pop(source)
+            self._apply((found, None) for items in scan.found.values() for found in items)
+            scan.close()
+
+    def update(self) -> None:
+        if self.dirty:
+            self.dirty = False
+            self.revision += any([self._update(scan) for scan in self.scans.values()])  # noqa: C419 (all must run)
+
+    def telling(self, source: Source) -> list[Found]:
+        """The files that matter whatever their name: one that stops the host, and one that shows that it has agents."""
+        files = (found for items in self.scans[source].found.values() for found in items if found.is_agent_file)
+        stopping = min(self._stopping[source], key=lambda found: found.path or "", default=None)
+        return list(filter(None, (stopping, next(files, None) if HOSTS[source.host].borrows else None)))
+
+    def _open_tracker(self, _scan: SourceScan) -> Tracker:
+        return Tracker(self._cache, lambda: setattr(self, "dirty", True))
+
+    def _update(self, scan: SourceScan) -> bool:
+        swaps = [swap for path in scan.update_structure() for swap in scan.settle(path)]
+        self._apply(swaps)
+        return bool(swaps)
+
+    def _apply(self, swaps: Iterable[Swap]) -> None:
+        for old, new in swaps:
+            for found in filter(None, (old, new)):
+                self.candidates.put(found, present=found is new)
+                if any(one.code == "host-fails" for one in found.parsed.diagnostics):
+                    self._stopping.put(found.source, found, present=found is new)
+
+
+class Heir:
+    """One package's share."""
+
+    def __init__(self, shared: SharedFolders, folder: str) -> None:
+        self.sources: dict[Source, Source] = {}
+        """From each source that the package inherits to the shared one, which has no rank and is never inactive."""
+        self._shared = shared
+        self._folder = folder
+        self._taken: dict[tuple[Source, Found], Found] = {}
+        self._revision = shared.revision
+
+    @property
+    def is_behind(self) -> bool:
+        return self._revision != self._shared.revision
+
+    def inherit(self, sources: Iterable[Source]) -> None:
+        outer = (one for one in sources if one.layout and one.path and not is_below(one.path, self._folder))
+        self.sources = {one: replace(one, rank=(0, 0), order=0, inactive=None) for one in outer}
+        for shared in self.sources.values():
+            self._shared.open(shared)
+
+    def catch_up(self, candidates: Candidates) -> list[Swap]:
+        """`candidates` are the package's, with its own files up to date."""
+        self._revision = self._shared.revision
+        taken = set(self._taken.values())
+        own = (found for path in candidates.at_path for found in candidates.at_path[path] if found not in taken)
+        old, self._taken = self._taken, self._rivals(own)
+        gone: list[Swap] = [(found, None) for key, found in old.items() if key not in self._taken]
+        return gone + [(None, found) for key, found in self._taken.items() if key not in old]
+
+    def further(self, drafts: Iterable[Found]) -> list[Swap]:
+        """What unsaved files would compete with, besides what has been taken."""
+        return [(None, found) for key, found in self._rivals(drafts).items() if key not in self._taken]
+
+    def _rivals(self, own: Iterable[Found]) -> dict[tuple[Source, Found], Found]:
+        candidates = self._shared.candidates
+        seen: set[Key] = set()
+        by_source: dict[Source, list[Found]] = {
+            shared: self._shared.telling(shared) for shared in self.sources.values()
+        }
+        for key in (key for found in own for key in keys_of(found) if key not in seen):
+            for rival in candidates.competing(key, seen):
+                by_source.get(rival.source, []).append(rival)
+        return {
+            (source, rival): self._taken.get((source, rival)) or replace(rival, source=source)
+            for source, shared in self.sources.items()
+            for rival in by_source[shared]
+        }

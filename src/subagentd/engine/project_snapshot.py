@@ -1,0 +1,141 @@
+"""One snapshot from those of a project's units. Where several have read a file, the nearest speaks for it."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from subagentd.engine.definitions import RankedDefinition
+from subagentd.engine.multimap import MultiMap
+from subagentd.engine.snapshot import Snapshot
+from subagentd.engine.view import ViewState
+from subagentd.hostkit.result import FixSubject
+from subagentd.model import Definition, Diagnostic, encodable
+from subagentd.project.paths import is_below
+from subagentd.project.root import Project
+from subagentd.project.units import Unit
+
+K = TypeVar("K")
+Views = Mapping[Unit, ViewState]
+
+_NOTHING = Snapshot()
+
+
+class ProjectSnapshot:
+    """A change costs the names and paths that it touches, and a look at each unit."""
+
+    def __init__(self) -> None:
+        self._taken: dict[Unit, Snapshot] = {}
+        self._with_name: MultiMap[str, Unit] = MultiMap()
+        self._with_unloaded: MultiMap[str | None, Unit] = MultiMap()
+        self._with_diagnostics: MultiMap[str | None, Unit] = MultiMap()
+        self._own_findings: dict[str | None, Diagnostic] = {}
+        self._dirty_paths: set[str | None] = set()
+
+    def set_own_findings(self, findings: Iterable[Diagnostic]) -> None:
+        """Those of the walk. It follows every change to the config, which may ignore other findings now."""
+        old, self._own_findings = self._own_findings, {one.path: one for one in findings}
+        self._dirty_paths.update(old, self._own_findings, self._with_diagnostics)
+
+    def updated(self, snapshot: Snapshot, revision: int, views: Views, project: Project) -> Snapshot:
+        names: set[str] = set()
+        unloaded: set[str | None] = set()
+        paths, self._dirty_paths = self._dirty_paths, set()
+        for unit in [*views, *(self._taken.keys() - views.keys())]:
+            old, new = self._taken.pop(unit, _NOTHING), views[unit].snapshot if unit in views else _NOTHING
+            if unit in views:
+                self._taken[unit] = new
+            if old is not new:
+                names.update(_note(self._with_name, unit, new.names.differences(old.names)))
+                unloaded.update(_note(self._with_unloaded, unit, new.unloaded.differences(old.unloaded)))
+                paths.update(_note(self._with_diagnostics, unit, new.diagnostics.differences(old.diagnostics)))
+        return snapshot.updated(
+            revision,
+            {
+                name: _once_each(views, {unit: self._taken[unit].names.get(name) for unit in self._with_name[name]})
+                for name in names
+            },
+            {
+                path: _once_each(
+                    views, {unit: self._taken[unit].unloaded.get(path) for unit in self._with_unloaded[path]}
+                )
+                for path in unloaded
+            },
+            {path: self._diagnostics(path, views, project) for path in paths},
+        )
+
+    def _diagnostics(self, path: str | None, views: Views, project: Project) -> tuple[Diagnostic, ...]:
+        said = [self._own_findings[path]] if path in self._own_findings else []
+        for unit in sorted(self._with_diagnostics[path], key=lambda unit: _order(unit, path)):
+            if speaks_for(unit, views[unit], path) and not (said and path == project.config_path):
+                known = {(one.host, one.code, one.range) for one in said}
+                own = self._taken[unit].diagnostics.get(path) or ()
+                said += vetted(views, views[unit], [one for one in own if (one.host, one.code, one.range) not in known])
+        # A repository inside the project has a config of its own, and the outer one counts too.
+        is_ours = path and path != project.config_path and not _is_users(views, path)
+        return tuple(
+            replace(one, ignored=True) if is_ours and project.ignores(path or "", one) else one for one in said
+        )
+
+
+def vetted(
+    views: Views, own: ViewState, diagnostics: Sequence[Diagnostic], draft: bytes | None = None
+) -> list[Diagnostic]:
+    """Without the fixes to which another unit objects. A link can give one file to two of them."""
+
+    def is_unsafe(diagnostic: Diagnostic) -> bool:
+        items = own.index.candidates.at_path[diagnostic.path]
+        real_path = next((one.real_path for one in items), None)
+        others = (view for view in views.values() if view is not own)
+        readers = ((view, one) for view in others for one in view.index.candidates.in_file(real_path))
+        subjects = (one.parsed.fix_subject for one in items)
+        subject = next(filter(None, subjects), None) if draft is None else FixSubject(draft)
+        return subject is not None and any(
+            view.index.fix_offers.objection_to_result(one, subject, diagnostic) for view, one in readers
+        )
+
+    return [replace(one, fix=None) if one.fix and len(views) > 1 and is_unsafe(one) else one for one in diagnostics]
+
+
+def in_unit(definition: Definition, unit: Unit) -> Definition:
+    """What the user or an administrator has installed is in none."""
+    is_the_projects = unit.kind != "package" or definition.scope == "project"
+    return replace(definition, unit=encodable(unit.folder)) if is_the_projects else definition
+
+
+def _note(holders: MultiMap[K, Unit], unit: Unit, changes: Iterable[tuple[K, object, object]]) -> Iterator[K]:
+    for key, _, new in changes:
+        holders.put(key, unit, present=new is not None)
+        yield key
+
+
+def _order(unit: Unit, path: str | None) -> tuple[object, ...]:
+    return unit.distance(path), unit.folder, unit.kind, unit.spec.only_hosts or ()
+
+
+def _is_users(views: Views, path: str) -> bool:
+    found = next(iter(views.values())).index.candidates.at_path[path]
+    return any(one.source.scope in ("user", "managed") for one in found)
+
+
+def speaks_for(unit: Unit, view: ViewState, path: str | None) -> bool:
+    """A nested package leaves to its parents what it inherits, but not a file that its own settings name."""
+    if view.heir is None or is_below(path or "", encodable(unit.folder)):
+        return True
+    return any(scan.root == path and not scan.source.layout for one in view.host_scans for scan in one.scans.values())
+
+
+def _once_each(
+    views: Views, groups: Mapping[Unit, Collection[RankedDefinition] | None]
+) -> tuple[RankedDefinition, ...]:
+    entries = [
+        (unit, rank, entry)
+        for unit, group in groups.items()
+        for rank, entry in enumerate(group or ())
+        if speaks_for(unit, views[unit], entry.definition.path)
+    ]
+    if len(groups) > 1:
+        entries.sort(key=lambda item: _order(item[0], item[2].definition.path), reverse=True)
+        entries = list({item[2].definition.id: item for item in entries}.values())
+        entries.sort(key=lambda item: (item[0].folder, item[0].kind, item[0].spec.only_hosts or (), item[1]))
+    return tuple(replace(entry, definition=in_unit(entry.definition, unit)) for unit, _, entry in entries)
