@@ -225,12 +225,23 @@ class Key(Struct, frozen=True):
     name: str
     summary: str
     values: Sequence[str] = ()
+    """To suggest, narrowest first."""
     required: bool = False
     spellings: Sequence[str] = ()
     is_list: bool = False
     """Whether it takes several values, in which case `values` are its possible items."""
     is_map: bool = False
     """Whether its value is a map, in which case `values` are its possible keys."""
+    splits_text: bool = False
+    """Whether a list may also be written as text with commas."""
+    other_values: Sequence[str] = ()
+    """Known, and not worth suggesting, such as a tool's old name."""
+    not_with: Sequence[str] = ()
+    """The keys beside which the host refuses it, each as `key` or as `key: value`."""
+    only_with: Sequence[str] = ()
+    """The keys of which it needs one."""
+    suggested: bool = True
+    """False for a key that has no effect, or that is never needed."""
 
 
 _ACCESS_WORDS = {

@@ -57,7 +57,9 @@ class Editor:
                 self._messages.put(json.loads(stream.read(int(header.split(b":")[1]))))
 
     def _send(self, **message):
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self.write(json.dumps({"jsonrpc": "2.0", **message}).encode())
+
+    def write(self, body):
         self.process.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
         self.process.stdin.flush()
 
@@ -85,6 +87,9 @@ class Editor:
 
     def reply(self, method, **params):
         self._send(id=1, method=method, **({"params": params} if params else {}))
+        return self.next_reply()
+
+    def next_reply(self):
         while "method" in (message := self._next()):
             if message["method"] == "workspace/applyEdit":
                 self._send(id=message["id"], result={"applied": True})
@@ -100,10 +105,8 @@ class Editor:
             self._next()
         return messages[0]["message"]
 
-    def open(self, path, text):
-        self.notify(
-            "textDocument/didOpen", textDocument=self.document(path, languageId="markdown", version=0, text=text)
-        )
+    def open(self, path, text, language="markdown"):
+        self.notify("textDocument/didOpen", textDocument=self.document(path, languageId=language, version=0, text=text))
 
     def type(self, path, text):
         self._version += 1
@@ -117,6 +120,9 @@ class Editor:
         else:
             more = {"position": position}
         return self.request(f"textDocument/{feature}", textDocument=self.document(path), **more)
+
+    def offers(self, path, line, character):
+        return [item["insertText"] for item in self.at("completion", path, line, character)["items"]]
 
     def shows(self, path, *codes):
         """Wait until exactly these codes are shown for a file, and return the diagnostics."""

@@ -35,4 +35,4 @@ def test_completion_offers_the_hosts_own_tools(scratch, editor):
     path = "ws/.gemini/agents/a.md"
     scratch.write(path, agent())
     editor.open(path, agent(extra="tools: [read_"))
-    assert "read_file" in [item["label"] for item in editor.at("completion", path, 3, 13)]
+    assert "read_file" in editor.offers(path, 3, 13)

@@ -37,6 +37,27 @@ def test_requests_out_of_turn_get_errors(scratch):
         assert editor.reply("workspace/symbol", query="")["error"]["code"] == -32600
 
 
+def test_unknown_values_of_enumerations_are_passed_over(scratch):
+    text = {
+        "hover": {"contentFormat": ["asciidoc", "plaintext"]},
+        "completion": {"completionItemKind": {"valueSet": [1, 99]}, "insertTextMode": 9},
+        "publishDiagnostics": {"tagSupport": {"valueSet": [7]}},
+    }
+    edits = {"resourceOperations": ["copy"], "failureHandling": "retry"}
+    workspace = {"workspaceEdit": edits, "symbol": {"symbolKind": {"valueSet": [99]}}}
+    with Editor(scratch, capabilities={"textDocument": text, "workspace": workspace}) as editor:
+        editor.open(FILE, agent())
+        assert editor.at("hover", FILE, 1)["contents"]["kind"] == "plaintext"
+
+
+def test_what_is_no_message_gets_an_error_and_no_pop_up(editor):
+    for body, code in ((b'{"id": 1,', -32700), (b'"\xff"', -32700), (b"[]", -32600), (b"null", -32600)):
+        editor.write(body)
+        reply = editor.next_reply()
+        assert (reply["id"], reply["error"]["code"]) == (None, code)
+    assert editor.request("workspace/symbol", query="") == editor.sent("window/showMessage") == []
+
+
 def test_hover_is_plain_text_for_an_editor_that_prefers_it(scratch):
     scratch.write(FILE, agent())
     with Editor(scratch, capabilities={"textDocument": {"hover": {"contentFormat": ["plaintext"]}}}) as editor:

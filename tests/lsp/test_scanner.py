@@ -3,11 +3,12 @@
 import pytest
 from lsprotocol import types
 
-from subagentd.lsp import completion, positions
+from subagentd.lsp import completion, positions, slots
 from subagentd.model import Key
 
 KEYS = [
-    Key("tools", "", ("Read", "Grep", "*"), is_list=True),
+    Key("tools", "", ("Read", "Grep", "*"), is_list=True, splits_text=True),
+    Key("listed", "", ("a", "b"), is_list=True),
     Key("model", "", ("opus", "read-only")),
     Key("description", ""),
 ]
@@ -19,7 +20,7 @@ def completed(marked, syntax="markdown"):
     *above, before = marked.partition("|")[0].split("\n")
     text = marked.replace("|", "")
     line = text.split("\n")[len(above)]
-    slot = completion.slot_at(text, types.Position(len(above), len(before)), syntax)
+    slot = slots.slot_at(text, types.Position(len(above), len(before)), syntax)
     edits = [item.text_edit for item in completion.items(KEYS, slot, syntax)] if slot else []
     return [line[: one.range.start.character] + one.new_text + line[one.range.end.character :] for one in edits]
 
@@ -36,7 +37,15 @@ def completed(marked, syntax="markdown"):
         ("tools: [\n  Read,\n  |\n  '*']", ["  Grep"]),
         ("tools:\n  - Read  # not Grep\n  - |\n  - '*'\nmodel: Grep", ["  - Grep"]),
         ("tools:\n- Read\n- '*'\n-|", ["- Grep"]),
-        ("model: read-o|", ["model: opus", "model: read-only"]),
+        ("model: read-o|", ["model: read-only"]),
+        ("model: |opus", ["model: opus", "model: read-only"]),
+        ("model: opus|", []),
+        ("model: 'o|", ["model: 'opus'"]),
+        ("mod|: opus", ["model: opus"]),
+        ("m|odle : opus", ["model : opus"]),
+        ("listed: |", ["listed: [a]", "listed: [b]"]),
+        ("listed: a, |", []),
+        ("tools: [Read], |", []),
         ("model: opus, |", []),
         ("model:\n  - |", []),
         ("tools: [Read] |", []),
@@ -53,8 +62,8 @@ def test_values_in_frontmatter(marked, lines):
 @pytest.mark.parametrize(
     ("marked", "lines"),
     [
-        ('model = "o|"', ['model = "opus"', 'model = "read-only"']),
-        ("tools = |", ['tools = ["Read"]', 'tools = ["Grep"]', 'tools = ["*"]']),
+        ('model = "o|"', ['model = "opus"']),
+        ("listed = |", ['listed = ["a"]', 'listed = ["b"]']),
         ('tools = [\n  "Read", "*",\n  |\n]', ['  "Grep"']),
     ],
 )
@@ -66,7 +75,7 @@ def test_the_keys_of_a_map_are_offered_below_it_and_not_inline():
     keys = [Key("hooks", "", ("Stop", "Setup"), is_map=True)]
 
     def offered(text, line, character):
-        slot = completion.slot_at(f"---\n{text}\n---\n", types.Position(line, character), "markdown")
+        slot = slots.slot_at(f"---\n{text}\n---\n", types.Position(line, character), "markdown")
         return [item.insert_text for item in completion.items(keys, slot, "markdown")] if slot else []
 
     assert offered("hooks:\n  Stop:\n    - a\n  S", 4, 3) == ["Setup:"]
@@ -74,8 +83,8 @@ def test_the_keys_of_a_map_are_offered_below_it_and_not_inline():
 
 
 def test_a_key_can_follow_a_block_list():
-    slot = completion.slot_at("---\ntools:\n- Read\nmo\n---\n", types.Position(3, 2), "markdown")
-    assert [item.label for item in completion.items(KEYS, slot, "markdown")] == ["model", "description"]
+    slot = slots.slot_at("---\ntools:\n- Read\nmo\n---\n", types.Position(3, 2), "markdown")
+    assert [item.label for item in completion.items(KEYS, slot, "markdown")] == ["model"]
 
 
 def test_an_agents_key_in_json_with_comments():

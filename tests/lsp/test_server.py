@@ -100,14 +100,20 @@ def test_a_misplaced_file_can_be_moved(editor):
         (FILE, "---\nname: a\n\n---\n", 2, "permissionMode: ", "name: "),
         (f"{VTCODE}/a.md", "---\nname: a\nper\n---\n", 2, "permissions: ", "permissionMode: "),
         (FILE, "---\npermissionMode: \n---\n", 1, "acceptEdits", "user"),
-        (f"{CODEX}/a.toml", role(extra="sandbox_mode = "), 3, '"read-only"', "plan"),
-        (f"{CODEX}/a.toml", role(), 3, "sandbox_mode = ", "name = "),
+        (f"{CODEX}/a.toml", role(extra="model_verbosity = "), 3, '"low"', "plan"),
+        (f"{CODEX}/a.toml", role(), 3, "model = ", "sandbox_mode = "),
     ],
 )
 def test_completion_comes_from_the_files_own_host(editor, path, text, line, offered, not_offered):
     editor.open(path, text)
-    inserted = {item["insertText"] for item in editor.at("completion", path, line, len(text.split("\n")[line]))}
+    inserted = editor.offers(path, line, len(text.split("\n")[line]))
     assert (offered in inserted, not_offered in inserted) == (True, False)
+
+
+def test_no_character_opens_a_list_and_vs_codes_own_keys_are_left_to_it(editor):
+    assert "triggerCharacters" not in editor.capabilities["completionProvider"]
+    editor.open(FILE, agent(extra="m"), language="chatagent")
+    assert editor.offers(FILE, 3, 1) == ["maxTurns: "]
 
 
 def test_silence_on_other_files_and_in_the_prompt(editor):

@@ -1,10 +1,10 @@
 """The top-level keys that a host reads."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from subagentd.hostkit.spelling import letters, near_miss
 from subagentd.hostkit.tool_limit import NO_LIMITS, Enforcer
-from subagentd.model import Key
+from subagentd.model import Access, Key
 
 
 class KeyTable:
@@ -39,3 +39,21 @@ class KeyTable:
         if meant and meant.startswith("dis") and not letters(word[:99]).startswith("d"):  # close, but its opposite
             return "tools" if "tools" in meant.lower() and "tools" in self.key_of else None
         return meant
+
+
+def tools_key(
+    name: str,
+    suggested: Iterable[str],
+    kinds: Mapping[str, Access],
+    *,
+    known: Iterable[str] = (),
+    denies: bool = False,
+    splits_text: bool = True,
+    spellings: tuple[str, ...] = (),
+) -> Key:
+    """A list of tools to allow or to deny. Those that leave the agent least come first."""
+    order = ("run", "write", "read", None) if denies else ("read", None, "write", "run")
+    values = tuple(sorted(suggested, key=lambda tool: order.index(kinds.get(tool))))
+    summary = "tools that it may not use" if denies else "the only tools that it may use"
+    others = tuple(sorted(set(known).difference(values)))
+    return Key(name, summary, values, spellings=spellings, is_list=True, splits_text=splits_text, other_values=others)

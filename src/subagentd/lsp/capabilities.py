@@ -6,8 +6,13 @@ from lsprotocol import types
 def hover_kind(editor: types.ClientCapabilities) -> types.MarkupKind:
     """Its first choice. A hover was Markdown before LSP let an editor choose."""
     hover = editor.text_document and editor.text_document.hover
-    kinds = hover.content_format if hover else None
-    return types.MarkupKind(kinds[0]) if kinds else types.MarkupKind.Markdown
+    kinds = (hover and hover.content_format) or ()
+    return next((kind for kind in kinds if isinstance(kind, types.MarkupKind)), types.MarkupKind.Markdown)
+
+
+def takes_snippets(editor: types.ClientCapabilities) -> bool:
+    completion = editor.text_document and editor.text_document.completion
+    return bool(completion and completion.completion_item and completion.completion_item.snippet_support)
 
 
 def takes_code_actions(editor: types.ClientCapabilities) -> bool:

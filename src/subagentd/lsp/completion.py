@@ -1,129 +1,110 @@
-"""Completion of top-level keys and their values. This finds the cursor's key; the daemon supplies the choices."""
+"""What completion offers in a slot. The daemon supplies the keys and their values.
 
-import re
-from collections.abc import Sequence
-from typing import NamedTuple
+In most editors Enter accepts from an open list, so none may be open where a line can end. No character triggers one,
+a finished word gets none, and one that is open empties by itself as the word is finished.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 from lsprotocol import types
 
-from subagentd.lsp.positions import Syntax, key_lines, units
+from subagentd.lsp.positions import Syntax
+from subagentd.lsp.slots import Slot
 from subagentd.model import Key
 
-_KEY = re.compile(r"(\w[\w-]*)\s*[:=]")
-_WORD = re.compile(r"""[^\s,\[\]"']+""")
-_COMMENT = re.compile(r"(?:^|\s)#.*")
-_BLOCK_ITEMS = re.compile(r"(?:[ \t]*(?:-[^\n]*)?\n)+[ \t]*-")
+_Choice = tuple[str, str, str | None]
+"""A label, the text that it inserts, and a summary."""
+
+_VSCODE_AGENT = "chatagent"
+"""The language that VS Code gives a file in which it offers these keys itself, as of 1.114."""
+_VSCODE_CLAUDE_KEYS = "name description tools disallowedTools model permissionMode skills mcpServers hooks memory"
+_VSCODE_GITHUB_KEYS = "name description tools mcp-servers github infer"
+_VSCODE_OWN_KEYS = "name description tools model user-invocable disable-model-invocation github"
 
 
-class KeySlot(NamedTuple):
-    """The cursor is where a top-level key goes."""
-
-    present: set[str]
-    """The file's other keys."""
-
-
-class ValueSlot(NamedTuple):
-    """The cursor is where a key's value goes, or one of its items."""
-
-    key: str
-    lead: str
-    """The value's text before the word at the cursor."""
-    word: types.Range
-    present: set[str]
-    """The value's other words."""
-    is_map_key: bool = False
-    """Whether the cursor is where a key of the value goes."""
+def offered_by_editor(language: str, path: str, slot: Slot) -> list[str]:
+    if language != _VSCODE_AGENT:
+        return []
+    if os.path.dirname(path).endswith("/.claude/agents"):
+        return _VSCODE_CLAUDE_KEYS.split()
+    return (_VSCODE_GITHUB_KEYS if "target: github-copilot" in slot.present else _VSCODE_OWN_KEYS).split()
 
 
-def slot_at(text: str, position: types.Position, syntax: Syntax) -> KeySlot | ValueSlot | None:
-    lines = {} if syntax == "json" else key_lines(text, syntax)
-    if (line := lines.get(position.line)) is None:
-        return None
-    before = line.encode("utf-16-le", "surrogatepass")[: 2 * position.character].decode("utf-16-le", "ignore")
-    if _COMMENT.search(before):
-        return None
-    keys = {number: key for number, one in lines.items() if (key := _KEY.match(one))}
-    first = max((number for number in keys if number <= position.line), default=None)
-    if first is not None and (first < position.line or _KEY.match(before)):
-        end = min((number for number in keys if number > position.line), default=max(lines) + 1)
-        head = [*(lines.get(number, "") for number in range(first, position.line)), before]
-        tail = [line[len(before) :], *(lines.get(number, "") for number in range(position.line + 1, end))]
-        head[0] = head[0][keys[first].end() :]
-        if slot := _value_slot(keys[first][1], _uncommented(head), _uncommented(tail), position):
-            return slot
-    others = {key[1] for number, key in keys.items() if number != position.line}
-    return KeySlot(others) if re.fullmatch(r"[\w-]*", before) else None
+def was_asked_for(slot: Slot, context: types.CompletionContext | None) -> bool:
+    """VS Code keeps such a list open when nothing in it matches. Marked as incomplete, it is asked for again."""
+    again = types.CompletionTriggerKind.TriggerForIncompleteCompletions
+    return not slot.typed or bool(context and context.trigger_kind == again)
 
 
-def _uncommented(lines: list[str]) -> str:
-    return "\n".join(_COMMENT.sub("", line) for line in lines)
-
-
-def _value_slot(key: str, head: str, tail: str, cursor: types.Position) -> ValueSlot | None:
-    """`head` and `tail` are the value's text on either side of the cursor."""
-    typed = word[0][::-1] if (word := _WORD.match(head[::-1])) else ""
-    if typed == "-":  # the dash of a block list
-        typed = ""
-    lead = head.removesuffix(typed)
-    opening = lead.removesuffix('"').removesuffix("'").rstrip(" \t")
-    if lead.count("[") > lead.count("]"):
-        takes_item = opening.rstrip().endswith(("[", ","))
-    elif "\n" in lead:
-        takes_item = bool(_BLOCK_ITEMS.fullmatch(opening))
+def items(
+    keys: Sequence[Key], slot: Slot, syntax: Syntax, *, snippets: bool = False, but: Collection[str] = ()
+) -> list[types.CompletionItem]:
+    """In the daemon's order, which has the narrowest value first. `but` names keys to leave out."""
+    own = next((key for key in keys if key.suggested and slot.key in (key.name, *key.spellings)), Key("", ""))
+    finished: list[str] = []
+    if slot.kind == "key":
+        choices = _keys([key for key in keys if key.name not in but], slot, syntax)
+    elif slot.kind == "map key":
+        colon = "" if slot.tail.startswith(":") else ":"
+        choices = [(one, one + colon, None) for one in own.values if own.is_map and f"{one}:" not in slot.present]
     else:
-        takes_item = not opening or opening.endswith(",")
-    indents = re.findall(r"\n( *)(?=\S|\Z)", lead)  # of each line below the key; the last is the cursor's
-    is_map_key = bool(not takes_item and indents and indents[0] and lead.endswith(f"\n{indents[0]}"))
-    if not (takes_item or is_map_key):
-        return None
-    rest = word[0] if typed and (word := _WORD.match(tail)) else ""
-    start, end = (types.Position(cursor.line, cursor.character + step) for step in (-units(typed), units(rest)))
-    present = set(_WORD.findall(f"{lead} {tail.removeprefix(rest)}"))
-    return ValueSlot(key, lead, types.Range(start, end), present, is_map_key)
-
-
-def items(keys: Sequence[Key], slot: KeySlot | ValueSlot, syntax: Syntax) -> list[types.CompletionItem]:
-    if isinstance(slot, KeySlot):
-        return [
-            types.CompletionItem(
-                key.name,
-                kind=types.CompletionItemKind.Property,
-                detail=key.summary,
-                insert_text=f"{key.name} = " if syntax == "toml" else f"{key.name}: ",
-                sort_text=f"{at:03}",
-            )
-            for at, key in enumerate(keys)
-            if slot.present.isdisjoint((key.name, *key.spellings))
-        ]
-    if slot.is_map_key:
-        return [
-            types.CompletionItem(value, kind=types.CompletionItemKind.Property, insert_text=f"{value}:")
-            for key in keys
-            if key.is_map and key.name == slot.key
-            for value in key.values
-            if f"{value}:" not in slot.present
-        ]
-    is_whole_value = not slot.lead.strip(" \t\"'")
+        choices = _values(own, slot, syntax, "$0" * snippets)
+        finished = [word.casefold() for word in (*own.values, *own.other_values)]
+    typed = slot.typed.casefold()
+    if typed in finished:
+        return []
+    finished = [word for word in finished if word.startswith(typed)]
     return [
-        _value_item(value, slot, syntax, is_list=key.is_list)
-        for key in keys
-        if slot.key in (key.name, *key.spellings) and not key.is_map and (key.is_list or is_whole_value)
-        for value in key.values
-        if value not in slot.present
+        types.CompletionItem(
+            label,
+            kind=types.CompletionItemKind.EnumMember if slot.kind == "value" else types.CompletionItemKind.Property,
+            detail=summary,
+            sort_text=f"{at:03}",
+            filter_text=_unfinished(label, finished),
+            insert_text=text,
+            insert_text_format=types.InsertTextFormat.Snippet if "$0" in text else None,
+            text_edit=types.TextEdit(slot.word, text),  # editors disagree on where a word such as `read-only` starts
+        )
+        for at, (label, text, summary) in enumerate(choices)
+        if label.casefold().startswith(typed)
     ]
 
 
-def _value_item(value: str, slot: ValueSlot, syntax: Syntax, *, is_list: bool) -> types.CompletionItem:
-    in_quotes = slot.lead.count('"') % 2 or slot.lead.count("'") % 2
-    is_bare_toml = value in ("true", "false")
-    needs_quotes = not is_bare_toml if syntax == "toml" else not value[:1].isalnum()
-    text = f'"{value}"' if needs_quotes and not in_quotes else value
-    if syntax == "toml" and is_list and not slot.lead.strip():
-        text = f"[{text}]"
-    if not slot.lead or slot.lead.endswith((",", "-")):
-        text = f" {text}"
-    # Editors disagree on where a word such as `read-only` starts, so the edit says it.
-    edit = types.TextEdit(slot.word, text)
-    return types.CompletionItem(
-        value, kind=types.CompletionItemKind.EnumMember, insert_text=text, filter_text=value, text_edit=edit
-    )
+def _keys(keys: Sequence[Key], slot: Slot, syntax: Syntax) -> list[_Choice]:
+    separator = "" if slot.tail.strip() else " = " if syntax == "toml" else ": "
+    return [
+        (key.name, key.name + separator, key.summary)
+        for key in keys
+        if key.suggested and slot.present.isdisjoint((key.name, *key.spellings, *key.not_with))
+        if not key.only_with or not slot.present.isdisjoint(key.only_with)
+    ]
+
+
+def _values(key: Key, slot: Slot, syntax: Syntax, cursor: str) -> list[_Choice]:
+    is_whole_value = not (slot.lead + slot.tail).strip(" \t\n\"'")
+    is_in_list = slot.lead.lstrip().startswith(("[", "-"))
+    is_in_text = key.splits_text and slot.tail.strip(" \t\n\"'")[:1] in ("", ",")
+    opens_list = key.is_list and not (is_in_list or is_in_text)
+    quote = next((mark for mark in "\"'" if slot.lead.count(mark) % 2), "")
+    if key.is_map or ((opens_list or not key.is_list) and not is_whole_value) or (opens_list and quote):
+        return []
+
+    def written(value: str) -> str:
+        if quote:
+            return value + quote * (quote not in slot.tail)
+        is_bare = value in ("true", "false") if syntax == "toml" else value[:1].isalnum()
+        text = value if is_bare else f'"{value}"'
+        text = f"[{text}{cursor}]" if opens_list else text
+        return f" {text}" if not slot.lead or slot.lead.endswith((",", "-")) else text
+
+    return [(value, written(value), None) for value in key.values if value not in slot.present]
+
+
+def _unfinished(label: str, finished: Sequence[str]) -> str:
+    """As much of a label as no finished word can match, however fuzzily. The editor filters by it without asking us."""
+    words = [Counter(word) for word in finished]
+    while len(label) > 1 and any(word <= Counter(label.casefold()) for word in words):
+        label = label[:-1]
+    return label

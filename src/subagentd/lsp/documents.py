@@ -26,6 +26,7 @@ class Buffer:
     path: str
     text: str
     version: int
+    language: str
     previous_text: str | None = None
     """The text before the last edit. None when it was just opened or saved."""
     edited_at: float = field(default_factory=time.monotonic)
@@ -72,17 +73,17 @@ class Documents:
         self.workspaces.folders = folders
         self._follow()
 
-    def open(self, uri: str, path: str, text: str, version: int) -> None:
+    def open(self, uri: str, path: str, text: str, version: int, language: str) -> None:
         self.workspaces.forget_file_kinds()
-        self._store(Buffer(uri, path, text, version))
+        self._store(Buffer(uri, path, text, version, language))
 
     def edit(self, path: str, text: str, version: int) -> None:
         if old := self.buffers.get(path):
-            self._store(Buffer(old.uri, path, text, version, old.text))
+            self._store(Buffer(old.uri, path, text, version, old.language, old.text))
 
     def save(self, path: str) -> None:
         if old := self.buffers.get(path):
-            self._store(Buffer(old.uri, path, old.text, old.version))
+            self._store(Buffer(old.uri, path, old.text, old.version, old.language))
 
     def close(self, path: str) -> None:
         if self.buffers.pop(path, None):

@@ -6,7 +6,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from subagentd.errors import SubagentdError
-from subagentd.lsp import completion, positions, rendering, wording
+from subagentd.lsp import completion, positions, rendering, slots, wording
 from subagentd.lsp.documents import Documents, Validated
 from subagentd.model import Definition, Diagnostic, Fix
 
@@ -73,14 +73,18 @@ async def definition(documents: Documents, params: types.DefinitionParams) -> li
     return rendering.locations(others) or None
 
 
-async def completions(documents: Documents, params: types.CompletionParams) -> list[types.CompletionItem] | None:
+async def completions(
+    documents: Documents, params: types.CompletionParams, *, snippets: bool
+) -> types.CompletionList | None:
     if not (validated := await _validated(documents, params.text_document.uri)):
         return None
     buffer = validated.buffer
-    if slot := completion.slot_at(buffer.text, params.position, buffer.syntax):
+    if slot := slots.slot_at(buffer.text, params.position, buffer.syntax):
         with suppress(SubagentdError):
             known = await documents.client.fields(buffer.path, workspace=validated.workspace)
-            return completion.items(known.keys, slot, buffer.syntax)
+            taken = completion.offered_by_editor(buffer.language, buffer.path, slot)
+            items = completion.items(known.keys, slot, buffer.syntax, snippets=snippets, but=taken)
+            return types.CompletionList(completion.was_asked_for(slot, params.context), items)
     return None
 
 

@@ -6,17 +6,32 @@ import sys
 import threading
 import time
 from collections.abc import Generator
+from enum import Enum
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
-from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.protocol import LanguageServerProtocol, default_converter, lsp_method
 from pygls.protocol.json_rpc import RPCMessage
 
 from subagentd.lsp import capabilities
 
 _EXIT_GRACE_SECONDS = 3
+_ANSWERED = object()
 _INPUT_CLOSED = select.POLLHUP | getattr(select, "POLLRDHUP", 0)  # the second is for a socket, on Linux
+
+
+def converter() -> Any:
+    """LSP says to keep an unknown value of an enumeration, since a newer editor may send one."""
+
+    def member_or_value(value: object, kind: type[Enum]) -> object:
+        return next((member for member in kind if member.value == value), value)
+
+    lenient = default_converter()  # type: ignore[no-untyped-call]
+    for kind in vars(types).values():
+        if isinstance(kind, type) and issubclass(kind, Enum):
+            lenient.register_structure_hook(kind, member_or_value)
+    return lenient
 
 
 class Protocol(LanguageServerProtocol):
@@ -44,10 +59,17 @@ class Protocol(LanguageServerProtocol):
             if "id" not in data or "method" not in data:
                 raise
             self._send_response(data["id"], error=error.to_response_error())
-            return None
+            return _ANSWERED
 
-    def handle_message(self, message: RPCMessage | None) -> None:
-        if message is None:
+    def refuse_unreadable(self, code: types.ErrorCodes, message: str) -> None:
+        """pygls would leave out the id, which must be null."""
+        self._send_data({"jsonrpc": "2.0", "id": None, "error": {"code": code.value, "message": message}})
+
+    def handle_message(self, message: RPCMessage) -> None:
+        if message is _ANSWERED:
+            return
+        if not hasattr(message, "jsonrpc"):
+            self.refuse_unreadable(types.ErrorCodes.InvalidRequest, "The message is not one of JSON-RPC 2.0.")
             return
         method = getattr(message, "method", None)
         if method == types.EXIT:

@@ -60,9 +60,10 @@ def key_lines(text: str, syntax: Syntax) -> dict[int, str]:
     fences = 0
     is_toml = syntax == "toml"
     for number, line in enumerate(_LINE_BREAK.split(text[:_HEAD].removeprefix(BOM))):
+        starts_table = is_toml and not quotes % 2 and line.startswith("[")
         if not is_toml and line.startswith("---"):
             fences += 1
-        elif is_toml and not quotes % 2 and line.startswith("["):
+        elif starts_table or (line.strip() and not (is_toml or fences)):  # a later rule opens no frontmatter
             break
         elif (not quotes % 2) if is_toml else fences == 1:
             lines[number] = line

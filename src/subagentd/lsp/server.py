@@ -1,17 +1,19 @@
 """The entry point. It routes the editor's notifications to `Documents`, and its requests to `features`."""
 
 import asyncio
+import json
 import os
 import sys
 import warnings
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException, PyglsError
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from subagentd.client.asynchronous import AsyncClient
 from subagentd.lsp import capabilities, features
-from subagentd.lsp.lifecycle import Protocol
+from subagentd.lsp.lifecycle import Protocol, converter
 from subagentd.lsp.positions import uri_of
 from subagentd.lsp.problems import Problems
 from subagentd.lsp.publisher import Publisher
@@ -25,12 +27,19 @@ class _Server(LanguageServer):
 
     def __init__(self, socket: str | None) -> None:
         # Whole texts, because pygls splits lines at characters where LSP does not.
-        super().__init__("subagentd", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
+        whole_texts = types.TextDocumentSyncKind.Full
+        super().__init__("subagentd", __version__, whole_texts, protocol_cls=Protocol, converter_factory=converter)
         self.problems = Problems(self.window_show_message)
         client = AsyncClient(socket, start=True)
         self.publisher = Publisher(client, self.text_document_publish_diagnostics, self.problems)
         self.documents = self.publisher.documents
         self.publishing: asyncio.Task[None] | None = None
+
+    def report_server_error(self, error: Exception, source: type[PyglsError | JsonRpcException]) -> None:
+        if source is JsonRpcException and isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
+            self.protocol.refuse_unreadable(types.ErrorCodes.ParseError, "The message is not JSON.")
+        else:
+            super().report_server_error(error, source)
 
     def set_folders(self, uris: list[str]) -> None:
         self.publisher.set_folders([os.path.normpath(path) for uri in uris if (path := to_fs_path(uri))])
@@ -69,7 +78,7 @@ def _follow_editor(server: _Server) -> None:
     def opened(params: types.DidOpenTextDocumentParams) -> None:
         document = params.text_document
         if path := to_fs_path(document.uri):
-            server.documents.open(document.uri, path, document.text, document.version)
+            server.documents.open(document.uri, path, document.text, document.version, document.language_id)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: types.DidChangeTextDocumentParams) -> None:
@@ -116,9 +125,10 @@ def _answer_queries(server: _Server) -> None:
     async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
         return await features.definition(server.documents, params)
 
-    @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions([":", " ", ",", "["]))
-    async def completion(params: types.CompletionParams) -> list[types.CompletionItem] | None:
-        return await features.completions(server.documents, params)
+    @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions())
+    async def completion(params: types.CompletionParams) -> types.CompletionList | None:
+        snippets = capabilities.takes_snippets(server.client_capabilities)
+        return await features.completions(server.documents, params, snippets=snippets)
 
     @server.feature(types.WORKSPACE_SYMBOL)
     async def symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:

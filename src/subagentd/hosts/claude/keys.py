@@ -1,16 +1,17 @@
 """The keys of a Claude Code agent."""
 
-from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.key_table import KeyTable, tools_key
 from subagentd.hostkit.tool_limit import by_listing
 from subagentd.hosts.claude import names
 from subagentd.model import Key
 
 _CURRENT_TOOLS = {purpose: name for purpose, name in names.BY_PURPOSE.items() if name not in names.RETIRED_TOOLS}
+_OTHER_TOOLS = (*names.TOOL_ALIASES, *names.MAIN_SESSION_TOOLS, *names.UNSEEN_TOOLS, *names.RETIRED_TOOLS)
 KEYS = KeyTable(
     Key("name", "what the agent is called", required=True),
     Key("description", "when to hand work to this agent", required=True),
-    Key("tools", "the only tools that it may use", names.SUGGESTED_TOOLS, is_list=True),
-    Key("disallowedTools", "tools that it may not use", names.SUGGESTED_TOOLS, is_list=True),
+    tools_key("tools", names.SUGGESTED_TOOLS, names.TOOL_KINDS, known=_OTHER_TOOLS),
+    tools_key("disallowedTools", names.SUGGESTED_TOOLS, names.TOOL_KINDS, known=_OTHER_TOOLS, denies=True),
     Key("model", "an alias, a full model name or `inherit`", names.MODEL_ALIASES),
     Key("permissionMode", "how it asks for permission", names.PERMISSION_MODES),
     Key("maxTurns", "the most turns that it may take"),

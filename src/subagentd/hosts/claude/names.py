@@ -87,7 +87,7 @@ SUGGESTED_TOOLS = (*OFFERED_TOOLS, *SESSION_TOOLS)
 MODEL_ALIASES = ("inherit", "sonnet", "opus", "haiku", "fable", "best", "opusplan")
 LONG_CONTEXT_SUFFIX = "[1m]"
 
-PERMISSION_MODES = ("default", "acceptEdits", "auto", "dontAsk", "bypassPermissions", "plan", "manual")
+PERMISSION_MODES = ("plan", "dontAsk", "default", "manual", "acceptEdits", "auto", "bypassPermissions")
 
 HOOK_EVENTS = _words("""
     PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit UserPromptExpansion

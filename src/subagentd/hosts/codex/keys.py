@@ -179,7 +179,8 @@ def _enforce(limit: ToolLimit) -> Enforcement:
 def _key(name: str) -> Key:
     shape = SETTINGS.get(name, TEXT)
     summary = APPLIED.get(name, "a setting of config.toml, which has no effect in a role")
-    return Key(name, summary, _USUAL_EFFORTS if shape is _EFFORT else shape.choices, required=name in _REQUIRED)
+    values = _USUAL_EFFORTS if shape is _EFFORT else shape.choices
+    return Key(name, summary, values, required=name in _REQUIRED, suggested=name in APPLIED)
 
 
 KEYS = KeyTable(

@@ -9,7 +9,7 @@ from subagentd.formats.text import without_crlf
 from subagentd.formats.yaml.loader import Flavour
 from subagentd.formats.yaml.quoting import quoted
 from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.key_table import KeyTable, tools_key
 from subagentd.hostkit.markdown import Dialect, read_markdown
 from subagentd.hostkit.report import Finding, Report
 from subagentd.hostkit.result import ParseResult
@@ -35,14 +35,14 @@ _BOOLEAN = ("true", "false")
 KEYS = KeyTable(
     Key("name", "what the agent is called; without it, its id, which comes from its path"),
     Key("description", "when to hand work to this agent", required=True),
-    Key("tools", "the only tools that it may use", tuple(tools.BY_PURPOSE.values()), is_list=True),
+    tools_key("tools", tools.BY_PURPOSE.values(), tools.KINDS, known=tools.KINDS),
     Key("model", "the model, or a list of models to try in order"),
     Key("model-policy", "whether another model may stand in", ("preferred", "required")),
     Key("reasoning-effort", "how hard the model thinks"),
     Key("skills", "skills to load at its start", is_list=True),
     Key("disable-model-invocation", "whether only the user may start it", _BOOLEAN),
     Key("user-invocable", "whether the user may start it", _BOOLEAN),
-    Key("infer", "the older opposite of `disable-model-invocation`", _BOOLEAN),
+    Key("infer", "the older opposite of `disable-model-invocation`", _BOOLEAN, suggested=False),
     Key("mcp-servers", "a map of MCP servers"),
     Key("hooks", "commands to run at events"),
     Key("github", "the `toolsets` and `permissions` of GitHub's MCP server"),

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault, Replacement, Span
 from subagentd.formats.text import line_span
 from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.key_table import KeyTable, tools_key
 from subagentd.hostkit.tool_limit import by_listing
 from subagentd.hostkit.unknown_keys import KeyPolicy
 from subagentd.hosts.gemini import tools
@@ -14,11 +14,11 @@ from subagentd.model import Key
 _COMMON = (
     Key("name", "what the agent is called, in lower case", required=True),
     Key("description", "when to hand work to this agent", required=True),
-    Key("kind", "whether it runs here or is another service", ("local", "remote")),
+    Key("kind", "whether it runs here or is another service", ("local", "remote"), suggested=False),  # a card says so
     Key("display_name", "its name on screen"),
 )
 _LOCAL = (
-    Key("tools", "the only tools that it may use", tools.NAMES, is_list=True),
+    tools_key("tools", tools.NAMES, tools.KINDS, known=tools.RENAMED, splits_text=False),
     Key("model", "a model's name, or `inherit`", ("inherit",)),
     Key("temperature", "how much the model's answers vary"),
     Key("max_turns", "the most turns that it may take; 30 by default"),
@@ -26,14 +26,16 @@ _LOCAL = (
     Key("mcp_servers", "its own MCP servers, by name"),
 )
 _REMOTE = (
-    Key("agent_card_url", "the address of a remote agent's card"),
-    Key("agent_card_json", "a remote agent's card, as text that contains JSON"),
-    Key("auth", "how to sign in to a remote agent"),
+    Key("agent_card_url", "the address of a remote agent's card", not_with=("agent_card_json",)),
+    Key("agent_card_json", "a remote agent's card, as text that contains JSON", not_with=("agent_card_url",)),
+    Key("auth", "how to sign in to a remote agent", only_with=("agent_card_url", "agent_card_json")),
 )
+_LOCAL_SIGNS = ("kind: local", *(key.name for key in _LOCAL))
+_REMOTE_SIGNS = ("kind: remote", *(key.name for key in _REMOTE))
 KEYS = KeyTable(
     *_COMMON,
-    *_LOCAL,
-    *_REMOTE,
+    *(replace(key, not_with=_REMOTE_SIGNS) for key in _LOCAL),
+    *(replace(key, not_with=(*_LOCAL_SIGNS, *key.not_with)) for key in _REMOTE),
     powers=("mcp_servers", *(key.name for key in _REMOTE)),
     enforcer=by_listing(tools.BY_PURPOSE, ("tools",)),
 )

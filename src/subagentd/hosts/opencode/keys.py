@@ -23,7 +23,7 @@ KEYS = KeyTable(
     Key("top_p", "the share of likely tokens that the model samples from"),
     Key("steps", "the most steps that it may take", spellings=("maxSteps",)),
     Key("color", "its colour on screen: `#rrggbb` in quotes, or one of the theme's", THEME_COLORS),
-    Key("permission", "an action for every tool, or a map from tool to action", ACTIONS),
+    Key("permission", "an action for every tool, or a map from tool to action", ACTIONS[::-1]),
     Key("tools", "a map from tool to `true` or `false`"),
     Key("hidden", "whether menus leave it out", ("true", "false")),
     Key("disable", "whether this name is switched off", ("true", "false")),

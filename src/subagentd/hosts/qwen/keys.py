@@ -1,6 +1,6 @@
 """The keys that Qwen Code reads. It ignores any other."""
 
-from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.key_table import KeyTable, tools_key
 from subagentd.hostkit.tool_limit import by_listing
 from subagentd.hosts.qwen import tools
 from subagentd.model import Key
@@ -11,17 +11,17 @@ EXECUTION_KEYS = ("executor", "executionBackend")
 KEYS = KeyTable(
     Key("name", "what the agent is called", required=True),
     Key("description", "when to hand work to this agent", required=True),
-    Key("tools", "the only tools that it may use", tools.NAMES, is_list=True),
-    Key("disallowedTools", "tools that it may not use", tools.NAMES, is_list=True),
+    tools_key("tools", tools.NAMES, tools.KINDS, known=tools.TOOL_OF),
+    tools_key("disallowedTools", tools.NAMES, tools.KINDS, known=tools.TOOL_OF, denies=True),
     Key("model", "a model's id, `provider:id`, `fast` or `inherit`", ("inherit", "fast")),
-    Key("modelConfig", "an older place for `model`"),
+    Key("modelConfig", "an older place for `model`", suggested=False),
     Key("maxTurns", "the most turns that it may take"),
     Key("runConfig", "its limits: `max_turns` and `max_time_minutes`"),
-    Key("approvalMode", "how it asks for approval", ("default", "plan", "auto-edit", "auto", "yolo", "bubble")),
+    Key("approvalMode", "how it asks for approval", ("plan", "default", "auto-edit", "auto", "yolo", "bubble")),
     Key(
         "permissionMode",
         "Claude Code's form of `approvalMode`, used only without it",
-        ("default", "plan", "acceptEdits", "auto", "dontAsk", "bypassPermissions"),
+        ("plan", "dontAsk", "default", "acceptEdits", "auto", "bypassPermissions"),
     ),
     Key(
         "color", "its colour on screen", ("red", "blue", "green", "yellow", "purple", "orange", "pink", "cyan", "auto")

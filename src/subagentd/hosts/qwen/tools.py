@@ -44,7 +44,7 @@ _DISPLAY_NAMES = {
     "get_goal": ("Goal",),
 }
 """Old ones too. Any other tool's is its name in CamelCase."""
-_TOOL_OF = {
+TOOL_OF = {
     spelling: name
     for name in (*NAMES, *_RARE)
     for spelling in (name, *_DISPLAY_NAMES.get(name, (name.title().replace("_", ""),)))
@@ -73,9 +73,9 @@ _OF_UNKNOWN_POWER = frozenset(
 )
 """They set other agents or tools to work, or may write files of their own."""
 _NO_TOOL = frozenset(
-    {"read", "write", "bash", "ls", "replace", "search_file_content", *map(str.lower, (*_TOOL_OF, *_OBSOLETE))}
+    {"read", "write", "bash", "ls", "replace", "search_file_content", *map(str.lower, (*TOOL_OF, *_OBSOLETE))}
 )
-"""In lower case. Unless one is spelled as in `_TOOL_OF`, it was seen to give nothing."""
+"""In lower case. Unless one is spelled as in `TOOL_OF`, it was seen to give nothing."""
 _EASILY_MISSED = {"notebook_edit": ("write_file", "edit"), "monitor": ("run_shell_command",)}
 
 
@@ -118,7 +118,7 @@ def _advise(name: str) -> tuple[str, str | None]:
 
 
 def _report_unknown(fields: Fields, key: str, names: list[str]) -> None:
-    listed = {_TOOL_OF.get(name) for name in names}
+    listed = {TOOL_OF.get(name) for name in names}
     for tool in unknown_tools(fields, key, _is_known):
         if tool.name in _OBSOLETE and _OBSOLETE[tool.name] in listed:
             remedy = f"Remove it, since `{_OBSOLETE[tool.name]}` does its work"
@@ -130,7 +130,7 @@ def _report_unknown(fields: Fields, key: str, names: list[str]) -> None:
 
 
 def _is_known(name: str) -> bool:
-    return name in _TOOL_OF or name.strip() in ("*", "") or name.startswith(("mcp__", "omni_", "computer_use__"))
+    return name in TOOL_OF or name.strip() in ("*", "") or name.startswith(("mcp__", "omni_", "computer_use__"))
 
 
 def access(fields: Fields, tools: Sequence[str] | None, disallowed: Sequence[str]) -> tuple[Access, ...]:
@@ -146,7 +146,7 @@ def access(fields: Fields, tools: Sequence[str] | None, disallowed: Sequence[str
 
 
 def _resolved(names: Sequence[str]) -> set[str]:
-    return {_TOOL_OF.get(name, name) for name in names}
+    return {TOOL_OF.get(name, name) for name in names}
 
 
 def offered(tools: Sequence[str] | None, disallowed: Sequence[str]) -> set[str]:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Document
 from subagentd.hostkit.fields import Fields, mcp_entries
-from subagentd.hostkit.key_table import KeyTable
+from subagentd.hostkit.key_table import KeyTable, tools_key
 from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.report import Report, read_toml
 from subagentd.hostkit.result import ParseResult
@@ -15,23 +15,19 @@ from subagentd.hosts.vtcode.dialect import DIALECT
 from subagentd.hosts.vtcode.hooks import read_hooks
 from subagentd.model import Agent, Key, Permissions
 
+_KNOWN_TOOLS = (*tools.RENAMED, *tools.KNOWN)
 KEYS = KeyTable(
     Key("name", "what the agent is called", required=True),
     Key("description", "when to hand work to this agent", required=True),
     Key("prompt", "the prompt, when the body is empty"),
-    Key(
-        "tools",
-        "the only tools that it may use",
-        tools.OFFERED,
-        spellings=("allowed_tools", "enabled_tools"),
-        is_list=True,
-    ),
-    Key(
+    tools_key("tools", tools.OFFERED, tools.KINDS, known=_KNOWN_TOOLS, spellings=("allowed_tools", "enabled_tools")),
+    tools_key(
         "disallowedTools",
-        "tools that it may not use",
         tools.OFFERED,
+        tools.KINDS,
+        known=_KNOWN_TOOLS,
+        denies=True,
         spellings=("disallowed_tools", "disabled_tools"),
-        is_list=True,
     ),
     Key("model", "the model, or an alias for one", ("inherit", "small", "haiku", "sonnet", "opus")),
     Key("color", "the color of its badge", spellings=("badgeColor", "badge_color")),
@@ -47,7 +43,7 @@ KEYS = KeyTable(
     Key("skills", "skills to load at its start", is_list=True),
     Key("aliases", "other names for it", is_list=True),
     Key("nickname_candidates", "display names for its runs", is_list=True),
-    Key("mode", "whether it is a main agent, a subagent or both", ("primary", "subagent", "all")),
+    Key("mode", "whether it is a main agent, a subagent or both", ("subagent", "primary", "all")),
     Key("memory", "where it keeps what it learns", ("user", "project", "local")),
     Key("isolation", "how its work is kept apart", ("full", "worktree")),
     Key("mcpServers", "MCP servers, by name or in full", spellings=("mcp_servers",)),

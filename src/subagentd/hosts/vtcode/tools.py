@@ -66,15 +66,15 @@ _TOOLS_WITH: Mapping[Access, str] = {
         file_operation_internal""",
     "run": "exec_command shell exec_pty_cmd run_pty_cmd create_pty_session execute_code command_session_internal",
 }
-_KINDS = {tool: kind for kind, names in _TOOLS_WITH.items() for tool in names.split()}
+KINDS = {tool: kind for kind, names in _TOOLS_WITH.items() for tool in names.split()}
 _OTHERS = """agent ask_questions close_agent close_pty_session cron cron_create cron_delete cron_list defuddle_fetch
     fetch fetch_url get_errors list_pty_sessions matrix memory read_pty_session record_decision resize_pty_session
     resume_agent search_tools send_input send_pty_input spawn_background_subprocess start_planning think wait_agent"""
-_KNOWN = frozenset((*OFFERED, *_KINDS, *_OTHERS.split()))
+KNOWN = frozenset((*OFFERED, *KINDS, *_OTHERS.split()))
 _OF_UNKNOWN_POWER = """agent spawn_agent spawn_background_subprocess resume_agent send_input matrix write_stdin
     send_pty_input load_skill search_tools cron cron_create memory start_planning"""
 """They set other agents, tools or running programs to work, or may write files of their own."""
-_UNDERSTOOD = _KNOWN.difference(_OF_UNKNOWN_POWER.split())
+_UNDERSTOOD = KNOWN.difference(_OF_UNKNOWN_POWER.split())
 _SUGGESTED = (*OFFERED, *RENAMED)
 _LONGEST_CACHED = 1000
 _RELEASE = f"{CATALOG['vtcode'].title} {CATALOG['vtcode'].version}"
@@ -93,7 +93,7 @@ def renamed(tools: Iterable[str]) -> list[str]:
 
 def access(allowed: Sequence[str] | None, denied: Sequence[str]) -> tuple[Access, ...]:
     offered = set(map(str.lower, OFFERED if allowed is None else allowed))
-    return access_of(offered.difference(map(str.lower, denied)), _KINDS)
+    return access_of(offered.difference(map(str.lower, denied)), KINDS)
 
 
 def unknown(allowed: Sequence[str] | None, denied: Sequence[str]) -> tuple[str, ...]:
@@ -102,12 +102,12 @@ def unknown(allowed: Sequence[str] | None, denied: Sequence[str]) -> tuple[str, 
         return SESSION_TOOLS
     settled = _UNDERSTOOD.union(map(str.lower, denied))
     left = (name for name in allowed if name.lower() not in settled and "(" not in name)
-    return tuple(name for name in left if name.lower() in _KNOWN or not foreign_tool(name, "vtcode"))
+    return tuple(name for name in left if name.lower() in KNOWN or not foreign_tool(name, "vtcode"))
 
 
 def _is_known(tool: str, *, renames: bool) -> bool:
     word = (_renamed(tool.strip()) if renames else tool.strip()).lower()
-    return not word or word in _KNOWN or word.startswith("mcp")
+    return not word or word in KNOWN or word.startswith("mcp")
 
 
 class ToolLimits(Struct, frozen=True):
@@ -156,7 +156,7 @@ def check_names(fields: Fields, name: str, *, renames: bool) -> None:
 
 def _remedy(tool: str) -> str | None:
     base, bracket, _ = tool.partition("(")
-    if bracket and _renamed(base.strip()).lower() in _KNOWN:
+    if bracket and _renamed(base.strip()).lower() in KNOWN:
         return "Name the tool alone here, and put the pattern in a rule under `permissions`"
     if foreign := foreign_tool(tool, "vtcode"):
         return foreign.equivalent and f"That is {foreign.owner}'s name; VT Code calls it `{foreign.equivalent}`"
