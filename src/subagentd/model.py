@@ -110,6 +110,8 @@ class Diagnostic(Struct, frozen=True, kw_only=True, gc=False):
     """The project's `.subagentd.toml` ignores it."""
     lowered_from: Severity | None = None
     """Set where it is only a note because its host just borrows the file. Naming the host in `hosts` restores this."""
+    needs_consent: bool = False
+    """Only the user's own trust or approval is missing. `check PATH` takes that as given."""
     quotable: bool = False
     """Whether a client may print the file's text beside it. False for any file that may contain secrets."""
 

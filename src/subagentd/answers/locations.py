@@ -11,7 +11,7 @@ from subagentd.engine.scanning.source_scan import SourceScan
 from subagentd.engine.view import ViewState
 from subagentd.hostkit import misplaced
 from subagentd.model import encodable
-from subagentd.project.units import Unit
+from subagentd.project.units import MARKERS, Unit, project_of
 from subagentd.protocol.messages import FieldsParams, FileKeys, HostSources, Searched, Sources, UnitInfo
 
 
@@ -35,7 +35,7 @@ def sources(view: AnyView) -> Sources:
         for host_scan in part.host_scans:
             parts.setdefault(host_scan.host.name, []).append(_host_sources(part, host_scan))
     hosts = {host: _together(theirs) for host, theirs in parts.items()}
-    return Sources(hosts, chosen_in and encodable(chosen_in), list(map(unit_info, units)))
+    return Sources(hosts, chosen_in and encodable(chosen_in), list(map(unit_info, units)), MARKERS if units else ())
 
 
 def _together(parts: list[HostSources]) -> HostSources:
@@ -83,7 +83,17 @@ def spellings(view: ViewState, path: str) -> list[str]:
 
 def fields(view: AnyView, params: FieldsParams) -> FileKeys:
     with view_for(view, path := absolute("path", params.path)) as (_, chosen):
-        return _fields(chosen, spellings(chosen, path))
+        paths = spellings(chosen, path)
+        if path == view.project.value.config_path or any(_matters(chosen, one) for one in paths):
+            return _fields(chosen, paths)
+    elsewhere = project_of(path, view.spec.home)
+    return FileKeys(None, (), workspace=elsewhere and encodable(elsewhere))
+
+
+def _matters(view: ViewState, path: str) -> bool:
+    layouts = (scan.source.layout for scan in _source_scans(view) if scan.covers(path))
+    is_settings = any(path in one.reader.loaded_paths() for one in view.host_scans)
+    return is_settings or any(not one or path.lower().endswith(misplaced.relevant_suffixes(one)) for one in layouts)
 
 
 def _fields(view: ViewState, paths: list[str]) -> FileKeys:
@@ -94,9 +104,9 @@ def _fields(view: ViewState, paths: list[str]) -> FileKeys:
         if scan.covers(path) and misplaced.classify(scan.source, path, ()) is True
     ]
     if not readers:
-        return FileKeys(None, ())
+        return FileKeys(None, (), matters=True)
     owner = min(readers, key=lambda scan: scan.source.origin != scan.source.host).host
-    return FileKeys(owner.name, owner.keys.keys)
+    return FileKeys(owner.name, owner.keys.keys, matters=True)
 
 
 def _source_scans(view: ViewState) -> list[SourceScan]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from subagentd import limits
+from subagentd.answers.effects import effects
 from subagentd.answers.locations import spellings, view_for
 from subagentd.answers.params import absolute
 from subagentd.defects import Defects
@@ -11,10 +12,11 @@ from subagentd.engine.definitions import definition_of
 from subagentd.engine.index import BLANK
 from subagentd.engine.project_snapshot import in_unit, vetted
 from subagentd.engine.project_view import AnyView, ProjectView
-from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.scanning.source_scan import Swap
 from subagentd.engine.view import ViewState
+from subagentd.hostkit.host import Host
+from subagentd.hostkit.planner import Plan
 from subagentd.project.root import find_project
 from subagentd.protocol.messages import ValidateParams, Validation
 from subagentd.vfs import syscalls
@@ -69,6 +71,7 @@ def overlay_draft(view: AnyView, path: str, draft: Draft) -> Validation:
             [in_unit(one, unit) for one in result.definitions],
             vetted(view.views, chosen, result.diagnostics, draft.data),
             [in_unit(one, unit) for one in result.unloaded],
+            result.effects,
         )
 
 
@@ -79,15 +82,18 @@ def _overlay(view: ViewState, path: str, draft: Draft) -> Validation:
     paths = spellings(view, path)
     load = draft.loader(limits.AGENT_FILE_BYTES)
     swaps: list[Swap] = []
-    recognized = False
+    plans: list[tuple[Host, Plan, str]] = []
     for host_scan in view.host_scans:
         for spelling in paths:
             if spelling in host_scan.reader.loaded_paths():
-                swaps += _as_settings(view, host_scan, spelling, draft)
-                recognized = True
+                with _reader_with(view, spelling, draft) as reader:
+                    plan = host_scan.make_plan(reader)
+                plans.append((host_scan.host, plan, spelling))
+                swaps += [(found, None) for found in host_scan.plan.given if found.path == spelling]
+                swaps += [(None, found) for found in plan.given if found.path == spelling]
             covering = (scan for scan in host_scan.scans.values() if scan.covers(spelling))
             swaps += (swap for scan in covering for swap in scan.overlay(spelling, load))
-    recognized |= any(new and (new.is_agent_file or new.parsed.diagnostics) for _, new in swaps)
+    recognized = bool(plans) or any(new and (new.is_agent_file or new.parsed.diagnostics) for _, new in swaps)
     swaps += view.heir.further(new for _, new in swaps if new) if view.heir else ()
 
     index = view.index
@@ -96,12 +102,14 @@ def _overlay(view: ViewState, path: str, draft: Draft) -> Validation:
     with index.overlaid(swaps, also_in_use=owners if not index.borrowers.named else ()):
         records = [index.records.get(path, BLANK) for path in paths]
         definitions = [definition_of(row, index.blockers()).definition for record in records for row in record.rows]
+        done = [one for host, plan, at in plans if host.name in index.in_use for one in effects(index, host, plan, at)]
     definitions.sort(key=lambda one: one.name)
     return Validation(
         recognized,
         [one for one in definitions if one.state != "unloaded"],
         [diagnostic for record in records for diagnostic in record.diagnostics],
         [one for one in definitions if one.state == "unloaded"],
+        done,
     )
 
 
@@ -110,11 +118,3 @@ def _reader_with(view: ViewState, path: str, draft: Draft) -> Iterator[Recording
     load = draft.loader(limits.SETTINGS_FILE_BYTES)
     with closing(RecordingReader(Tracker(view.cache, lambda: None), {path: load})) as reader:
         yield reader
-
-
-def _as_settings(view: ViewState, host_scan: HostScan, path: str, draft: Draft) -> list[Swap]:
-    """Plan again with the text in place, and keep what that plan says of this file."""
-    with _reader_with(view, path, draft) as reader:
-        plan = host_scan.make_plan(reader)
-    gone: list[Swap] = [(found, None) for found in host_scan.plan.given if found.path == path]
-    return gone + [(None, found) for found in plan.given if found.path == path]

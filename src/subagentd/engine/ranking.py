@@ -1,6 +1,7 @@
 """Which of the definitions that compete in one host wins. They are always resolved all together, never patched."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -54,7 +55,7 @@ def resolve(host: Host, candidates: Collection[Found], plan: Plan) -> dict[Found
             found = replace(found, parsed=replace(found.parsed, agent=with_programs(agent, host.server_tools)))
         if found.parsed.agent is None:
             standings[original] = Standing(found, "rejected")
-        elif reason := _why_inactive(found, plan):
+        elif reason := next(reasons_against(found, plan), None):
             standings[original] = Standing(found, "inactive", _inactive(host, found, reason))
         else:
             standings[original] = Standing(found, "effective")
@@ -79,17 +80,15 @@ def _identity(found: Found) -> tuple[str, str | None]:
     return found.path or found.source.scope, found.name
 
 
-def _why_inactive(found: Found, plan: Plan) -> Reason | None:
-    reason = found.source.inactive or found.inactive
-    for gate in plan.gates:
-        reason = reason or gate(found)
-    return reason
+def reasons_against(found: Found, plan: Plan) -> Iterator[Reason]:
+    """Why a valid definition is inactive. The first is the one to give."""
+    return filter(None, chain((found.source.inactive, found.inactive), (gate(found) for gate in plan.gates)))
 
 
 def _inactive(host: Host, found: Found, reason: Reason) -> tuple[Diagnostic, ...]:
     diagnostic = diagnose(host.name, "warning", Fault("inactive", reason.cause, reason.remedy), "does not offer it")
     related = (Related(encodable(reason.path), "decided here", reason.range),) if reason.path else ()
-    return (replace(diagnostic, range=found.parsed.name_range, related=related),)
+    return (replace(diagnostic, range=found.parsed.name_range, related=related, needs_consent=reason.needs_consent),)
 
 
 def _lost_to_builtin(host: Host, found: Found, winner: Found) -> tuple[Diagnostic, ...]:

@@ -36,6 +36,8 @@ class Reason(Struct, frozen=True):
     path: str | None = None
     range: Range | None = None
     """Of the setting in that file."""
+    needs_consent: bool = False
+    """Only the user's own trust or approval is missing."""
 
 
 class Influence(Struct, frozen=True, gc=False):

@@ -16,6 +16,7 @@ from subagentd.environment import home
 from subagentd.hostkit.spec import ANY_CLONE, Bundle, ViewSpec, normal_path
 from subagentd.hosts import HOSTS
 from subagentd.model import Directory
+from subagentd.project.config import FILE_NAME
 from subagentd.project.gitignore import GitIgnore
 from subagentd.project.paths import before_first_link, git_root, is_below
 from subagentd.project.root import Project
@@ -29,6 +30,7 @@ _SIGNS = sorted(
     ),
 )
 """Each relative path that shows a host, with that host's name and whether it is a manifest."""
+MARKERS = tuple(sorted({sign for sign, _, _ in _SIGNS}))
 _FIRST_PARTS = frozenset(sign.partition("/")[0] for sign, _, _ in _SIGNS)
 
 
@@ -53,6 +55,14 @@ def owner_of(path: str) -> str | None:
             if is_below(path, full) or (is_manifest and os.path.isfile(full)):
                 return folder
     return None
+
+
+def project_of(path: str, home: str) -> str | None:
+    """A workspace whose project may have a use for a file. With a config, its collections can be anywhere."""
+    root = git_root(path)
+    if root and os.path.isfile(os.path.join(root, FILE_NAME)):
+        return root
+    return owner if (owner := owner_of(path)) != home else None
 
 
 def by_root(paths: Sequence[str], workspace: str) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from subagentd.catalog import HostName
-from subagentd.model import Definition, Diagnostic, Directory, Key, PluginFile
+from subagentd.model import Definition, Diagnostic, Directory, Key, PluginFile, Range
 
 
 class NoParams(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -143,11 +143,25 @@ class Explanation(Struct, frozen=True):
     """In a whole project's view, the one that the answer is for."""
 
 
+EffectKind = Literal["turns-off", "widens", "narrows"]
+
+
+class Effect(Struct, frozen=True):
+    """What one setting does to some agents. `phrase` has the setting as its unspoken subject: "allows `bash`"."""
+
+    host: str
+    range: Range
+    kind: EffectKind
+    phrase: str
+    agents: Sequence[str]
+
+
 class Validation(Struct, frozen=True):
     recognized: bool
     definitions: Sequence[Definition]
     diagnostics: Sequence[Diagnostic]
     unloaded: Sequence[Definition] = ()
+    effects: Sequence[Effect] = ()
 
 
 class HostSources(Struct, frozen=True):
@@ -167,6 +181,8 @@ class Sources(Struct, frozen=True):
     """The `.subagentd.toml` whose `hosts` decides which are in use."""
     units: Sequence[UnitInfo] = ()
     """In a whole project's view. The first is the package at its root."""
+    markers: Sequence[str] = ()
+    """In a whole project's view, the relative paths that make a folder a unit. Send `sync` when one appears."""
 
 
 class FileKeys(Struct, frozen=True):
@@ -174,6 +190,10 @@ class FileKeys(Struct, frozen=True):
 
     host: str | None
     keys: Sequence[Key]
+    matters: bool = False
+    """Whether the view reads the file, as an agent or as settings, or would report it as misplaced."""
+    workspace: str | None = None
+    """Otherwise, the folder of another project in which it may."""
 
 
 class WatcherStatus(Struct, frozen=True):

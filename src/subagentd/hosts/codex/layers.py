@@ -103,9 +103,8 @@ def _why_untrusted(user: _Layer, root: str, listed: str) -> Reason:
     if user.config.is_invalid:
         return Reason("The config file that could trust this project is not valid", f"Fix {user.path}", user.path)
     remedy = f'Set `trust_level = "trusted"` under `[projects."{root}"]` in {user.path}'
-    return Reason(
-        "This project is not trusted", remedy, user.path, user.config.ranges.get(("projects", listed, "trust_level"))
-    )
+    place = user.config.ranges.get(("projects", listed, "trust_level"))
+    return Reason("This project is not trusted", remedy, user.path, place, needs_consent=True)
 
 
 def _has_marker(reader: Reader, folder: str, markers: tuple[str, ...]) -> bool:

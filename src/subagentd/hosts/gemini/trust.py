@@ -39,7 +39,7 @@ class ProjectGate(Struct, frozen=True):
         if self.distrust or approved == found.parsed.details.hash:
             return self.distrust
         cause = "This agent has changed since it was approved" if approved else "This project agent is not approved yet"
-        return Reason(cause, "Start Gemini CLI in this folder and approve it", self.record)
+        return Reason(cause, "Start Gemini CLI in this folder and approve it", self.record, needs_consent=True)
 
 
 def project_gate(planner: Planner, config: str, folder: str, distrust: Reason | None) -> ProjectGate:
@@ -62,10 +62,10 @@ def why_untrusted(planner: Planner, config: str, *, checks_trust: bool) -> Reaso
     rules = planner.settings(path, "user", _read_trusted_folders) or {}
     level, place = _deciding_rule(planner, spec.workspace, rules) if spec.workspace else (None, None)
     if level == "DO_NOT_TRUST":
-        return Reason(
-            "A rule marks this folder as untrusted", "Change that with `/permissions` in Gemini CLI", path, place
-        )
-    return None if level else Reason("This folder is not trusted", "Start Gemini CLI in it and trust it", path)
+        remedy = "Change that with `/permissions` in Gemini CLI"
+        return Reason("A rule marks this folder as untrusted", remedy, path, place, needs_consent=True)
+    remedy = "Start Gemini CLI in it and trust it"
+    return None if level else Reason("This folder is not trusted", remedy, path, needs_consent=True)
 
 
 def _deciding_rule(planner: Planner, workspace: str, rules: dict[str, _Rule]) -> _Rule:
