@@ -332,3 +332,11 @@ def test_settings_are_watched(scratch, start):
     view.reaches()
     scratch.save(CONFIG, "agents.enabled = 0")
     view.until(lambda: view.effective and "host-fails" in view.codes(scratch / CONFIG))
+
+
+@pytest.mark.parametrize(
+    ("model", "codes"), [("sonnet", ["invalid-field"]), ("Opus[1m]", ["invalid-field"]), ("o3", [])]
+)
+def test_one_of_claudes_model_aliases_is_warned_of(scan, model, codes):
+    view = scan("codex", {"home/.codex/agents/a.toml": role("a") + f'model = "{model}"\n'})
+    assert (view.agents["a"].model, view.codes()) == (model, codes)

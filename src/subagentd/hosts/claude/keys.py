@@ -1,6 +1,7 @@
 """The keys of a Claude Code agent."""
 
 from subagentd.hostkit.key_table import KeyTable, tools_key
+from subagentd.hostkit.models import CLAUDE_ALIASES
 from subagentd.hostkit.tool_limit import by_listing
 from subagentd.hosts.claude import names
 from subagentd.model import Key
@@ -12,7 +13,7 @@ KEYS = KeyTable(
     Key("description", "when to hand work to this agent", required=True),
     tools_key("tools", names.SUGGESTED_TOOLS, names.TOOL_KINDS, known=_OTHER_TOOLS),
     tools_key("disallowedTools", names.SUGGESTED_TOOLS, names.TOOL_KINDS, known=_OTHER_TOOLS, denies=True),
-    Key("model", "an alias, a full model name or `inherit`", names.MODEL_ALIASES),
+    Key("model", "an alias, a full model name or `inherit`", CLAUDE_ALIASES),
     Key("permissionMode", "how it asks for permission", names.PERMISSION_MODES),
     Key("maxTurns", "the most turns that it may take"),
     Key("memory", "where it keeps what it learns", ("user", "project", "local")),

@@ -84,9 +84,6 @@ RETIRED_TOOLS = {
 
 SUGGESTED_TOOLS = (*OFFERED_TOOLS, *SESSION_TOOLS)
 
-MODEL_ALIASES = ("inherit", "sonnet", "opus", "haiku", "fable", "best", "opusplan")
-LONG_CONTEXT_SUFFIX = "[1m]"
-
 PERMISSION_MODES = ("plan", "dontAsk", "default", "manual", "acceptEdits", "auto", "bypassPermissions")
 
 HOOK_EVENTS = _words("""

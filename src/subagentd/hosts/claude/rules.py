@@ -12,6 +12,7 @@ from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields, mcp_entries
 from subagentd.hostkit.markdown import read_markdown
+from subagentd.hostkit.models import CLAUDE_ALIASES, LONG_CONTEXT_SUFFIX
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location, stem
@@ -20,7 +21,7 @@ from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.claude.dialect import DIALECT, find_tool_limit
 from subagentd.hosts.claude.hooks import read_hooks
 from subagentd.hosts.claude.keys import CLI_KEYS, KEYS
-from subagentd.hosts.claude.names import LONG_CONTEXT_SUFFIX, MODEL_ALIASES, VERSION
+from subagentd.hosts.claude.names import VERSION
 from subagentd.hosts.claude.tool_limits import read_tool_limits
 from subagentd.hosts.claude.tools import split_names
 from subagentd.model import Agent, HookGroup
@@ -146,7 +147,7 @@ def _effort(fields: Fields) -> str | None:
 def _model(fields: Fields) -> str | None:
     model = (fields.text("model") or "").strip()
     alias = model.lower().removesuffix(LONG_CONTEXT_SUFFIX)
-    if model and alias not in MODEL_ALIASES and (meant := near_miss(alias, MODEL_ALIASES)):
+    if model and alias not in CLAUDE_ALIASES and (meant := near_miss(alias, CLAUDE_ALIASES)):
         cause, remedy = f"{excerpt(model)} is not a model alias", f"Write `{meant}`, if you meant that"
         fault = Fault("invalid-field", cause, remedy, fields.span(("model",)))
         fields.report.warn(fault, f"{VERSION} asks for a model of that name, with no fallback")

@@ -10,6 +10,7 @@ from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields, mcp_entries
+from subagentd.hostkit.models import warn_of_claude_alias
 from subagentd.hostkit.report import Report, read_toml
 from subagentd.hostkit.result import ParseResult, named, with_diagnostics
 from subagentd.hostkit.shapes import label
@@ -101,6 +102,7 @@ def _read(data: bytes, *, declared_in_config: bool) -> ParseResult:
         agent = Agent(name=name, description=description)
     else:
         report_ignored(fields)
+        warn_of_claude_alias(fields)
         settings = fields.data
         agent = Agent(
             name=name,

@@ -10,6 +10,7 @@ from subagentd.formats.document import Fault
 from subagentd.formats.plain import plain
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.models import IS_CLAUDE_ALIAS, is_claude_alias
 from subagentd.hostkit.settings import range_in
 from subagentd.hostkit.shapes import COUNT, FLAG, MAP, TEXT, Mismatch, Shape, choice
 from subagentd.hostkit.unknown_keys import check_keys
@@ -101,8 +102,7 @@ def _check_value(fields: Fields, key: str, value: Any) -> None:
 def _check_model(fields: Fields, model: Any) -> None:
     if model and isinstance(model, str) and not is_usable_model(model):
         remedy = "Write it as `provider/model`, or remove it to use the session's model"
-        is_alias = model in ("inherit", "sonnet", "opus", "haiku", "fable")
-        cause = "`model` is one of Claude Code's aliases" if is_alias else "`model` names no provider"
+        cause = IS_CLAUDE_ALIAS if is_claude_alias(model) else "`model` names no provider"
         fault = Fault("cannot-start", cause, remedy, fields.span(("model",)))
         fields.report.add("error", fault, "lists the agent, and fails when it is used")
 
