@@ -36,6 +36,7 @@ Code = Literal[
     "not-portable",
     "unknown-tool",
     "cannot-start",
+    "unchecked",
     "internal-error",
 ]
 
@@ -268,7 +269,9 @@ def describe_access(agent: Agent | Verdict) -> str:
     parts = ["unknown" if agent.access is None else _ACCESS_WORDS[kinds]]
     if agent.programs:
         parts.append(f"runs programs through its {' and '.join(_PROGRAM_WORDS[kind] for kind in agent.programs)}")
-    if unknown := agent.unknown_tools:
+    if unknown := [
+        "other configured tools" if name == "*" else name for name in agent.unknown_tools if "run" not in kinds
+    ]:
         more = f" and {len(unknown) - _MOST_NAMED_TOOLS} more" * (len(unknown) > _MOST_NAMED_TOOLS)
         parts.append(f"unknown: what {', '.join(unknown[:_MOST_NAMED_TOOLS])}{more} can do")
     return "read-only" if kinds == ("read",) and not parts[1:] else "; ".join(parts)

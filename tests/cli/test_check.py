@@ -69,14 +69,15 @@ def test_fix_goes_through_links_and_moves_links_whole(scratch):
 
 def test_user_files_need_a_flag_and_plugins_are_never_touched(scratch):
     scratch.write("ws/.vtcode/plugins/p/.vtcode-plugin/plugin.json", {"name": "p"})
-    files = [scratch.write(path, BROKEN) for path in (f"{USER}/a.md", "ws/.vtcode/plugins/p/agents/a.md")]
+    plugins = agent("b", "Use: it")
+    files = [scratch.write(f"{USER}/a.md", BROKEN), scratch.write("ws/.vtcode/plugins/p/agents/b.md", plugins)]
     for number, file in enumerate(files):
         scratch.link(f"{VTCODE}/{number}.md", file)
     for workspace in (scratch.workspace, scratch.home):
         scratch.run("check", "--fix", "-w", workspace)
-        assert [file.read_text() for file in files] == [BROKEN, BROKEN]
+        assert [file.read_text() for file in files] == [BROKEN, plugins]
     scratch.run("check", "--fix", "--fix-user")
-    assert [file.read_text() for file in files] == [FIXED, BROKEN]
+    assert [file.read_text() for file in files] == [FIXED, plugins]
 
 
 def test_a_move_never_overwrites(scratch):
@@ -112,8 +113,8 @@ def test_a_move_neither_unseats_an_agent_nor_meets_another_move(scratch):
 
 @pytest.mark.parametrize("flags", [[], ["--host", "claude"], ["--no-user"]])
 def test_a_narrower_view_lifts_no_guard(scratch, flags):
-    (scratch / "ws/.vtcode").mkdir()
-    files = {f"{CLAUDE}/b.md": agent("b", extra="permissionmode: plan"), "home/.vtcode/agents/a.md": BROKEN}
+    scratch.write(f"{VTCODE}/own.md", agent("own"))
+    files = {f"{CLAUDE}/b.md": agent("b", extra="maxturns: many"), "home/.vtcode/agents/a.md": BROKEN}
     for path, text in files.items():
         scratch.write(path, text)
     scratch.link(f"{CLAUDE}/a.md", scratch / "home/.vtcode/agents/a.md")

@@ -78,10 +78,10 @@ def test_nothing_of_the_machine_plays_a_part(scratch, files, check):
 
 def test_the_hosts_are_those_of_the_repository(scratch, files, check):
     file = ".claude/agents/a.md"
-    files({file: agent(description="Use: it"), ".vtcode/mine.toml": "", ".gitignore": "mine.toml\n"})
+    files({file: agent(description="Use: it"), ".vtcode/agents/mine.md": agent("mine"), ".gitignore": "mine.md\n"})
     assert check(".") == (1, [])
-    files({".vtcode/ours.toml": ""})
-    assert check(".") == check(file) == (1, [(file, "syntax"), (file, "host-fails")])
+    files({".vtcode/agents/ours.md": agent("ours")})
+    assert check(".")[1] == check(file)[1] == [(file, "syntax"), (file, "host-fails")]
     assert check(".", "--host", "claude") == (1, [])
     files({".subagentd.toml": 'hosts = ["claude"]'})
     assert check(".") == (1, [])

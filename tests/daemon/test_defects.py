@@ -72,7 +72,7 @@ def test_a_subscriber_whose_events_cannot_be_encoded_is_told_and_not_left_stale(
 
 def test_a_failure_in_a_hosts_code_costs_one_file(scratch, start):
     scratch.write(f"{CLAUDE}/good.md", agent("good"))
-    daemon = start(command=with_defect("engine.source_scan", "examine"))
+    daemon = start(command=with_defect("engine.scanning.source_scan", "examine"))
     follower = daemon.follow()
     scratch.write("fail", "")
     file = scratch.save(FILE, agent())

@@ -138,3 +138,9 @@ def test_an_agent_that_runs_programs_or_has_unknown_tools_is_not_read_only(scrat
     scratch.write(f"{CLAUDE}/b.md", agent("b", extra="tools: Read"))
     assert ["read-only" in scratch.run("show", name).stdout for name in "ab"] == [False, True]
     assert [one["name"] for one in scratch.json("list", "--can", "run")["effective"]] == ["a"] * can_run
+
+
+def test_explain_names_the_setting_that_takes_a_tool_away(scratch):
+    scratch.write(f"{OPENCODE}/a.md", agent())
+    scratch.write("ws/opencode.json", '{\n"permission": {"bash": "deny"}}')
+    assert "opencode.json:2 denies `bash`" in scratch.run("explain", "a").stdout

@@ -172,13 +172,21 @@ def test_no_agent_has_more_than_its_author_wrote(folder, place, fault, limit, ne
         before = loaded(hosts)
         run(scratch, "check", "--fix")
         for key, after in loaded(hosts).items():
-            old = before.get(key)
+            renamed = (one for (host, _), one in before.items() if (host, one.path) == (key[0], after.path))
+            old = before.get(key) or next(renamed, None)
             if old and old.scope == "user":
                 assert after == old
             elif after.name != "other":
                 assert old or not place.startswith("archive") or folder in (CLAUDE, OPENCODE)
                 assert set(after.access) <= LIMITS[limit] | set(old.access if old else ())
                 assert not (after.permissions and after.permissions.allow)
+
+
+def test_a_fix_that_changes_a_name_does_not_merge_it_with_the_users_agent(scratch):
+    scratch.write("home/.config/opencode/agents/scout.md", agent("scout"))
+    file = scratch.write(f"{OPENCODE}/a.md", late())
+    assert "merge with" in " ".join(scratch.run("check", "--fix").stderr.split())
+    assert file.read_text() == late()
 
 
 def test_an_offer_follows_the_files_that_decide_it(scratch, start):

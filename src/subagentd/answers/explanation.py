@@ -19,7 +19,7 @@ from subagentd.engine.view import ViewState
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.sources import Found, stem
 from subagentd.hostkit.spelling import letters
-from subagentd.model import Diagnostic, encodable
+from subagentd.model import Diagnostic, Related, encodable
 from subagentd.protocol.messages import Candidate, ExplainParams, Explanation, HostExplanation
 
 _MOST_OBSTACLES = 20
@@ -104,13 +104,21 @@ def _for_host(
     chosen = set(meant)
     elsewhere = [one for found in own if found not in chosen for one in _obstacles(index, found)]
     return HostExplanation(
-        [Candidate(one, _reason(row, rows)) for row, one in definitions.items() if one.state != "unloaded"],
+        [
+            Candidate(one, _reason(row, rows), _influences(row))
+            for row, one in definitions.items()
+            if one.state != "unloaded"
+        ],
         distinct([one for found in meant for one in index.diagnostics_of(found)]),
         searched(host_scan),
         distinct(elsewhere)[:_MOST_OBSTACLES],
         [one for one in definitions.values() if one.state == "unloaded"],
         is_settings=any(path in host_scan.reader.once_parsed for path in paths),
     )
+
+
+def _influences(row: Row) -> list[Related]:
+    return [Related(one.path and encodable(one.path), one.phrase, one.range) for one in row.found.influences]
 
 
 def _obstacles(index: Index, found: Found) -> list[Diagnostic]:

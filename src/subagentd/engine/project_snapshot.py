@@ -91,7 +91,9 @@ def vetted(
         subjects = (one.parsed.fix_subject for one in items)
         subject = next(filter(None, subjects), None) if draft is None else FixSubject(draft)
         return subject is not None and any(
-            view.index.fix_offers.objection_to_result(one, subject, diagnostic) for view, one in readers
+            (one.source.plugin and view.index.boundary.objection_to_writing(one))
+            or view.index.fix_offers.objection_to_result(one, subject, diagnostic)
+            for view, one in readers
         )
 
     return [replace(one, fix=None) if one.fix and len(views) > 1 and is_unsafe(one) else one for one in diagnostics]

@@ -58,7 +58,8 @@ def plan_fixes(
             return one.path not in left and wanted(one) and not project.ignores(one.path or "", one)
 
         for one in _FixPlanner(view, widest.views.values(), user_files=user_files, wanted=is_wanted).fixes():
-            if not isinstance(planned.get(real := os.path.realpath(one.path)), FileFix):
+            known = planned.get(real := os.path.realpath(one.path))
+            if known is None or (isinstance(known, Skipped) and isinstance(one, FileFix)):
                 planned[real] = one
     return list(planned.values())
 
@@ -105,9 +106,6 @@ class _FixPlanner:
             if one.fix and not found.is_settings and (one.host, one.code) in shown
         ]
 
-    def _sharing(self, real: str) -> list[Found]:
-        return [found for view in (self._chosen, *self._others) for found in view.index.candidates.in_file(real)]
-
     def _objection_elsewhere(
         self, path: str, target: str | None, real: str, data: bytes, diagnostic: Diagnostic
     ) -> str | None:
@@ -119,11 +117,12 @@ class _FixPlanner:
 
     def _objection_to_file(self, real: str) -> str | None:
         """A file that is also a plugin's or the user's is treated as theirs, by whichever path it was reached."""
-        boundary = self._chosen.index.boundary
-        for found in self._sharing(real):
+        indexes = (view.index for view in (self._chosen, *self._others))
+        sharing = [(index.boundary, found) for index in indexes for found in index.candidates.in_file(real)]
+        for boundary, found in sharing:
             if found.source.scope in ("plugin", "managed") and (reason := boundary.objection_to_writing(found)):
                 return reason
-        if not self._user_files and any(found.source.scope == "user" for found in self._sharing(real)):
+        if not self._user_files and any(found.source.scope == "user" for _, found in sharing):
             return f"{encodable(real)} is a user-level file, which needs --fix-user"
         return None
 

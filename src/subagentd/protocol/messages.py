@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from subagentd.catalog import HostName
-from subagentd.model import Definition, Diagnostic, Directory, Key, PluginFile, Range
+from subagentd.model import Definition, Diagnostic, Directory, Key, PluginFile, Range, Related
 
 
 class NoParams(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -120,6 +120,8 @@ class Searched(Struct, frozen=True):
 class Candidate(Struct, frozen=True):
     definition: Definition
     reason: str
+    influences: Sequence[Related] = ()
+    """The settings that change its access or its permissions."""
 
 
 class HostExplanation(Struct, frozen=True):

@@ -27,6 +27,7 @@ def show(inquiry: Inquiry, *, verbose: bool) -> None:
         hosts = {name: host for name, host in hosts.items() if host.candidates or host.diagnostics or host.is_settings}
         layout.paragraph(f"{text(inquiry.subject)} {_UNITS[nested.kind].format(output.path(nested.path))}")
     _show_verdicts(inquiry, hosts)
+    _show_influences(hosts)
     say()
     _show_losers(hosts)
     diagnostics = [one for host in hosts.values() for one in (*host.diagnostics, *host.obstacles)]
@@ -60,6 +61,15 @@ def _show_verdicts(inquiry: Inquiry, hosts: Hosts) -> None:
         _show_facts("why", reasons, of=len(verdicts))
     if is_shared:
         layout.paragraph(f"Access, wherever it loads: {text(accesses.pop())}", rest="    ")
+
+
+def _show_influences(hosts: Hosts) -> None:
+    for name, host in hosts.items():
+        winners = (one for one in host.candidates if one.definition.state == "effective")
+        for setting in dict.fromkeys(setting for one in winners for setting in one.influences):
+            line = f":{setting.range.start.line + 1}" if setting.range else ""
+            place = output.path(setting.path) + line if setting.path else "the environment"
+            layout.paragraph(f"In {host_words.title(name)}, {place} {text(setting.message)}.", rest="    ")
 
 
 def _label(host: str) -> str:

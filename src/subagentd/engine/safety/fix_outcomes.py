@@ -94,8 +94,8 @@ def _only_denials_differ(old: Agent, new: Agent) -> bool:
 def _start(subject: Found, outcome: Outcome, candidates: Candidates) -> str | None:
     """A file that stops a tool keeps all of that tool's other agents from loading too."""
     stopped, stops = _stops_host(outcome.before.parsed), _stops_host(outcome.after.parsed)
-    if stops and not stopped and outcome.after.path != outcome.before.path:
-        return "once moved, it would stop a tool from loading any agents"
+    if stops and not stopped:
+        return f"it would then stop {TITLES[outcome.host]} from loading any agents"
     if stops or not stopped:
         return None
     candidates.depend(subject, [key := lost_limits_key(outcome.host)])
@@ -123,9 +123,13 @@ def _effect_on_rivals(subject: Found, outcome: Outcome, candidates: Candidates) 
     if not rivals:
         return None
     before, after = _active(before), _active(after)
-    old = resolve(host, [*rivals, before] if before.is_agent_file else rivals, Plan())
-    new = resolve(host, [*rivals, after], Plan())
-    if was_in_place and old[before].state == "effective" and not any(one.found.is_merged for one in new.values()):
+    old, new = _standings([*rivals, before]), _standings([*rivals, after])
+    if (
+        was_in_place
+        and before in old
+        and old[before].state == "effective"
+        and not any(one.found.is_merged for one in new.values())
+    ):
         return None  # it wins as before, and its own gains have been judged
     if was_in_place or all(one.source.scope == "builtin" for one in rivals):
         # It may be meant to amend or replace a built-in. The winner's limits must hold all the same.
@@ -135,6 +139,15 @@ def _effect_on_rivals(subject: Found, outcome: Outcome, candidates: Candidates) 
         if rival in old and rival in new and (effect := _effect(old[rival], new[rival], after)):
             return f"in {host.title} it would then {effect} {_where(rival)}. {_BY_HAND}"
     return None
+
+
+def _standings(files: list[Found]) -> dict[Found, Standing]:
+    """A fix can change a name, so these need not all compete with each other."""
+    candidates = Candidates()
+    keys = [key for found in files for key in candidates.put(found, present=True)]
+    seen: set[Key] = set()
+    groups = [candidates.competing(key, seen) for key in keys if key not in seen]
+    return {found: one for group in groups for found, one in resolve(HOSTS[keys[0][0]], group, Plan()).items()}
 
 
 def _effect(old: Standing, new: Standing, fixed: Found) -> str | None:
