@@ -1,4 +1,4 @@
-"""The one list of hosts: their names, titles, versions and environment variables.
+"""The one list of hosts: their names, titles, versions, environment variables and commands.
 
 It contains no rules, so clients can import it. The rules are in `hosts/`, in one module for each name.
 """
@@ -11,6 +11,27 @@ HostName = Literal["vtcode", "claude", "codex", "deepagents", "gemini", "qwen", 
 Evidence = Literal["run", "source", "docs"]
 
 
+class Install(Struct, frozen=True):
+    """How to find a tool's version without running it. With no commands, it is not looked for."""
+
+    commands: tuple[str, ...] = ()
+    package: str = ""
+    """Its name in npm."""
+    distribution: str = ""
+    """Its name in PyPI, as its `dist-info` folder spells it."""
+    manifest: str = ""
+    """A JSON file with its `version`, in a folder above its native program."""
+    stamp: str = ""
+    """A regular expression that matches near the end of its native program, with `{}` for the version."""
+    folders: tuple[str, ...] = ()
+    """Where its own installer puts the command."""
+    updates: tuple[tuple[str, str, str], ...] = ()
+    """Newer releases that it starts instead: a variable, its default below the home folder, and a pattern below that.
+
+    A match is named for its version, or is a JSON file that has one. `{launcher}` is a hash of the command's real path.
+    """
+
+
 class CatalogEntry(Struct, frozen=True):
     title: str
     version: str
@@ -21,6 +42,11 @@ class CatalogEntry(Struct, frozen=True):
     """The environment variables that change what it loads."""
     merges: bool = False
     """Whether definitions of one name can merge."""
+    install: Install = Install()
+    family: str = ""
+    """The tool's name, where several hosts are versions of it. They are listed oldest first."""
+    short: str = ""
+    """Its header in a narrow table, where the first three letters of its name would not be distinct."""
 
 
 CATALOG: dict[str, CatalogEntry] = {
@@ -29,10 +55,29 @@ CATALOG: dict[str, CatalogEntry] = {
         "0.147",
         "source",
         ("VTCODE_CONFIG", "VTCODE_DATA", "VTCODE_HOME", "CODEX_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+        install=Install(("vtcode",), folders=("~/.cargo/bin",)),
     ),
-    "claude": CatalogEntry("Claude Code", "2.1.358", "run", ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE")),
-    "codex": CatalogEntry("Codex", "0.177.3", "run", ("CODEX_HOME",)),
-    "deepagents": CatalogEntry("deepagents", "0.1.88", "run", ("DEEPAGENTS_HOME",)),
+    "claude": CatalogEntry(
+        "Claude Code",
+        "2.1.358",
+        "run",
+        ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE"),
+        install=Install(("claude",), "@anthropic-ai/claude-code"),
+    ),
+    "codex": CatalogEntry(
+        "Codex",
+        "0.177.3",
+        "run",
+        ("CODEX_HOME",),
+        install=Install(("codex",), "@openai/codex", manifest="codex-package.json"),
+    ),
+    "deepagents": CatalogEntry(
+        "deepagents",
+        "0.1.88",
+        "run",
+        ("DEEPAGENTS_HOME",),
+        install=Install(("dcode", "deepagents-code"), distribution="deepagents_code"),
+    ),
     "gemini": CatalogEntry(
         "Gemini CLI",
         "0.72.0",
@@ -45,6 +90,7 @@ CATALOG: dict[str, CatalogEntry] = {
             "GEMINI_CLI_TRUST_WORKSPACE",
             "GEMINI_RESTRICTED_MODE",
         ),
+        install=Install(("gemini",), "@google/gemini-cli"),
     ),
     "qwen": CatalogEntry(
         "Qwen Code",
@@ -56,6 +102,9 @@ CATALOG: dict[str, CatalogEntry] = {
             "QWEN_CODE_SIMPLE",
             "QWEN_CODE_SYSTEM_DEFAULTS_PATH",
             "QWEN_CODE_SYSTEM_SETTINGS_PATH",
+        ),
+        install=Install(
+            ("qwen",), "@qwen-code/qwen-code", updates=(("QWEN_HOME", ".qwen", "updates/npm/{launcher}/active.json"),)
         ),
     ),
     "opencode": CatalogEntry(
@@ -70,12 +119,37 @@ CATALOG: dict[str, CatalogEntry] = {
             "XDG_CONFIG_HOME",
         ),
         merges=True,
+        install=Install(("opencode",), "opencode-ai", stamp="--user-agent=opencode/{} ", folders=("~/.opencode/bin",)),
+        family="OpenCode",
+        short="OC1",
     ),
-    "copilot": CatalogEntry("Copilot CLI", "1.0.102", "run", ("COPILOT_HOME",)),
-    "cursor": CatalogEntry("Cursor", "2026-10", "docs"),
+    "copilot": CatalogEntry(
+        "Copilot CLI",
+        "1.0.102",
+        "run",
+        ("COPILOT_HOME",),
+        install=Install(
+            ("copilot",),
+            "@github/copilot",
+            updates=(
+                ("XDG_CACHE_HOME", ".cache", "copilot/pkg/*/*"),
+                ("HOME", "", "Library/Caches/copilot/pkg/*/*"),
+                ("COPILOT_HOME", ".copilot", "pkg/*/*"),
+            ),
+        ),
+    ),
+    "cursor": CatalogEntry("Cursor", "2026-10", "docs", install=Install(("cursor", "cursor-agent"))),
 }
 
 HOST_NAMES: tuple[HostName, ...] = get_args(HostName)
 """In the order in which the merged view ranks them."""
 TITLES = {name: entry.title for name, entry in CATALOG.items()}
 HOST_VARIABLES = tuple(sorted({"HOME", *(name for entry in CATALOG.values() for name in entry.variables)}))
+SEARCH_VARIABLES = ("PATH", "XDG_CACHE_HOME")
+"""They say only where the tools are installed."""
+
+
+def versions_of(host: str) -> tuple[str, ...]:
+    """The hosts that are versions of the same tool, itself included, oldest first."""
+    family = CATALOG[host].family
+    return tuple(name for name in HOST_NAMES if CATALOG[name].family == family) if family else (host,)
