@@ -29,7 +29,7 @@ def test_the_example(scratch, code, side):
     else:
         lines = [line for line in example.splitlines() if side == "after" or "# after" not in line]
         scratch.run("-ec", "\n".join(lines), command="sh", check=True)
-    found = discover(workspace=scratch.workspace).diagnostics
+    found = discover(workspace=scratch.workspace, project=True).diagnostics
     if side == "before":
         assert code in {one.code for one in found}
     else:

@@ -100,7 +100,16 @@ def test_every_name_in_the_protocol_has_a_row():
     assert [name for name in names if f"`{name}`" not in first_cells] == []
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", re.sub(r"(?ms)^```.*?^```", "", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    pages = [REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md")]
-    targets = [page.parent / link for page in pages for link in re.findall(r"\]\(([^)#]+)", page.read_text())]
-    assert [target for target in targets if not target.exists()] == []
+    broken = []
+    for page in [REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md"), *REPOSITORY.glob("docs/hosts/*.md")]:
+        for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / link if link else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}#{anchor}")
+    assert broken == []
