@@ -148,6 +148,18 @@ def read(path: str, most: int) -> bytes | Fault | None:
         return None if error.errno in _NOT_THERE else _unreadable(error.errno or 0)
 
 
+def read_tail(path: str, most: int) -> bytes:
+    """Empty for whatever cannot be read."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        try:
+            return os.pread(descriptor, most, max(os.fstat(descriptor).st_size - most, 0))
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
+
+
 def too_large(most: int) -> Fault:
     return Fault("too-large", f"The file is larger than the limit of {most // limits.MIB} MiB", "Make it smaller")
 

@@ -6,8 +6,8 @@ from subagentd.formats.document import Fault
 from subagentd.vfs.cache import FileCache
 from subagentd.vfs.nodes import Node
 from subagentd.vfs.parse_cache import Loaded, Parser
-from subagentd.vfs.stalls import until_answered
-from subagentd.vfs.syscalls import ABSENT, FileInfo
+from subagentd.vfs.stalls import guarded, until_answered
+from subagentd.vfs.syscalls import ABSENT, FileInfo, read_tail
 
 
 class Tracker:
@@ -54,6 +54,10 @@ class Tracker:
     def load(self, path: str, parser: Parser, most: int) -> Loaded:
         info = self.stat(path)
         return self._cache.load(self._tracked[path], parser, most) if info.kind == "file" else info.fault
+
+    def tail(self, path: str, most: int) -> bytes:
+        info = self.stat(path)
+        return until_answered(guarded, read_tail, info.real, most) if info.kind == "file" else b""
 
     def release(self, path: str) -> None:
         self.stop_listing(path)

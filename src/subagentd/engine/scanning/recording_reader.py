@@ -11,6 +11,8 @@ from subagentd.vfs.tracker import Tracker
 
 T = TypeVar("T")
 
+_TAIL_BYTES = 256 * 1024
+
 
 class RecordingReader:
     def __init__(self, tracker: Tracker, overlay: dict[str, Load] | None = None) -> None:
@@ -41,6 +43,10 @@ class RecordingReader:
         self.real(path)  # a link to another file with the same settings changes which file is secret
         value: T = loaded.value
         return value
+
+    def tail(self, path: str) -> bytes:
+        self._ask(path, "stamp")  # the bytes are too many to keep
+        return self.tracker.tail(path, _TAIL_BYTES)
 
     def loaded_paths(self) -> list[str]:
         return [path for path, answers in self._answers.items() if any(map(callable, answers))]
@@ -83,6 +89,8 @@ class RecordingReader:
             return [] if isinstance(names, Fault) else sorted(names)
         info = self.tracker.stat(path)
         exists = info.kind in ("file", "folder", "other")
+        if question == "stamp":
+            return info.stamp
         if question == "real":
             return info.real if exists else path
         return exists or path in self._overlay if question == "exists" else info.kind == "folder"
