@@ -25,7 +25,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def scratch(monkeypatch):
     """No test sees the real home folder, socket or system folders."""
     with Scratch() as made:
-        for name in (*HOST_VARIABLES, "XDG_STATE_HOME", "NOTIFY_SOCKET"):
+        for name in (*HOST_VARIABLES, "XDG_CACHE_HOME", "XDG_STATE_HOME", "NOTIFY_SOCKET"):
             monkeypatch.delenv(name, raising=False)
         for name, value in made.env.items():
             monkeypatch.setenv(name, value)

@@ -17,6 +17,7 @@ from anyio.abc import TaskStatus
 
 from subagentd import limits, sockets
 from subagentd.answers.params import options_of, spec_of
+from subagentd.answers.search_path import path_folders, with_search_path
 from subagentd.config import Config
 from subagentd.defects import describe
 from subagentd.environment import own_variables
@@ -105,7 +106,8 @@ class _Daemon:
         for workspace in settings.workspaces or ():
             if not os.path.isdir(workspace):
                 self._log.warning("workspace_missing", workspace=workspace)
-        return [spec_of(ViewParams(workspace=workspace), own_variables()) for workspace in settings.workspaces or ()]
+        specs = (spec_of(ViewParams(workspace=workspace), own_variables()) for workspace in settings.workspaces or ())
+        return [with_search_path(spec, path_folders(None), options_of(settings).system_root) for spec in specs]
 
     async def _run_views(self) -> None:
         async with anyio.create_task_group() as tasks:

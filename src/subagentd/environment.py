@@ -3,12 +3,21 @@
 import os
 from collections.abc import Mapping
 
-from subagentd.catalog import HOST_VARIABLES
+from subagentd.catalog import HOST_VARIABLES, SEARCH_VARIABLES
+
+SENT_VARIABLES = tuple(sorted((*HOST_VARIABLES, *SEARCH_VARIABLES)))
+"""Nothing else of an environment is ever sent or kept."""
 
 
 def host_variables(environment: Mapping[str, str | None] = os.environ) -> dict[str, str]:
-    """The part of an environment that a view depends on. Nothing else is ever sent or kept."""
+    """The part of an environment that a view depends on."""
     return {name: value for name in HOST_VARIABLES if (value := environment.get(name))}
+
+
+def search_variables(environment: Mapping[str, str | None] = os.environ) -> dict[str, str]:
+    """The part that says where tools are installed, less the folders that JSON cannot name."""
+    values = {name: value.split(":") for name in SEARCH_VARIABLES if (value := environment.get(name))}
+    return {name: kept for name, folders in values.items() if (kept := ":".join(filter(str.isprintable, folders)))}
 
 
 def home() -> str:

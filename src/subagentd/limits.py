@@ -24,6 +24,9 @@ BATCH_REQUESTS = 50_000
 CONNECTIONS = 512
 VIEWS = 256
 SUBSCRIPTIONS = 256
+PATH_CHARACTERS = 4096
+PATH_FOLDERS = 256
+"""Of a client's PATH. Later ones are not searched for tools."""
 
 LOG_FILE_BYTES = 4 * MIB
 """Where the log of a daemon that nobody started by hand rotates."""

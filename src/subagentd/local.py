@@ -7,6 +7,7 @@ import msgspec
 
 from subagentd import config
 from subagentd.answers.params import check_openable, options_of, spec_of
+from subagentd.answers.search_path import path_folders, with_search_path
 from subagentd.answers.table import QUERIES
 from subagentd.client.calls import View, plain_value, view_params
 from subagentd.client.queries import Queries
@@ -35,6 +36,7 @@ class Local(Queries):
 
     def _open(self, params: ViewParams) -> AnyView:
         spec = spec_of(params, own_variables())
+        spec = with_search_path(spec, path_folders(params.env), self._engine.options.system_root)
         if spec not in self._engine.views:
             check_openable(spec)
         elif params.sync:

@@ -33,6 +33,7 @@ def test_real_traffic_fits_the_schema(scratch, start):
         "validate": {**view, "path": str(file), "text": agent()},
         "check": view,
         "sources": view,
+        "hosts": view,
         "fields": {**view, "path": str(file)},
         "subscribe": view,
         "unsubscribe": {"subscription": 2},

@@ -9,9 +9,19 @@ import tempfile
 import time
 from pathlib import Path
 
+from subagentd.catalog import CATALOG
+
 COMMAND = str(Path(sys.executable).with_name("subagentd"))
 REPOSITORY = Path(__file__).parents[2]
 PATIENCE = 30
+
+_TOOLS = [command for entry in CATALOG.values() for command in entry.install.commands]
+# Without the folders of this machine's coding tools. For the system's own, SUBAGENTD_SYSTEM_ROOT stands in.
+_PATH = os.pathsep.join(
+    folder
+    for folder in os.get_exec_path()
+    if folder in ("/usr/local/bin", "/usr/bin", "/bin") or not any(shutil.which(one, path=folder) for one in _TOOLS)
+)
 
 VTCODE, CLAUDE, CODEX, DEEPAGENTS = (f"ws/.{host}/agents" for host in ("vtcode", "claude", "codex", "deepagents"))
 USER = "home/.claude/agents"
@@ -42,7 +52,7 @@ class Scratch:
         self.home.mkdir()
         self.write("ws/.git/HEAD", "ref: refs/heads/main\n")
         self.env = {
-            "PATH": os.environ["PATH"],
+            "PATH": _PATH,
             "HOME": str(self.home),
             "SUBAGENTD_SOCKET": str(self.socket),
             "SUBAGENTD_SYSTEM_ROOT": str(self / "system"),

@@ -1,11 +1,14 @@
 """`check`: each finding of a project once, and one count of the files that were read."""
 
 import os
+from collections.abc import Iterator
 
 from subagentd.catalog import HOST_NAMES
 from subagentd.engine.project_view import AnyView, ProjectView
+from subagentd.engine.versions import families_in
+from subagentd.engine.view import ViewState
 from subagentd.model import Diagnostic, encodable
-from subagentd.protocol.messages import Checked
+from subagentd.protocol.messages import Assumption, Checked
 
 
 def check(view: AnyView) -> Checked:
@@ -35,7 +38,23 @@ def check(view: AnyView) -> Checked:
         [host for host in HOST_NAMES if host in hosts],
         project.root and encodable(project.root),
         is_restricted=bool(project.config.exclude) or project.config.hosts is not None,
+        assumed=list({one.host: one for part in view.views.values() for one in _assumptions(part, scope)}.values()),
     )
+
+
+def _assumptions(view: ViewState, scope: "Scope") -> Iterator[Assumption]:
+    """Only where another version of the tool would give other errors or warnings."""
+    index = view.index
+    for family in families_in(index.in_use if index.merged else ()):
+        if not (choice := index.versions.choice(family)).is_assumed:
+            continue
+        findings: dict[str, set[object]] = {host: set() for host in family}
+        for found in (found for record in index.records.values() for found in record.items):
+            if found.source.host in family and scope.covers(found.path, found.real_path):
+                serious = (one for one in index.diagnostics_of(found) if one.severity != "info" and not one.ignored)
+                findings[found.source.host].update((one.path, one.severity, one.code) for one in serious)
+        if any(theirs != findings[choice.hosts[0]] for theirs in findings.values()):
+            yield Assumption(choice.hosts[0], choice.path and encodable(choice.path))
 
 
 class Scope:

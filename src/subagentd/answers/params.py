@@ -18,7 +18,6 @@ from subagentd.hosts import HOSTS
 from subagentd.model import encodable
 from subagentd.protocol.messages import CheckParams, ViewParams
 
-_LONGEST_PATH = 4096
 _MOST_EXTRA_SOURCES = 10_000
 
 
@@ -29,7 +28,7 @@ def options_of(settings: Config) -> DaemonOptions:
 
 
 def absolute(parameter: str, path: str) -> str:
-    if not path.startswith("/") or "\0" in path or len(path) > _LONGEST_PATH:
+    if not path.startswith("/") or "\0" in path or len(path) > limits.PATH_CHARACTERS:
         raise InvalidParamsError(f"{parameter}: it must be an absolute path")
     return normal_path(path)
 
@@ -56,6 +55,7 @@ def spec_of(params: ViewParams, own: Mapping[str, str]) -> ViewSpec:
         env=_variables(own if params.env is None else params.env, own["HOME"]),
         include_user=params.include_user,
         include_defaults=params.include_defaults,
+        assume_trust=params.assume_trust,
         profile=profile,
         directories=tuple(replace(one, path=absolute("directories", one.path)) for one in params.directories),
         cli_agents=_bounded_json(params.cli_agents) if params.cli_agents else None,
@@ -88,7 +88,7 @@ def check_openable(spec: ViewSpec) -> None:
 def _variables(given: Mapping[str, str | None], default_home: str) -> tuple[tuple[str, str], ...]:
     variables = host_variables(given)
     for name, value in variables.items():
-        if "\0" in value or len(value) > _LONGEST_PATH:
+        if "\0" in value or len(value) > limits.PATH_CHARACTERS:
             raise InvalidParamsError(f"env: {name} is too long, or contains a NUL")
     variables["HOME"] = absolute("env: HOME", variables.get("HOME", default_home))
     return tuple(sorted(variables.items()))

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from subagentd.answers import check, explanation, listing, locations, validation
+from subagentd.answers import check, explanation, listing, locations, tools, validation
 from subagentd.engine.project_view import AnyView
 
 Query = Callable[[AnyView, Any], bytes]
@@ -25,5 +25,6 @@ QUERIES: dict[str, Query] = {
     "validate": _encoded(validation.validate),
     "check": _encoded(lambda view, _params: check.check(view)),
     "sources": _encoded(lambda view, _params: locations.sources(view)),
+    "hosts": _encoded(tools.hosts),
     "fields": _encoded(locations.fields),
 }

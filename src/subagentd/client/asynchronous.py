@@ -20,6 +20,7 @@ from subagentd.protocol.messages import (
     Checked,
     Explanation,
     FileKeys,
+    Hosts,
     Listing,
     Match,
     Sources,
@@ -89,6 +90,9 @@ class AsyncClient:
 
     async def sources(self, **view: Unpack[View]) -> Sources:
         return decode(await self.request("sources", self._params(view)), Sources)
+
+    async def hosts(self, *, only_in_use: bool = False, **view: Unpack[View]) -> Hosts:
+        return decode(await self.request("hosts", self._params(view, only_in_use=only_in_use)), Hosts)
 
     async def fields(self, path: PathLike, **view: Unpack[View]) -> FileKeys:
         return decode(await self.request("fields", self._params(view, path=path)), FileKeys)

@@ -7,7 +7,7 @@ from typing import Any, TypedDict, TypeVar
 
 import msgspec
 
-from subagentd.environment import host_variables, own_variables
+from subagentd.environment import host_variables, own_variables, search_variables
 from subagentd.errors import InvalidParamsError, ProtocolError
 
 T = TypeVar("T")
@@ -28,6 +28,7 @@ class View(TypedDict, total=False):
     cli_agents: Mapping[str, Any] | None
     plugin_files: Sequence[Mapping[str, PathLike]]
     project: bool
+    assume_trust: bool
     sync: bool
 
 
@@ -45,6 +46,7 @@ def view_params(view: Mapping[str, Any], variables: Sequence[str] = (), /, **own
         params[name] = [_with_absolute_path(entry) for entry in params[name]]
     environment = params.get("env", os.environ)
     asked_for = {name: value for name in variables if (value := environment.get(name))}
+    asked_for |= search_variables(environment)
     params["env"] = asked_for | (host_variables(environment) if "env" in params else own_variables())
     return params
 

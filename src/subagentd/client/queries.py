@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from subagentd.client.calls import PathLike, View, decode, view_params
-from subagentd.protocol.messages import Checked, Explanation, FileKeys, Listing, Match, Sources, Validation
+from subagentd.protocol.messages import Checked, Explanation, FileKeys, Hosts, Listing, Match, Sources, Validation
 
 
 class Queries(ABC):
@@ -38,6 +38,10 @@ class Queries(ABC):
     def sources(self, **view: Unpack[View]) -> Sources:
         """Which hosts are in use, and where each looks."""
         return decode(self.request("sources", self._params(view)), Sources)
+
+    def hosts(self, *, only_in_use: bool = False, **view: Unpack[View]) -> Hosts:
+        """Whether each tool is in use and why, and which version of it is installed."""
+        return decode(self.request("hosts", self._params(view, only_in_use=only_in_use)), Hosts)
 
     def fields(self, path: PathLike, **view: Unpack[View]) -> FileKeys:
         """The keys and values that the host of a file knows."""

@@ -22,6 +22,7 @@ from subagentd.engine.safety.disclosure import Disclosure
 from subagentd.engine.safety.fix_offers import FixOffers
 from subagentd.engine.scanning.source_scan import Swap
 from subagentd.engine.verdicts import Blockers, is_meant_as_agent, verdict_on
+from subagentd.engine.versions import Versions
 from subagentd.errors import CorruptStateError
 from subagentd.hostkit.diagnostics import as_note, internal_error
 from subagentd.hostkit.planner import Plan
@@ -45,10 +46,13 @@ class Index:
     def __init__(self, host: str, defects: Defects) -> None:
         self.merged = host == "all"
         self.in_use: tuple[str, ...] = () if self.merged else (host,)
+        self.versions = Versions()
         self.boundary = Boundary()
         self.candidates = Candidates()
         self.borrowers = Borrowers()
         self.records: dict[str | None, PathRecord] = {}
+        self._present: tuple[str, ...] = self.in_use
+        """The hosts in use, before the choice among the versions of a tool."""
         self._defects = defects
         self._plans: dict[str, Plan] = {}
         self._standings: dict[Found, Standing] = {}
@@ -81,9 +85,8 @@ class Index:
             self._dirty_keys.update(key for key in self.candidates.with_key if key[0] == host)
 
     def set_in_use(self, hosts: tuple[str, ...]) -> None:
-        if self.merged and hosts != self.in_use:
-            self.in_use = hosts
-            self._dirty_paths.update(self.records)
+        if self.merged:
+            self._present = hosts
 
     def set_boundary(self, boundary: Boundary) -> None:
         if boundary != self.boundary:
@@ -92,6 +95,9 @@ class Index:
 
     def settle(self) -> dict[str | None, PathRecord]:
         """Resolve what was touched. Returns the records that were replaced."""
+        if self.merged and (chosen := self.versions.chosen_among(self._present)) != self.in_use:
+            self.in_use = chosen
+            self._dirty_paths.update(self.records)
         if self.merged and self.borrowers.take_change(self.in_use):
             self._dirty_paths.update(self.records)
         for touched in (*self._dirty_keys, *self._dirty_paths):
@@ -108,7 +114,7 @@ class Index:
     @contextmanager
     def overlaid(self, swaps: list[Swap], also_in_use: Collection[str]) -> Iterator[None]:
         """Apply some changes for the length of a query."""
-        in_use = self.in_use
+        in_use = self._present
         self._change_or_fail(tuple(host for host in HOST_NAMES if host in in_use or host in also_in_use), swaps)
         try:
             yield
@@ -163,6 +169,7 @@ class Index:
     def _put(self, found: Found, *, present: bool) -> None:
         self._dirty_paths.add(found.path)
         self.borrowers.put(found, present=present)
+        self.versions.put(found, present=present)
         self._dirty_keys.update(self.candidates.put(found, present=present))
         if self.candidates.is_linked(found.real_path) or found.real_path != found.path:
             # Whether a fix is safe depends on who else reads the file.

@@ -59,6 +59,10 @@ class ProjectView:
             for unit, view in self.views.items():
                 view.reconfigure(self._options_for(unit))
 
+    def watch_path(self, folders: tuple[str, ...]) -> None:
+        for view in self.views.values():
+            view.watch_path(folders)
+
     def look_again(self) -> None:
         self.project.due_at = 0
 
@@ -144,6 +148,8 @@ class ProjectView:
     def _open(self, unit: Unit, *, is_first: bool = False) -> ViewState:
         heir = Heir(self._shared, unit.folder) if unit.kind == "package" and not is_first else None
         view = ViewState(unit.spec, self._options_for(unit), self.cache, heir)
+        if first := next(iter(self.views.values()), None):
+            view.watch_path(first.watched_path)
         view.update(None)
         view.publish(1, None)
         return view

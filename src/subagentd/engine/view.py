@@ -6,6 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from subagentd import limits
+from subagentd.engine import versions
 from subagentd.engine.debounce import Debouncer
 from subagentd.engine.definitions import RankedDefinition, definition_of
 from subagentd.engine.index import BLANK, Index, PathRecord
@@ -17,7 +19,7 @@ from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.scanning.source_scan import SourceScan, Swap
 from subagentd.engine.snapshot import Snapshot
 from subagentd.engine.verdicts import Blockers
-from subagentd.hostkit.planner import Plan
+from subagentd.hostkit.installs import Finder
 from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.hosts import HOSTS
@@ -35,7 +37,9 @@ class ViewState:
         self.heir = heir
         self.spec = spec
         self.cache = cache
-        self._options = options
+        self.options = options
+        self.watched_path: tuple[str, ...] = ()
+        """The PATH of those who subscribe, in any folder of which a tool may yet be installed."""
         hosts = (host for host in HOSTS.values() if spec.host in ("all", host.name))
         hosts = (host for host in hosts if spec.only_hosts is None or host.name in spec.only_hosts)
         self.host_scans = [HostScan(host, spec, options, cache) for host in hosts]
@@ -46,7 +50,10 @@ class ViewState:
         """When something that is being debounced falls due."""
         self.agents_folders: list[str] = []
         """The real paths of those that exist."""
-        self._plans: list[LivePlan[Any]] = [self.project, *(one.live_plan for one in self.host_scans)]
+        self._installed: LivePlan[tuple[str, ...]] = LivePlan(cache, ())
+        self._sought: object = None
+        """All that `_installed` was computed from, besides the disk."""
+        self._plans: list[LivePlan[Any]] = [self.project, self._installed, *(one.live_plan for one in self.host_scans)]
         self._debouncer = Debouncer(self.index.records)
         self._replaced: dict[str | None, PathRecord] = {}
         self._blockers: Blockers = {}
@@ -58,14 +65,20 @@ class ViewState:
         return any(plan.dirty for plan in self._plans) or any(one.has_dirty_scans for one in self.host_scans)
 
     def reconfigure(self, options: DaemonOptions) -> None:
-        self._options = options
+        self.options = options
         self.project.due_at = 0
+
+    def watch_path(self, folders: tuple[str, ...]) -> None:
+        if not set(folders).issubset(self.watched_path):
+            self.watched_path = tuple(dict.fromkeys((*folders, *self.watched_path)))[: limits.PATH_FOLDERS]
+            self._installed.dirty = True
 
     def look_again(self) -> None:
         """All that it depends on is among its nodes, so there is nothing more to do."""
 
     def nodes(self) -> Iterator[Node]:
         yield from self.project.reader.tracker.nodes()
+        yield from self._installed.reader.tracker.nodes()
         for host_scan in self.host_scans:
             yield from host_scan.nodes()
 
@@ -135,10 +148,11 @@ class ViewState:
                     *((None, found) for found in host_scan.plan.given),
                 ]
                 self.index.set_plan(host_scan.host.name, host_scan.plan)
+        readers.append(self._choose_versions(now, only_named=options.hosts is not None))
         retired: list[RecordingReader | SourceScan] = [reader for reader in readers if reader]
         if not retired:
             return swaps, retired
-        sources = {one: self._sources_of(one.plan) for one in self.host_scans}
+        sources = {one: self._sources_of(one) for one in self.host_scans}
         inherited: Collection[Source] = ()
         if self.heir:
             self.heir.inherit(source for planned in sources.values() for source in planned)
@@ -152,16 +166,34 @@ class ViewState:
         self.index.set_boundary(Boundary(self.project.value, settings, self.spec.repository))
         return swaps, retired
 
-    def _sources_of(self, plan: Plan) -> list[Source]:
+    def _choose_versions(self, now: float | None, *, only_named: bool) -> RecordingReader | None:
+        """A command is looked for, and watched, only if its tool is in use and nothing else decides."""
+        plans = {one.host.name: one.plan for one in self.host_scans} if self.index.merged else {}
+        unnamed = [host for host, plan in plans.items() if plan.in_use and not plan.is_named]
+        families = [] if self.spec.repository else versions.families_in(unnamed)
+        place = (*self.watched_path, *self.spec.search_path), self.options.system_root, self.project.value.root
+        if (sought := families and (families, place)) != self._sought:
+            self._sought, self._installed.due_at = sought, 0
+        old = self._installed.update(
+            now,
+            lambda reader: versions.installed_versions(families, Finder(reader, self.spec, *place)) if families else (),
+        )
+        self.index.versions.settled = versions.settle(plans, self._installed.value, only_named=only_named)
+        return old
+
+    def _sources_of(self, host_scan: HostScan) -> list[Source]:
         """A host that is not in use has no say. Its own folders stay, so that a new file there can be validated."""
+        if self.index.versions.rules_out(host_scan.host.name):
+            return []
+        plan = host_scan.plan
         return [one for one in plan.sources if plan.in_use or not self.index.merged or one.origin == one.host]
 
     def _options_in_project(self) -> DaemonOptions:
         """The project's `hosts` chooses among the tools, apart from one whose folder the caller names."""
         chosen = self.project.value.config.hosts
         if chosen is None or not self.index.merged:
-            return self._options
-        return replace(self._options, hosts=(*chosen, *(one.host for one in self.spec.directories)))
+            return self.options
+        return replace(self.options, hosts=(*chosen, *(one.host for one in self.spec.directories)))
 
     def publish(self, revision: int, now: float | None) -> None:
         """Swap in a snapshot with this revision, if anything differs that is not being debounced."""
@@ -191,6 +223,7 @@ class ViewState:
 
     def close(self) -> None:
         self.project.reader.close()
+        self._installed.reader.close()
         for host_scan in self.host_scans:
             host_scan.close()
 

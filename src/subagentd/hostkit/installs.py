@@ -1,4 +1,4 @@
-"""Finds a tool's command and version, as its catalogue entry describes. Nothing is run, and no settings file is read."""
+"""Finds a tool's command and version, as the catalogue describes. Nothing is run, and no settings file is read."""
 
 import hashlib
 import os
@@ -107,9 +107,9 @@ class Finder:
 
         for folder in folders():
             command = os.path.join(folder, name)
-            if reader.exists(command) and not reader.is_folder(command):
-                if folder in usual or not any(map(self._is_the_projects, (folder, command))):
-                    return command
+            is_file = reader.exists(command) and not reader.is_folder(command)
+            if is_file and (folder in usual or not self._is_the_projects(command)):
+                return command
         return None
 
     def _is_the_projects(self, path: str) -> bool:
@@ -129,7 +129,8 @@ class Finder:
             if manifest := self._manifest(folder, install.manifest):
                 return manifest.version
         if install.distribution:
-            found = self._matching(above[:2][-1], f"lib/python3*/site-packages/{install.distribution}-*.dist-info")
+            patterns = (f"{below}{install.distribution}-*.dist-info" for below in ("lib/python3*/site-packages/", ""))
+            found = (path for pattern in patterns for path in self._matching(above[:2][-1], pattern))
             return next((match[1] for path in found if (match := re.search(rf"-({_VERSION})\.dist-info$", path))), None)
         # Homebrew, mise and some tools' own installers keep each version in a folder of its own.
         names = "|".join(map(re.escape, (*install.commands, os.path.basename(install.package) or install.commands[0])))

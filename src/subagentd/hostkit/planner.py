@@ -53,6 +53,10 @@ class Plan:
     details: Any = None
     """The host's own data, for its `combine`. It is compared."""
     in_use: bool = False
+    is_named: bool = False
+    """Whether someone has said that it is in use."""
+    sign: str | None = None
+    """Otherwise, the first folder or file that shows it."""
 
 
 class Planner:
@@ -65,7 +69,7 @@ class Planner:
         self._directories = [one for one in dict.fromkeys(directories) if one.host == host.name]
         self._bundles = [bundle.root for bundle in spec.bundles if bundle.host == host.name]
         named = bool(self._directories or self._bundles) if options.hosts is None else host.name in options.hosts
-        self.plan = Plan(in_use=named)
+        self.plan = Plan(in_use=named, is_named=named)
         self._cli_agents = spec.cli_agents
         self._ranks: dict[object, int] = {}
         self._order = 0
@@ -90,9 +94,10 @@ class Planner:
     def own_folder(self, path: str, scope: str) -> None:
         """A folder whose existence shows that someone uses this host."""
         if self.wants(scope) and self.reader.is_folder(path):
-            self.mark_in_use()
+            self.mark_in_use(path)
 
-    def mark_in_use(self) -> None:
+    def mark_in_use(self, sign: str | None = None) -> None:
+        self.plan.sign = self.plan.sign or sign
         self.plan.in_use |= self._options.hosts is None
 
     def source(self, path: str | None, scope: str, *, rank: str = "", tier: str = "", **more: Any) -> Source:

@@ -29,6 +29,9 @@ class ViewSpec(Struct, frozen=True, kw_only=True, cache_hash=True):
     cli_agents: bytes | None = None
     """JSON, because a map cannot be hashed."""
     plugin_files: tuple[PluginFile, ...] = ()
+    assume_trust: bool = False
+    search_path: tuple[str, ...] = ()
+    """The folders of the client's PATH that decide which version of a tool it runs."""
     repository: bool = False
     """For `check PATH`: no user-level or system file is read, and trust and approval are assumed."""
     bundles: tuple[Bundle, ...] = ()
@@ -44,6 +47,11 @@ class ViewSpec(Struct, frozen=True, kw_only=True, cache_hash=True):
     @property
     def home(self) -> str:
         return dict(self.env)["HOME"]
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether the user's trust in the workspace, and approval of its agents, are taken as given."""
+        return self.assume_trust or self.repository
 
     def raw_variable(self, name: str) -> str | None:
         """As it is written. None when it is unset or empty."""

@@ -27,6 +27,8 @@ class ViewParams(NoParams, frozen=True, kw_only=True):
     plugin_files: tuple[PluginFile, ...] = ()
     project: bool = False
     """The whole project around the workspace: every package, plugin and collection."""
+    assume_trust: bool = False
+    """As if the user had trusted the workspace in each tool, and approved its agents."""
     sync: bool = False
 
 
@@ -66,6 +68,10 @@ class CheckParams(ViewParams, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
 
 
+class HostsParams(ViewParams, frozen=True, kw_only=True):
+    only_in_use: bool = False
+
+
 class UnsubscribeParams(NoParams, frozen=True, kw_only=True):
     subscription: int
 
@@ -88,6 +94,13 @@ class Subscribed(Listing, frozen=True, kw_only=True):
     subscription: int
 
 
+class Assumption(Struct, frozen=True):
+    """The version of a tool that was taken to be in use. `path` is a file with keys that only it has."""
+
+    host: str
+    path: str | None = None
+
+
 class Checked(Struct, frozen=True):
     """Each finding once. `files` counts the agent files that were read, and `hosts` are those that read them."""
 
@@ -97,6 +110,8 @@ class Checked(Struct, frozen=True):
     root: str | None
     is_restricted: bool = False
     """Whether `hosts` or `exclude` in `.subagentd.toml` may have left files out."""
+    assumed: Sequence[Assumption] = ()
+    """Those without which there would be other errors or warnings."""
 
 
 class UnitInfo(Struct, frozen=True):
@@ -240,6 +255,33 @@ class HostInfo(Struct, frozen=True):
     """Whether definitions of one name can merge. A definition's `merged_in` says whether it does."""
 
 
+ChosenBy = Literal["named", "installed", "keys", "default"]
+
+
+class Installed(Struct, frozen=True):
+    """`version` is null where it cannot be told without running the command."""
+
+    command: str
+    version: str | None
+    is_unknown_major: bool = False
+    """Whether its major version is another than the rules were checked against."""
+
+
+class HostUse(HostInfo, frozen=True, kw_only=True):
+    """`decided_by` is the folder or file behind `reason`. `installed` is null where no command was found."""
+
+    in_use: bool
+    reason: Literal["named", "found", "not-named", "not-found", "other-version"] = "not-found"
+    decided_by: str | None = None
+    chosen_by: ChosenBy | None = None
+    """What chose among the versions of this tool, where there was a choice to make."""
+    installed: Installed | None = None
+
+
+class Hosts(Struct, frozen=True):
+    hosts: Sequence[HostUse]
+
+
 class Status(Struct, frozen=True, kw_only=True):
     version: str
     protocol: int
@@ -262,6 +304,7 @@ METHODS: dict[str, tuple[type[NoParams], type | None]] = {
     "validate": (ValidateParams, Validation),
     "check": (CheckParams, Checked),
     "sources": (ViewParams, Sources),
+    "hosts": (HostsParams, Hosts),
     "fields": (FieldsParams, FileKeys),
     "subscribe": (ListParams, Subscribed),
     "unsubscribe": (UnsubscribeParams, None),

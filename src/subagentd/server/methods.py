@@ -12,15 +12,17 @@ import msgspec
 from subagentd import limits
 from subagentd.answers import listing, validation
 from subagentd.answers.params import absolute, spec_of
+from subagentd.answers.search_path import path_folders, takes_search_path
 from subagentd.answers.table import QUERIES, Query
-from subagentd.catalog import CATALOG, HOST_VARIABLES
+from subagentd.catalog import CATALOG
 from subagentd.engine.project_view import AnyView
-from subagentd.environment import own_variables
+from subagentd.environment import SENT_VARIABLES, own_variables
 from subagentd.errors import LimitError, NotFoundError
 from subagentd.logs.sink import Sink
 from subagentd.model import encodable
 from subagentd.protocol import messages, rpc
 from subagentd.server.refresh import Refresher
+from subagentd.server.search_paths import SearchPaths
 from subagentd.server.subscriptions import OpenView, Subscription
 from subagentd.version import PROTOCOL, __version__
 
@@ -44,6 +46,7 @@ class Methods:
         self._sink = sink
         self._stop = stop
         self._variables = own_variables()
+        self._search_paths = SearchPaths(refresher.lanes.requests)
         self._instance = secrets.token_hex(8)
         self._began = time.monotonic()
         self.table: dict[str, Callable[[Caller, Any], Awaitable[Pieces]]] = {
@@ -58,9 +61,14 @@ class Methods:
             "shutdown": self._shutdown,
         }
 
-    def _view(self, params: messages.ViewParams, *, subscribing: bool = False) -> Awaitable[OpenView]:
+    async def _view(self, params: messages.ViewParams, *, subscribing: bool = False) -> OpenView:
         self._refresher.watcher.pace.hurry()
-        return self._refresher.views.ready(spec_of(params, self._variables), sync=params.sync, subscribing=subscribing)
+        system_root = self._refresher.engine.options.system_root
+        spec = await self._search_paths.added_to(spec_of(params, self._variables), params, system_root)
+        opened = await self._refresher.views.ready(spec, sync=params.sync, subscribing=subscribing)
+        if subscribing and takes_search_path(spec) and (folders := path_folders(params.env)):
+            opened.writer.post(lambda view: view.watch_path(folders))
+        return opened
 
     def _asking(self, query: Query) -> Callable[[Caller, Any], Awaitable[Pieces]]:
         """For methods that need more than a snapshot, and so take their turn with the view's writer."""
@@ -149,7 +157,7 @@ class Methods:
                 messages.HostInfo(name, one.title, one.version, one.evidence, one.merges)
                 for name, one in CATALOG.items()
             ],
-            variables=HOST_VARIABLES,
+            variables=SENT_VARIABLES,
             socket=encodable(self._socket_path),
             log_file=self._sink.path and encodable(self._sink.path),
         )

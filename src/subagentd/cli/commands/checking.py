@@ -104,12 +104,14 @@ def _outcome(paths: Sequence[str], view: View, socket: str | None) -> Outcome:
         hosts=list(dict.fromkeys(host for one in results for host in one.hosts)),
         root=results[0].root or "/",
         advice=advice,
+        assumed=list({each.host: each for one in results for each in one.assumed}.values()),
     )
 
 
 def _print(outcome: Outcome, form: str, *, verbose: bool, just_fixed: bool) -> None:
     if form == "json":
-        say_json(msgspec.json.encode({"diagnostics": outcome.diagnostics, "files": outcome.files}))
+        assumed = {"assumed": outcome.assumed} if outcome.assumed else {}
+        say_json(msgspec.json.encode({"diagnostics": outcome.diagnostics, "files": outcome.files, **assumed}))
         return
     from subagentd.cli.render import ci_formats, findings
 

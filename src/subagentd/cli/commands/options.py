@@ -56,6 +56,17 @@ def view_options(command: Command) -> Command:
     return functools.reduce(lambda inner, option: option(inner), reversed(_VIEW_OPTIONS), with_view)
 
 
+def trust_option(command: Command) -> Command:
+    """Goes below `view_options`, and adds to `view`."""
+
+    @functools.wraps(command)
+    def with_trust(view: View, assume_trust: bool, **flags: Any) -> None:
+        command(view=view | View(assume_trust=True) if assume_trust else view, **flags)
+
+    words = "As if you had trusted this folder in each tool, and approved its agents."
+    return click.option("--assume-trust", is_flag=True, help=words)(with_trust)
+
+
 def current_folder() -> str:
     try:
         return os.getcwd()

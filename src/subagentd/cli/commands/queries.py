@@ -5,14 +5,13 @@ from typing import get_args
 import click
 import msgspec
 
-from subagentd.catalog import CATALOG
 from subagentd.cli.commands.fallback import DaemonOrScan
-from subagentd.cli.commands.options import json_option, view_options
+from subagentd.cli.commands.options import json_option, trust_option, view_options
 from subagentd.cli.commands.selection import Selection
 from subagentd.cli.terminal.output import say, say_json
 from subagentd.client.calls import View, decode, view_params
 from subagentd.model import Access
-from subagentd.protocol.messages import Listing, Match
+from subagentd.protocol.messages import Hosts, Listing, Match
 
 
 @click.command("list")
@@ -21,6 +20,7 @@ from subagentd.protocol.messages import Listing, Match
     "--can", type=click.Choice(get_args(Access)), multiple=True, help="Only agents that can do this. Repeatable."
 )
 @view_options
+@trust_option
 @json_option
 @click.option("--prompts", is_flag=True, help="With --json, include each agent's prompt.")
 def list_agents(
@@ -34,9 +34,11 @@ def list_agents(
     with DaemonOrScan(socket, view) as source:
         result = source.request("list", view_params(view, prompts=prompts))
         if not as_json:
-            from subagentd.cli.render import table
+            from subagentd.cli.render import table, tools
 
-            table.show(decode(result, Listing), source.sources(**(view | View(sync=False))), selection)
+            view = view | View(sync=False)
+            versions = tools.notes(source.hosts(only_in_use=True, **view).hosts)
+            table.show(decode(result, Listing), source.sources(**view), selection, versions)
             return
     if selection:
         listing = decode(result, Listing)
@@ -49,6 +51,7 @@ def list_agents(
 @click.command()
 @click.argument("name")
 @view_options
+@trust_option
 @json_option
 def show(name: str, view: View, socket: str | None, as_json: bool) -> None:
     """Show the agent called NAME, with its prompt."""
@@ -65,9 +68,11 @@ def show(name: str, view: View, socket: str | None, as_json: bool) -> None:
 @click.command()
 @click.argument("subject", metavar="NAME|PATH")
 @view_options
+@trust_option
 @json_option
 @click.option("-v", "--verbose", is_flag=True, help="List every folder that was searched.")
-def explain(subject: str, view: View, socket: str | None, as_json: bool, verbose: bool) -> None:
+@click.option("--compare-versions", is_flag=True, help="Show it under each version of a tool, and what would change.")
+def explain(subject: str, view: View, socket: str | None, as_json: bool, **flags: bool) -> None:
     """Say why an agent loads, or does not, in each tool.
 
     The argument is a path if it names a file, or contains a slash and is no agent's name.
@@ -76,41 +81,30 @@ def explain(subject: str, view: View, socket: str | None, as_json: bool, verbose
     from subagentd.cli.commands.inquiry import Inquiry
 
     with DaemonOrScan(socket, view) as source:
-        inquiry = Inquiry(source, view, subject)
+        inquiry = Inquiry(source, view, subject, every_version=flags["compare_versions"])
         if as_json:
             say_json(msgspec.json.encode(inquiry.explanation))
         else:
             from subagentd.cli.render import verdicts
 
-            verdicts.show(inquiry, verbose=verbose)
+            verdicts.show(inquiry, verbose=flags["verbose"])
     if not inquiry.is_found:
         raise SystemExit(1)
 
 
 @click.command()
 @view_options
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def hosts(view: View, socket: str | None, as_json: bool) -> None:
-    """List the supported tools, and which are in use here."""
+    """List the supported tools: which are in use here and why, and which version of each is installed."""
     with DaemonOrScan(socket, view) as source:
-        sources = source.sources(**(view | View(host="all", cli_agents=None, plugin_files=())))
-    in_use = [name for name, host in sources.hosts.items() if host.in_use]
+        result = source.request("hosts", view_params(view | View(host="all", cli_agents=None, plugin_files=())))
     if as_json:
-        listed = [
-            {
-                "name": name,
-                "title": one.title,
-                "version": one.version,
-                "evidence": one.evidence,
-                "in_use": name in in_use,
-            }
-            for name, one in CATALOG.items()
-        ]
-        say_json(msgspec.json.encode({"hosts": listed}))
+        say_json(result)
         return
-    from subagentd.cli.render import pages
+    from subagentd.cli.render import tools
 
-    pages.show_hosts(in_use)
+    tools.show(decode(result, Hosts).hosts)
 
 
 COMMANDS = (list_agents, show, explain, hosts)

@@ -32,6 +32,7 @@ def show_summary(outcome: Outcome, *, verbose: bool, just_fixed: bool, err: bool
         lines = [f"Checked {read}." if output.tally(diagnostics) else f"No problems in {read}."]
         lines.append(host_words.evidence_note(outcome.hosts))
     lines.append(host_words.borrowers_note({one.host for one in diagnostics if one.lowered_from}))
+    lines += (host_words.assumption(one.host, one.path) for one in outcome.assumed)
     if unchecked := sum(one.code == "unchecked" for one in diagnostics):
         lines.append(f"Not checked: {count(unchecked, 'file')} that no tool reads or that cannot be reached.")
     fixable = {one.path for one in diagnostics if one.fix and (verbose or one.severity != "info")}

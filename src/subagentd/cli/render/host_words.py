@@ -2,12 +2,23 @@
 
 from collections.abc import Iterable
 
-from subagentd.catalog import CATALOG, TITLES
+from subagentd.catalog import CATALOG, TITLES, versions_of
+from subagentd.cli.terminal import output
 from subagentd.cli.terminal.output import joined, text
 
 
 def title(host: str) -> str:
     return text(TITLES.get(host, host))
+
+
+def tool(host: str) -> str:
+    """Its title, less any version."""
+    return CATALOG[host].family or title(host)
+
+
+def short(host: str) -> str:
+    """Three characters, which differ for each host."""
+    return (host in CATALOG and CATALOG[host].short) or host[:3].upper()
 
 
 def titles(hosts: Iterable[str]) -> str:
@@ -31,6 +42,13 @@ def evidence_note(hosts: Iterable[str]) -> str:
     """Empty unless one of the hosts is known only from its documentation."""
     unverified = in_order(filter(is_from_docs, hosts))
     return f"Verdicts for {titles(unverified)} are from documentation only." if unverified else ""
+
+
+def assumption(host: str, path: str | None) -> str:
+    """`path` is a file with keys that only this version has."""
+    why = f"{output.path(path)} has keys that only it reads" if path else "no file has a later version's keys"
+    names = joined((f'"{name}"' for name in versions_of(host)), "or")
+    return f"Assumed {title(host)}, since {why}. To choose, put {names} in `hosts` in .subagentd.toml."
 
 
 def borrowers_note(hosts: Iterable[str]) -> str:

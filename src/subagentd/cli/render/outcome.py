@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.model import Diagnostic
+from subagentd.protocol.messages import Assumption
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -20,6 +21,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     """The project root, to which the formats for CI make paths relative."""
     advice: str = ""
     """What to try if no file was read."""
+    assumed: Sequence[Assumption] = ()
 
     def only(self, wanted: Callable[[Diagnostic], bool]) -> Self:
         kept = list(filter(wanted, self.diagnostics))

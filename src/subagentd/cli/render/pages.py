@@ -1,10 +1,7 @@
-"""What `show`, `hosts` and `status` print."""
-
-from collections.abc import Collection
+"""What `show` and `status` print."""
 
 import msgspec
 
-from subagentd.catalog import CATALOG
 from subagentd.cli.render import host_words
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import count, say, text, word
@@ -12,7 +9,6 @@ from subagentd.model import Agent, Definition, Verdict, describe_access
 from subagentd.protocol.messages import Match, Status
 
 _DEFAULTS = Agent(name="", description="")
-_EVIDENCE = {"run": "running it", "source": "its source", "docs": "documentation only"}
 
 
 def _pairs(pairs: dict[str, str]) -> None:
@@ -70,15 +66,6 @@ def show_definition(match: Match) -> None:
     if definition.prompt:
         say()
         say(_lines(definition.prompt))
-
-
-def show_hosts(in_use: Collection[str]) -> None:
-    rows = [["HOST", "TOOL", "VERSION", "RULES FROM", "IN USE HERE"]]
-    for name, entry in CATALOG.items():
-        rows.append([name, entry.title, entry.version, _EVIDENCE[entry.evidence], "yes" if name in in_use else "no"])
-    widths = layout.column_widths(rows)
-    for row in rows:
-        say(layout.row(row, widths))
 
 
 def show_status(status: Status) -> None:

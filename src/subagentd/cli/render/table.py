@@ -38,7 +38,8 @@ class _Style(Struct, frozen=True):
 _ROOMIEST_FIRST = (_Style(marks=False, scope=True), _Style(marks=True, scope=True), _Style(marks=True, scope=False))
 
 
-def show(listing: Listing, sources: Sources, selection: Selection) -> None:
+def show(listing: Listing, sources: Sources, selection: Selection, versions: list[str]) -> None:
+    """`versions` are the lines to say about the tools' versions."""
     everything = roster.by_name(listing.definitions)
     entries = [group for group in everything if any(map(selection.keeps, group.in_state(group.copies[0].state)))]
     in_use = [name for name, host in sources.hosts.items() if host.in_use]
@@ -59,6 +60,7 @@ def show(listing: Listing, sources: Sources, selection: Selection) -> None:
         selection.unknown_access_note(listing),
         _description_sizes(listing, hosts),
         host_words.evidence_note(hosts),
+        *versions,
         host_words.borrowers_note(borrowers | {one.host for one in listing.diagnostics if one.lowered_from}),
         sources.chosen_in and f"The tools are chosen by `hosts` in {output.path(sources.chosen_in)}.",
         *(f"{word('error')}: {host_words.title(host)} loads none until `host-fails` is fixed." for host in failing),
@@ -107,7 +109,7 @@ class _Table:
         say(layout.clip_end(line, self._room))
 
     def _header(self, style: _Style) -> list[str]:
-        hosts = [host.upper()[: _SHORT_HOST if style.marks else None] for host in self._hosts]
+        hosts = [host_words.short(host) if style.marks else host.upper() for host in self._hosts]
         return [*["SCOPE"] * style.scope, "ACCESS", *([" ".join(hosts)] if style.marks else hosts)]
 
     def _cells(self, entry: Namesakes, style: _Style) -> list[str]:
@@ -144,7 +146,7 @@ class _Table:
             lines[0] += ", p runs programs through a hook or an MCP server"
         if style.marks:
             used = {entry.outcome(host) for entry in self._entries for host in self._hosts}
-            lines.append(", ".join(f"{host.upper()[:_SHORT_HOST]} {host_words.title(host)}" for host in self._hosts))
+            lines.append(", ".join(f"{host_words.short(host)} {host_words.title(host)}" for host in self._hosts))
             lines[-1] += "".join(f"; {mark} {state}" for state, mark in _MARKS.items() if state in used)
         say()
         for line in lines:

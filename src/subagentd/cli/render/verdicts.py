@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 
 from subagentd.cli.commands.inquiry import Inquiry
-from subagentd.cli.render import findings, host_words
+from subagentd.cli.render import comparison, findings, host_words, tools
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import joined, say, text, word
 from subagentd.model import Definition, Verdict, describe_access, encodable
@@ -29,6 +29,8 @@ def show(inquiry: Inquiry, *, verbose: bool) -> None:
     _show_verdicts(inquiry, hosts)
     _show_influences(hosts)
     say()
+    if inquiry.every_version and any(host.candidates for host in hosts.values()):
+        comparison.show(inquiry.explanation.hosts)
     _show_losers(hosts)
     diagnostics = [one for host in hosts.values() for one in (*host.diagnostics, *host.obstacles)]
     collisions = [one for one in diagnostics if one.code == "name-collision" and hosts[one.host].candidates[1:]]
@@ -38,6 +40,8 @@ def show(inquiry: Inquiry, *, verbose: bool) -> None:
     _show_namesakes([] if nested else inquiry.namesakes())
     if verbose or not any(host.candidates or host.diagnostics or host.is_settings for host in hosts.values()):
         _show_folders(hosts, absent_too=verbose)
+    for note in tools.notes(inquiry.tools()):
+        layout.paragraph(note, rest="  ")
     if suggestions := inquiry.explanation.suggestions[:_MOST_SUGGESTIONS]:
         layout.paragraph(text(f"Did you mean {joined(suggestions, 'or')}?"))
 

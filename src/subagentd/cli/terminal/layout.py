@@ -23,9 +23,14 @@ def columns() -> int | None:
     return None
 
 
-def paragraph(line: str, *, first: str = "", rest: str | None = None, err: bool = False) -> None:
-    """Print a line, wrapped at spaces. `first` starts it and `rest` indents the remainder. A path stays whole."""
-    room = columns()
+def paragraph(
+    line: str, *, first: str = "", rest: str | None = None, err: bool = False, widest: int | None = None
+) -> None:
+    """Print a line, wrapped at spaces. `first` starts it and `rest` indents the remainder. A path stays whole.
+
+    With `widest`, it is wrapped in a pipe too.
+    """
+    room = columns() or widest
     if room is None or width(first + line) <= room:
         say((first + line).rstrip(), err=err)
         return

@@ -95,7 +95,8 @@ def _project_folders(planner: Planner, user: _Layer, system: _Layer) -> list[tup
         elif reader.real(own) != reader.real(os.path.dirname(user.path)):
             spellings = (path for one in (folder, *roots) if one for path in (one, reader.real(one)))
             listed = next((path for path in spellings if path in trusted), "")
-            found.append((own, None if trusted.get(listed) else _why_untrusted(user, project.root or folder, listed)))
+            is_trusted = spec.is_trusted or trusted.get(listed)
+            found.append((own, None if is_trusted else _why_untrusted(user, project.root or folder, listed)))
     return found
 
 

@@ -52,7 +52,7 @@ def plan(planner: Planner, config: str, settings: UserSettings, project: str | N
     if (
         project
         and (state.installed_plugins or settings.extra_known_marketplaces)
-        and _is_trusted(planner, project, state)
+        and (planner.spec.is_trusted or _is_trusted(planner, project, state))
     ):
         for name in _PROJECT_SETTINGS:
             if layer := planner.settings(os.path.join(project, name), "project", read_project_settings):
