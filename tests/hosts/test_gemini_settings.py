@@ -121,9 +121,9 @@ def test_two_extensions_of_one_name_stop_the_host(scan):
 
 
 def test_variables_are_replaced_in_every_string(scratch, scan):
-    text = agent(extra="mcp_servers: {db: {args: ['${extensionPath}${pathSeparator}db', '${KEY}']}}")
+    text = agent(extra="mcp_servers: {db: {command: '${extensionPath}${pathSeparator}db', cwd: '${KEY}'}}")
     view = scan("gemini", extension(f"{EXTENSIONS}/kit", text=text))
-    assert view.agents["a"].mcp_servers == [{"db": {"args": [f"{scratch / EXTENSIONS}/kit/db", "${KEY}"]}}]
+    assert view.agents["a"].mcp_servers == [{"db": {"command": f"{scratch / EXTENSIONS}/kit/db", "cwd": "${KEY}"}}]
     assert not scan("gemini", include_user=False).agents
 
 

@@ -17,6 +17,7 @@ from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span
 from subagentd.formats.yaml import complaints
 from subagentd.formats.yaml.quoting import unindented_quote
+from subagentd.formats.yaml.respelling import HIDDEN_TAB
 from subagentd.formats.yaml.scalars import ScalarError, ScalarReader, read_1_1, read_1_2
 from subagentd.formats.yaml.sharing import RECENT_PARSES, Scalar
 
@@ -55,6 +56,8 @@ class Flavour(Struct, frozen=True):
     """Whether a key may be a list or a map, which makes `{{placeholder}}` a valid map."""
     unindented_quotes: bool = True
     """Whether a quoted value may go on in lines that are not indented under its key, as libyaml allows."""
+    respell: Callable[[str], str] | None = None
+    """For text that libyaml refuses, gives text of the same length that it reads as this parser reads the first."""
     list_key: str | None = None
     """If set, a document that is a list is read as the value of this key. Otherwise it is refused."""
 
@@ -97,8 +100,7 @@ def load(text: str, span: Span, flavour: Flavour) -> Document | Failure:
         cause = f"The control character U+{ord(odd[0]):04X} is not allowed in YAML"
         return Failure(Fault("syntax", cause, "Remove it", (at, at + 1), None))
     try:
-        builder = _Builder(source, start, flavour, is_ordinary=is_ordinary)
-        document = builder.document()
+        builder, document = _build(source, start, flavour, is_ordinary=is_ordinary)
     except _RefusedError as refused:
         return refused.failure
     except yaml.MarkedYAMLError as error:
@@ -110,6 +112,17 @@ def load(text: str, span: Span, flavour: Flavour) -> Document | Failure:
     if builder.is_shareable:
         RECENT_PARSES.add(start, source, flavour.read_scalar, document, builder.scalars)
     return document
+
+
+def _build(source: str, start: int, flavour: Flavour, *, is_ordinary: bool) -> tuple["_Builder", Document]:
+    builder = _Builder(source, start, flavour, is_ordinary=is_ordinary)
+    try:
+        return builder, builder.document()
+    except yaml.MarkedYAMLError:
+        if not flavour.respell or (respelled := flavour.respell(source)) == source:
+            raise
+    builder = _Builder(respelled, start, flavour, is_ordinary=False)
+    return builder, builder.document()
 
 
 def _join_surrogates(text: str) -> str:
@@ -141,6 +154,8 @@ class _Builder:
         if flavour.control_characters and _UNPRINTABLE.search(source):
             source = source.translate(_HIDE_CONTROLS)
             self._restore.append(lambda text: text.translate(_SHOW_CONTROLS))
+        if flavour.respell and HIDDEN_TAB in source:
+            self._restore.append(lambda text: text.replace(HIDDEN_TAB, "\t"))
         # PyYAML's own scanner refuses tabs that libyaml takes, and takes the escaped surrogates that libyaml refuses.
         surrogates = flavour.surrogate_escapes and _SURROGATE_ESCAPE.search(source)
         if surrogates:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Document, Span
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import loader
+from subagentd.formats.yaml.respelling import as_js_yaml
 from subagentd.formats.yaml.scalars import ScalarError, read_1_2
 from subagentd.hostkit.markdown import Dialect, parse_strictly
 from subagentd.hostkit.report import Report
@@ -20,6 +21,8 @@ _TIMESTAMP = re.compile(
     r"[0-9]{4}-(?:[0-9]{2}-[0-9]{2}|[0-9]{1,2}-[0-9]{1,2}(?:[Tt]|[ \t]+)[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]*)?"
     r"(?:[ \t]*(?:Z|[-+][0-9]{1,2}(?::[0-9]{2})?))?)"
 )
+_UNLIKE_1_2 = re.compile(r"(?P<whole>[-+]?0(?:b[01]+|o[0-7]+|x[0-9a-fA-F]+))|[-+]\.[0-9]+(?:[eE][-+]?[0-9]+)?")
+"""It takes `0b1` and `-0x1` for numbers, and `-.5` for text."""
 _TAGS = {None, "!", *(f"tag:yaml.org,2002:{tag}" for tag in ("str", "null", "bool", "int", "float"))}
 _LIST = re.compile(r"(?:\s|#[^\r\n]*+)*+(?:-\s|\[)")
 
@@ -27,6 +30,8 @@ _LIST = re.compile(r"(?:\s|#[^\r\n]*+)*+(?:-\s|\[)")
 def _read_scalar(text: str, tag: str | None, bare: bool) -> Any:
     if tag not in _TAGS:
         raise ScalarError("This value is read as a YAML tag that is not allowed", raises=False)
+    if bare and tag is None and (number := _UNLIKE_1_2.fullmatch(text)):
+        return int(text, 0) if number["whole"] else text
     if not (bare and tag is None and _TIMESTAMP.fullmatch(text)):
         return read_1_2(text, tag, bare)
     try:
@@ -35,7 +40,7 @@ def _read_scalar(text: str, tag: str | None, bare: bool) -> Any:
         return datetime.date.min
 
 
-_FLAVOUR = loader.Flavour(_read_scalar, unknown_tags=False)
+_FLAVOUR = loader.Flavour(_read_scalar, unknown_tags=False, respell=as_js_yaml)
 _LIST_FLAVOUR = replace(_FLAVOUR, list_key=LIST_KEY)
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from subagentd.formats.document import Fault
@@ -11,8 +12,13 @@ from subagentd.hostkit.access import SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.extensions import Extension, ExtensionFormat
 from subagentd.hostkit.gates import NameGate, ScopeGate
+from subagentd.hostkit.mistaken_folders import add_mistaken_folders
+from subagentd.hostkit.node_json import read_node_json
+from subagentd.hostkit.placeholders import is_about
 from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, Prompt
+from subagentd.hostkit.settings import Settings, below
 from subagentd.hostkit.sources import Location, Reason
 from subagentd.hosts.gemini import removals, settings, trust
 from subagentd.model import Agent, encodable
@@ -31,6 +37,10 @@ _VARIABLE = re.compile(r"\$\{([^${}]{1,20})\}")
 _LINKED = Fault("misplaced", "This file is a symbolic link", "Copy the file here, or link the whole agents folder")
 
 
+class _Manifest(Struct):
+    settings: Any = None
+
+
 def plan(planner: Planner) -> None:
     spec, reader = planner.spec, planner.reader
     home = spec.variable("GEMINI_CLI_HOME") or spec.home
@@ -42,6 +52,9 @@ def plan(planner: Planner) -> None:
         planner.folder(os.path.join(project, "agents"), "project")
     planner.own_folder(config, "user")
     planner.folder(os.path.join(config, "agents"), "user")
+    for folder, scope in ((project, "project"), (config, "user")):
+        if folder:
+            add_mistaken_folders(planner, folder, scope)
     session = planner.plan.details = settings.Session()
     for extension in EXTENSIONS.active(planner, os.path.join(config, "extensions")):
         _add_extension(planner, extension)
@@ -65,10 +78,19 @@ def plan_bundle(planner: Planner, root: str) -> None:
 
 
 def _add_extension(planner: Planner, extension: Extension) -> None:
-    variables = {"extensionPath": encodable(extension.root), "/": "/", "pathSeparator": "/"}
+    declared = planner.settings(os.path.join(extension.root, EXTENSIONS.manifest), "plugin", _read_variables) or ()
+    variables = {name: f"${{{name}}}" for name in (*declared, "workspacePath")}  # their values are not known here
+    variables |= {"extensionPath": encodable(extension.root), "/": "/", "pathSeparator": "/"}
     if workspace := planner.spec.workspace:
         variables["workspacePath"] = encodable(planner.reader.real(workspace))
     extension.add_to(planner, tuple(variables.items()))
+
+
+def _read_variables(data: bytes) -> Settings[tuple[str, ...]]:
+    """Those of an extension's own settings. The manifest's faults are reported where the extension is found."""
+    declared = (read_node_json(Report("gemini", data), _Manifest) or _Manifest()).settings
+    names = (below(one, "envVar") for one in declared) if isinstance(declared, list) else ()
+    return Settings(tuple(name for name in names if isinstance(name, str)))
 
 
 def _read_settings(
@@ -115,7 +137,9 @@ def place(at: Location, parsed: ParseResult) -> ParseResult:
         return parsed
     variables = dict(at.source.details)
     agent = Agent(**_expand(asdict(parsed.agent), variables))
-    return replace(parsed, agent=agent, prompt=Prompt.of(_expand(parsed.prompt.text, variables)))
+    diagnostics = tuple(one for one in parsed.diagnostics if not any(is_about(one, name) for name in variables))
+    prompt = Prompt.of(_expand(parsed.prompt.text, variables))
+    return replace(parsed, agent=agent, prompt=prompt, diagnostics=diagnostics)
 
 
 def _expand(value: Any, variables: dict[str, str]) -> Any:

@@ -13,6 +13,8 @@ from subagentd.formats.plain import kind_of, plain
 from subagentd.hostkit.access import access_of
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import read_markdown
+from subagentd.hostkit.models import warn_of_claude_alias
+from subagentd.hostkit.placeholders import check_prompt, unfilled
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.shapes import COUNT, TEXT, choice
@@ -26,6 +28,9 @@ from subagentd.hosts.gemini.tools import KINDS, offered, read_tools, unknown
 from subagentd.model import Agent
 
 _NAME = re.compile(r"[a-z0-9_-]+")
+_PLACEHOLDER = re.compile(r"\$\{(\w++)\}", re.ASCII)
+_ALWAYS_FILLED = ("today", "activeModel", "cliVersion")
+_OF_FILE, _OF_GENERALIST = ("query", *_ALWAYS_FILLED), ("request", *_ALWAYS_FILLED)
 _LOCAL = {
     "kind": choice("local", "remote"),
     "display_name": TEXT,
@@ -68,6 +73,7 @@ def markdown(data: bytes) -> ParseResult:
         parsed = report.result(agent, details=identity)
     else:
         agent = _local(Fields(report, document, LOCAL_KEYS, strict=True))
+        check_prompt(report, markdown_file.body, _PLACEHOLDER, _OF_FILE)
         if report.decoded.fault:  # the host hashes the decoded text
             data = codecs.BOM_UTF8 * report.decoded.bom + report.text.encode()
         parsed = report.result(agent, markdown_file.body, Identity(hashlib.sha256(data).hexdigest(), False))
@@ -83,6 +89,9 @@ def _local(fields: Fields) -> Agent:
     data = fields.data
     name, description = _name(fields), fields.required_text("description", trim=False)
     fields.check_all(_LOCAL)
+    _check_description(fields, description)
+    if data.get("model") != "inherit":
+        warn_of_claude_alias(fields)
     tools = read_tools(fields)
     servers = read_mcp_servers(fields)
     check_keys(fields, OTHER_KEYS)
@@ -99,6 +108,13 @@ def _local(fields: Fields) -> Agent:
         unknown_tools=unknown(tools),
         extra={key: plain(data[key]) for key in ("display_name", "temperature", "timeout_mins") if key in data},
     )
+
+
+def _check_description(fields: Fields, description: str) -> None:
+    """Every description is part of `generalist`'s prompt."""
+    if found := next((one for one in _PLACEHOLDER.finditer(description) if one[1] not in _OF_GENERALIST), None):
+        fault = unfilled("invalid-field", found[0], "`description`", fields.span(("description",)))
+        fields.report.warn(fault, "fails at every start of its built-in `generalist`")
 
 
 def _name(fields: Fields) -> str:

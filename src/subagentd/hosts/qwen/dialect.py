@@ -9,10 +9,12 @@ from subagentd.formats.document import Document, Fault, Replacement, Span, excer
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.entries import Entry, entries
+from subagentd.formats.yaml.respelling import as_npm_yaml
 from subagentd.hostkit.markdown import Dialect, explain_failure, load_yaml, refuse_yaml
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.vocabulary import VOCABULARY
-from subagentd.hosts.qwen.keys import EXECUTION_KEYS, KEYS
+from subagentd.hosts.qwen.javascript import has_map
+from subagentd.hosts.qwen.keys import EXECUTION_KEYS, KEYS, MADE_TEXT
 from subagentd.hosts.qwen.line_reader import read_lines
 from subagentd.model import Code
 
@@ -20,9 +22,11 @@ UNREADABLE = object()
 """The value of a key that is present in a refused file, and cannot be read."""
 
 _REQUIRED = ("name", "description")
-_FLAVOUR = loader.Flavour(merge_keys=False)
+_FLAVOUR = loader.Flavour(
+    merge_keys=False, collection_keys=True, unindented_quotes=False, control_characters=True, respell=as_npm_yaml
+)
 _BY_LINES = "reads the whole frontmatter line by line"
-_AT_MARGIN = re.compile(r"(?<=[\r\n])[^\s\]}#][^\r\n]*")
+_AT_MARGIN = re.compile(r"(?<=[\r\n])(?:\t[ \t]*+)?[^\s\]}#][^\r\n]*")
 _SPACED_FENCE = re.compile(r"(?<=[\r\n])---[ \t]+(?=[\r\n])")
 
 
@@ -49,10 +53,14 @@ def _beyond_libyaml(text: str, span: Span, document: Document) -> list[Fault]:
     for key in document.data:
         start, end = document.value_spans.get((key,), (0, 0))
         is_block_key = text[document.key_spans[key,][0] - 1] in "\r\n" and text[span[0]] != "{"
-        if start < end and text[start] in "\"'[{" and is_block_key and (line := _AT_MARGIN.search(text, start, end)):
+        if start < end and text[start] in "[{" and is_block_key and (line := _AT_MARGIN.search(text, start, end)):
             cause = f"{excerpt(key)} goes on in a line that is not indented"
             indent = Replacement("Indent the line", (line.start(), line.start()), "  ")
             faults.append(Fault("syntax", cause, "Indent it", line.span(), indent))
+    ends = {end for start, end in document.value_spans.values() if start < end and text[end - 1] in "\"']}"}
+    for end in sorted(end for end in ends if text.startswith("#", end)):
+        space = Replacement("Put a space before `#`", (end, end), " ")
+        faults.append(Fault("syntax", "No space comes before this comment", "Add one", (end, end + 1), space))
     return faults
 
 
@@ -84,7 +92,8 @@ def _fall_back(report: Report, span: Span, meant: Document, faults: list[Fault])
         "executor" in execution and any((one.span or span)[0] >= execution["executor"].span[0] for one in faults)
     )
     is_incomplete = any(key not in read.data and (key in meant.data or not meant.whole) for key in _REQUIRED)
-    if is_unsafe or is_incomplete:
+    is_unreadable = any(has_map(read.data.get(key)) for key in MADE_TEXT)
+    if is_unsafe or is_incomplete or is_unreadable:
         for fault in faults:
             report.refuse(fault)
         for key in execution:  # so that the file still blocks its name

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from subagentd.hostkit.diagnostics import as_note
 from subagentd.hostkit.extensions import ExtensionFormat
 from subagentd.hostkit.gates import ScopeGate
+from subagentd.hostkit.mistaken_folders import add_mistaken_folders
 from subagentd.hostkit.node_json import read_node_json
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
@@ -65,6 +66,9 @@ def plan(planner: Planner) -> None:
         planner.folder(os.path.join(project, "agents"), "project")
     planner.own_folder(config, "user")
     planner.folder(os.path.join(config, "agents"), "user")
+    for folder, scope in ((project, "project"), (config, "user")):
+        if folder:
+            add_mistaken_folders(planner, folder, scope)
     for extension in EXTENSIONS.active(planner, os.path.join(config, "extensions")):
         extension.add_to(planner)
     for name, (effect, scopes) in _SWITCHES.items():

@@ -21,8 +21,13 @@ def to_number(text: str) -> int | float | None:
     return int(number) if number.is_integer() else number
 
 
+def has_map(value: Any) -> bool:
+    """Qwen Code's maps have no prototype, so `String` throws on one."""
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(has_map, value)))
+
+
 def to_string(value: Any) -> str:
-    """As `String(value)`."""
+    """As `String(value)`, for a value with no map in it."""
     match value:
         case bool():
             return "true" if value else "false"
@@ -32,8 +37,6 @@ def to_string(value: Any) -> str:
             return _number_to_string(value)
         case list():
             return ",".join(map(to_string, value))
-        case dict():
-            return "[object Object]"
     return str(value or "")
 
 

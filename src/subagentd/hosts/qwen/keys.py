@@ -7,6 +7,8 @@ from subagentd.model import Key
 
 EXECUTION_KEYS = ("executor", "executionBackend")
 """They say where the agent runs, so a file that has one never falls back to another definition."""
+MADE_TEXT = ("name", "description", "model", "maxTurns", "background", "permissionMode")
+"""It makes text of their values, if only for its log. That fails on a map, and refuses the file."""
 
 KEYS = KeyTable(
     Key("name", "what the agent is called", required=True),

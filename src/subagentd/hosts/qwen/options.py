@@ -6,10 +6,13 @@ from subagentd.formats.plain import kind_of, plain
 from subagentd.hostkit.fields import Fields, mcp_entries
 from subagentd.hostkit.shapes import COUNT, POSITIVE, TEXTS, Shape, choice
 from subagentd.hosts.qwen.dialect import UNREADABLE
-from subagentd.hosts.qwen.javascript import to_number, to_string
+from subagentd.hosts.qwen.javascript import has_map, to_number, to_string
+from subagentd.hosts.qwen.keys import MADE_TEXT
 from subagentd.model import HookGroup
 
 _PROVIDERS = ("openai", "openai-responses", "qwen-oauth", "gemini", "vertex-ai", "anthropic")
+_WIZARD_COLORS = ("Automatic Color", "Blue", "Green", "Purple", "Orange", "Red", "Cyan")
+"""Its own wizard writes these labels, which its loader drops. That is no slip of the author's."""
 _RUN_CONFIG = Shape("a map", (dict,), keys={"max_turns": COUNT, "max_time_minutes": POSITIVE})
 _EXECUTOR = Shape(
     "a map with `kind` and `command` in it",
@@ -39,6 +42,20 @@ def _entries(fields: Fields, key: str, kind: type, wanted: str) -> dict[str, Any
 def _count(value: Any) -> int | None:
     is_count = type(value) in (int, float) and value >= 1 and value % 1 == 0
     return min(int(value), 2**53) if is_count else None
+
+
+def refuse_maps(fields: Fields) -> None:
+    """Such a value is then removed, so that nothing more is said of it."""
+    for key in MADE_TEXT:
+        if has_map(fields.data.get(key)):
+            remedy = "Write one value on the line of its key, in quotes if it has `{` or `:`"
+            fields.refuse((key,), f"`{key}` is read as a map", remedy)
+            fields.explained.add(key)
+            del fields.data[key]
+
+
+def read_color(fields: Fields) -> str | None:
+    return None if fields.data.get("color") in _WIZARD_COLORS else fields.choice("color")
 
 
 def read_model(fields: Fields) -> str | None:

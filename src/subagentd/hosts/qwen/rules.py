@@ -2,11 +2,13 @@
 
 import re
 
+from msgspec.structs import replace
+
 from subagentd.formats.document import Fault, Replacement, cite
-from subagentd.formats.plain import kind_of
 from subagentd.formats.text import unix_newlines
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import MarkdownFile, read_markdown
+from subagentd.hostkit.placeholders import check_prompt
 from subagentd.hostkit.report import Finding, Report
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
@@ -19,6 +21,13 @@ BLOCKS_NAME = "blocks its name"
 """The `details` of a refused file that says where its agent runs."""
 
 _NAME = re.compile(r"[\w-]+")
+_PLACEHOLDER = re.compile(r"\$\{([A-Za-z_]\w*+)\}", re.ASCII)
+_LIKE_A_PROMPT = re.compile(
+    r"^(?:You are |You're |Your (?:role|job|task) is |Act as |你是|#+ (?:Role|Persona|System prompt)\b)"
+    r"|\A# .* Agent\s*$",
+    re.MULTILINE | re.IGNORECASE,
+)
+_HEAD = 2000
 _RESERVED = ("self", "system", "user", "model", "tool", "config", "default", "main")
 _OTHER_KEYS = KeyPolicy(foreign="info")
 _SHORTEST_PROMPT = 10
@@ -32,7 +41,8 @@ def markdown(data: bytes) -> ParseResult:
 
 def _read(report: Report, markdown_file: MarkdownFile) -> ParseResult:
     if markdown_file.document is None:
-        report.excuse_note()
+        if report.excuse_note() and _LIKE_A_PROMPT.search(report.text, 0, _HEAD):
+            report.revise(_as_bare_prompt)
         return report.result()
     fields = Fields(report, markdown_file.document, KEYS)
     of_syntax = len(report.findings)
@@ -44,12 +54,20 @@ def _read(report: Report, markdown_file: MarkdownFile) -> ParseResult:
         cause, end = f"The prompt has fewer than {_SHORTEST_PROMPT} characters", len(report.text.rstrip())
         span = end - (len(markdown_file.body) or len("---")), end
         report.refuse(Fault("missing-field", cause, "Write the instructions below the closing `---`", span))
+    check_prompt(report, markdown_file.body, _PLACEHOLDER, known=("task_prompt", "hook_context"))
     has_fences = not any(fault.code == "no-frontmatter" for _, fault, _ in report.findings)
     if not (report.refused and has_fences and any(key in fields.data for key in EXECUTION_KEYS)):
         return report.result(agent, prompt)
     effect = "does not load this file, nor any agent of its name that ranks lower"
     report.revise(lambda one: one._replace(effect=effect) if one.severity == "error" else one)
     return report.result(agent, details=BLOCKS_NAME)
+
+
+def _as_bare_prompt(one: Finding) -> Finding:
+    if one.fault.code != "no-frontmatter":
+        return one
+    fault = replace(one.fault, cause="The file reads like an agent's prompt, but has no frontmatter")
+    return Finding("warning", fault, "skips it")
 
 
 def _drop_consequences(report: Report, of_syntax: int) -> None:
@@ -64,6 +82,7 @@ def _drop_consequences(report: Report, of_syntax: int) -> None:
 
 
 def _agent(fields: Fields) -> Agent:
+    options.refuse_maps(fields)
     name, description = _name(fields), _required_text(fields, "description")
     allowed, disallowed = tools.read_tools(fields), tools.read_disallowed(fields)
     options.check_approval(fields)
@@ -74,7 +93,7 @@ def _agent(fields: Fields) -> Agent:
         tools=allowed,
         disallowed_tools=disallowed or (),
         model=options.read_model(fields),
-        color=fields.choice("color"),
+        color=options.read_color(fields),
         max_turns=options.read_max_turns(fields),
         mcp_servers=options.read_mcp_servers(fields) or (),
         hooks=options.read_hooks(fields),
@@ -87,6 +106,8 @@ def _agent(fields: Fields) -> Agent:
 
 def _required_text(fields: Fields, key: str) -> str:
     """Untrimmed. A value of another type is made text."""
+    if key in fields.explained:
+        return ""
     value = fields.data.get(key)
     if value is None and (key,) in fields.document.key_spans:
         fields.refuse((key,), f"`{key}` is empty", "Give it a value")
@@ -95,9 +116,9 @@ def _required_text(fields: Fields, key: str) -> str:
     elif not (text := javascript.to_string(value)).strip():
         fields.refuse((key,), f"`{key}` is blank", "Give it a value")
     else:
-        if isinstance(value, list | dict):
-            effect = "joins its items with commas" if isinstance(value, list) else "takes it as `[object Object]`"
-            fields.warn_key((key,), "invalid-field", f"`{key}` is {kind_of(value)}", effect, "Put it in quotes")
+        if isinstance(value, list):
+            effect = "joins its items with commas"
+            fields.warn_key((key,), "invalid-field", f"`{key}` is a list", effect, "Put it in quotes")
         return text
     return ""
 
