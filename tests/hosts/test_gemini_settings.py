@@ -121,9 +121,10 @@ def test_two_extensions_of_one_name_stop_the_host(scan):
 
 
 def test_variables_are_replaced_in_every_string(scratch, scan):
-    text = agent(extra="mcp_servers: {db: {command: '${extensionPath}${pathSeparator}db', cwd: '${KEY}'}}")
+    text = agent(extra="mcp_servers: {db: {command: '${extensionPath}${pathSeparator}db'}}\nmodel: ${KEY}")
     view = scan("gemini", extension(f"{EXTENSIONS}/kit", text=text))
-    assert view.agents["a"].mcp_servers == [{"db": {"command": f"{scratch / EXTENSIONS}/kit/db", "cwd": "${KEY}"}}]
+    assert view.agents["a"].mcp_servers == [{"db": {"command": f"{scratch / EXTENSIONS}/kit/db"}}]
+    assert view.agents["a"].model == "${KEY}"
     assert not scan("gemini", include_user=False).agents
 
 

@@ -44,6 +44,10 @@ _LIKE_A_SETTING = re.compile(
 _SWITCHED_OFF = re.compile(r"[:=]|^#\s*+- ")
 """In a comment, the signs of a setting."""
 _NESTED = re.compile(r"""\s++(?:name|description|model|color): ++["']?([^\s"']++)""")
+_MODEL_CONFIG = re.compile(
+    r"""^modelConfig: *+\n(?: ++\w++: [^\n]*+\n){0,9}? ++model: ++["']?([^\s"']++)""", re.MULTILINE
+)
+"""Qwen Code's older place for the agent's own model."""
 _AGENTS_OWN = frozenset({"name", "mode", "model", "tools", "permission"})
 
 
@@ -81,7 +85,8 @@ def _nested_values(text: str, hidden: dict[int, str]) -> list[str]:
     """In a broken file, a variable called `name` can be taken for the agent's."""
     nested = [found[1] for found in map(_NESTED.match, hidden.values()) if found][:_MOST_STRAYS]
     shown = nested and "\n".join(line for at, line in enumerate(text.split("\n")) if at not in hidden)
-    return [value for value in nested if value not in shown]
+    meant = nested and _MODEL_CONFIG.findall(text)
+    return [value for value in nested if value not in shown and value not in meant]
 
 
 def _declares_agent(keys: set[str]) -> bool:
