@@ -19,6 +19,10 @@ class ConfigError(SubagentdError):
     """The config file or a flag is wrong. Trying again cannot help."""
 
 
+class GitError(SubagentdError):
+    """A commit is unknown or cannot be read. The message says what to fetch."""
+
+
 class SocketError(SubagentdError):
     """The socket's path is taken, unsafe or unusable."""
 

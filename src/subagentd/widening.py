@@ -1,9 +1,10 @@
-"""What an agent gained between two readings of it. Where we cannot tell, it counts as a gain."""
+"""What an agent gained or lost between two readings of it. Where we cannot tell, it counts as a gain."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from subagentd.model import Access, Agent, Permissions
 
@@ -16,6 +17,10 @@ class Widening(Struct, frozen=True):
     """The field of `Agent` that changed, or the key in its `extra`."""
     phrase: str
     """What the agent gains, such as "the tool `Bash`". It has names, and never a value that could be secret."""
+    name: str = ""
+    """What the phrase takes from a file: the name of a tool, an event or a server. For `access`, its kind."""
+    as_loss: str | None = ""
+    """The phrase for the opposite change, where that differs. None if that is not known to be a loss."""
 
 
 MODES = ("permissionMode", "approvalMode", "sandbox_mode", "approval_policy")
@@ -43,29 +48,37 @@ def widenings(before: Agent, after: Agent) -> list[Widening]:
     return list(dict.fromkeys(one for compare in comparisons for one in compare(before, after)))
 
 
+def losses(before: Agent, after: Agent) -> list[Widening]:
+    """What going back would gain, less the changes that have no known direction."""
+    back = (one for one in widenings(after, before) if one.as_loss is not None)
+    return [replace(one, phrase=one.as_loss or one.phrase) for one in back]
+
+
 def _access(before: Agent, after: Agent) -> Iterator[Widening]:
     if after.access is None:
         if before.access is not None and len(before.access) < len(get_args(Access)):
-            yield Widening("access", "access", "access that we cannot tell")
+            yield Widening("access", "access", "access that we cannot tell", as_loss=None)
     else:
         gained = (kind for kind in after.access if kind not in (before.access or ()))
-        yield from (Widening("access", "access", _ACCESS_PHRASES[kind]) for kind in gained)
+        as_loss = None if before.access is None else ""
+        yield from (Widening("access", "access", _ACCESS_PHRASES[kind], kind, as_loss) for kind in gained)
 
 
 def _tools(before: Agent, after: Agent) -> Iterator[Widening]:
     if before.tools is not None and after.tools is None:
-        yield Widening("limit", "tools", "the tools that its list left out")
+        yield Widening("limit", "tools", "the tools that its list left out", as_loss="the tools that it does not list")
     elif before.tools is not None and "*" not in before.tools:
         had = set(before.tools)
         for tool in (tool for tool in after.tools or () if tool not in had):
             if tool.partition("(")[0].lower() in _CALLS_AGENTS:
-                yield Widening("agent", "tools", f"agents to call, through {_shown(tool)}")
+                yield Widening("agent", "tools", f"agents to call, through {_shown(tool)}", _base(tool))
             else:
-                yield Widening("tool", "tools", f"the tool {_shown(tool)}")
+                yield Widening("tool", "tools", f"the tool {_shown(tool)}", _base(tool))
     still_denied = set(after.disallowed_tools)
     for tool in before.disallowed_tools:
         if tool not in still_denied and _may_offer(after.tools, tool):
-            yield Widening("limit", "disallowed_tools", f"{_shown(tool)}, which it was denied")
+            phrase, as_loss = (f"{_shown(tool)}, which it {tense} denied" for tense in ("was", "is now"))
+            yield Widening("limit", "disallowed_tools", phrase, _base(tool), as_loss)
 
 
 def _may_offer(tools: Sequence[str] | None, denied: str) -> bool:
@@ -86,12 +99,15 @@ def _permissions(before: Agent, after: Agent) -> Iterator[Widening]:
         yield Widening("permission", "permissions", f"{default} as its default permission")
     old_rules, new_rules = _actions(old), _actions(new)
     for rule in old_rules | new_rules:
-        was = old_rules.get(rule, "deny" if old.default == "deny" else "ask")
+        tool = rule.partition("(")[0]
+        was = old_rules.get(rule, "deny" if old_rules.get(tool, old.default) == "deny" else "ask")
         if rule not in new_rules:
-            if _freedom(new.default) > _freedom(was):
-                yield Widening("permission", "permissions", f"{_shown(rule)} without its `{was}` rule")
+            if _freedom(new_rules.get(tool, new.default)) > _freedom(was):
+                phrase, as_loss = f"{_shown(rule)} without its `{was}` rule", f"{_shown(rule)} to a new `{was}` rule"
+                yield Widening("permission", "permissions", phrase, _base(rule), as_loss)
         elif _freedom(new_rules[rule]) > _freedom(was):
-            yield Widening("permission", "permissions", f"the permission `{new_rules[rule]}` for {_shown(rule)}")
+            phrase = f"the permission `{new_rules[rule]}` for {_shown(rule)}"
+            yield Widening("permission", "permissions", phrase, _base(rule))
 
 
 def _actions(permissions: Permissions) -> dict[str, str]:
@@ -108,15 +124,19 @@ def _programs(before: Agent, after: Agent) -> Iterator[Widening]:
     for event in old_hooks | new_hooks:
         old, new = old_hooks.get(event, []), new_hooks.get(event, [])
         if any(group not in old for group in new):
-            yield Widening("hook", "hooks", f"a {'changed' if old else 'new'} {_shown(event)} hook")
+            is_changed = any(group not in new for group in old)
+            phrase = f"a {'changed' if is_changed else 'new'} {_shown(event)} hook"
+            yield Widening("hook", "hooks", phrase, _base(event), None if is_changed else f"a {_shown(event)} hook")
         elif event.lower().startswith(("pre", "permission")) and any(group not in new for group in old):
-            yield Widening("limit", "hooks", f"what a {_shown(event)} hook may have blocked")
+            yield Widening("limit", "hooks", f"what a {_shown(event)} hook may have blocked", _base(event), None)
     old_servers = _servers(before)
     for name, settings in _servers(after).items():
         if name not in old_servers:
-            yield Widening("mcp-server", "mcp_servers", f"the MCP server {_shown(name)}")
+            yield Widening("mcp-server", "mcp_servers", f"the MCP server {_shown(name)}", _base(name))
         elif settings != old_servers[name]:
-            yield Widening("mcp-server", "mcp_servers", f"other settings for the MCP server {_shown(name)}")
+            yield Widening(
+                "mcp-server", "mcp_servers", f"other settings for the MCP server {_shown(name)}", _base(name), None
+            )
     if (before.hooks, before.mcp_servers) == (after.hooks, after.mcp_servers):  # or it has been said
         gained = (kind for kind in after.programs if kind not in before.programs)
         yield from (Widening("program", "programs", f"a program that runs as its {kind}") for kind in gained)
@@ -131,15 +151,16 @@ def _settings(before: Agent, after: Agent) -> Iterator[Widening]:
     if after.memory and after.memory != before.memory:
         yield Widening("setting", "memory", "a memory, which it writes to")
     if before.isolation and after.isolation != before.isolation:
-        yield Widening("limit", "isolation", "a way out of its `isolation`")
+        yield Widening("limit", "isolation", "a way out of its `isolation`", as_loss=None)
     if before.extra.get("readonly") is True and after.extra.get("readonly") is not True:
-        yield Widening("limit", "readonly", "what `readonly` kept from it")
+        yield Widening("limit", "readonly", "what `readonly` kept from it", as_loss="what `readonly` keeps from it")
     for key in MODES:
         if (old := before.extra.get(key)) != (new := after.extra.get(key)) and not _is_as_strict(new, old):
-            yield Widening("permission", key, f"a `{key}` that may allow more")
+            as_loss = f"what its earlier `{key}` allowed" if _is_as_strict(old, new) else None
+            yield Widening("permission", key, f"a `{key}` that may allow more", as_loss=as_loss)
     for key in GRANTING_SETTINGS:
         if before.extra.get(key) != after.extra.get(key):
-            yield Widening("setting", key, f"whatever its `{key}` now grants")
+            yield Widening("setting", key, f"whatever its `{key}` now grants", as_loss=None)
 
 
 def _is_as_strict(mode: object, other: object) -> bool:
@@ -149,5 +170,8 @@ def _is_as_strict(mode: object, other: object) -> bool:
 
 def _shown(name: str) -> str:
     """Without its arguments, which may be a command with a token in it."""
-    base, bracket, _ = name.partition("(")
-    return f"`{base[:60]}{'(…)' if bracket else ''}`"
+    return f"`{_base(name)}{'(…)' if '(' in name else ''}`"
+
+
+def _base(name: str) -> str:
+    return name.partition("(")[0][:60]

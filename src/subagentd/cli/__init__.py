@@ -11,13 +11,13 @@ import click
 
 from subagentd import errors
 from subagentd.catalog import TITLES
-from subagentd.cli.commands import checking, hook, live, managing, queries
+from subagentd.cli.commands import checking, hook, live, managing, queries, reviewing
 from subagentd.cli.terminal.output import joined
 from subagentd.model import printable
 from subagentd.version import __version__
 
 _EXIT_STATUSES = (
-    ((errors.ConfigError, errors.InvalidParamsError), 2),
+    ((errors.ConfigError, errors.GitError, errors.InvalidParamsError), 2),
     ((errors.UnavailableError, errors.ReplyTimeoutError), 3),
 )
 
@@ -41,7 +41,7 @@ class _Group(click.Group):
 @click.group(
     "subagentd",
     cls=_Group,
-    commands=[*queries.COMMANDS, checking.check, hook.pre_commit, *live.COMMANDS, *managing.COMMANDS],
+    commands=[*queries.COMMANDS, checking.check, reviewing.diff, hook.pre_commit, *live.COMMANDS, *managing.COMMANDS],
     help=f"Say which subagents each coding tool would really load, and why. The tools are {joined(TITLES.values())}."
     "\n\nlist, show, explain, check and hosts ask the daemon if one runs, and otherwise scan once.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -26,7 +26,7 @@ class GitIgnore:
 
     def ignores(self, path: str) -> bool:
         """Whether it, or a folder above it, is ignored. It must be below the root."""
-        return self._is_covered(path) and not self.is_tracked(path)
+        return self.covers(path) and not self.is_tracked(path)
 
     def matches(self, path: str, *, is_folder: bool) -> bool:
         """Whether the patterns exclude this very entry."""
@@ -49,7 +49,8 @@ class GitIgnore:
     def _git(self) -> GitFiles:
         return GitFiles(self._prefix)
 
-    def _is_covered(self, path: str) -> bool:
+    def covers(self, path: str) -> bool:
+        """Whether the patterns exclude it or a folder above it, be it tracked or not."""
         if not path.startswith(self._prefix) or path == self._prefix:
             return False
         end = len(self._prefix)

@@ -22,10 +22,10 @@ _NODES_PER_SLICE = 64
 
 
 class FileCache:
-    def __init__(self) -> None:
-        self.parses = ParseCache()
+    def __init__(self, tree: NodeTree | None = None, parses: ParseCache | None = None) -> None:
+        self.parses = ParseCache() if parses is None else parses
         self.lock = FairLock()
-        self.tree = NodeTree()
+        self.tree = tree or NodeTree()
         """Its counters can be read at any time. Everything else needs the lock."""
         self._loading: dict[Node, threading.Lock] = {}
 

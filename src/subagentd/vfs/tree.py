@@ -29,6 +29,14 @@ class NodeTree:
         self.notifications = 0
         self._changed: set[str] = set()
 
+    # The disk. A subclass can stand something else in its place.
+
+    def stat_path(self, entry: str) -> FileInfo:
+        return syscalls.stat_path(entry)
+
+    def list_names(self, folder: str) -> set[str] | Fault:
+        return syscalls.list_names(folder)
+
     # Growing and shrinking. A stalled mount raises an error, and leaves the tree as it was.
 
     def reach(self, path: str) -> Node:
@@ -57,7 +65,7 @@ class NodeTree:
 
     def list_for(self, node: Node, listener: Listener) -> set[str] | Fault:
         if node.names is None:
-            node.names = guarded(syscalls.list_names, node.info.real)
+            node.names = guarded(self.list_names, node.info.real)
             self.reals.add_listing(node)
             self.unsettled.add(node)
         if listener not in node.listers:
@@ -127,7 +135,7 @@ class NodeTree:
         elif (above := node.parent.info).kind != "folder":
             info = FileInfo("unreadable", error=above.error) if above.kind == "unreadable" else ABSENT
         else:
-            info = syscalls.stat_path(node.path if above.real == node.parent.path else join(above.real, node.name))
+            info = self.stat_path(node.path if above.real == node.parent.path else join(above.real, node.name))
         node.generation = self.generation
         self.disk_calls += 1
         return info
@@ -138,7 +146,7 @@ class NodeTree:
 
     def _list_again(self, node: Node) -> None:
         try:
-            old, new = node.names, guarded(syscalls.list_names, node.info.real)
+            old, new = node.names, guarded(self.list_names, node.info.real)
         except MountStalledError:
             self._defer(node)
             return

@@ -33,8 +33,12 @@ def workflow_commands(outcome: Outcome) -> Iterator[str]:
             if start.line == end.line:  # GitHub takes columns only within one line
                 properties |= {"col": start.character + 1, "endColumn": max(end.character, start.character + 1)}
         properties["title"] = f"{one.code} ({host_words.title(one.host)})"
-        listed = ",".join(f"{name}={_escaped(str(value), ':,')}" for name, value in properties.items())
-        yield f"::{_GITHUB_LEVELS[one.severity]} {listed}::{_escaped(_message(one))}"
+        yield workflow_command(_GITHUB_LEVELS[one.severity], properties, _message(one))
+
+
+def workflow_command(level: str, properties: dict[str, object], message: str) -> str:
+    listed = ",".join(f"{name}={_escaped(str(value), ':,')}" for name, value in properties.items())
+    return f"::{level} {listed}::{_escaped(message)}"
 
 
 def _errors_first(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:

@@ -1,0 +1,143 @@
+"""What happened to each agent of one host in one unit."""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from subagentd.hostkit.harmless import MASK
+from subagentd.model import Agent, describe_access
+from subagentd.review.causes import Causes, first_line
+from subagentd.review.copies import Copies, Copy
+from subagentd.review.report import Change, ChangeKind, Difference, Line
+from subagentd.widening import Widening, losses, widenings
+
+_TEXT = ("description", "prompt")
+_DERIVED = ("access", "programs", "unknown_tools", "extra")
+
+
+class Departures:
+    """The agents of one host that are no longer where they were. One that appears may be one of them, renamed."""
+
+    def __init__(self) -> None:
+        self._by_trait: dict[object, Copy] = {}
+
+    def add(self, copy: Copy) -> None:
+        for trait in _traits(copy):
+            self._by_trait.setdefault(trait, copy)
+
+    def earlier_self(self, copy: Copy) -> Copy | None:
+        return next(filter(None, map(self._by_trait.get, _traits(copy))), None)
+
+
+def _traits(copy: Copy) -> list[object]:
+    """The most telling first."""
+    name, description, prompt = copy.agent.name, copy.agent.description, copy.found.parsed.prompt.text.strip()
+    traits = [(name, prompt), copy.path, name, prompt and (description, prompt), prompt, description]
+    return [(at, trait) for at, trait in enumerate(traits) if trait] if copy.path else []
+
+
+def between(old: Copy, new: Copy) -> Change | None:
+    """For an agent that loads on both sides."""
+    before, after = old.agent, new.agent
+    if before == after and old.found.parsed.prompt is new.found.parsed.prompt and old.path == new.path:
+        return None
+    gains, causes = widenings(before, after), Causes(old, new)
+    lost = losses(before, after)
+    fields = _other_fields(old, new, {one.key for one in (*gains, *lost)})
+    kind: ChangeKind = "changed" if gains or lost or set(fields).difference(_TEXT) else "text"
+    if old.path != new.path:
+        is_gone = old.path and new.path and new.side.tracker.stat(new.side.path(old.path)).kind == "absent"
+        is_new = new.path and old.side.tracker.stat(old.side.path(new.path)).kind == "absent"
+        kind = "moved" if is_gone and is_new else "replaced"
+    elif not (gains or lost or fields):
+        return None
+    served = msgspec.json.encode([old.served, new.served], enc_hook=str).decode() if gains or lost else ""
+
+    def shown(one: Widening, *, is_gain: bool) -> Difference:
+        is_served = one.kind == "access" or msgspec.json.encode(one.name).decode()[1:-1] in served
+        phrase = one.phrase if is_served else one.phrase.replace(one.name, MASK)
+        return Difference(one.kind, phrase, causes.line(one, is_gain=is_gain))
+
+    return Change(
+        kind=kind,
+        name=new.name,
+        path=new.path,
+        previous_path=old.path if old.path != new.path else None,
+        gained=tuple(dict.fromkeys(shown(one, is_gain=True) for one in gains)),
+        lost=tuple(dict.fromkeys(shown(one, is_gain=False) for one in lost)),
+        fields=fields,
+    )
+
+
+def _other_fields(old: Copy, new: Copy, said: set[str]) -> tuple[str, ...]:
+    before, after = old.agent, new.agent
+    fields = [name for name in Agent.__struct_fields__ if getattr(before, name) != getattr(after, name)]
+    served = {key for copy in (old, new) if copy.served for key in copy.served.extra}
+    extra = [key for key in before.extra | after.extra if before.extra.get(key) != after.extra.get(key)]
+    fields += (key if key in served else MASK for key in extra if key not in said)
+    if old.found.parsed.prompt.text.splitlines() != new.found.parsed.prompt.text.splitlines():
+        fields.append("prompt")
+    if said & {"tools", "disallowed_tools", "permissions"}:  # some hosts derive these from each other
+        said = said | {"tools", "disallowed_tools", "permissions"}
+    return tuple(name for name in dict.fromkeys(fields) if name not in said and name not in _DERIVED)
+
+
+def appeared(new: Copy, unloaded: Copy | None, earlier: Copy | None) -> Change:
+    """`unloaded` had its name, and did not load. `earlier` did, under another name or in another unit."""
+    change = (earlier and between(earlier, new)) or Change(kind="appeared", name=new.name, path=new.path)
+    if earlier and earlier.agent.name == new.agent.name:
+        return change
+    verdict, agent = new.verdict, new.agent
+    words = f"It {describe_access(verdict)}".replace("It read-only", "It is read-only")
+    words = words.replace("It unknown", "Its access is unknown")
+    is_harmless = verdict.is_access_known and not (verdict.can("write") or verdict.can("run"))
+    gained = list(change.gained)
+    if not is_harmless or agent.hooks or agent.mcp_servers:
+        line = (unloaded and _switch(unloaded)) or first_line(new)
+        gained.insert(0, Difference("new-agent", _powers(new), line))
+    origin = f"It was called `{earlier.name}`" if earlier else "It did not load before" if unloaded else ""
+    reason = ". ".join(filter(None, (origin, "" if gained else words)))
+    fields = tuple(name for name in change.fields if name != "name")
+    return replace(change, kind="appeared", reason=reason, gained=tuple(gained), fields=fields)
+
+
+def _powers(copy: Copy) -> str:
+    verdict, agent = copy.verdict, copy.agent
+    kinds = " and ".join(kind for kind in ("write", "run") if kind in (verdict.access or ()))
+    powers = [f"access to {kinds.replace('write', 'write files').replace('run', 'run commands')}"] * bool(kinds)
+    powers += ["hooks"] * bool(agent.hooks) + ["MCP servers"] * bool(agent.mcp_servers)
+    return ", ".join(powers) or "access that we cannot tell"
+
+
+def _switch(copy: Copy) -> Line | None:
+    """The setting that kept it off."""
+    related = (place for one in copy.standing.diagnostics if one.code == "inactive" for place in one.related)
+    if (place := next(related, None)) is None or place.path is None:
+        return None
+    number = place.range.start.line + 1 if place.range else 1
+    return Line(copy.side.relative(place.path), number, "before", note="turns it off")
+
+
+def stopped(old: Copy, later: Copies, key: str) -> Change:
+    new = later.by_name.get(key)
+    if new is None or (new.path != old.path and not new.is_picked):
+        new = later.by_path.get(old.path or "") or new
+    if new is None or new.loads:
+        return Change(kind="removed", name=old.name, path=old.path)
+    reason = new.side.as_on_disk(new.verdict.reason)
+    if new.is_picked and new.blocker is not None:
+        reason = f"{new.side.relative(new.blocker) or 'Another file'} stops the tool from loading any agents"
+    elif place := new.verdict.decided_by:
+        reason += f" ({new.side.relative(place)})"
+    return Change(kind="stopped", name=old.name, path=new.path, reason=reason)
+
+
+def unjudged(earlier: Copies, later: Copies) -> Iterator[Change]:
+    """A file that is padded past one of our limits must not get through unseen."""
+    for path, new in later.by_path.items():
+        if new.is_unjudged:
+            old = earlier.by_path.get(path)
+            if not (old and old.is_unjudged and old.side.read(old.found.path) == new.side.read(new.found.path)):
+                gain = Difference("access", "access that we cannot tell", Line(path, 1, "after"))
+                yield Change(kind="changed", name=new.name, path=path, reason=new.verdict.reason, gained=(gain,))

@@ -1,0 +1,70 @@
+"""`check --since`: the findings of the working tree that a commit did not have."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from subagentd.answers.check import check
+from subagentd.hostkit.spec import ViewSpec
+from subagentd.model import Diagnostic
+from subagentd.project.paths import is_below
+from subagentd.protocol.messages import Checked
+from subagentd.review.report import Change
+from subagentd.review.scope import scope_changes
+from subagentd.review.sides import Side, open_sides
+
+_PLACE_OR_COUNT = re.compile(r"(`[^`]*`)|\d+")
+
+
+def check_since(ref: str, spec: ViewSpec) -> tuple[Checked, list[Change]]:
+    """`spec` is that of `check PATH`. It also gives the new rules that would leave findings out, and did not."""
+    with open_sides(spec.workspace or "", ref, to_working_tree=True) as sides:
+        old, new = sides.old, sides.new
+        hidden = (path for path in sides.newly_ignored if any(is_below(path, named) for named in spec.paths))
+        new.scan(replace(spec, paths=(*spec.paths, *hidden)), sides.config)
+        checked, rules = check(new.view), list(scope_changes(sides))
+        if not checked.diagnostics:
+            return checked, rules
+
+        def earlier(path: str) -> str:
+            return old.root + path[len(new.root) :] if is_below(path, new.root) else path
+
+        # A file that no host reads is found by the walk, which sees only what has been written.
+        strays = {os.path.dirname(earlier(one.path or "")) for one in checked.diagnostics if one.code == "unchecked"}
+        named = [earlier(path) for path in spec.paths]
+        for folder in (path for path in (*strays, *named) if is_below(path, old.root)):
+            if old.checkout and (info := old.checkout.write_path(folder)).kind == "folder" and folder in strays:
+                old.checkout.list_names(info.real)
+        directories = tuple(replace(one, path=earlier(one.path)) for one in spec.directories)
+        whole = (old.root,) if spec.host == "all" else tuple(named)
+        old.scan(replace(spec, workspace=old.root, paths=whole, directories=directories), sides.config)
+        return replace(checked, diagnostics=_new(old, new, checked.diagnostics)), rules
+
+
+def _new(old: Side, new: Side, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """A finding is the same on another line, and in a file that was moved."""
+    earlier = check(old.view).diagnostics
+    known = Counter((old.relative(one.path or ""), _identity(old, one)) for one in earlier)
+    moved = Counter((old.text(one.path), _identity(old, one)) for one in earlier if _is_only_in(old, new, one))
+    left = []
+    for one in diagnostics:
+        identity = _identity(new, one)
+        if known[key := (new.relative(one.path or ""), identity)]:
+            known[key] -= 1
+        elif _is_only_in(new, old, one) and moved[key := (new.text(one.path), identity)]:
+            moved[key] -= 1
+        else:
+            left.append(one)
+    return left
+
+
+def _identity(side: Side, one: Diagnostic) -> tuple[str, ...]:
+    cause = _PLACE_OR_COUNT.sub(r"\1", side.as_on_disk(one.cause or one.message))
+    return one.host, one.code, one.severity, cause
+
+
+def _is_only_in(side: Side, other: Side, one: Diagnostic) -> bool:
+    return one.path is not None and other.tracker.stat(other.path(side.relative(one.path))).kind == "absent"
