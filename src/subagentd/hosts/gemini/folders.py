@@ -65,7 +65,7 @@ def plan(planner: Planner) -> None:
     session.overrides = settings.merge(layers)
     session.removals += removals.of_settings(planner, config, system, [(at, one.tools) for at, one in layers if one])
     _apply_settings(planner, session.overrides)
-    if project and not spec.repository:
+    if project and (distrust or not spec.is_trusted):
         planner.plan.gates.append(trust.project_gate(planner, config, os.path.join(project, "agents"), distrust))
 
 

@@ -60,6 +60,8 @@ def why_untrusted(planner: Planner, config: str, *, checks_trust: bool) -> Reaso
         return None
     path = spec.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or os.path.join(config, "trustedFolders.json")
     rules = planner.settings(path, "user", _read_trusted_folders) or {}
+    if spec.is_trusted:  # only now, since a broken file of rules stops the tool even so
+        return None
     level, place = _deciding_rule(planner, spec.workspace, rules) if spec.workspace else (None, None)
     if level == "DO_NOT_TRUST":
         remedy = "Change that with `/permissions` in Gemini CLI"

@@ -93,7 +93,7 @@ def read_tools(planner: Planner, config: str, project: str | None) -> Tools:
     ]
     files = [(path, scope, one) for path, scope in weakest_first if (one := planner.settings(path, scope, _read))]
     tools = _combined([(path, one) for path, _, one in files])
-    if not any(one.checks_trust for _, scope, one in files if scope != "project"):
+    if spec.is_trusted or not any(one.checks_trust for _, scope, one in files if scope != "project"):
         return tools
     # We do not follow trust, so a tool is gone only if it is gone with the project's settings and without them.
     untrusted = _combined([(path, one) for path, scope, one in files if scope != "project"])
