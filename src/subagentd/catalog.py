@@ -7,7 +7,9 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-HostName = Literal["vtcode", "claude", "codex", "deepagents", "gemini", "qwen", "opencode", "copilot", "cursor"]
+HostName = Literal[
+    "vtcode", "claude", "codex", "deepagents", "gemini", "qwen", "opencode", "opencode2", "copilot", "cursor"
+]
 Evidence = Literal["run", "source", "docs"]
 
 
@@ -122,6 +124,27 @@ CATALOG: dict[str, CatalogEntry] = {
         install=Install(("opencode",), "opencode-ai", stamp="--user-agent=opencode/{} ", folders=("~/.opencode/bin",)),
         family="OpenCode",
         short="OC1",
+    ),
+    "opencode2": CatalogEntry(
+        "OpenCode 2",
+        "2.2.5",
+        "run",
+        (
+            "OPENCODE_CONFIG",
+            "OPENCODE_CONFIG_DIR",
+            "OPENCODE_CONFIG_PROJECT_DISABLE",
+            "OPENCODE_DISABLE_PROJECT_CONFIG",
+            "XDG_CONFIG_HOME",
+        ),
+        merges=True,
+        install=Install(
+            ("opencode", "opencode2"),
+            "@opencode/cli",
+            stamp="--user-agent=opencode/[a-z]+/{}/cli",
+            folders=("~/.opencode/bin",),
+        ),
+        family="OpenCode",
+        short="OC2",
     ),
     "copilot": CatalogEntry(
         "Copilot CLI",

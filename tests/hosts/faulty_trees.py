@@ -3,7 +3,8 @@
 from tests.support.scratch import agent, role
 
 FOLDERS = {host: f"ws/.{host}/agents" for host in ("vtcode", "claude", "codex", "deepagents", "gemini", "qwen")}
-FOLDERS |= {"opencode": "ws/.opencode/agents", "copilot": "ws/.github/agents", "cursor": "ws/.cursor/agents"}
+FOLDERS |= dict.fromkeys(("opencode", "opencode2"), "ws/.opencode/agents")
+FOLDERS |= {"copilot": "ws/.github/agents", "cursor": "ws/.cursor/agents"}
 TRUST = {
     "home/.codex/config.toml": '[projects."{root}/ws"]\ntrust_level = "trusted"\n',
     "home/.gemini/trustedFolders.json": '{"{root}/ws": "TRUST_FOLDER"}',
@@ -68,6 +69,17 @@ OWN_ENTRIES = {
         "order": 'permission: {bash: deny, "*": allow}',
         "tool": "permission: {Bash: allow, bash: ask}",
         "tool-list": "tools: Read, Bash",
+        "lifted": "tools: {bash: false}\npermission: {bash: {git status: allow}}",
+    },
+    "opencode2": {
+        "alias": "model: sonnet",
+        "alias-new": "model: sonnet\ndisabled: false",
+        "color": "color: blue\ndisabled: false",
+        "mixed": "disabled: false\ntools: {bash: false}\ntemperature: 0",
+        "old-name": 'permissions: [{action: bash, resource: "*", effect: deny}]',
+        "rule": "permissions: [{action: edit, effect: deny}]",
+        "rule-map": "permissions: {edit: deny}",
+        "tool-list": "tools: Read, Bash",
     },
     "copilot": {
         "server": "mcp-servers: {db: {command: db, args: [1]}}",
@@ -105,6 +117,16 @@ OTHER_TREES = {
         },
     ],
     "opencode": [{"ws/opencode.json": {"agent": {"a": {"disable": True}, "b": {"mode": "subagent"}}}}],
+    "opencode2": [
+        {
+            "ws/opencode.json": {
+                "agents": {"a": {"disabled": True}, "b": {"mode": "subagent", "permission": {"edit": "deny"}}},
+                "agent": {"b": {}, "c": {"system": "{file:gone.txt}"}},
+                "permissions": [{"action": "shell", "effect": "deny"}],
+            },
+            "ws/.opencode/agents/empty.md": "",
+        }
+    ],
     "copilot": [{"ws/.github/agents/a.md": agent(), "ws/.claude/agents/b.md": agent("b", extra=ENTRIES["deny-list"])}],
 }
 

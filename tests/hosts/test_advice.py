@@ -16,7 +16,7 @@ KINDS = {
     "write": [["Write", "Edit", "NotebookEdit"], ["write_file", "replace"], ["apply_patch"]],
     "run": [["Bash"], ["shell"], ["execute"]],
 }
-CAN_ENFORCE = ["claude", "vtcode", "gemini", "qwen", "opencode", "copilot"]
+CAN_ENFORCE = ["claude", "vtcode", "gemini", "qwen", "opencode", "opencode2", "copilot"]
 LINE = re.compile(r"(add|replace (?:it|`\w+`|it and `\w+`) with) `([^`]+)`")
 
 

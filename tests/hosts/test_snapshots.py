@@ -84,7 +84,8 @@ def test_messages_equal_their_snapshot_and_fixes_converge(host):
             codes |= {one.code for one in found}
             said = set()
             for one in found:  # what a setting or another fault brings to every file is shown once
-                if one.code not in ("inactive", "host-fails") or one.cause not in said:
+                is_general = one.code in ("inactive", "host-fails") or one.cause.startswith("No definition")
+                if not is_general or one.cause not in said:
                     said.add(one.cause)
                     pages.append(render(one, scratch))
             converge(scratch, host, found)

@@ -98,6 +98,14 @@ def _rules(rules: dict[str, Any]) -> ToolLimit:
     return limit & _allowing(allowed) if "*" in denied or "default" in denied else limit
 
 
+def _as_map(rules: list[dict[str, Any]]) -> dict[str, Any]:
+    """From a list of rules as OpenCode 2 writes them."""
+    tools: dict[str, Any] = {}
+    for rule in rules:
+        tools.setdefault(str(rule.get("action")), {})[str(rule.get("resource"))] = rule.get("effect")
+    return tools
+
+
 def read_limit(key: str, value: Any) -> Written | None:
     """None unless the key and its value take a tool away."""
     form = LIMIT_KEYS.get(word := letters(key[:99]))
@@ -106,6 +114,8 @@ def read_limit(key: str, value: Any) -> Written | None:
     if form == "switch":
         return Written(_READ_ONLY) if value is True or value in ("true", "plan", "read-only") else None
     names = _names(value)
+    if word.startswith("permission") and isinstance(value, list) and all(isinstance(rule, dict) for rule in value):
+        value = _as_map(value)
     if isinstance(value, dict):
         written = Written(_denying(list(value)[:_MOST_NAMES]) if form == "denies" else _rules(value))
     elif form == "denies":

@@ -4,7 +4,6 @@ import base64
 import json
 import time
 
-from subagentd.catalog import CATALOG
 from tests.compat.install import Npm
 from tests.compat.sandbox import PATIENCE, RigError
 from tests.compat.tools.base import some
@@ -21,10 +20,6 @@ class OpenCode2(OpenCode):
     switches = {f"OPENCODE_DISABLE_{name}": "true" for name in ("AUTOUPDATE", "MODELS_FETCH", "FFF", "FILEWATCHER")}
     serve, run = ("serve",), ("run", "--standalone")  # neither starts the background service
     headers = {"Authorization": "Basic " + base64.b64encode(f"opencode:{_PASSWORD}".encode()).decode()}
-
-    @classmethod
-    def pinned(cls):
-        return super().pinned() if cls.name in CATALOG else "2.2.5"
 
     def environment(self, tree, config):
         models = self.sandbox.own / "models.json"

@@ -8,12 +8,12 @@ def _agent(extra="", description="Finds files", body="Look around."):
     return f"---\ndescription: {description}\n{extra}\n---\n{body}\n"
 
 
-def _config(**sections):
+def config(**sections):
     secrets = {"provider": {"p": {"options": {"apiKey": SECRET}}}, "mcp": {"m": {"environment": {"TOKEN": SECRET}}}}
     return json.dumps(secrets | sections, indent=1)
 
 
-_TEXTS = [
+TEXTS = [
     _agent(),
     _agent("name: b\nmodel: p/m\npermission:\n  bash:\n    '*': deny\n    'git *': allow"),
     _agent("tools:\n  write: false\nsteps: 3", "Use when: asked", body=""),
@@ -22,13 +22,13 @@ _TEXTS = [
     _agent("model: sonnet", description="'a' b"),
     "# Notes\n",
 ]
-_CONFIGS = [
-    _config(agent={"a": {"description": "From JSON", "options": {"apiKey": SECRET}, "token": SECRET}}),
-    _config(agent={"a": {"disable": True}, "explore": {"model": "p/m"}}, mode={"b": {"prompt": "Lead."}}),
-    _config(agent={"b": {"steps": 2, "disable": False}}, mode={"b": {"color": "info"}}),
-    _config(agents={"a": {"system": "Second.", "request": {"body": {"key": SECRET}}}, "b": {"model": SECRET}}),
-    _config(agent={"a": {"mode": SECRET}, "b": {}}),
-    _config(agent={"b": {"prompt": "{file:{root}/ws/.opencode/agents/a.md}"}}),
+CONFIGS = [
+    config(agent={"a": {"description": "From JSON", "options": {"apiKey": SECRET}, "token": SECRET}}),
+    config(agent={"a": {"disable": True}, "explore": {"model": "p/m"}}, mode={"b": {"prompt": "Lead."}}),
+    config(agent={"b": {"steps": 2, "disable": False}}, mode={"b": {"color": "info"}}),
+    config(agents={"a": {"system": "Second.", "request": {"body": {"key": SECRET}}}, "b": {"model": SECRET}}),
+    config(agent={"a": {"mode": SECRET}, "b": {}}),
+    config(agent={"b": {"prompt": "{file:{root}/ws/.opencode/agents/a.md}"}}),
     f'// {SECRET}\n{{"agent": {{"a": {{"steps": {{env:N}},}}}}}}',
     f'{{"key": "{SECRET}" "agent": {{}}}}',
     "",
@@ -43,7 +43,7 @@ SAMPLES = Samples(
             "home/.opencode/agents/b.md",
             "home/.config/opencode/agents/a.md",
         ],
-        _TEXTS,
+        TEXTS,
     ),
     settings=dict.fromkeys(
         [
@@ -52,7 +52,7 @@ SAMPLES = Samples(
             "home/.config/opencode/config.json",
             "system/etc/opencode/opencode.json",
         ],
-        _CONFIGS,
+        CONFIGS,
     ),
     parsers=[markdown.agent_file, markdown.mode_file],
 )

@@ -4,18 +4,20 @@ from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hosts.opencode import config, folders, markdown, merging
 from subagentd.hosts.opencode.keys import KEYS
 from subagentd.hosts.opencode.layers import BUILTINS
-from subagentd.hosts.opencode.tool_names import BY_PURPOSE
+from subagentd.hosts.opencode.tool_names import TOOLS
+from subagentd.hosts.opencode_shared import files
+from subagentd.hosts.opencode_shared.json_file import JSON_FILES
 
 HOST = Host(
     name="opencode",
     plan=folders.plan,
-    layout=folders.AGENTS_LAYOUT,
+    layout=files.AGENTS_LAYOUT,
     builtins=tuple(layer.agent(name) for name, layer in BUILTINS.items()),
-    project_markers=(".opencode", *folders.JSON_FILES),
+    project_markers=(".opencode", *JSON_FILES),
     keys=KEYS,
-    tools=BY_PURPOSE,
+    tools=TOOLS.by_purpose,
     parser=markdown.agent_file,
-    place=markdown.place,
+    place=files.place,
     cli_parser=config.command_line,
     scope_order=None,
     path_order=last_path_wins,

@@ -8,15 +8,15 @@ from msgspec.structs import replace
 from subagentd.hostkit import git
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.sources import Layout, Source
+from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import normal_path
-from subagentd.hosts.opencode import markdown, placeholders, top_level
+from subagentd.hosts.opencode import markdown, top_level
 from subagentd.hosts.opencode.config import read_config
 from subagentd.hosts.opencode.values import DOES_NOT_START
-
-AGENTS_LAYOUT = Layout(".md", "nested")
-_MODES_LAYOUT = Layout(".md", "flat")
-JSON_FILES = ("opencode.jsonc", "opencode.json")
+from subagentd.hosts.opencode_shared import placeholders
+from subagentd.hosts.opencode_shared.files import MODES_LAYOUT
+from subagentd.hosts.opencode_shared.json_file import JSON_FILES
+from subagentd.hosts.opencode_shared.new_keys import note_new_key
 
 
 class _Place(Struct, frozen=True):
@@ -96,7 +96,7 @@ def _json_in(folder: str, scope: str, names: tuple[str, ...] = JSON_FILES) -> li
 def _plan_markdown(planner: Planner, place: _Place) -> None:
     for name in ("modes", "mode"):
         folder, rank = normal_path(place.path, name), f"modes of {place.path}"
-        planner.folder(folder, place.scope, rank=rank, layout=_MODES_LAYOUT, parser=markdown.mode_file)
+        planner.folder(folder, place.scope, rank=rank, layout=MODES_LAYOUT, parser=markdown.mode_file)
     for name in ("agents", "agent"):
         planner.folder(normal_path(place.path, name), place.scope, rank=f"agents of {place.path}")
 
@@ -108,7 +108,8 @@ def _plan_json(
     config = planner.settings(place.path, place.scope, read_config)
     if config is None:
         return top_level.Limits()
-    missing = placeholders.missing_files(planner, place.path, config.references, repository)
+    note_new_key(planner, agents, place.path, config.newer_key)
+    missing = placeholders.missing_files(planner, place.path, config.references, repository, is_fatal=True)
     is_refused = config.is_refused or bool(missing)
     planner.report(place.path, place.scope, *missing, *([DOES_NOT_START] if missing and not config.is_refused else ()))
     for source, entries in ((modes, config.modes), (agents, config.agents)):

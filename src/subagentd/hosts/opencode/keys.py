@@ -6,12 +6,10 @@ from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.tool_limit import Enforcer
 from subagentd.hostkit.unknown_keys import KeyPolicy
 from subagentd.hostkit.vocabulary import powers
-from subagentd.hosts.opencode import tool_limits
-from subagentd.hosts.opencode.permissions import ACTIONS
+from subagentd.hosts.opencode import tool_names
+from subagentd.hosts.opencode_shared.permissions import ACTIONS
+from subagentd.hosts.opencode_shared.shapes import MODES, THEME_COLORS
 from subagentd.model import Key
-
-MODES = ("subagent", "primary", "all")
-THEME_COLORS = ("primary", "secondary", "accent", "success", "warning", "error", "info")
 
 KEYS = KeyTable(
     Key("name", "what the agent is called, in place of its path"),
@@ -38,7 +36,7 @@ KEYS = KeyTable(
         "model_reasoning_effort": "reasoningEffort",
         "colour": "color",
     },
-    enforcer=Enforcer(("permission", "tools"), tool_limits.enforce),
+    enforcer=Enforcer(("permission", "tools"), tool_names.enforce),
 )
 _UNLESS_TAKEN = "Remove it, unless the provider takes it"
 OTHER_KEYS = KeyPolicy(

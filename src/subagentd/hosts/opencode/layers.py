@@ -1,18 +1,16 @@
 """A layer is what one definition contributes to its name. Layers merge first, and become an agent afterwards."""
 
-from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.sources import Found
-from subagentd.hosts.opencode import permissions
-from subagentd.hosts.opencode.permissions import Rule, rules_of
-from subagentd.hosts.opencode.placeholders import has_placeholder
-from subagentd.model import Access, Agent, Permissions, Range
+from subagentd.hosts.opencode.tool_names import TOOLS
+from subagentd.hosts.opencode_shared.permissions import Rule, rules_of, with_rules
+from subagentd.hosts.opencode_shared.placeholders import has_placeholder
+from subagentd.model import Agent, Range
 
-_Outcome = tuple[Permissions | None, list[str] | None, list[str], tuple[Access, ...] | None, tuple[str, ...]]
 _NOT_EXTRA = frozenset({"description", "mode", "model", "steps", "color", "disable", "permission", "reasoningEffort"})
 
 
@@ -31,10 +29,8 @@ class Layer(Struct, frozen=True):
     def agent(self, name: str, top_level: tuple[Rule, ...] = ()) -> Agent:
         values = self.values
         own, builtin = (tuple(rules_of(one)) for one in (values.get("permission", {}), self.builtin_permission))
-        summary, tools, denied, access, unknown = _outcome(builtin, top_level + own)
         model = values.get("model") or None
-        can_start = model is None or is_usable_model(model)
-        return Agent(
+        agent = Agent(
             name=name,
             description=values.get("description", ""),
             mode=values.get("mode", "all"),
@@ -42,21 +38,10 @@ class Layer(Struct, frozen=True):
             max_turns=int(values["steps"]) if "steps" in values else None,
             color=values.get("color"),
             reasoning_effort=values.get("reasoningEffort"),
-            permissions=summary,
-            tools=tools,
-            disallowed_tools=denied or (),
-            access=access if can_start else (),
-            unknown_tools=unknown if can_start else (),
             extra={key: value for key, value in values.items() if key not in _NOT_EXTRA},
         )
-
-
-@lru_cache(maxsize=32)  # the top-level rules may be many, and most agents add the same few
-def _outcome(builtin: tuple[Rule, ...], rules: tuple[Rule, ...]) -> _Outcome:
-    if not (builtin or rules):
-        return None, None, [], FULL_ACCESS, SESSION_TOOLS
-    summary, tools, denied = permissions.summarize(rules) if rules else (None, None, [])
-    return summary, tools, denied, permissions.access(builtin + rules), permissions.unknown_tools(builtin + rules)
+        agent = with_rules(agent, TOOLS, builtin, top_level + own)
+        return agent if model is None or is_usable_model(model) else replace(agent, access=(), unknown_tools=())
 
 
 def lay_over(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:

@@ -4,11 +4,12 @@ from msgspec.structs import replace
 
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.result import NO_PROMPT, ParseResult, named, with_diagnostics
-from subagentd.hostkit.sources import Location
-from subagentd.hosts.opencode import dialect, values
+from subagentd.hostkit.result import ParseResult, with_diagnostics
+from subagentd.hosts.opencode import values
 from subagentd.hosts.opencode.keys import KEYS
 from subagentd.hosts.opencode.layers import Layer
+from subagentd.hosts.opencode_shared import dialect, files
+from subagentd.hosts.opencode_shared.new_keys import new_key_of_definition
 
 
 def agent_file(data: bytes) -> ParseResult:
@@ -22,7 +23,7 @@ def mode_file(data: bytes) -> ParseResult:
 def _parse(data: bytes, *, is_mode: bool) -> ParseResult:
     """The result has no name if the path is to give it."""
     report = Report("opencode", data)
-    text = dialect.read(report, data)
+    text = dialect.read(report, data, remembers_failures=True)
     is_skipped, stops = report.refused, False
     layer, name = Layer({}), None
     if text.document:
@@ -32,9 +33,7 @@ def _parse(data: bytes, *, is_mode: bool) -> ParseResult:
             stops = report.refused and not is_mode
         stops |= not values.check_name(fields)
         name = _name(fields)
-        if "prompt" in fields.data:
-            cause, remedy = "The text below the frontmatter is the prompt", "Move this text there"
-            fields.warn_key(("prompt",), "ignored-field", cause, "ignores `prompt`", remedy)
+        files.check_prompt_key(fields, "prompt")
     elif is_mode:
         layer = Layer({"mode": "primary"})
     if is_skipped and stops:  # with its syntax fixed, the file would no longer be skipped, and would stop the tool
@@ -42,7 +41,8 @@ def _parse(data: bytes, *, is_mode: bool) -> ParseResult:
             lambda one: one._replace(fault=replace(one.fault, fix=None)) if one.fault.code == "syntax" else one
         )
     parsed = report.result(layer.agent(name or ""), text.prompt, layer)
-    parsed = replace(parsed, name=name, is_bare=text.document is None)
+    newer_key = text.document and new_key_of_definition(text.document.data)
+    parsed = replace(parsed, name=name, is_bare=text.document is None, newer_key=newer_key)
     return with_diagnostics(parsed, values.DOES_NOT_START) if stops and not is_skipped else parsed
 
 
@@ -52,10 +52,3 @@ def _name(fields: Fields) -> str | None:
         fields.warn_key(("name",), "invalid-field", "`name` is empty", "calls the agent `null`", "Remove it, or set it")
         return "null"
     return name if isinstance(name, str) else None
-
-
-def place(at: Location, parsed: ParseResult) -> ParseResult:
-    if parsed.is_bare and not at.real_path.lower().endswith(".md"):
-        # A link can make any secret load bare. Its text must not reach a better definition by merging.
-        parsed = replace(parsed, prompt=NO_PROMPT)
-    return parsed if parsed.name is not None else named(parsed, "/".join(at.steps).removesuffix(".md"))

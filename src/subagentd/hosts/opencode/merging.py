@@ -1,6 +1,7 @@
-"""Merge the definitions of one name from the weakest rank up. Saying which gave each field is left to `explanation`."""
+"""Merge the definitions of one name from the weakest rank up."""
 
-from functools import reduce
+from collections.abc import Iterator
+from functools import partial, reduce
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,11 +11,11 @@ from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.influences import influenced
 from subagentd.hostkit.result import NO_PROMPT, ParseResult, with_diagnostics
 from subagentd.hostkit.sources import Found, Reason
-from subagentd.hosts.opencode.explanation import explain, place_of
-from subagentd.hosts.opencode.influences import WrittenRule, influences_of
 from subagentd.hosts.opencode.layers import Layer, lay_over, layer_of
-from subagentd.hosts.opencode.permissions import overridden, rules_of
 from subagentd.hosts.opencode.top_level import TopLevel
+from subagentd.hosts.opencode_shared.explanation import explain, place_of, survives
+from subagentd.hosts.opencode_shared.influences import WrittenRule, influences_of
+from subagentd.hosts.opencode_shared.permissions import live_rules, overridden, rules_of
 from subagentd.model import Diagnostic
 from subagentd.vfs.parse_cache import fingerprint
 
@@ -37,7 +38,7 @@ def combine(candidates: list[Found], top_level: TopLevel | None) -> list[Found]:
     winner, disabled = stack[0], _why_disabled(stack)
     model_giver = next((found for found in stack if "model" in layer_of(found).values), None)
     values = reduce(lay_over, (layer_of(found).values for found in reversed(stack)))
-    explanations = explain(stack, values.get("permission", {})) if stack[1:] else {}
+    explanations = explain(stack, partial(_surviving_fields, _live_tools(values))) if stack[1:] else {}
 
     def combined(found: Found) -> Found:
         if found.parsed.agent is None:
@@ -68,6 +69,24 @@ def combine(candidates: list[Found], top_level: TopLevel | None) -> list[Found]:
         at = candidates.index(winner)
         results[at] = _with_settings(results[at], stack, values, top_level or TopLevel())
     return _with_unlisted_diagnostics(results)
+
+
+def _live_tools(values: dict[str, Any]) -> set[str]:
+    return {rule.tool for rule in live_rules(rules_of(values.get("permission", {})))}
+
+
+def _surviving_fields(live_tools: set[str], found: Found, better: list[Found]) -> Iterator[str]:
+    layer, above = layer_of(found), [layer_of(one) for one in better]
+    for key, value in layer.values.items():
+        rivals = [one.values[key] for one in above if key in one.values]
+        if key == "permission":
+            for tool, rules in value.items():
+                if tool in live_tools and survives(rules, [rival[tool] for rival in rivals if tool in rival]):
+                    yield f"permission.{tool}"
+        elif survives(value, rivals):
+            yield key
+    if layer.sets_prompt and not any(one.sets_prompt for one in above):
+        yield "prompt"
 
 
 def _digest(found: Found) -> str:

@@ -11,16 +11,15 @@ from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.planner import Planner
-from subagentd.hosts.opencode import tool_limits
-from subagentd.hosts.opencode.influences import VARIABLE, WrittenRule
 from subagentd.hosts.opencode.layers import lay_over
-from subagentd.hosts.opencode.permissions import Rule, rules_of
-from subagentd.hosts.opencode.tool_names import EDITING
+from subagentd.hosts.opencode.tool_names import TOOLS
+from subagentd.hosts.opencode_shared import rule_maps
+from subagentd.hosts.opencode_shared.influences import VARIABLE, WrittenRule
+from subagentd.hosts.opencode_shared.permissions import UNKNOWN, Rule, rules_of
+from subagentd.hosts.opencode_shared.toolset import EDITING
 from subagentd.model import Range
 
-KEYS = ("tools", "permission")
-_UNKNOWN = Rule("*", "*", "unknown")
-"""Stands for rules that we cannot follow, so that an agent's `access` is unknown unless its own rules settle it."""
+_KEYS = ("tools", "permission")
 
 
 class Limits(Struct, frozen=True):
@@ -42,14 +41,14 @@ class TopLevel(Struct, frozen=True):
 
 def read_limits(fields: Fields) -> Limits:
     """They are checked as an agent's are."""
-    tool_limits.read_permission(fields, is_json=True)
+    rule_maps.read_permission(fields, TOOLS, is_json=True)
     if fields.report.refused:
         return Limits()
     tools, permission = fields.data.get("tools"), fields.data.get("permission", {})
     return Limits(
         {name: on for name, on in tools.items() if isinstance(on, bool)} if isinstance(tools, dict) else {},
         permission if isinstance(permission, dict) else {"*": permission},
-        tool_limits.rule_ranges(fields),
+        rule_maps.rule_ranges(fields),
     )
 
 
@@ -62,7 +61,7 @@ def merge(planner: Planner, weakest_first: list[tuple[str | None, Limits]]) -> T
         weakest_first = [*weakest_first, (None, Limits(permission=given))]
     written = [
         WrittenRule(rule, True, path, file.ranges.get((key, rule)))
-        for key in KEYS
+        for key in _KEYS
         for path, file in weakest_first
         for rule in rules_of(_converted(file.tools) if key == "tools" else file.permission)
     ]
@@ -80,4 +79,4 @@ def _converted(tools: dict[str, bool]) -> dict[str, str]:
 
 def _unknown(planner: Planner, fault: Fault, path: str | None) -> TopLevel:
     planner.report(path, "cli", diagnose("opencode", "warning", fault, "may give its agents any tool"))
-    return TopLevel((_UNKNOWN,))
+    return TopLevel((UNKNOWN,))

@@ -1,10 +1,6 @@
 """Check one definition's values, from Markdown or JSON, and keep those that merge."""
 
-import math
-import re
 from typing import Any
-
-from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
 from subagentd.formats.plain import plain
@@ -12,12 +8,12 @@ from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.models import IS_CLAUDE_ALIAS, is_claude_alias
 from subagentd.hostkit.settings import range_in
-from subagentd.hostkit.shapes import COUNT, FLAG, MAP, TEXT, Mismatch, Shape, choice
+from subagentd.hostkit.shapes import TEXT
 from subagentd.hostkit.unknown_keys import check_keys
-from subagentd.hosts.opencode import keys, tool_limits
+from subagentd.hosts.opencode import keys
 from subagentd.hosts.opencode.layers import Layer, is_usable_model
-from subagentd.hosts.opencode.placeholders import has_placeholder
-from subagentd.hosts.opencode.refusals import require
+from subagentd.hosts.opencode.tool_names import TOOLS
+from subagentd.hosts.opencode_shared import rule_maps, shapes
 
 DOES_NOT_START = diagnose(
     "opencode",
@@ -25,58 +21,19 @@ DOES_NOT_START = diagnose(
     Fault("host-fails", "This file has an error", "Fix it: until then, none of the listed agents is available"),
     "does not start",
 )
-HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
-_NAMED_COLORS = {
-    "red": "#ff0000",
-    "blue": "#0000ff",
-    "green": "#008000",
-    "yellow": "#ffff00",
-    "purple": "#800080",
-    "orange": "#ffa500",
-    "pink": "#ffc0cb",
-    "cyan": "#00ffff",
-    "magenta": "#ff00ff",
-}
-"""As CSS defines them."""
-_THEME_COLOR = choice(*keys.THEME_COLORS)
-SHAPES = {
-    **dict.fromkeys(("description", "model", "variant"), TEXT),
-    **dict.fromkeys(("hidden", "disable"), FLAG),
-    **dict.fromkeys(
-        ("temperature", "top_p"), Shape("a finite number", (int, float), lambda value: abs(value) < math.inf)
-    ),
-    **dict.fromkeys(
-        ("steps", "maxSteps"), replace(COUNT, accepts=lambda value: value < 2**53 and COUNT.accepts(value))
-    ),
-    "mode": choice(*keys.MODES),
-    "color": replace(_THEME_COLOR, wanted=f'`"#rrggbb"`, {_THEME_COLOR.wanted}'),
-    "options": MAP,
-}
-_TEXTS = ("description", "model", "variant", "mode", "color")
 
 
 def read_layer(fields: Fields, *, is_json: bool, is_mode: bool) -> Layer:
     """A wrong value refuses the definition."""
     data = fields.data
-    kept: dict[str, Any] = {}
-    for key, value in data.items():
-        if is_json and has_placeholder(value):
-            kept |= {key: value} if key in _TEXTS else {}
-        elif key in SHAPES:
-            _check_value(fields, key, value)
-            kept[key] = value
-    permission = tool_limits.read_permission(fields, is_json=is_json)
+    kept = shapes.checked_values(fields, shapes.SHAPES, is_json=is_json)
+    permission, _ = rule_maps.read_permission(fields, TOOLS, is_json=is_json)
     check_keys(fields, keys.OTHER_KEYS)
     _check_model(fields, kept.get("model"))
     if fields.report.refused:
         return Layer({})
     if is_mode:
-        if kept.get("mode", "primary") != "primary":
-            cause, remedy = "This definition is a mode", "Remove `mode`, or define it among the agents"
-            fields.warn_key(("mode",), "ignored-field", cause, "makes it `primary` whatever `mode` says", remedy)
-        kept["mode"] = "primary"
-    if "maxSteps" in kept:
-        kept.setdefault("steps", kept.pop("maxSteps"))
+        shapes.make_primary(fields, kept)
     if permission:
         kept["permission"] = permission
     if isinstance(effort := data.get("reasoningEffort", kept.get("options", {}).get("reasoningEffort")), str):
@@ -85,18 +42,9 @@ def read_layer(fields: Fields, *, is_json: bool, is_mode: bool) -> Layer:
     return Layer(
         plain(kept | others),
         sets_prompt=not is_json or "prompt" in data,
-        rule_ranges=tool_limits.rule_ranges(fields) if is_json and permission else {},
+        rule_ranges=rule_maps.rule_ranges(fields) if is_json and permission else {},
         disable_range=range_in(fields.report, fields.document, ("disable",)),
     )
-
-
-def _check_value(fields: Fields, key: str, value: Any) -> None:
-    color = value if key == "color" and isinstance(value, str) else ""
-    if code := _NAMED_COLORS.get(color.lower()):
-        cause = "`color` is a colour's name, as in Claude Code"
-        fields.reject(Mismatch((key,), cause, 'Write it as `"#rrggbb"`, with the quotes', f'"{code}"'))
-    elif not HEX_COLOR.fullmatch(color):
-        require(fields, (key,), value, SHAPES[key])
 
 
 def _check_model(fields: Fields, model: Any) -> None:

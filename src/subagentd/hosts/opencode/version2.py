@@ -1,25 +1,23 @@
 """The key `agents`, which is OpenCode 2's spelling. Version 1 converts a few of its fields, and drops the rest."""
 
-import re
 from typing import Any
 
 from subagentd.formats.document import cite, excerpt
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.shapes import FLAG, MAP, TEXT, Shape
 from subagentd.hostkit.vocabulary import VOCABULARY
-from subagentd.hosts.opencode import values
-from subagentd.hosts.opencode.placeholders import has_placeholder
-from subagentd.hosts.opencode.refusals import require
+from subagentd.hosts.opencode_shared import shapes
+from subagentd.hosts.opencode_shared.placeholders import has_placeholder
+from subagentd.hosts.opencode_shared.refusals import require
 
-_MODEL = re.compile(r"(?P<model>[^/#]+/[^#]+)(?:#(?P<variant>[^#]+))?")
 _RENAMED = {"system": "prompt", "disabled": "disable"}
 
 
 _SHAPES = {
-    **{key: values.SHAPES[key] for key in ("description", "mode", "hidden", "steps")},
+    **{key: shapes.SHAPES[key] for key in ("description", "mode", "hidden", "steps")},
     "system": TEXT,
     "disabled": FLAG,
-    "color": Shape("a hexadecimal colour, `#rrggbb`", (str,), values.HEX_COLOR.fullmatch),
+    "color": Shape("a hexadecimal colour, `#rrggbb`", (str,), shapes.HEX_COLOR.fullmatch),
     "request": Shape("a map", (dict,), keys={"body": MAP}),
 }
 
@@ -42,7 +40,7 @@ def converted(fields: Fields) -> dict[str, Any]:
 def _model(fields: Fields, value: Any) -> dict[str, Any]:
     if has_placeholder(value):
         return {"model": value}
-    if isinstance(value, str) and (parts := _MODEL.fullmatch(value)):
+    if isinstance(value, str) and (parts := shapes.MODEL.fullmatch(value)):
         return {key: part for key, part in parts.groupdict().items() if part}
     if isinstance(value, dict):
         provider, model, variant = value.get("providerID"), value.get("model"), value.get("variant", "")

@@ -1,7 +1,4 @@
-"""How OpenCode reads frontmatter. Invalid YAML is repaired once; after that the file is skipped, or loads bare.
-
-What the keys mean is left to `values`.
-"""
+"""How OpenCode reads frontmatter. Invalid YAML is repaired once; after that the file is skipped, or loads bare."""
 
 import re
 from typing import Any
@@ -16,14 +13,15 @@ from subagentd.formats.text import bare_returns, line_span
 from subagentd.formats.yaml.loader import Failure
 from subagentd.hostkit.markdown import FIRST_LINE_ONLY, check_pitfalls, explain_failure, run_on
 from subagentd.hostkit.report import Report
-from subagentd.hosts.opencode import yaml_repair
-from subagentd.hosts.opencode.scalars import FLAVOUR
+from subagentd.hosts.opencode_shared import yaml_repair
+from subagentd.hosts.opencode_shared.scalars import FLAVOUR
 
 _OPENING = re.compile(r"---(?!-)(?P<language>[^\n]*)")
 _USUAL_FENCES = Fences(FIRST_LINE, NEXT_LINE)
-_TOOL_LIMIT = re.compile(r"""^[ \t]{0,9}"?(?:tools|permission)"?[ \t]{0,9}[:=]""", re.MULTILINE)
+_TOOL_LIMIT = re.compile(r"""^[ \t]{0,9}"?(?:tools|permissions?)"?[ \t]{0,9}[:=]""", re.MULTILINE)
 _LOADS_BARE = "loads it as an agent with no settings, whose prompt is the whole text"
-_REPAIRS = "has to repair the file, and loses its keys if it reads the file twice in one run"
+_REPAIRS = "has to repair the file"
+_FORGETS = ", and loses its keys if it reads the file twice in one run"
 
 
 class AgentText(Struct, frozen=True):
@@ -33,7 +31,8 @@ class AgentText(Struct, frozen=True):
     prompt: str
 
 
-def read(report: Report, data: bytes) -> AgentText:
+def read(report: Report, data: bytes, *, remembers_failures: bool) -> AgentText:
+    """Version 1 remembers text that it failed to parse, as having no frontmatter. It takes that on a second try."""
     text = report.text
     if report.decoded.wide and report.decoded.fault:
         report.warn(replace(report.decoded.fault, code="no-frontmatter"), _LOADS_BARE)
@@ -50,10 +49,12 @@ def read(report: Report, data: bytes) -> AgentText:
     language = opening["language"].strip()
     if language.lower() not in ("", "yaml", "yml"):
         result = _load_json(text, span) if language == "json" else _unknown_language(text)
-        return _bare(report, [result], span) if isinstance(result, Fault) else AgentText(result, body)
+        if isinstance(result, Document):
+            return AgentText(result, body)
+        return _bare(report, [result], span) if remembers_failures else _refuse(report, [result], None)
     loaded = yaml_repair.load(text, span)
     if isinstance(loaded, Failure):
-        return _after_failure(report, span, loaded, body)
+        return _after_failure(report, span, loaded, body, remembers_failures)
     if closing < 0:
         report.warn(_unclosed(text), "takes all of the file for frontmatter, and the prompt is empty")
     if cut := run_on(report, span, loaded):
@@ -88,7 +89,7 @@ def _without_frontmatter(report: Report) -> AgentText:
     return _bare(report, [replace(parts.fault, remedy=remedy) if parts.is_note else parts.fault], parts.yaml)
 
 
-def _after_failure(report: Report, span: Span, failure: Failure, body: str) -> AgentText:
+def _after_failure(report: Report, span: Span, failure: Failure, body: str, remembers_failures: bool) -> AgentText:
     text = report.text
     if failure.fault.code == "too-large":
         return _bare(report, [failure.fault], span)
@@ -103,19 +104,17 @@ def _after_failure(report: Report, span: Span, failure: Failure, body: str) -> A
     if lax := yaml_repair.load_laxly(text, span):
         _report_misreadings(report, faults)
         return AgentText(lax, body)
-    repaired = None if report.decoded.bom else yaml_repair.repair(text, span)
-    if repaired is None:
+    repaired = None if report.decoded.bom and remembers_failures else yaml_repair.repair(text, span)
+    if repaired is None and remembers_failures:
         return _bare(report, faults, span)
-    if isinstance(repaired, Failure):
-        for fault in faults:
-            report.refuse(fault)
-        return AgentText(meant, body)
+    if not isinstance(repaired, Document):
+        return _refuse(report, faults, meant)
     cut = run_on(report, span, repaired)
     for fault in faults:
         if cut and fault.span == cut.span:
             report.warn(replace(fault, code="truncated-value"), FIRST_LINE_ONLY)
         else:
-            report.add("info", replace(fault, code="not-portable"), _REPAIRS)
+            report.add("info", replace(fault, code="not-portable"), _REPAIRS + _FORGETS * remembers_failures)
     check_pitfalls(report, repaired, unique_keys=True)
     return AgentText(repaired, body)
 
@@ -130,6 +129,12 @@ def _report_misreadings(report: Report, faults: list[Fault]) -> None:
 
 def _is_no_map(failure: Failure) -> bool:
     return failure.fault.cause.endswith("not a map of keys")
+
+
+def _refuse(report: Report, faults: list[Fault], meant: Document | None) -> AgentText:
+    for fault in faults:
+        report.refuse(fault)
+    return AgentText(meant, "")
 
 
 def _bare(report: Report, faults: list[Fault], keys: Span | None) -> AgentText:

@@ -76,7 +76,7 @@ def file_references(report: Report) -> tuple[FileReference, ...]:
 
 
 def missing_files(
-    planner: Planner, config: str, references: Sequence[FileReference], repository: str | None
+    planner: Planner, config: str, references: Sequence[FileReference], repository: str | None, *, is_fatal: bool
 ) -> list[Diagnostic]:
     """Each file is looked for, and so watched, but never opened. In a `repository`, only its own are."""
     missing = []
@@ -90,7 +90,11 @@ def missing_files(
         if not exists or planner.reader.is_folder(path):
             cause = f"This `{{file:…}}` names {'a folder' if exists else 'a file that does not exist'}"
             remedy = "Create the file, or correct the path, which starts from this JSON file's folder"
-            diagnostic = diagnose("opencode", "error", Fault("invalid-field", cause, remedy), SETTINGS_REFUSAL)
+            host, fault = planner.host.name, Fault("invalid-field", cause, remedy)
+            if is_fatal:
+                diagnostic = diagnose(host, "error", fault, SETTINGS_REFUSAL)
+            else:
+                diagnostic = diagnose(host, "warning", fault, "puts empty text in its place")
             related = (Related(encodable(path), "looked for here"),)
             missing.append(replace(diagnostic, range=reference.range, related=related))
     return missing[: limits.DIAGNOSTICS_PER_FILE]

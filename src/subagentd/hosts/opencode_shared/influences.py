@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from subagentd.formats.document import cite
 from subagentd.hostkit.sources import Influence
-from subagentd.hosts.opencode.permissions import ACTIONS, Rule, live_rules
+from subagentd.hosts.opencode_shared.permissions import ACTIONS, Rule, live_rules
 from subagentd.model import Range
 
 VARIABLE = "OPENCODE_PERMISSION"

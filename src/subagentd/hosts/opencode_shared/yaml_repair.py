@@ -6,7 +6,7 @@ from subagentd.formats.document import Document, Fault, Span, excerpt
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.loader import Failure
 from subagentd.formats.yaml.rewriting import load_rewritten
-from subagentd.hosts.opencode.scalars import FLAVOUR
+from subagentd.hosts.opencode_shared.scalars import FLAVOUR
 
 _REPAIRABLE = re.compile(r"---\r?\n(.*?)\r?\n---", re.DOTALL)
 _REPAIRED_LINE = re.compile(

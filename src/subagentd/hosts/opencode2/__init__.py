@@ -1,0 +1,26 @@
+"""OpenCode 2: definitions of one name merge, an agent is `primary` by default, and a fault costs one definition."""
+
+from subagentd.hostkit.host import Host, last_path_wins
+from subagentd.hosts.opencode2 import config, folders, markdown, merging
+from subagentd.hosts.opencode2.keys import KEYS
+from subagentd.hosts.opencode2.layers import BUILTINS
+from subagentd.hosts.opencode2.rules import TOOLS
+from subagentd.hosts.opencode_shared import files
+from subagentd.hosts.opencode_shared.json_file import JSON_FILES
+
+HOST = Host(
+    name="opencode2",
+    plan=folders.plan,
+    layout=files.AGENTS_LAYOUT,
+    builtins=tuple(layer.agent(name) for name, layer in BUILTINS.items()),
+    project_markers=(".opencode", *JSON_FILES),
+    keys=KEYS,
+    tools=TOOLS.by_purpose,
+    parser=markdown.agent_file,
+    place=files.place,
+    cli_parser=config.command_line,
+    scope_order=None,
+    path_order=last_path_wins,
+    tie_rule="the last path wins",
+    combine=merging.combine,
+)

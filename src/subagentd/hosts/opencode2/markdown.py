@@ -1,0 +1,39 @@
+"""What OpenCode 2 makes of one Markdown file, in an agents folder or in a modes folder. The path names it."""
+
+from msgspec.structs import replace
+
+from subagentd.formats.document import Fault
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.report import Report
+from subagentd.hostkit.result import ParseResult
+from subagentd.hosts.opencode2 import keys, values
+from subagentd.hosts.opencode2.layers import Layer
+from subagentd.hosts.opencode_shared import dialect, files
+from subagentd.hosts.opencode_shared.new_keys import NEW_KEYS, new_key_of_definition
+
+
+def agent_file(data: bytes) -> ParseResult:
+    return _parse(data, is_mode=False)
+
+
+def mode_file(data: bytes) -> ParseResult:
+    return _parse(data, is_mode=True)
+
+
+def _parse(data: bytes, *, is_mode: bool) -> ParseResult:
+    report = Report("opencode2", data)
+    if not report.text:
+        report.refuse(Fault("no-frontmatter", "The file is empty", "Write the agent, or remove the file"))
+        return report.result()
+    text = dialect.read(report, data, remembers_failures=False)
+    layer = Layer({"mode": "primary"} if is_mode else {})
+    if text.document:
+        fields = Fields(report, text.document, keys.KEYS)
+        is_old = not keys.NEW_SHAPE.issuperset(fields.data) and NEW_KEYS.keys().isdisjoint(fields.data)
+        with report.stage():
+            layer = values.read_layer(fields, is_old=is_old, is_json=False, is_mode=is_mode)
+        files.check_prompt_key(fields, "prompt")
+        files.check_prompt_key(fields, "system")
+    newer_key = text.document and new_key_of_definition(text.document.data)
+    parsed = report.result(layer.agent(""), text.prompt, layer)
+    return replace(parsed, name=None, is_bare=text.document is None, newer_key=newer_key)

@@ -1,0 +1,76 @@
+"""OpenCode 2's names for its tools, and its `permissions`: a list of rules, of which the last match wins."""
+
+from typing import Any
+
+from subagentd.formats.document import KeyPath
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.shapes import TEXT, Shape, choice, label, mismatches
+from subagentd.hostkit.tool_limit import Enforcement, ToolLimit
+from subagentd.hosts.opencode_shared.permissions import ACTIONS, UNKNOWN, Rule
+from subagentd.hosts.opencode_shared.placeholders import has_placeholder
+from subagentd.hosts.opencode_shared.refusals import require
+from subagentd.hosts.opencode_shared.rule_checks import Placed, check_rules
+from subagentd.hosts.opencode_shared.toolset import Toolset
+
+TOOLS = Toolset(
+    "opencode2",
+    {
+        "read": "read",
+        "write": "write",
+        "edit": "edit",
+        "shell": "shell",
+        "grep": "grep",
+        "glob": "glob",
+        "fetch": "webfetch",
+        "search": "websearch",
+        "todo": "todowrite",
+        "agent": "subagent",
+        "skill": "skill",
+        "ask": "question",
+    },
+    others=("patch", "execute", "external_directory", "doom_loop"),
+    without_patterns=("question", "websearch", "doom_loop"),
+    renamed={"bash": "shell", "task": "subagent", **dict.fromkeys(("write", "patch", "apply_patch"), "edit")},
+)
+EFFECT = choice(*ACTIONS)
+LIST = Shape("a list of rules, each with `action`, `resource` and `effect`", (list,))
+_PARTS = {"action": TEXT, "resource": TEXT, "effect": EFFECT}
+_RULE = Shape("a map with `action`, `resource` and `effect`", (dict,), keys=_PARTS, required=tuple(_PARTS))
+
+
+def enforce(limit: ToolLimit) -> Enforcement:
+    actions = TOOLS.actions_for(limit).items()
+    items = ", ".join(f"{{action: {tool}, resource: *, effect: {action}}}" for tool, action in actions)
+    return Enforcement(f"permissions: [{items}]".replace("*", '"*"'))
+
+
+def read_rules(fields: Fields, *, is_json: bool) -> list[Placed]:
+    """A definition's. One bad rule refuses it."""
+    items = fields.data.get("permissions", [])
+    if not isinstance(items, list):
+        require(fields, ("permissions",), items, LIST)
+        return []
+    placed = valid_rules(fields, items, is_json=is_json, refuses=True)
+    if not fields.report.refused:
+        check_rules(fields.report, TOOLS, placed)
+    return placed
+
+
+def valid_rules(fields: Fields, items: list[Any], *, is_json: bool, refuses: bool) -> list[Placed]:
+    placed = []
+    for at, item in enumerate(items):
+        path = "permissions", at
+        if is_json and isinstance(item, dict) and any(has_placeholder(item.get(key)) for key in ("action", "effect")):
+            rule = UNKNOWN
+        elif mismatch := next(mismatches(path, item, _RULE, _label), None):
+            fields.reject(mismatch, "error" if refuses else "warning")
+            continue
+        else:
+            rule = Rule(item["action"], item["resource"], item["effect"])
+        tool = *path, "action"
+        placed.append(Placed(rule, fields.span(path), fields.span(tool), fields.written(tool) is not None))
+    return placed
+
+
+def _label(path: KeyPath) -> str:
+    return f"A rule's {label(path[2:])}" if path[2:] else "This rule"

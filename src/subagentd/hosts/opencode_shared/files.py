@@ -1,0 +1,23 @@
+"""How both versions lay out, name and take the prompt from Markdown files."""
+
+from msgspec.structs import replace
+
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.result import NO_PROMPT, ParseResult, named
+from subagentd.hostkit.sources import Layout, Location
+
+AGENTS_LAYOUT = Layout(".md", "nested")
+MODES_LAYOUT = Layout(".md", "flat")
+
+
+def place(at: Location, parsed: ParseResult) -> ParseResult:
+    if parsed.is_bare and not at.real_path.lower().endswith(".md"):
+        # A link can make any secret load bare. Its text must not reach a better definition by merging.
+        parsed = replace(parsed, prompt=NO_PROMPT)
+    return parsed if parsed.name is not None else named(parsed, "/".join(at.steps).removesuffix(".md"))
+
+
+def check_prompt_key(fields: Fields, key: str) -> None:
+    if key in fields.data:
+        cause, remedy = "The text below the frontmatter is the prompt", "Move this text there"
+        fields.warn_key((key,), "ignored-field", cause, f"ignores `{key}`", remedy)

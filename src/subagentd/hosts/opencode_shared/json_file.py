@@ -1,0 +1,98 @@
+"""Read the keys of one JSON file that bear on agents. The rest may be secret, and is never built."""
+
+from typing import Any
+
+import msgspec
+from msgspec import UNSET, Struct
+from msgspec.structs import asdict, replace
+
+from subagentd.formats import json_data, json_spans
+from subagentd.formats.document import Document, Fault, KeyPath, Span
+from subagentd.formats.plain import kind_of, plain
+from subagentd.hostkit.report import Report
+from subagentd.hosts.opencode_shared import placeholders
+from subagentd.model import Diagnostic
+from subagentd.vfs.parse_cache import fingerprint
+
+JSON_FILES = ("opencode.jsonc", "opencode.json")
+SECTIONS = ("agent", "mode", "agents")
+_UNREAD = Fault(
+    "syntax",
+    "This placeholder stands outside quotes, and subagentd does not read what replaces it",
+    "Check that part yourself",
+)
+
+
+class _Keys(Struct):
+    agent: Any = UNSET
+    agents: Any = UNSET
+    mode: Any = UNSET
+    tools: Any = UNSET
+    permission: Any = UNSET
+    permissions: Any = UNSET
+    default_agent: Any = UNSET
+
+
+def read_document(report: Report) -> Document:
+    """It is empty if the file is, or is refused. No value's type has been checked."""
+    report.check_encoding(takes_bom=True, replaces_bytes=True)
+    if report.refused or not report.text:
+        return Document()
+    text, unquoted = placeholders.mask_unquoted(report.text)
+    text = json_data.strict(text, comments=True, trailing_commas=True)
+    keys = _load_keys(report, text, unquoted)
+    data = {key: value for key, value in asdict(keys).items() if value is not UNSET}
+    document = json_spans.scan(text, _Keys.__struct_fields__) if data else Document()
+    if isinstance(document, Fault):
+        report.refuse(document)
+        return Document()
+    for span in sorted(set(unquoted).intersection(document.value_spans.values())):
+        report.add("info", replace(_UNREAD, span=span), "may load more than is shown")
+    return replace(document, data=placeholders.without_masked(data))
+
+
+def _load_keys(report: Report, text: str, unquoted: list[Span]) -> _Keys:
+    keys = json_data.load(text, _Keys)
+    if not isinstance(keys, Fault):
+        return keys
+    at = keys.span[0] if keys.span else 0
+    before = len(text[:at].rstrip())
+    if not text.strip():
+        report.refuse(Fault("syntax", "The file contains only white space or comments", "Write `{}` in it", (0, 0)))
+    elif culprit := next((span for span in unquoted if span[0] <= at and before <= span[1]), None):
+        report.warn(replace(_UNREAD, span=culprit), "may load agents from this file that are not shown")
+    else:
+        report.refuse(keys)
+    return _Keys()
+
+
+def take_bad_sections(document: Document) -> dict[str, Fault]:
+    """Remove each section that is no map, and give its fault."""
+    bad = [key for key in SECTIONS if not isinstance(document.data.get(key, {}), dict)]
+    remedy = "Make it a map from name to agent"
+    return {
+        key: Fault("invalid-field", f"`{key}` is {kind_of(document.data.pop(key))}", remedy, document.value_spans[key,])
+        for key in bad
+    }
+
+
+def parts_of(document: Document) -> dict[KeyPath, Document]:
+    """By section and name, each entry's spans, as if it were a document of its own."""
+    parts: dict[KeyPath, Document] = {}
+    for path, span in document.key_spans.items():
+        parts.setdefault(path[:2], Document()).key_spans[path[2:]] = span
+    for path, span in document.value_spans.items():
+        parts.setdefault(path[:2], Document()).value_spans[path[2:]] = span
+    return parts
+
+
+def not_an_entry(value: Any, span: Span) -> Fault:
+    return Fault("invalid-field", f"This entry is {kind_of(value)}", "Make it an object", span)
+
+
+def digest_of(section: str, entry: dict[str, Any]) -> str:
+    return fingerprint(msgspec.json.encode((section, plain(entry))))
+
+
+def unfixable(report: Report) -> tuple[Diagnostic, ...]:
+    return tuple(replace(one, fix=None) for one in report.diagnostics())

@@ -1,0 +1,74 @@
+"""What a definition's values may be in version 1. Version 2 checks a definition in that shape in the same way."""
+
+import math
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.shapes import COUNT, FLAG, MAP, TEXT, Mismatch, Shape, choice
+from subagentd.hosts.opencode_shared.placeholders import has_placeholder
+from subagentd.hosts.opencode_shared.refusals import require
+
+MODES = ("subagent", "primary", "all")
+THEME_COLORS = ("primary", "secondary", "accent", "success", "warning", "error", "info")
+HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
+MODEL = re.compile(r"(?P<model>[^/#]+/[^#]+)(?:#(?P<variant>[^#]+))?")
+"""As version 2 writes it."""
+NAMED_COLORS = {
+    "red": "#ff0000",
+    "blue": "#0000ff",
+    "green": "#008000",
+    "yellow": "#ffff00",
+    "purple": "#800080",
+    "orange": "#ffa500",
+    "pink": "#ffc0cb",
+    "cyan": "#00ffff",
+    "magenta": "#ff00ff",
+}
+"""As CSS defines them."""
+_THEME_COLOR = choice(*THEME_COLORS)
+SHAPES = {
+    **dict.fromkeys(("description", "model", "variant"), TEXT),
+    **dict.fromkeys(("hidden", "disable"), FLAG),
+    **dict.fromkeys(
+        ("temperature", "top_p"), Shape("a finite number", (int, float), lambda value: abs(value) < math.inf)
+    ),
+    **dict.fromkeys(
+        ("steps", "maxSteps"), replace(COUNT, accepts=lambda value: value < 2**53 and COUNT.accepts(value))
+    ),
+    "mode": choice(*MODES),
+    "color": replace(_THEME_COLOR, wanted=f'`"#rrggbb"`, {_THEME_COLOR.wanted}'),
+    "options": MAP,
+}
+_TEXTS = ("description", "model", "variant", "mode", "color", "system")
+
+
+def checked_values(fields: Fields, shapes: dict[str, Shape], *, is_json: bool) -> dict[str, Any]:
+    """The values that have a shape. A wrong one refuses the definition. A placeholder is not checked."""
+    kept: dict[str, Any] = {}
+    for key, value in fields.data.items():
+        if key not in shapes:
+            continue
+        if is_json and has_placeholder(value):
+            kept |= {key: value} if key in _TEXTS else {}
+            continue
+        kept[key] = value
+        color = value if key == "color" and isinstance(value, str) else ""
+        if code := NAMED_COLORS.get(color.lower()):
+            cause = "`color` is a colour's name, as in Claude Code"
+            fields.reject(Mismatch((key,), cause, 'Write it as `"#rrggbb"`, with the quotes', f'"{code}"'))
+        elif not HEX_COLOR.fullmatch(color):
+            require(fields, (key,), value, shapes[key])
+    if "maxSteps" in kept:
+        kept.setdefault("steps", kept.pop("maxSteps"))
+    return kept
+
+
+def make_primary(fields: Fields, values: dict[str, Any]) -> None:
+    """For a definition in a modes folder, or under the key `mode`."""
+    if values.get("mode", "primary") != "primary":
+        cause, remedy = "This definition is a mode", "Remove `mode`, or define it among the agents"
+        fields.warn_key(("mode",), "ignored-field", cause, "makes it `primary` whatever `mode` says", remedy)
+    values["mode"] = "primary"
