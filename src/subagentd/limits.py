@@ -14,6 +14,10 @@ FOLDER_ENTRIES = 50_000
 FOLDER_DEPTH = 32
 IGNORE_FILE_BYTES = 8 * MIB
 GIT_INDEX_BYTES = 128 * MIB
+COMMIT_LISTING_BYTES = 256 * MIB
+CHECKOUT_ENTRIES = 200_000
+CHECKOUT_BYTES = 512 * MIB
+"""These two are of the part of a commit that the hosts look at."""
 PATTERN_STEPS = 100_000_000
 """About a second of matching. A step is the time that one remembered character takes."""
 PATTERN_STEPS_PER_PATH = 15_000

@@ -1,5 +1,6 @@
 """What an agent gained or lost between two readings of it. Where we cannot tell, it counts as a gain."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, get_args
 
@@ -23,7 +24,7 @@ class Widening(Struct, frozen=True):
     """The phrase for the opposite change, where that differs. None if that is not known to be a loss."""
 
 
-MODES = ("permissionMode", "approvalMode", "sandbox_mode", "approval_policy")
+MODES = ("permissionMode", "approvalMode", "sandbox_mode", "approval_policy", "web_search")
 GRANTING_SETTINGS = (
     *("executor", "executionBackend", "github", "agent_card_url", "agent_card_json"),
     *("default_permissions", "approvals_reviewer", "sandbox_workspace_write", "mcp_servers"),
@@ -31,20 +32,20 @@ GRANTING_SETTINGS = (
 """The keys in `extra` whose values have no order that we know, so that any change may grant more."""
 
 _MODES_BY_FREEDOM = (
-    ("plan", "read-only"),
-    (None, "default", "manual"),
-    ("acceptEdits", "auto-edit", "workspace-write"),
-    ("auto",),
+    ("plan", "read-only", "disabled"),
+    (None, "default", "manual", "cached"),
+    ("acceptEdits", "auto-edit", "auto_edit", "workspace-write"),
+    ("auto", "live"),
     ("bypassPermissions", "yolo", "danger-full-access"),
 )
 _ACTIONS = ("deny", "ask", "auto", "allow")
 _ACCESS_PHRASES = {"read": "access to read files", "write": "access to write files", "run": "access to run commands"}
-_CALLS_AGENTS = ("agent", "task")
+_CALLS_AGENTS = re.compile(r"(?:agent|task)(?:\((.*)\))?", re.IGNORECASE)
 
 
 def widenings(before: Agent, after: Agent) -> list[Widening]:
     """Give it agents whose secrets are not yet masked, or a changed secret goes unseen."""
-    comparisons = (_access, _tools, _permissions, _programs, _settings)
+    comparisons = (_access, _tools, _permissions, _programs, _settings, _calls)
     return list(dict.fromkeys(one for compare in comparisons for one in compare(before, after)))
 
 
@@ -68,10 +69,14 @@ def _tools(before: Agent, after: Agent) -> Iterator[Widening]:
     if before.tools is not None and after.tools is None:
         yield Widening("limit", "tools", "the tools that its list left out", as_loss="the tools that it does not list")
     elif before.tools is not None and "*" not in before.tools:
-        had = set(before.tools)
-        for tool in (tool for tool in after.tools or () if tool not in had):
-            if tool.partition("(")[0].lower() in _CALLS_AGENTS:
-                yield Widening("agent", "tools", f"agents to call, through {_shown(tool)}", _base(tool))
+        had = set(_one_agent_each(before.tools))
+        for tool in _one_agent_each(after.tools or ()):
+            if tool in had or tool.partition("(")[0] in had:
+                continue
+            if called := _CALLS_AGENTS.fullmatch(tool):
+                name = _base(called[1] or tool)
+                phrase = f"the agent `{name}` to call" if called[1] else f"agents to call, through `{name}`"
+                yield Widening("agent", "tools", phrase, name)
             else:
                 yield Widening("tool", "tools", f"the tool {_shown(tool)}", _base(tool))
     still_denied = set(after.disallowed_tools)
@@ -79,6 +84,14 @@ def _tools(before: Agent, after: Agent) -> Iterator[Widening]:
         if tool not in still_denied and _may_offer(after.tools, tool):
             phrase, as_loss = (f"{_shown(tool)}, which it {tense} denied" for tense in ("was", "is now"))
             yield Widening("limit", "disallowed_tools", phrase, _base(tool), as_loss)
+
+
+def _one_agent_each(tools: Sequence[str]) -> Iterator[str]:
+    for tool in tools:
+        if (called := _CALLS_AGENTS.fullmatch(tool)) and called[1]:
+            yield from (f"{tool[: called.start(1)]}{name.strip()})" for name in called[1].split(","))
+        else:
+            yield tool
 
 
 def _may_offer(tools: Sequence[str] | None, denied: str) -> bool:
@@ -161,6 +174,17 @@ def _settings(before: Agent, after: Agent) -> Iterator[Widening]:
     for key in GRANTING_SETTINGS:
         if before.extra.get(key) != after.extra.get(key):
             yield Widening("setting", key, f"whatever its `{key}` now grants", as_loss=None)
+
+
+def _calls(before: Agent, after: Agent) -> Iterator[Widening]:
+    if before.mode == "primary" != after.mode:
+        yield Widening("agent", "mode", "a `mode` in which other agents can call it")
+    if before.extra.get(key := "disable-model-invocation") is True and after.extra.get(key) is not True:
+        yield Widening("agent", key, "calls that the model makes unasked")
+    old, new = before.extra.get("agents"), after.extra.get("agents")
+    is_limited = isinstance(old, list) and "*" not in old
+    if is_limited and not (isinstance(new, list) and all(name in (old or ()) for name in new)):
+        yield Widening("agent", "agents", "agents to call that its `agents` left out", as_loss="some agents to call")
 
 
 def _is_as_strict(mode: object, other: object) -> bool:

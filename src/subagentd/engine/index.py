@@ -131,6 +131,10 @@ class Index:
     def blockers(self) -> Blockers:
         return {host: min(self._stopping[host]) for host in self._stopping}
 
+    def standing_of(self, found: Found) -> Standing:
+        """With its secrets. What clients may see is in `reading_of`."""
+        return self._standings.get(found) or Standing(found, "rejected")
+
     def diagnostics_of(self, found: Found) -> list[Diagnostic]:
         if standing := self._standings.get(found):
             diagnostics = (*standing.found.parsed.diagnostics, *standing.diagnostics)

@@ -6,10 +6,11 @@ import msgspec
 from msgspec.structs import replace
 
 from subagentd.hostkit.harmless import MASK
-from subagentd.model import Agent, describe_access
+from subagentd.model import Agent
 from subagentd.review.causes import Causes, first_line
 from subagentd.review.copies import Copies, Copy
 from subagentd.review.report import Change, ChangeKind, Difference, Line
+from subagentd.review.scripts import changed_scripts
 from subagentd.widening import Widening, losses, widenings
 
 _TEXT = ("description", "prompt")
@@ -37,20 +38,22 @@ def _traits(copy: Copy) -> list[object]:
     return [(at, trait) for at, trait in enumerate(traits) if trait] if copy.path else []
 
 
-def between(old: Copy, new: Copy) -> Change | None:
-    """For an agent that loads on both sides."""
+def between(old: Copy, new: Copy, folder: str) -> Change | None:
+    """For an agent that loads on both sides. `folder` is its unit's."""
     before, after = old.agent, new.agent
-    if before == after and old.found.parsed.prompt is new.found.parsed.prompt and old.path == new.path:
+    scripts = list(changed_scripts(old.side, new.side, folder, after.hooks)) if after.hooks else []
+    is_same = before == after and old.found.parsed.prompt is new.found.parsed.prompt and old.path == new.path
+    if is_same and not scripts:
         return None
     gains, causes = widenings(before, after), Causes(old, new)
     lost = losses(before, after)
     fields = _other_fields(old, new, {one.key for one in (*gains, *lost)})
-    kind: ChangeKind = "changed" if gains or lost or set(fields).difference(_TEXT) else "text"
+    kind: ChangeKind = "changed" if gains or scripts or lost or set(fields).difference(_TEXT) else "text"
     if old.path != new.path:
         is_gone = old.path and new.path and new.side.tracker.stat(new.side.path(old.path)).kind == "absent"
         is_new = new.path and old.side.tracker.stat(old.side.path(new.path)).kind == "absent"
         kind = "moved" if is_gone and is_new else "replaced"
-    elif not (gains or lost or fields):
+    elif not (gains or scripts or lost or fields):
         return None
     served = msgspec.json.encode([old.served, new.served], enc_hook=str).decode() if gains or lost else ""
 
@@ -64,10 +67,16 @@ def between(old: Copy, new: Copy) -> Change | None:
         name=new.name,
         path=new.path,
         previous_path=old.path if old.path != new.path else None,
-        gained=tuple(dict.fromkeys(shown(one, is_gain=True) for one in gains)),
-        lost=tuple(dict.fromkeys(shown(one, is_gain=False) for one in lost)),
+        gained=(*(shown(one, is_gain=True) for one in _once(gains)), *scripts),
+        lost=tuple(shown(one, is_gain=False) for one in _once(lost)),
         fields=fields,
     )
+
+
+def _once(differences: list[Widening]) -> Iterator[Widening]:
+    """Some hosts derive an agent's lists of tools from its permissions."""
+    ruled = {one.name for one in differences if one.key == "permissions"}
+    return (one for one in differences if not (one.key in ("tools", "disallowed_tools") and one.name in ruled))
 
 
 def _other_fields(old: Copy, new: Copy, said: set[str]) -> tuple[str, ...]:
@@ -83,14 +92,13 @@ def _other_fields(old: Copy, new: Copy, said: set[str]) -> tuple[str, ...]:
     return tuple(name for name in dict.fromkeys(fields) if name not in said and name not in _DERIVED)
 
 
-def appeared(new: Copy, unloaded: Copy | None, earlier: Copy | None) -> Change:
+def appeared(new: Copy, unloaded: Copy | None, earlier: Copy | None, folder: str) -> Change:
     """`unloaded` had its name, and did not load. `earlier` did, under another name or in another unit."""
-    change = (earlier and between(earlier, new)) or Change(kind="appeared", name=new.name, path=new.path)
+    change = (earlier and between(earlier, new, folder)) or Change(kind="appeared", name=new.name, path=new.path)
     if earlier and earlier.agent.name == new.agent.name:
-        return change
+        return replace(change, kind="moved", previous_path=earlier.path)
     verdict, agent = new.verdict, new.agent
-    words = f"It {describe_access(verdict)}".replace("It read-only", "It is read-only")
-    words = words.replace("It unknown", "Its access is unknown")
+    words = "It is read-only" if verdict.access else "It has no tool to read, write or run commands"
     is_harmless = verdict.is_access_known and not (verdict.can("write") or verdict.can("run"))
     gained = list(change.gained)
     if not is_harmless or agent.hooks or agent.mcp_servers:
@@ -107,7 +115,7 @@ def _powers(copy: Copy) -> str:
     kinds = " and ".join(kind for kind in ("write", "run") if kind in (verdict.access or ()))
     powers = [f"access to {kinds.replace('write', 'write files').replace('run', 'run commands')}"] * bool(kinds)
     powers += ["hooks"] * bool(agent.hooks) + ["MCP servers"] * bool(agent.mcp_servers)
-    return ", ".join(powers) or "access that we cannot tell"
+    return "; ".join(powers) or "access that we cannot tell"
 
 
 def _switch(copy: Copy) -> Line | None:
@@ -131,6 +139,12 @@ def stopped(old: Copy, later: Copies, key: str) -> Change:
     elif place := new.verdict.decided_by:
         reason += f" ({new.side.relative(place)})"
     return Change(kind="stopped", name=old.name, path=new.path, reason=reason)
+
+
+def out_of_use(old: Copy, kind: str) -> Change | None:
+    """For an agent that would still load, were its host used or its unit declared."""
+    reason = "Nothing here shows that this tool is in use" if kind == "package" else f"Its folder is no {kind} now"
+    return Change(kind="stopped", name=old.name, path=old.path, reason=reason) if old.path and old.loads else None
 
 
 def unjudged(earlier: Copies, later: Copies) -> Iterator[Change]:

@@ -32,8 +32,16 @@ class ChangedLine(Struct, frozen=True):
     number: int
     """From 0."""
     text: str
-    keys: str
-    """The letters of this line, and of those that it is nested in."""
+    outer: str
+    """The letters of the lines that it is nested in."""
+
+    @property
+    def keys(self) -> str:
+        return f"{self.outer} {letters(self.text)}"
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.outer, letters(re.split("[:=]", self.text)[0])
 
 
 def changed_lines(old: str, new: str) -> list[ChangedLine]:
@@ -54,17 +62,19 @@ def _nested(text: str, side: When) -> Iterator[tuple[tuple[str, str], ChangedLin
         while above and above[-1][0] >= indent:
             above.pop()
         outer = " ".join(words for _, words in above[:20])
-        yield (outer, line.strip().rstrip(",")), ChangedLine(side, number, line, f"{outer} {words}")
+        yield (outer, line.strip().rstrip(",")), ChangedLine(side, number, line, outer)
         above.append((indent, words[:100]))
 
 
 def likeliest(lines: Sequence[ChangedLine], key_words: str, name_words: str, owner: str = "") -> ChangedLine | None:
     """Of those under one of the keys. `owner` is the agent, in a file that defines several."""
-    return max(
+    best = max(
         (line for line in lines if re.search(key_words, line.keys)),
         key=lambda line: (owner in line.keys, bool(name_words and re.search(name_words, line.keys))),
         default=None,
     )
+    # A line that was edited is better shown as it is now.
+    return next((line for line in lines if line.key == best.key), best) if best and best.side == "before" else best
 
 
 class Causes:
@@ -80,12 +90,18 @@ class Causes:
             name_words = _ACCESS_WORDS.get(difference.name, "")
         settings = self._settings(is_gain=is_gain) if key_words == _LIMITS else []
         if named := [one for one in settings if name_words and re.search(name_words, letters(one.note))]:
-            return named[0]
+            return self._as_it_is_now(named[0], name_words)
         owner = letters(self._copies["after"].agent.name)
         for files, lines in self._changed:
             if line := likeliest(lines, key_words, name_words, owner * files["after"].is_settings):
                 return quoted(self._copies[line.side], files[line.side], line.number)
         return next(iter(settings), None) or first_line(self._copies["after"], key_words)
+
+    def _as_it_is_now(self, line: Line, name_words: str) -> Line:
+        """A rule that went from `deny` to `ask` still narrows, and is the cause all the same."""
+        added = (one for is_gain in (True, False) for one in self._settings(is_gain=is_gain) if one.side == "after")
+        edited = (one for one in added if one.path == line.path and re.search(name_words, letters(one.note)))
+        return next(edited, line) if line.side == "before" else line
 
     @cached_property
     def _changed(self) -> list[tuple[dict[When, Found], list[ChangedLine]]]:

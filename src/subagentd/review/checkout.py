@@ -21,8 +21,6 @@ from subagentd.review.git import FOLDER, LINK, PROGRAM, SUBMODULE, Entry, Reposi
 from subagentd.vfs import syscalls
 from subagentd.vfs.tree import NodeTree
 
-_MOST_ENTRIES = 200_000
-_MOST_BYTES = 512 * limits.MIB
 _FIRST_PARTS = sorted({sign.partition("/")[0] for sign in MARKERS})
 
 
@@ -189,10 +187,10 @@ class Checkout(NodeTree):
     def _spend(self, entries: int, size: int) -> None:
         self._entries += entries
         self._bytes += size
-        if self._entries > _MOST_ENTRIES or self._bytes > _MOST_BYTES:
+        if self._entries > limits.CHECKOUT_ENTRIES or self._bytes > limits.CHECKOUT_BYTES:
             raise GitError(
                 f"What the tools would look at in commit {self._commit[:12]} exceeds the limit of "
-                f"{_MOST_ENTRIES:,} entries or {_MOST_BYTES // limits.MIB} MiB."
+                f"{limits.CHECKOUT_ENTRIES:,} entries or {limits.CHECKOUT_BYTES // limits.MIB} MiB."
             )
 
 

@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import get_args
 
-from subagentd.engine.ranking import Standing
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
@@ -19,7 +18,7 @@ class Copy:
         self.view = view
         self.original = original
         """Before settings and other definitions had their say."""
-        self.standing = view.index._standings.get(original) or Standing(original, "rejected")
+        self.standing = view.index.standing_of(original)
         self.found = self.standing.found
         self.blocker = blocker
         """The path that keeps its host from loading any agent."""

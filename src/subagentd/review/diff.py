@@ -10,7 +10,7 @@ from subagentd.catalog import HOST_NAMES
 from subagentd.engine.view import ViewState
 from subagentd.errors import ConfigError
 from subagentd.hostkit.sources import Found
-from subagentd.hostkit.spec import ANY_CLONE, NOWHERE, Bundle, DaemonOptions
+from subagentd.hostkit.spec import ANY_CLONE, NOWHERE, DaemonOptions
 from subagentd.model import encodable
 from subagentd.project.paths import is_below
 from subagentd.review import agents
@@ -83,53 +83,52 @@ class _Comparison:
 
     def _of_host(self, pairs: dict[_Part, tuple[Copies, Copies]]) -> Iterator[Change]:
         departures = agents.Departures()
-        departed: list[tuple[_Part, Copy, Change]] = []
+        departed: dict[tuple[str | None, str], tuple[_Part, Change]] = {}
         arrived: list[tuple[_Part, Copy, Copy | None]] = []
         for part, (earlier, later) in pairs.items():
             yield from _placed(part, agents.unjudged(earlier, later))
-            was_in_use, folder = self._was_in_use(part), self._sides.old.path(part.folder)
-            is_gone = not self._exists(self._sides.new, part)
+            was_in_use, is_in_use = (self._is_in_use(side, part) for side in (self._sides.old, self._sides.new))
             for key in sorted(earlier.by_name.keys() | later.by_name.keys()):
                 old, new = earlier.by_name.get(key), later.by_name.get(key)
                 if old and old.path and not was_in_use:
                     old = None
                 # A built-in comes and goes with its host, which is no news.
                 if old and new and old.is_picked and new.is_picked and (old.loads == new.loads or not new.path):
-                    yield from _placed(part, filter(None, [agents.between(old, new)]))
+                    change = agents.between(old, new, part.folder)
+                    if not (is_in_use or (change and change.gained)):
+                        change = agents.out_of_use(old, part.kind)
+                    yield from _placed(part, filter(None, [change]))
                 elif new and new.loads:
                     arrived.append((part, new, old))
-                elif old and old.loads and not (is_gone and not is_below(old.found.path or "", folder)):
-                    departed.append((part, old, change := agents.stopped(old, later, key)))
+                elif old and old.loads and (later.by_name or _is_in(old, part)):
+                    departed.setdefault((old.path, old.name), (part, change := agents.stopped(old, later, key)))
                     if change.kind == "removed":
                         departures.add(old)
-        renamed = set()
         for part, new, unloaded in arrived:
-            renamed.add(earlier_self := departures.earlier_self(new))
-            yield from _placed(part, [agents.appeared(new, unloaded, earlier_self)])
-        paths = {(copy.path, copy.name) for copy in renamed if copy}
-        for part, old, change in departed:
-            yield from _placed(part, [change] * ((old.path, old.name) not in paths))
+            if earlier_self := departures.earlier_self(new):
+                departed.pop((earlier_self.path, earlier_self.name), None)
+            yield from _placed(part, [agents.appeared(new, unloaded, earlier_self, part.folder)])
+        for part, change in departed.values():
+            yield from _placed(part, [change])
 
-    def _was_in_use(self, part: _Part) -> bool:
-        old = self._sides.old
-        if part in self._views[old] or part.kind != "package":
-            return True
-        above = (one for one in self._views[old] if one.kind == "package" and one.host == part.host)
-        return part.host in (old.project.config.hosts or ()) or any(_contains(one, part) for one in above)
-
-    def _exists(self, side: Side, part: _Part) -> bool:
-        return side.tracker.stat(side.path(part.folder)).kind == "folder"
+    def _is_in_use(self, side: Side, part: _Part) -> bool:
+        """A collection that is only now declared was there before."""
+        if part.kind != "package":
+            return part in self._views[side] or not side.is_later
+        above = (one for one in self._views[side] if one.kind == "package" and one.host == part.host)
+        return part.host in (side.project.config.hosts or ()) or any(_contains(one, part) for one in above)
 
     def _view(self, side: Side, part: _Part) -> ViewState | None:
         if view := self._views[side].get(part):
             return view
         # A package that is new would have had its parents' agents and settings.
-        if not (self._exists(side, part) if side.is_later else part.kind == "package"):
+        is_folder = side.tracker.stat(side.path(part.folder)).kind == "folder"
+        if not (is_folder if side.is_later else part.kind != "plugin"):
             return None
         survey, folder = side.view.survey, side.path(part.folder)
         spec = (survey.package(folder) if part.kind == "package" else survey.collection(folder, part.host)).spec
         if part.kind == "plugin":
-            spec = replace(spec, directories=(), bundles=(Bundle(part.host, folder),))
+            spec = survey.collection(os.path.join(folder, "agents"), part.host, "plugin").spec
         view = ViewState(replace(spec, host=part.host, only_hosts=None), DaemonOptions(system_root=NOWHERE), side.cache)
         view.update(None)
         return view
@@ -166,6 +165,10 @@ def _parts(side: Side) -> Iterator[tuple[_Part, ViewState]]:
 
 def _contains(outer: _Part, inner: _Part) -> bool:
     return not outer.folder or is_below(inner.folder, outer.folder)
+
+
+def _is_in(copy: Copy, part: _Part) -> bool:
+    return is_below(copy.found.path or "", copy.side.path(part.folder)) or part.kind != "package"
 
 
 def _own_settings(side: Side, view: ViewState | None, part: _Part) -> dict[str, str]:

@@ -20,7 +20,6 @@ _GIT = ("git", "--no-pager", "--no-replace-objects", "-c", "core.fsmonitor=")
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0"}
 _OF_ANOTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
 """Git sets these for a hook."""
-_LISTING_BYTES = 256 * limits.MIB
 _REQUESTS_AT_ONCE = 60
 """They fit in the smallest pipe, so writing them never waits for their answers to be read."""
 
@@ -67,10 +66,10 @@ class Repository:
     def find(self, commit: str, names: Sequence[str]) -> Iterator[str]:
         """The paths of the submodules, and of all that has one of these names."""
         with self._start("ls-tree", "-r", "-t", "-z", "--full-tree", commit) as process:
-            listing = cast("IO[bytes]", process.stdout).read(_LISTING_BYTES + 1)
-            if len(listing) > _LISTING_BYTES:
+            listing = cast("IO[bytes]", process.stdout).read(limits.COMMIT_LISTING_BYTES + 1)
+            if len(listing) > limits.COMMIT_LISTING_BYTES:
                 process.kill()
-                most = _LISTING_BYTES // limits.MIB
+                most = limits.COMMIT_LISTING_BYTES // limits.MIB
                 raise GitError(f"The list of the files in commit {commit[:12]} exceeds the limit of {most} MiB.")
         if process.returncode:
             raise self._incomplete()
@@ -80,7 +79,7 @@ class Repository:
 
     def entries(self, tree: str) -> dict[str, Entry]:
         """Of a tree, or of a commit's."""
-        (data,) = self.contents([tree + "^{tree}"], _LISTING_BYTES)
+        (data,) = self.contents([tree + "^{tree}"], limits.COMMIT_LISTING_BYTES)
         if data is None:
             raise self._incomplete()
         found = re.findall(rb"0*([0-7]+) ([^\0]*)\0(.{%d})" % (len(tree) // 2), data, re.DOTALL)

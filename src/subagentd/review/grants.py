@@ -6,8 +6,10 @@ They are no part of any one definition, so they are read here and compared as if
 import os
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any, cast
 
+from subagentd import limits
 from subagentd.engine.view import ViewState
 from subagentd.formats import json_data, toml_data
 from subagentd.formats.document import Document
@@ -17,12 +19,15 @@ from subagentd.hostkit.spelling import letters
 from subagentd.model import Agent, Permissions
 from subagentd.review.causes import changed_lines, likeliest
 from subagentd.review.report import Change, Difference, Line
+from subagentd.review.scripts import changed_scripts
 from subagentd.review.sides import Side
 from subagentd.widening import Widening, losses, widenings
 
 Keys = Mapping[str, str]
 """For each role, its dotted keys with spaces between them. Any change to one of `other` may grant more."""
 
+_MODE = "permissionMode"
+_KEY_WORDS = {"hooks": "hook", "mcp_servers": "mcp", "permissions": "allow|ask|deny|exclude"}
 _RULES = {"allow": "permissions.allow", "ask": "permissions.ask", "deny": "permissions.deny"}
 _SERVERS, _HOOKS = {"servers": "mcpServers"}, {"hooks": "hooks"}
 _CODE: Keys = {}
@@ -83,74 +88,78 @@ def settings_changes(
 ) -> Iterator[Change]:
     files = {"package": _OF_A_PACKAGE, "plugin": _OF_A_PLUGIN}.get(kind, {}).get(host, {})
     for pattern, keys in files.items():
-        inner, wanted = os.path.split(os.path.join(folder, pattern))
-        names = [wanted]
-        if "*" in wanted:
-            listings = (side.tracker.names(side.path(inner)) for side in sides)
-            listed = {name for listing in listings if isinstance(listing, set) for name in listing}
-            names = sorted(name for name in listed if fnmatchcase(name, wanted))
-        for name in names:
-            if change := _of_file(sides, views, os.path.join(inner, name), keys):
-                yield change
+        for relative in _matching(sides, os.path.join(folder, ""), pattern):
+            old, new = (_File(side, view, relative) for side, view in zip(sides, views, strict=True))
+            gained, lost = _differences(old, new, keys)
+            if "hooks" in keys and isinstance(hooks := _value(new.data, keys["hooks"]), dict):
+                gained += changed_scripts(*sides, folder, hooks)
+            if gained or lost:
+                yield Change(kind="settings", path=new.shown, gained=tuple(gained), lost=tuple(lost))
 
 
-def _of_file(
-    sides: tuple[Side, Side], views: tuple[ViewState | None, ViewState | None], relative: str, keys: Keys
-) -> Change | None:
-    paths = [side.path(relative) for side in sides]
-    old, new = (side.text(path) for side, path in zip(sides, paths, strict=True))
-    is_unread = sides[1].tracker.stat(paths[1]).kind == "file" and sides[1].read(paths[1]) is None
-    if old == new and not is_unread:
-        return None
-    shown = sides[1].relative(paths[1])
-    before, after = (
-        {} if _is_refused(view, path) else _data(text, relative)
-        for view, path, text in zip(views, paths, (old, new), strict=True)
-    )
-    if keys is _CODE or after is None or is_unread:
-        line = Line(shown, 1, "after" if new or is_unread else "before")
-        gain = Difference(
-            "setting", f"whatever this file {'now grants' if line.side == 'after' else 'held back'}", line
-        )
-        return Change(kind="settings", path=shown, gained=(gain,))
-    lines = changed_lines(old, new)
-
-    def difference(one: Widening) -> Difference:
-        role = {"hooks": "hook", "mcp_servers": "mcp", "permissions": "allow|ask|deny|exclude"}.get(one.key)
-        words = role or letters(keys["mode"] if one.key == "permissionMode" else one.key.rpartition(".")[2])
-        line = likeliest(lines, words[-4:] if one.key == "permissionMode" else words, letters(one.name))
-        phrase = one.phrase.replace("permissionMode", keys.get("mode", ""))
-        phrase = (
-            phrase if not one.name or NAME.fullmatch(one.name.replace("*", "_")) else phrase.replace(one.name, MASK)
-        )
-        return Difference(
-            one.kind, phrase, Line(shown, line.number + 1, line.side) if line else Line(shown, 1, "after")
-        )
-
-    agents = _as_agent(before or {}, keys), _as_agent(after, keys)
-    gains = widenings(*agents)
-    for key in keys.get("other", "").split():
-        if _value(before or {}, key) != _value(after, key):
-            gains.append(Widening("setting", key, f"whatever `{key}` now grants"))
-    gained, lost = tuple(map(difference, gains)), tuple(map(difference, losses(*agents)))
-    return Change(kind="settings", path=shown, gained=gained, lost=lost) if gained or lost else None
+def _matching(sides: tuple[Side, Side], prefix: str, pattern: str) -> list[str]:
+    """Only a pattern's last part may have wildcards."""
+    inner, wanted = os.path.split(pattern)
+    if "*" not in wanted:
+        return [prefix + pattern]
+    listings = (side.tracker.names(side.path(prefix + inner)) for side in sides)
+    names = {name for listing in listings if isinstance(listing, set) for name in listing}
+    return [os.path.join(prefix + inner, name) for name in sorted(names) if fnmatchcase(name, wanted)]
 
 
-def _is_refused(view: ViewState | None, path: str) -> bool:
-    """Whether the host ignores the whole file, its limits included."""
-    items = view.index.candidates.at_path[path] if view else ()
-    return any(one.effect == SETTINGS_REFUSAL for found in items for one in found.parsed.diagnostics)
+class _File:
+    def __init__(self, side: Side, view: ViewState | None, relative: str) -> None:
+        self._view = view
+        self._path = path = side.path(relative)
+        self.shown = side.relative(path)
+        self.text = side.text(path)
+        self.is_unread = not self.text and side.tracker.stat(path).kind == "file" and side.read(path) is None
+
+    @cached_property
+    def data(self) -> dict[str, Any] | None:
+        """Empty if its host ignores the whole file, limits included. None if we cannot read it."""
+        items = self._view.index.candidates.at_path[self._path] if self._view else ()
+        faults = (one for found in items for one in found.parsed.diagnostics if one.code != "too-large")
+        if not self.text.strip() or any(one.effect == SETTINGS_REFUSAL for one in faults):
+            return {}
+        if self._path.endswith(".toml"):
+            document = toml_data.load(self.text)
+            return document.data if isinstance(document, Document) else None
+        data = json_data.load(json_data.strict(self.text, comments=True, trailing_commas=True), dict[str, Any])
+        return data if isinstance(data, dict) and _is_shallow(data) else None
 
 
-def _data(text: str, name: str) -> dict[str, Any] | None:
-    """None if it cannot be read."""
-    if not text.strip():
-        return {}
-    if name.endswith(".toml"):
-        document = toml_data.load(text)
-        return document.data if isinstance(document, Document) else None
-    data = json_data.load(json_data.strict(text, comments=True, trailing_commas=True), dict[str, Any])
-    return data if isinstance(data, dict) else None
+def _differences(old: _File, new: _File, keys: Keys) -> tuple[list[Difference], list[Difference]]:
+    """The gains, and the losses."""
+    if old.text == new.text and not new.is_unread:
+        return [], []
+    if not (new.text or new.is_unread) and keys is _CODE:
+        return [Difference("limit", "whatever this file held back", Line(new.shown, 1, "before"))], []
+    if keys is _CODE or new.is_unread or new.data is None:
+        return [Difference("setting", "whatever this file now grants", Line(new.shown, 1, "after"))], []
+    before, after = _as_agent(old.data or {}, keys), _as_agent(new.data, keys)
+    gains = widenings(before, after)
+    others = (key for key in keys.get("other", "").split() if _value(old.data, key) != _value(new.data, key))
+    gains += (Widening("setting", key, f"whatever `{key}` now grants") for key in others)
+    lines = changed_lines(old.text, new.text)
+
+    def placed(one: Widening) -> Difference:
+        key = keys["mode"] if one.key == _MODE else one.key
+        line = likeliest(lines, _KEY_WORDS.get(key) or letters(key.rpartition(".")[2]), letters(one.name))
+        phrase = one.phrase.replace(f"`{one.key}`", f"`{key}`")
+        if one.name and not NAME.fullmatch(one.name.replace("*", "_")):
+            phrase = phrase.replace(one.name, MASK)
+        return Difference(one.kind, phrase, Line(new.shown, line.number + 1, line.side) if line else None)
+
+    return list(map(placed, gains)), list(map(placed, losses(before, after)))
+
+
+def _is_shallow(data: object) -> bool:
+    level = [data]
+    for _ in range(limits.DATA_DEPTH):
+        containers = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+        level = [value for container in containers for value in container]
+    return not level
 
 
 def _value(data: Any, key: str) -> Any:
@@ -173,5 +182,5 @@ def _as_agent(data: dict[str, Any], keys: Keys) -> Agent:
         permissions=Permissions("auto", rules("allow"), rules("ask"), (), rules("deny")),
         hooks=cast("Any", {event: groups if isinstance(groups, list) else [groups] for event, groups in events}),
         mcp_servers=[servers] if isinstance(servers, dict) else (),
-        extra={"permissionMode": mode},
+        extra={_MODE: mode},
     )

@@ -5,13 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.answers.check import check
-from subagentd.hostkit.spec import ViewSpec
+from subagentd.answers.params import spec_of
+from subagentd.environment import own_variables
 from subagentd.model import Diagnostic
 from subagentd.project.paths import is_below
-from subagentd.protocol.messages import Checked
+from subagentd.protocol.messages import Checked, CheckParams
 from subagentd.review.report import Change
 from subagentd.review.scope import scope_changes
 from subagentd.review.sides import Side, open_sides
@@ -19,15 +21,24 @@ from subagentd.review.sides import Side, open_sides
 _PLACE_OR_COUNT = re.compile(r"(`[^`]*`)|\d+")
 
 
-def check_since(ref: str, spec: ViewSpec) -> tuple[Checked, list[Change]]:
-    """`spec` is that of `check PATH`. It also gives the new rules that would leave findings out, and did not."""
+class Since(Struct, frozen=True):
+    checked: Checked
+    """With only the new findings."""
+    earlier: int
+    """How many errors and warnings are not new."""
+    rules: list[Change]
+    """The new ones that would leave findings out, and did not."""
+
+
+def check_since(ref: str, params: CheckParams) -> Since:
+    spec = spec_of(params, own_variables())
     with open_sides(spec.workspace or "", ref, to_working_tree=True) as sides:
         old, new = sides.old, sides.new
         hidden = (path for path in sides.newly_ignored if any(is_below(path, named) for named in spec.paths))
         new.scan(replace(spec, paths=(*spec.paths, *hidden)), sides.config)
         checked, rules = check(new.view), list(scope_changes(sides))
         if not checked.diagnostics:
-            return checked, rules
+            return Since(checked, 0, rules)
 
         def earlier(path: str) -> str:
             return old.root + path[len(new.root) :] if is_below(path, new.root) else path
@@ -41,7 +52,12 @@ def check_since(ref: str, spec: ViewSpec) -> tuple[Checked, list[Change]]:
         directories = tuple(replace(one, path=earlier(one.path)) for one in spec.directories)
         whole = (old.root,) if spec.host == "all" else tuple(named)
         old.scan(replace(spec, workspace=old.root, paths=whole, directories=directories), sides.config)
-        return replace(checked, diagnostics=_new(old, new, checked.diagnostics)), rules
+        left = _new(old, new, checked.diagnostics)
+        return Since(replace(checked, diagnostics=left), _problems(checked.diagnostics) - _problems(left), rules)
+
+
+def _problems(diagnostics: Sequence[Diagnostic]) -> int:
+    return sum(one.severity != "info" and not one.ignored for one in diagnostics)
 
 
 def _new(old: Side, new: Side, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:

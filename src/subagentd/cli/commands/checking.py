@@ -10,9 +10,10 @@ import msgspec
 from subagentd.cli.commands import projects
 from subagentd.cli.commands.options import view_options
 from subagentd.cli.render.outcome import Outcome
-from subagentd.cli.terminal.output import say, say_json
+from subagentd.cli.terminal.output import say, say_json, text
 from subagentd.client.calls import View
 from subagentd.model import Code, Diagnostic
+from subagentd.protocol.messages import Checked
 
 
 def _existing(_context: click.Context, _argument: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
@@ -39,6 +40,7 @@ def _codes(_context: click.Context, _option: click.Parameter, values: tuple[str,
 @click.option("--select", metavar="CODE", multiple=True, callback=_codes, help="Report only this code. Repeatable.")
 @click.option("--ignore", metavar="CODE", multiple=True, callback=_codes, help="Leave out this code. Repeatable.")
 @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
+@click.option("--since", metavar="REF", help="Report only the findings that are new since this commit.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
 @click.option("--fix", is_flag=True, help="Fix the project's files wherever the intent is clear.")
 @click.option("--fix-user", is_flag=True, help="As --fix, and fix user-level files too.")
@@ -61,14 +63,22 @@ def check(
 
     fixes = flags["fix"] or flags["fix_user"]
     if fixes or flags["diff"]:
+        if flags["since"] is not None:
+            raise click.UsageError("--since cannot go with --fix or --diff.")
         from subagentd.cli.commands import fixing
 
         planned = fixing.plan(paths, view, wanted, user_files=flags["fix_user"])
         (fixing.show_diff if flags["diff"] else fixing.fix)(planned)
         paths = tuple(fixing.after_moves(path, planned) for path in paths)
-    outcome = _outcome(paths, view, socket).only(wanted)
+    if flags["since"] is None:
+        results, notes = projects.check(paths, view, socket), list[str]()
+    else:
+        results, notes = projects.check_since(flags["since"], paths, view)
+    outcome = _outcome(results, view).only(wanted)
     if not flags["diff"]:
         _print(outcome, form, verbose=flags["verbose"], just_fixed=fixes)
+    for note in notes:
+        say(text(note), err=form != "text")
     if outcome.fails(strict=flags["strict"]):
         raise SystemExit(1)
 
@@ -89,8 +99,7 @@ def _require_directories(view: View) -> None:
             raise click.BadParameter(f"{directory['path']!r} is not a folder", param_hint="--directory")
 
 
-def _outcome(paths: Sequence[str], view: View, socket: str | None) -> Outcome:
-    results = projects.check(paths, view, socket)
+def _outcome(results: Sequence[Checked], view: View) -> Outcome:
     advice = "For a bare folder of agents, name it and its tool: `subagentd check FOLDER --host HOST`."
     if view.get("host") != "all":
         advice = (

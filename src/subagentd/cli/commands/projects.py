@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterable, Sequence
 
 import click
+import msgspec
 
 from subagentd.cli.commands.fallback import DaemonOrScan
-from subagentd.client.calls import View
+from subagentd.cli.terminal.output import count
+from subagentd.client.calls import View, view_params
 from subagentd.errors import ConfigError
 from subagentd.model import Diagnostic
-from subagentd.protocol.messages import Checked
+from subagentd.protocol.messages import Checked, CheckParams
 
 
 def parts(paths: Sequence[str], view: View) -> list[tuple[list[str], View]]:
@@ -39,6 +41,24 @@ def check(paths: Sequence[str], view: View, socket: str | None) -> list[Checked]
             results = [source.check(**view)]
     require_valid(one for result in results for one in result.diagnostics)
     return results
+
+
+def check_since(ref: str, paths: Sequence[str], view: View) -> tuple[list[Checked], list[str]]:
+    """With no paths, for the whole repository. It also gives what to say of the findings and rules that it left out."""
+    from subagentd.project.paths import git_root
+    from subagentd.review import since
+
+    workspace = os.path.realpath(view.get("workspace") or ".")
+    requests = (
+        view_params(part, paths=named) for named, part in parts(paths or [git_root(workspace) or workspace], view)
+    )
+    results = [since.check_since(ref, msgspec.convert(params, CheckParams)) for params in requests]
+    notes = [
+        f"{rule.path}: {rule.reason}. That is new, so it was not applied." for one in results for rule in one.rules
+    ]
+    if earlier := sum(one.earlier for one in results):
+        notes.append(f"Left out: {count(earlier, 'finding')} that {ref} had already.")
+    return [one.checked for one in results], notes
 
 
 def require_valid(diagnostics: Iterable[Diagnostic]) -> None:

@@ -124,7 +124,7 @@ def _items(change: Change) -> Iterator[Item]:
     reason = change.reason and f" {change.reason}"
     match change.kind:
         case "scope":
-            yield "narrowed:", f"{change.reason}, which this review does not apply", None
+            yield "narrowed:", f"{change.reason}. That does not apply to this review", None
         case "stopped":
             yield "stopped", f"loading:{reason}", None
         case "appeared" | "removed":
@@ -158,8 +158,8 @@ def _summary(report: Report) -> str:
     span = f"from {_named(report.before)} to {_named(report.after) if report.after else 'the working tree'}"
     if not report.changes:
         return f"No agent changed {span}."
-    subjects = {(change.name, change.path, change.unit) for change in report.changes}
-    widened = {(change.name, change.path, change.unit) for change in report.changes if change.widens}
+    shown = [change for _, changes in _sections(report) for change in changes]
+    subjects, widened = set(map(_subject, shown)), {_subject(change) for change in shown if change.widens}
     others = count(len(subjects - widened), "other change")
     return f"{count(len(widened), 'widening') if widened else 'No widening'} and {others} {span}."
 
