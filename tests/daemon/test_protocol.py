@@ -159,4 +159,4 @@ def test_validate_knows_a_file_through_a_link(daemon):
 def test_fields_are_those_of_the_folders_owner(daemon):
     result = daemon.call("fields", path=daemon.scratch / f"{CLAUDE}/new.md")
     assert (result["host"], "permissionMode" in json.dumps(result["keys"])) == ("claude", True)
-    assert daemon.call("fields", path="/etc/motd") == {"host": None, "keys": []}
+    assert daemon.call("fields", path="/etc/motd") == {"host": None, "keys": [], "matters": False, "workspace": None}

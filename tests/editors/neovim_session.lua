@@ -12,10 +12,10 @@ local function session()
   local function listed(pattern)
     return function() return table.concat(vim.api.nvim_buf_get_lines(list, 0, -1, false), "\n"):match(pattern) ~= nil end
   end
-  wait_for("the first list", listed("^fine%s+effective"))
-  assert(listed("\nbroken%.md%s+rejected%s+VT Code%s+[^\n]*unquoted colon")(), "the broken file is not listed")
-  assert(listed("\nbroken%.md%s+fatal%s+VT Code%s")(), "the list does not say that the tool loads nothing")
-  assert(listed("\nmoved%s+effective%s+user%s+Claude Code%s")(), "CLAUDE_CONFIG_DIR did not reach the daemon")
+  wait_for("the first list", listed("^fine%s+blocked%s+project%s+VT Code%s+Another file"))
+  assert(listed("\nbroken%S*%s+rejected%s+project%s+VT Code%s+[^\n]*unquoted colon")(), "the broken file is not listed")
+  assert(listed("\nmoved%s+loads%s+user%s+Claude Code%s")(), "CLAUDE_CONFIG_DIR did not reach the daemon")
+  assert(listed("\nnested%s+loads%s+web%s+Claude Code%s")(), "the other package is not listed")
   assert(not vim.wo.wrap, "the list wraps")
 
   vim.fn.search("rejected")
@@ -35,11 +35,11 @@ local function session()
   wait_for("the fix", function() return vim.fn.getline(3) == 'description: "😀 Use: it"' end)
   wait_for("the diagnostic to clear before saving", function() return #vim.diagnostic.get(0) == 0 end)
   vim.cmd("write")
-  wait_for("the list to follow", listed("^broken%s+effective%s+project%s+VT Code%s+😀 Use: it\nfine"))
+  wait_for("the list to follow", listed("^broken%s+loads%s+project%s+VT Code%s+😀 Use: it\nfine"))
 
   vim.fn.system({ vim.env.SUBAGENTD_COMMAND, "stop" })
   os.remove(".vtcode/agents/fine.md")
-  wait_for("the list to outlive the daemon", listed("Use: it\nmoved[^\n]*$"))
+  wait_for("the list to outlive the daemon", listed("Use: it\nmoved[^\n]*\nnested[^\n]*$"))
 end
 
 local ok, failure = pcall(session)

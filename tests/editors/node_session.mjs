@@ -14,13 +14,14 @@ async function reaches(names) {
 
 await reaches("fine,moved");
 assert.equal(agents.diagnostics.get(broken)[0].code, "syntax");
+assert.equal(agents.unloaded.get(broken)[0].verdicts.vtcode.outcome, "rejected");
 assert.equal((await agents.call("get", { name: "fine" })).definition.prompt, "Look around.");
 await assert.rejects(agents.call("get", { name: "fien" }), { code: -32001, data: { suggestions: ["fine"] } });
 
 const long = "é😀".repeat(100_000); // arrives in many chunks, cut inside characters
 writeFileSync(broken, `---\nname: broken\ndescription: ${long}\n---\n`);
 await reaches("broken,fine,moved");
-assert.deepEqual([agents.effective[0].description === long, agents.diagnostics.size], [true, 0]);
+assert.deepEqual([agents.effective[0].description === long, agents.diagnostics.size, agents.unloaded.size], [true, 0, 0]);
 
 execFileSync(command, ["stop"]);
 rmSync(".vtcode/agents/fine.md");

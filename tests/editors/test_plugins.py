@@ -1,4 +1,4 @@
-"""The Neovim plugin and the Node client, in the real programs, from their own paths and their released ones."""
+"""The Neovim plugin and the Node client, in the real programs."""
 
 import shutil
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 from tests.support.scratch import COMMAND, REPOSITORY, VTCODE, agent
 
 HERE = Path(__file__).parent
-FOLDERS = ("src/editors", "docs/plugins")
+EDITORS = REPOSITORY / "src/editors"
 
 
 @pytest.fixture
@@ -16,6 +16,7 @@ def passes(scratch, program, start):
     scratch.write(f"{VTCODE}/fine.md", agent("fine"))
     scratch.write(f"{VTCODE}/broken.md", agent("broken", "😀 Use: it"))
     scratch.write("elsewhere/agents/moved.md", agent("moved"))
+    scratch.write("ws/web/.claude/agents/nested.md", agent("nested"))
     start()  # without the variable, so that only the plugin can bring it; the next daemon is started on demand
     env = {"SUBAGENTD_COMMAND": COMMAND, "CLAUDE_CONFIG_DIR": str(scratch / "elsewhere")}
 
@@ -26,15 +27,13 @@ def passes(scratch, program, start):
     return run
 
 
-@pytest.mark.parametrize("folder", FOLDERS)
-def test_neovim_shows_the_diagnostic_applies_the_fix_and_updates_the_list(passes, folder):
-    plugin = f"lua vim.opt.runtimepath:append([[{REPOSITORY / folder / 'neovim'}]])"
+def test_neovim_shows_the_diagnostic_applies_the_fix_and_updates_the_list(passes):
+    plugin = f"lua vim.opt.runtimepath:append([[{EDITORS / 'neovim'}]])"
     assert passes(
         "nvim", "--headless", "--clean", "-n", "--cmd", plugin, "-c", f"lua dofile([[{HERE / 'neovim_session.lua'}]])"
     )
 
 
-@pytest.mark.parametrize("folder", FOLDERS)
-def test_a_copy_of_the_node_client_follows_a_view_across_a_restart(scratch, passes, folder):
-    copy = shutil.copy(REPOSITORY / folder / "node/subagentd.mjs", scratch.root)
+def test_a_copy_of_the_node_client_follows_a_view_across_a_restart(scratch, passes):
+    copy = shutil.copy(EDITORS / "node/subagentd.mjs", scratch.root)
     assert passes("node", HERE / "node_session.mjs", copy)

@@ -101,9 +101,12 @@ class Editor:
 
     def message(self):
         """Wait for the first message to the user, and return its text."""
-        while not (messages := self.sent("window/showMessage")):
+        return self.first("window/showMessage")["message"]
+
+    def first(self, method):
+        while not (messages := self.sent(method)):
             self._next()
-        return messages[0]["message"]
+        return messages[0]
 
     def open(self, path, text, language="markdown"):
         self.notify("textDocument/didOpen", textDocument=self.document(path, languageId=language, version=0, text=text))

@@ -64,7 +64,7 @@ def test_hover_is_plain_text_for_an_editor_that_prefers_it(scratch):
         editor.open(FILE, agent())
         contents = editor.at("hover", FILE, 1)["contents"]
     assert contents["kind"] == "plaintext"
-    assert contents["value"].startswith("a (project)\n\n- Claude Code (claude): effective\n")
+    assert contents["value"].startswith("a (project)\n\n- Claude Code: loads. Access: can read and write")
 
 
 def test_code_actions_are_only_of_the_kinds_asked_for(editor):

@@ -80,9 +80,9 @@ def test_hover_gives_each_hosts_verdict_and_hosts_share_one_fix(scratch, editor)
     shown = editor.shows(FILE, "host-fails", "not-portable", "syntax")
     (refusal,) = [one for one in shown if one["code"] == "syntax"]
     text = editor.at("hover", FILE, 1, 6)["contents"]["value"]
-    assert f"(`vtcode`): **rejected**. {refusal['message']}" in text
+    assert "VT Code: **rejected**. " + refusal["message"].partition(". ")[0] in text
     assert "unquoted colon" in refusal["message"]
-    assert "(`claude`): **effective**" in text
+    assert "Claude Code: **loads**" in text
     (action,) = editor.at("codeAction", FILE, 2)
     assert [edit["newText"] for edits in action["edit"]["changes"].values() for edit in edits] == ['"A: b"']
     assert editor.at("codeAction", FILE, 4) == []
@@ -140,6 +140,54 @@ def test_several_folders_and_their_symbols(scratch):
         assert editor.shows(FILE)
         assert editor.shows("third/.claude/agents/a.md", "unknown-field")
         assert [one["name"] for one in editor.request("workspace/symbol", query="thrd")] == ["of-third"]
+
+
+def test_symbols_include_files_that_do_not_load_and_other_packages(scratch):
+    scratch.write(f"{CLAUDE}/empty.md", "")
+    scratch.write("ws/web/.claude/agents/a.md", agent())
+    with Editor(scratch) as editor:
+        found = [(one["name"], one["containerName"]) for one in editor.request("workspace/symbol", query="")]
+    assert found == [("a", "claude project, loads"), ("empty.md", "claude project, rejected")]
+
+
+def test_a_new_package_shows_when_the_editor_reports_it_or_saves_in_it(scratch):
+    watching = {"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}}}
+    reported, saved = "ws/web/.claude/agents/a.md", "ws/api/.claude/agents/a.md"
+    with Editor(scratch, capabilities=watching) as editor:
+        (watch,) = editor.first("client/registerCapability")["registrations"]
+        patterns = {one["globPattern"] for one in watch["registerOptions"]["watchers"]}
+        assert {"**/.claude", "**/.claude-plugin/plugin.json"} <= patterns
+        scratch.write(reported, TYPO)
+        editor.notify(watch["method"], changes=[editor.document(reported, type=1)])
+        assert editor.shows(reported, "unknown-field")
+        scratch.write(saved, TYPO)
+        editor.notify("textDocument/didSave", textDocument=editor.document(saved))
+        assert editor.shows(saved, "unknown-field")
+
+
+def test_a_setting_that_turns_off_an_agent_is_marked_as_it_is_typed_and_linked_to(scratch, editor):
+    settings, text = "ws/.claude/settings.json", '{\n"permissions": {\n"deny": ["Bash(rm *)",\n  "Agent(a)"]}}'
+    scratch.write(FILE, agent())
+    editor.request("workspace/symbol", query="")
+    editor.open(settings, "{}")
+    editor.type(settings, text)
+    (mark,) = editor.shows(settings, "turns-off")
+    assert (mark["message"], mark["severity"]) == ("In Claude Code, this setting turns off `a`.", 3)
+    assert mark["range"]["start"] == {"line": 3, "character": 2}
+    assert not editor.shown.get(FILE)
+    scratch.save(settings, text)
+    (link,) = editor.shows(FILE, "inactive")[0]["relatedInformation"]
+    assert link["location"] == editor.document(settings, range=mark["range"])
+    assert [one["path"] for one in scratch.json("check")["diagnostics"]] == [str(scratch / FILE)]
+    editor.type(settings, "{}")
+    assert editor.shows(settings)
+
+
+def test_a_setting_that_widens_an_agent_is_marked(scratch, editor):
+    scratch.write("ws/.qwen/agents/a.md", agent("finder", extra="tools: [list_directory]"))
+    editor.open("ws/.qwen/settings.json", '{"tools":\n{"listDirectory": {"enabled": true}}}')
+    (mark,) = editor.shows("ws/.qwen/settings.json", "widens")
+    assert ("which widens `finder`" in mark["message"], mark["range"]["start"]["line"]) == (True, 1)
 
 
 def test_it_outlives_the_daemon(scratch, editor):

@@ -5,45 +5,42 @@ from msgspec.structs import replace
 
 import subagentd
 from subagentd.lsp import wording
+from subagentd.model import Verdict
 from tests.support.scratch import USER, agent
 
 
 @pytest.fixture
-def definition(scratch):
+def judged(scratch):
     scratch.write(f"{USER}/a.md", agent())
-    return subagentd.discover().effective[0]
+    definition = subagentd.discover().effective[0]
+    return lambda **verdicts: replace(definition, verdicts=verdicts)
 
 
-@pytest.mark.parametrize(
-    ("access", "words"),
-    [(["read"], "read-only"), (["read", "run"], "can read files and run commands"), (None, "unknown")],
-)
-def test_hover_gives_access_in_words_and_says_whose_it_is(definition, access, words):
-    text = wording.hover(replace(definition, access=access), [], {}, markdown=True)
-    assert f"Access in Claude Code: {words}" in text
-    assert ("read-only" in text) == (access == ["read"])
-
-
-def test_only_a_verdict_from_documentation_says_so(definition):
-    both = replace(definition, hosts={"claude": "effective", "cursor": "effective"})
-    lines = wording.hover(both, [], {}, markdown=False).splitlines()
-    assert [line for line in lines if "documentation" in line] == [
-        "- Cursor (cursor) (going by its documentation): effective"
+def test_hover_gives_each_hosts_access_and_says_whose_rules_are_from_documentation(judged):
+    definition = judged(
+        claude=Verdict(outcome="loads", access=["read"]),
+        cursor=Verdict(outcome="loads"),
+        vtcode=Verdict(outcome="unknown", reason="It failed"),
+    )
+    assert wording.hover(definition, markdown=False).splitlines()[2:] == [
+        "- Claude Code: loads. Access: read-only.",
+        "- Cursor (going by its documentation): loads. Access: unknown.",
+        "- VT Code: unknown. It failed.",
     ]
 
 
-def test_a_host_that_merges_does_not_shadow(definition):
-    winners = {"opencode": replace(definition, path="/winner.md")}
-    loser = replace(definition, hosts={"opencode": "shadowed"}, merged_in=["opencode"])
-    assert wording.shadow_hint(loser, winners) == "In OpenCode 1, this definition is merged into /winner.md."
-    assert "merged into /winner.md" in wording.hover(loser, [], winners, markdown=False)
-    assert "shadowed by /winner.md" in wording.hover(replace(loser, merged_in=[]), [], winners, markdown=False)
+def test_a_hint_gives_the_winner_where_it_has_a_file(judged):
+    loser = judged(
+        opencode=Verdict(outcome="merged", reason="Why", winner="1", decided_by="/winner.md"),
+        copilot=Verdict(outcome="shadowed", reason="Why", winner="2"),
+        claude=Verdict(outcome="loads"),
+    )
+    assert wording.shadow_hint(loser) == (
+        "In OpenCode 1, this definition is merged into /winner.md. Why. "
+        "In Copilot CLI, this definition is shadowed. Why."
+    )
 
 
-def test_a_hint_needs_no_known_winner(definition):
-    assert wording.shadow_hint(definition, {"copilot": None}).endswith("Copilot CLI loads another definition instead.")
-
-
-def test_our_own_failure_is_not_called_a_refusal():
-    failure = subagentd.Diagnostic(host="claude", severity="error", code="internal-error", message="It failed.")
-    assert wording.hover(None, [failure], {}, markdown=False) == "- Claude Code (claude): unknown. It failed."
+def test_no_markup_from_a_file_takes_effect(judged):
+    text = wording.hover(judged(claude=Verdict(outcome="rejected", reason="![a](b) <i>")), markdown=True)
+    assert text.endswith(r"!\[a\](b) \<i\>.")

@@ -1,5 +1,4 @@
 // Types for subagentd.mjs. They name the fields that a list of agents needs; docs/protocol.md has the rest.
-// An optional field is one that a daemon of release 0.1 does not send.
 
 import { EventEmitter } from "node:events";
 
@@ -8,23 +7,36 @@ export interface Position {
   character: number;
 }
 
+/** `null` where the daemon cannot know. */
+export type Access = ("read" | "write" | "run")[] | null;
+
+export interface Verdict {
+  outcome: "loads" | "cannot-start" | "blocked" | "merged" | "shadowed" | "inactive" | "rejected" | "unknown";
+  reason: string;
+  code: string | null;
+  decided_by: string | null;
+  winner: string | null;
+  access: Access;
+}
+
 export interface Definition {
   id: string;
   name: string;
   description: string;
-  state: "effective" | "shadowed";
+  state: "effective" | "shadowed" | "unloaded";
   shadowed_by: string | null;
   hosts: Record<string, "effective" | "shadowed" | "inactive" | "rejected">;
+  verdicts: Record<string, Verdict>;
+  unit: string | null;
   scope: string;
   plugin: string | null;
   path: string | null;
   real_path: string | null;
   model: string | null;
   tools: string[] | null;
-  /** `null` where the daemon cannot know. */
-  access?: ("read" | "write" | "run")[] | null;
+  access: Access;
   /** The hosts in which it is shadowed, and still gives its fields to the winner. */
-  merged_in?: string[];
+  merged_in: string[];
 }
 
 export interface Diagnostic {
@@ -35,7 +47,7 @@ export interface Diagnostic {
   code: string;
   message: string;
   range: { start: Position; end: Position } | null;
-  ignored?: boolean;
+  ignored: boolean;
 }
 
 export interface Host {
@@ -44,7 +56,7 @@ export interface Host {
   version: string;
   evidence: "run" | "source" | "docs";
   /** Whether definitions of one name can merge. */
-  merges?: boolean;
+  merges: boolean;
 }
 
 export interface Status {
@@ -54,15 +66,15 @@ export interface Status {
   pid: number;
   watcher: { state: "watching" | "degraded"; reason: string | null };
   log_file: string | null;
-  hosts?: Host[];
-  variables?: string[];
+  hosts: Host[];
+  variables: string[];
 }
 
 export interface HostSources {
   in_use: boolean;
   searched: { path: string; scope: string; exists: boolean }[];
-  settings?: string[];
-  suffixes?: string[];
+  settings: string[];
+  suffixes: string[];
 }
 
 export interface Sources {
@@ -71,6 +83,7 @@ export interface Sources {
 
 export interface View {
   workspace?: string | undefined;
+  project?: boolean;
   host?: string;
   env?: Record<string, string | undefined>;
   [parameter: string]: unknown;
@@ -104,6 +117,7 @@ export class Connection extends EventEmitter<{
 export class Agents extends EventEmitter<{ change: []; trouble: [Error] }> {
   constructor(view: View, daemon?: string | Connection);
   readonly definitions: ReadonlyMap<string, Definition>;
+  readonly unloaded: ReadonlyMap<string | null, Definition[]>;
   readonly diagnostics: ReadonlyMap<string | null, Diagnostic[]>;
   readonly effective: Definition[];
   readonly live: boolean;

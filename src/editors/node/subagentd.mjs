@@ -20,10 +20,15 @@ function run(command, argument) {
   });
 }
 
-/** A daemon of release 0.1 does not name its variables. It gets those that point to a folder, and picks its own. */
-function folderVariables() {
-  const isFolder = (name) => /(^|_)(HOME|DIR|CONFIG|DATA)$/.test(name) && /^[/~.]/.test(process.env[name]);
-  return Object.keys(process.env).filter(isFolder);
+function byPath(items) {
+  const groups = new Map(items.map(({ path }) => [path, []]));
+  for (const item of items) groups.get(item.path).push(item);
+  return groups;
+}
+
+function store(groups, path, items) {
+  if (items.length) groups.set(path, items);
+  else groups.delete(path);
 }
 
 /**
@@ -45,7 +50,7 @@ export class Connection extends EventEmitter {
 
   /** This process's values of the variables that the daemon asks for. */
   get env() {
-    return Object.fromEntries((this.status?.variables ?? folderVariables()).map((name) => [name, process.env[name]]));
+    return Object.fromEntries((this.status?.variables ?? []).map((name) => [name, process.env[name]]));
   }
 
   /**
@@ -128,6 +133,7 @@ export class Connection extends EventEmitter {
 /** One live view. Emits "change" after each snapshot or notification, and "trouble" before it tries again. */
 export class Agents extends EventEmitter {
   definitions = new Map(); // by id
+  unloaded = new Map(); // by path: what no tool in use loads
   diagnostics = new Map(); // by path
   #view;
   #connection;
@@ -203,23 +209,20 @@ export class Agents extends EventEmitter {
     clearTimeout(this.#retry);
   }
 
-  #takeSnapshot({ subscription, effective, shadowed, diagnostics }) {
+  #takeSnapshot({ subscription, effective, shadowed, unloaded, diagnostics }) {
     this.#subscription = subscription;
     this.definitions = new Map([...effective, ...shadowed].map((definition) => [definition.id, definition]));
-    this.diagnostics = new Map();
-    for (const one of diagnostics) {
-      if (!this.diagnostics.has(one.path)) this.diagnostics.set(one.path, []);
-      this.diagnostics.get(one.path).push(one);
-    }
+    this.unloaded = byPath(unloaded);
+    this.diagnostics = byPath(diagnostics);
     this.emit("change");
   }
 
   #apply(events) {
-    for (const { type, definition, path, diagnostics } of events) {
+    for (const { type, definition, path, definitions, diagnostics } of events) {
       if (type === "removed") this.definitions.delete(definition.id);
       else if (definition) this.definitions.set(definition.id, definition);
-      else if (type === "diagnostics" && diagnostics.length) this.diagnostics.set(path, diagnostics);
-      else if (type === "diagnostics") this.diagnostics.delete(path);
+      else if (type === "unloaded") store(this.unloaded, path, definitions);
+      else if (type === "diagnostics") store(this.diagnostics, path, diagnostics);
     }
     this.emit("change");
   }

@@ -11,6 +11,7 @@ from subagentd.engine.scanning.source_scan import SourceScan
 from subagentd.engine.view import ViewState
 from subagentd.hostkit import misplaced
 from subagentd.model import encodable
+from subagentd.project.paths import is_below
 from subagentd.project.units import MARKERS, Unit, project_of
 from subagentd.protocol.messages import FieldsParams, FileKeys, HostSources, Searched, Sources, UnitInfo
 
@@ -86,7 +87,8 @@ def fields(view: AnyView, params: FieldsParams) -> FileKeys:
         paths = spellings(chosen, path)
         if path == view.project.value.config_path or any(_matters(chosen, one) for one in paths):
             return _fields(chosen, paths)
-    elsewhere = project_of(path, view.spec.home)
+    project = view.project.value
+    elsewhere = None if project.root and is_below(path, project.folder) else project_of(path, view.spec.home)
     return FileKeys(None, (), workspace=elsewhere and encodable(elsewhere))
 
 

@@ -25,6 +25,11 @@ def applies_edits(editor: types.ClientCapabilities) -> bool:
     return bool(editor.workspace and editor.workspace.apply_edit)
 
 
+def watches_files(editor: types.ClientCapabilities) -> bool:
+    watching = editor.workspace and editor.workspace.did_change_watched_files
+    return bool(watching and watching.dynamic_registration)
+
+
 def moves_files(editor: types.ClientCapabilities) -> bool:
     """In LSP, `resourceOperations` implies `documentChanges` unless that is denied. Neovim relies on it."""
     edits = editor.workspace and editor.workspace.workspace_edit

@@ -1,8 +1,7 @@
 """The editor's open buffers, and the daemon's validation of each."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from lsprotocol import types
@@ -11,11 +10,10 @@ from msgspec.structs import replace
 from subagentd.client.asynchronous import AsyncClient
 from subagentd.errors import InvalidParamsError, LimitError
 from subagentd.lsp import positions
-from subagentd.lsp.live_view import Winners
 from subagentd.lsp.problems import Problems
-from subagentd.lsp.workspaces import Workspace, Workspaces
+from subagentd.lsp.workspaces import Place, Workspace, Workspaces, view_of
 from subagentd.model import Definition, Diagnostic
-from subagentd.protocol.messages import Explanation, Validation
+from subagentd.protocol.messages import Effect
 
 
 @dataclass(frozen=True)
@@ -48,11 +46,11 @@ class Validated:
     """What the daemon says of a buffer that some host reads."""
 
     buffer: Buffer
-    workspace: Workspace
+    place: Place
     definitions: Sequence[Definition]
+    """Those that no host loads too."""
     diagnostics: Sequence[Diagnostic]
-    winners: dict[str, Winners]
-    """By the id of each of `definitions`."""
+    effects: Sequence[Effect]
 
 
 class Documents:
@@ -74,7 +72,7 @@ class Documents:
         self._follow()
 
     def open(self, uri: str, path: str, text: str, version: int, language: str) -> None:
-        self.workspaces.forget_file_kinds()
+        self.workspaces.forget_places()
         self._store(Buffer(uri, path, text, version, language))
 
     def edit(self, path: str, text: str, version: int) -> None:
@@ -95,7 +93,7 @@ class Documents:
     def invalidate(self, paths: Iterable[str]) -> None:
         """These files changed in a view, so any buffer may have gained or lost a rival too."""
         self._validated = {}
-        self.workspaces.forget_file_kinds()
+        self.workspaces.forget_places()
         self._changed([*paths, *self.buffers])
 
     async def validate(self, buffer: Buffer) -> Validated | None:
@@ -120,55 +118,30 @@ class Documents:
         self.workspaces.follow(self._other_projects.values())
 
     async def _ask(self, buffer: Buffer) -> Validated | None:
-        async with aclosing(self.workspaces.candidates(buffer.path)) as candidates:
-            async for workspace in candidates:
-                try:
-                    validation = await self.client.validate(buffer.path, buffer.text, workspace=workspace)
-                except (InvalidParamsError, LimitError):  # its folder is gone, or the text cannot be sent
-                    continue
-                if validation.recognized:
-                    return await self._in_context(buffer, workspace, validation)
-        return None
-
-    async def _in_context(self, buffer: Buffer, workspace: Workspace, validation: Validation) -> Validated:
-        if buffer.path in self.buffers and workspace not in self.workspaces.folders:
-            self._other_projects[buffer.path] = workspace
+        if not (place := await self.workspaces.place_of(buffer.path)):
+            return None
+        try:
+            answer = await self.client.validate(buffer.path, buffer.text, **view_of(place.workspace))
+        except (InvalidParamsError, LimitError):  # its folder is gone, or the text cannot be sent
+            return None
+        if not answer.recognized:
+            return None
+        if buffer.path in self.buffers and place.workspace not in self.workspaces.folders:
+            self._other_projects[buffer.path] = place.workspace
             self._follow()
         await self.workspaces.ready()
-        view = self.workspaces.view(workspace)
-        if view and not buffer.has_bom:
-            validation = _with_encoding_faults(validation, view.diagnostics_at(buffer.path))
-        winners = {one.id: view.winners(one) if view else {} for one in validation.definitions}
-        # A winner may have another name, or be built in. `explain` knows those, but only for the file as it is saved.
-        saved = view.mirror.definitions if view else {}
-        if unresolved := [
-            one for one in validation.definitions if one.id in saved and None in winners[one.id].values()
-        ]:
-            explanation = await self.client.explain(path=buffer.path, workspace=workspace)
-            for loser in unresolved:
-                by_host = winners[loser.id]
-                by_host |= {host: _winner(explanation, host, loser, saved) for host in by_host if not by_host[host]}
-        return Validated(buffer, workspace, validation.definitions, validation.diagnostics, winners)
+        definitions, diagnostics = [*answer.definitions, *answer.unloaded], answer.diagnostics
+        if not buffer.has_bom and (view := self.workspaces.view(place.workspace)):
+            # An editor hides the encoding from the buffer, and will save the file in it again.
+            saved = (item for one in view.definitions_at(buffer.path) for item in one.verdicts.items())
+            refusals = {host: verdict for host, verdict in saved if verdict.code == "encoding"}
+            definitions = [replace(one, verdicts=one.verdicts | refusals) for one in definitions]
+            diagnostics = [*_encoding_faults(view.diagnostics_at(buffer.path), diagnostics), *diagnostics]
+        return Validated(buffer, place, definitions, diagnostics, answer.effects)
 
 
-def _winner(
-    explanation: Explanation, host: str, loser: Definition, saved: Mapping[str, Definition]
-) -> Definition | None:
-    candidates = explanation.hosts[host].candidates if host in explanation.hosts else ()
-    ranked = {one.definition.id: one.definition for one in candidates}
-    # A host that borrows the file may give its agent another name, and so another id.
-    own = ranked.get(loser.id) or next((one for one in ranked.values() if one.path == loser.path), None)
-    return (ranked.get(own.shadowed_by) or saved.get(own.shadowed_by)) if own and own.shadowed_by else None
-
-
-def _with_encoding_faults(validation: Validation, on_disk: Sequence[Diagnostic]) -> Validation:
-    """An editor hides the encoding from the buffer, and will save the file in it again."""
+def _encoding_faults(on_disk: Sequence[Diagnostic], in_buffer: Sequence[Diagnostic]) -> list[Diagnostic]:
     refusing = {one.host for one in on_disk if one.code == "encoding" and one.severity == "error"}
-    stopped = refusing - {one.host for one in validation.diagnostics if one.code == "host-fails"}
-    hidden = [one for one in on_disk if one.code == "encoding" or (one.code == "host-fails" and one.host in stopped)]
-    rejected = dict.fromkeys(refusing, "rejected")
-    return replace(
-        validation,
-        definitions=[replace(one, hosts=one.hosts | rejected) for one in validation.definitions],
-        diagnostics=[*(replace(one, fix=None) for one in hidden), *validation.diagnostics],
-    )
+    stopped = refusing - {one.host for one in in_buffer if one.code == "host-fails"}
+    hidden = (one for one in on_disk if one.code == "encoding" or (one.code == "host-fails" and one.host in stopped))
+    return [replace(one, fix=None) for one in hidden]

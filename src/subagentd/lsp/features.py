@@ -21,15 +21,11 @@ async def _validated(documents: Documents, uri: str) -> Validated | None:
     return None
 
 
-def _named_at(validated: Validated, position: types.Position) -> tuple[Definition | None, types.Range] | None:
-    """The definition whose name is on this line, and that name's range. A file that does not load has no definition."""
-    buffer = validated.buffer
-    places = [(one, buffer.name_range(one.name)) for one in validated.definitions]
-    if on_line := [(one, place) for one, place in places if place.start.line == position.line]:
-        return min(on_line, key=lambda item: abs(item[1].start.character - position.character))
-    place = buffer.name_range(None)
-    is_agent_file = place is not positions.START or buffer.syntax == "markdown"
-    return (None, place) if is_agent_file and not places and place.start.line == position.line else None
+def _named_at(validated: Validated, position: types.Position) -> tuple[Definition, types.Range] | None:
+    """The definition whose name is on this line, and that name's range."""
+    places = [(one, validated.buffer.name_range(one.name)) for one in validated.definitions]
+    on_line = [(one, place) for one, place in places if place.start.line == position.line]
+    return min(on_line, key=lambda item: abs(item[1].start.character - position.character), default=None)
 
 
 async def quick_fixes(documents: Documents, uri: str, lines: range, *, can_move: bool) -> list[types.CodeAction]:
@@ -49,11 +45,8 @@ async def hover(documents: Documents, params: types.HoverParams, kind: types.Mar
     if not (validated and (named := _named_at(validated, params.position))):
         return None
     own, place = named
-    others = {one.name for one in validated.definitions if own and one.name != own.name}
-    diagnostics = [one for one in validated.diagnostics if one.name not in others]
-    winners = validated.winners[own.id] if own else {}
-    text = wording.hover(own, diagnostics, winners, markdown=kind == types.MarkupKind.Markdown)
-    return types.Hover(types.MarkupContent(kind, text), None if place is positions.START else place) if text else None
+    text = wording.hover(own, markdown=kind == types.MarkupKind.Markdown)
+    return types.Hover(types.MarkupContent(kind, text), None if place is positions.START else place)
 
 
 async def definition(documents: Documents, params: types.DefinitionParams) -> list[types.Location] | None:
@@ -62,15 +55,8 @@ async def definition(documents: Documents, params: types.DefinitionParams) -> li
     if not (validated and (named := _named_at(validated, params.position))):
         return None
     own, place = named
-    if own and (winners := rendering.locations(validated.winners[own.id].values())):
-        return winners
-    if own and "effective" in own.hosts.values():
-        return [types.Location(validated.buffer.uri, place)]
-    # This file does not load, so another of its name may be used in its place.
-    names = {own.name} if own else {one.name for one in validated.diagnostics if one.name}
-    view = documents.workspaces.view(validated.workspace)
-    others = [one for name in sorted(names) for one in view.effective_named(name) if one.name == name] if view else []
-    return rendering.locations(others) or None
+    wins = any(verdict.wins for verdict in own.verdicts.values())
+    return rendering.winners(own) or ([types.Location(validated.buffer.uri, place)] if wins else None)
 
 
 async def completions(
@@ -79,13 +65,11 @@ async def completions(
     if not (validated := await _validated(documents, params.text_document.uri)):
         return None
     buffer = validated.buffer
-    if slot := slots.slot_at(buffer.text, params.position, buffer.syntax):
-        with suppress(SubagentdError):
-            known = await documents.client.fields(buffer.path, workspace=validated.workspace)
-            taken = completion.offered_by_editor(buffer.language, buffer.path, slot)
-            items = completion.items(known.keys, slot, buffer.syntax, snippets=snippets, but=taken)
-            return types.CompletionList(completion.was_asked_for(slot, params.context), items)
-    return None
+    if not (slot := slots.slot_at(buffer.text, params.position, buffer.syntax)):
+        return None
+    taken = completion.offered_by_editor(buffer.language, buffer.path, slot)
+    items = completion.items(validated.place.keys, slot, buffer.syntax, snippets=snippets, but=taken)
+    return types.CompletionList(completion.was_asked_for(slot, params.context), items)
 
 
 async def symbols(documents: Documents, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from lsprotocol import types
 
@@ -94,21 +95,17 @@ class Publisher:
     def _of_file(self, path: str) -> list[types.Diagnostic]:
         if not (view := self.documents.workspaces.owner(path)):
             return []
-        hints = [
-            rendering.shadow_hint(positions.name_range_on_disk(path, definition.name), definition, winners)
-            for definition in view.definitions_at(path)
-            if (winners := view.winners(definition))
-        ]
+        hints = rendering.shadow_hints(view.definitions_at(path), partial(positions.name_range_on_disk, path))
         return rendering.diagnostics(view.diagnostics_at(path), bom=False) + hints
 
 
 def _of_buffer(validated: Validated) -> list[types.Diagnostic]:
-    hints = [
-        rendering.shadow_hint(validated.buffer.name_range(definition.name), definition, winners)
-        for definition in validated.definitions
-        if (winners := validated.winners[definition.id])
+    buffer = validated.buffer
+    return [
+        *rendering.diagnostics(validated.diagnostics, bom=buffer.has_bom),
+        *rendering.shadow_hints(validated.definitions, buffer.name_range),
+        *rendering.marks(validated.effects, bom=buffer.has_bom),
     ]
-    return rendering.diagnostics(validated.diagnostics, bom=validated.buffer.has_bom) + hints
 
 
 def _has_new_findings(before: list[types.Diagnostic], now: list[types.Diagnostic]) -> bool:

@@ -1,6 +1,6 @@
 """Converts the daemon's diagnostics, fixes and definitions to LSP's types."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from lsprotocol import types
@@ -8,9 +8,9 @@ from lsprotocol import types
 from subagentd import manual
 from subagentd.lsp import positions, wording
 from subagentd.lsp.documents import Buffer
-from subagentd.lsp.live_view import Winners
 from subagentd.lsp.positions import to_lsp, uri_of
 from subagentd.model import Definition, Diagnostic, Fix
+from subagentd.protocol.messages import Effect
 
 SOURCE = "subagentd"
 _SEVERITIES = {
@@ -32,14 +32,14 @@ def diagnostics(found: Iterable[Diagnostic], *, bom: bool) -> list[types.Diagnos
 
 def _diagnostic(one: Diagnostic, *, bom: bool) -> types.Diagnostic:
     related = [
-        types.DiagnosticRelatedInformation(types.Location(uri_of(other.path), positions.START), other.message)
+        types.DiagnosticRelatedInformation(types.Location(uri_of(other.path), to_lsp(other.range)), other.message)
         for other in one.related
         if other.path
     ]
     return types.Diagnostic(
         to_lsp(one.range, after_bom=bom and one.code != "encoding"),
         one.message,
-        _SEVERITIES[one.severity],
+        _SEVERITIES["info" if one.needs_consent else one.severity],  # as `check .` finds no fault there
         one.code,
         code_description=types.CodeDescription(_code_url(one.code)),
         source=SOURCE,
@@ -47,22 +47,39 @@ def _diagnostic(one: Diagnostic, *, bom: bool) -> types.Diagnostic:
     )
 
 
-def locations(definitions: Iterable[Definition | None]) -> list[types.Location]:
-    """Of those that have a file, once each."""
-    places = dict.fromkeys((one.path, one.name) for one in definitions if one and one.path)
-    return [types.Location(uri_of(path), positions.name_range_on_disk(path, name)) for path, name in places]
+def _location(path: str, name: str) -> types.Location:
+    return types.Location(uri_of(path), positions.name_range_on_disk(path, name))
 
 
-def shadow_hint(place: types.Range, loser: Definition, winners: Winners) -> types.Diagnostic:
-    related = [types.DiagnosticRelatedInformation(one, "is effective") for one in locations(winners.values())]
-    return types.Diagnostic(
-        place,
-        wording.shadow_hint(loser, winners),
-        types.DiagnosticSeverity.Hint,
-        "shadowed",
-        source=SOURCE,
-        related_information=related or None,
-    )
+def winners(loser: Definition) -> list[types.Location]:
+    """The files that hosts take in its place, once each."""
+    paths = dict.fromkeys(one.decided_by for one in loser.verdicts.values() if one.winner)
+    return [_location(path, loser.name) for path in paths if path]
+
+
+def shadow_hints(definitions: Iterable[Definition], name_range: Callable[[str], types.Range]) -> list[types.Diagnostic]:
+    return [
+        types.Diagnostic(
+            name_range(loser.name),
+            message,
+            types.DiagnosticSeverity.Hint,
+            "shadowed",
+            source=SOURCE,
+            related_information=[types.DiagnosticRelatedInformation(one, "wins") for one in winners(loser)] or None,
+        )
+        for loser in definitions
+        if (message := wording.shadow_hint(loser))
+    ]
+
+
+def marks(effects: Iterable[Effect], *, bom: bool) -> list[types.Diagnostic]:
+    """They are no faults, so `check` does not have them."""
+    note = types.DiagnosticSeverity.Information
+    return [
+        types.Diagnostic(to_lsp(one.range, after_bom=bom), wording.effect(one), note, one.kind, source=SOURCE)
+        for one in effects
+        if one.kind != "narrows"
+    ]
 
 
 def quick_fix(buffer: Buffer, fix: Fix, fixed: list[Diagnostic]) -> types.CodeAction:
@@ -79,8 +96,8 @@ def quick_fix(buffer: Buffer, fix: Fix, fixed: list[Diagnostic]) -> types.CodeAc
 def symbols(definitions: Iterable[Definition]) -> list[types.SymbolInformation]:
     return [
         types.SymbolInformation(
-            location=location, name=one.name, kind=types.SymbolKind.Object, container_name=wording.summary(one)
+            _location(one.path, one.name), one.name, types.SymbolKind.Object, container_name=wording.summary(one)
         )
         for one in definitions
-        for location in locations([one])
+        if one.path
     ]

@@ -34,6 +34,7 @@ class _Server(LanguageServer):
         self.publisher = Publisher(client, self.text_document_publish_diagnostics, self.problems)
         self.documents = self.publisher.documents
         self.publishing: asyncio.Task[None] | None = None
+        self.watching: asyncio.Task[None] | None = None
 
     def report_server_error(self, error: Exception, source: type[PyglsError | JsonRpcException]) -> None:
         if source is JsonRpcException and isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
@@ -43,6 +44,21 @@ class _Server(LanguageServer):
 
     def set_folders(self, uris: list[str]) -> None:
         self.publisher.set_folders([os.path.normpath(path) for uri in uris if (path := to_fs_path(uri))])
+
+    async def watch_for_packages(self) -> None:
+        """The editor watches the whole folder anyway, and the daemon does not."""
+        if not capabilities.watches_files(self.client_capabilities):
+            return
+        await self.documents.workspaces.has_markers.wait()
+        kinds = types.WatchKind.Create | types.WatchKind.Delete
+        patterns = (
+            f"**/{marker}{below}" for marker in self.documents.workspaces.markers for below in ("", "/*", "/*/*")
+        )
+        options = types.DidChangeWatchedFilesRegistrationOptions(
+            [types.FileSystemWatcher(one, kinds) for one in patterns]
+        )
+        watch = types.Registration("markers", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+        self.client_register_capability(types.RegistrationParams([watch]))
 
     async def quick_fixes(self, uri: str, first_line: int, last_line: int) -> list[types.CodeAction]:
         can_move = capabilities.moves_files(self.client_capabilities)
@@ -67,6 +83,11 @@ def _follow_editor(server: _Server) -> None:
         root = server.workspace.root_uri
         server.set_folders(list(server.workspace.folders) or ([root] if root else []))
         server.publishing = server.publishing or asyncio.create_task(server.publisher.run())
+        server.watching = server.watching or asyncio.create_task(server.watch_for_packages())
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+    async def markers_changed(_params: types.DidChangeWatchedFilesParams) -> None:
+        await server.documents.workspaces.look_for_packages()
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def folders_changed(params: types.DidChangeWorkspaceFoldersParams) -> None:
@@ -87,8 +108,11 @@ def _follow_editor(server: _Server) -> None:
             server.documents.edit(path, server.workspace.get_text_document(uri).source, version)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
-    def saved(params: types.DidSaveTextDocumentParams) -> None:
-        server.documents.save(to_fs_path(params.text_document.uri) or "")
+    async def saved(params: types.DidSaveTextDocumentParams) -> None:
+        path, workspaces = to_fs_path(params.text_document.uri) or "", server.documents.workspaces
+        server.documents.save(path)
+        if not workspaces.owner(path) and any(f"/{marker}/" in f"{path}/" for marker in workspaces.markers):
+            await workspaces.look_for_packages()  # not every editor watches files
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:

@@ -59,10 +59,11 @@ def owner_of(path: str) -> str | None:
 
 def project_of(path: str, home: str) -> str | None:
     """A workspace whose project may have a use for a file. With a config, its collections can be anywhere."""
+    owner = os.path.dirname(path) if os.path.basename(path) == FILE_NAME else owner_of(path)
     root = git_root(path)
-    if root and os.path.isfile(os.path.join(root, FILE_NAME)):
+    if root and root != home and (owner or os.path.isfile(os.path.join(root, FILE_NAME))):
         return root
-    return owner if (owner := owner_of(path)) != home else None
+    return None if owner == home else owner
 
 
 def by_root(paths: Sequence[str], workspace: str) -> dict[str, list[str]]:

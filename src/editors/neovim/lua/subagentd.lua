@@ -3,7 +3,7 @@
 --   require("subagentd").setup()     :Subagents opens the list; <CR> opens the file under the cursor.
 
 local uv = vim.uv or vim.loop
-local M = { definitions = {}, diagnostics = {}, connected = false }
+local M = { definitions = {}, unloaded = {}, diagnostics = {}, connected = false }
 
 local PROTOCOL = 1
 local STATUS, SUBSCRIBE = 1, 2 -- request ids
@@ -30,43 +30,30 @@ local function title(host)
   return known_hosts[host] and known_hosts[host].title or host
 end
 
-local function state_in(agent, host)
-  return vim.tbl_contains(agent.merged_in or {}, host) and "merged" or agent.hosts[host]
-end
-
---- A row for each verdict on each definition, since one tool can load a file that another shadows.
-local function add_agent_rows()
-  for _, agent in ipairs(M.agents()) do
-    for _, state in ipairs({ "effective", "merged", "shadowed" }) do
-      local hosts = vim.tbl_filter(function(host) return state_in(agent, host) == state end, vim.tbl_keys(agent.hosts))
-      if #hosts > 0 then
-        table.sort(hosts)
-        local tools = table.concat(vim.tbl_map(title, hosts), ", ")
-        table.insert(rows, { agent.name, state, agent.scope, tools, agent.description, path = present(agent.path) })
-      end
+--- The line of the diagnostic that a verdict names.
+local function line_of(agent, host, verdict)
+  for _, one in ipairs(M.diagnostics[agent.path] or {}) do
+    if one.host == host and one.code == verdict.code and present(one.range) then
+      return one.range.start.line + 1
     end
   end
 end
 
-local function verdict(diagnostic)
-  if diagnostic.code == "host-fails" then
-    return "fatal"
-  elseif diagnostic.code == "inactive" or diagnostic.code == "misplaced" then
-    return diagnostic.code
-  end
-  return diagnostic.severity == "error" and "rejected" or nil
-end
-
---- A row for each reason why a tool does not load a file.
-local function add_problem_rows()
-  local paths = vim.tbl_keys(M.diagnostics)
-  table.sort(paths)
-  for _, path in ipairs(paths) do
-    for _, one in ipairs(M.diagnostics[path]) do
-      if verdict(one) and not one.ignored then
-        local name, line = vim.fn.fnamemodify(path, ":t"), present(one.range) and one.range.start.line + 1
-        table.insert(rows, { name, verdict(one), "", title(one.host), one.message, path = path, line = line })
-      end
+--- A row for each verdict, since one tool can load a file that another shadows. Tools that agree share one.
+local function add_rows(agent)
+  local hosts, by_words = vim.tbl_keys(agent.verdicts), {}
+  local place = present(agent.unit) and agent.unit ~= options.workspace and vim.fn.fnamemodify(agent.unit, ":~:.")
+  table.sort(hosts)
+  for _, host in ipairs(hosts) do
+    local verdict = agent.verdicts[host]
+    local words = verdict.outcome == "loads" and agent.description or verdict.reason
+    local row = by_words[verdict.outcome .. words]
+    if row then
+      row[4] = row[4] .. ", " .. title(host)
+    else
+      row = { agent.name, verdict.outcome, place or agent.scope, title(host), words, path = present(agent.path) }
+      row.line, by_words[verdict.outcome .. words] = line_of(agent, host, verdict), row
+      table.insert(rows, row)
     end
   end
 end
@@ -94,22 +81,20 @@ local function redraw()
   if list_buffer and vim.api.nvim_buf_is_valid(list_buffer) then
     rows = {}
     if M.connected then
-      add_agent_rows()
-      add_problem_rows()
+      local agents, paths = M.agents(), vim.tbl_keys(M.unloaded)
+      table.sort(paths)
+      for _, path in ipairs(paths) do
+        vim.list_extend(agents, M.unloaded[path])
+      end
+      for _, agent in ipairs(agents) do
+        add_rows(agent)
+      end
     end
     local lines = #rows > 0 and aligned_rows() or { M.connected and "No agents." or "Connecting to subagentd..." }
     vim.bo[list_buffer].modifiable = true
     vim.api.nvim_buf_set_lines(list_buffer, 0, -1, false, lines)
     vim.bo[list_buffer].modifiable = false
   end
-end
-
---- A daemon of release 0.1 does not name its variables. It gets those that point to a folder, and picks its own.
-local function folder_variables()
-  return vim.tbl_filter(function(name)
-    local ending = name:match("[^_]*$")
-    return vim.tbl_contains({ "HOME", "DIR", "CONFIG", "DATA" }, ending) and (vim.env[name] or ""):match("^[/~.]")
-  end, vim.tbl_keys(vim.fn.environ()))
 end
 
 local function send(pipe, id, method, params)
@@ -123,26 +108,32 @@ local function subscribe(pipe, status)
     local message = "subagentd: The daemon speaks protocol %s, and this plugin %s. Upgrade the older one."
     return vim.notify(message:format(status.protocol, PROTOCOL), vim.log.levels.WARN)
   end
-  for _, host in ipairs(status.hosts or {}) do
+  for _, host in ipairs(status.hosts) do
     known_hosts[host.name] = host
   end
   local env = vim.empty_dict()
-  for _, name in ipairs(status.variables or folder_variables()) do
+  for _, name in ipairs(status.variables) do
     env[name] = vim.env[name]
   end
-  send(pipe, SUBSCRIBE, "subscribe", { workspace = options.workspace, env = env })
+  send(pipe, SUBSCRIBE, "subscribe", { workspace = options.workspace, project = true, env = env })
+end
+
+local function by_path(items)
+  local groups = {}
+  for _, item in ipairs(items) do
+    if present(item.path) then
+      groups[item.path] = groups[item.path] or {}
+      table.insert(groups[item.path], item)
+    end
+  end
+  return groups
 end
 
 local function take_snapshot(snapshot)
-  M.definitions, M.diagnostics, M.connected = {}, {}, true
+  M.definitions, M.connected = {}, true
+  M.unloaded, M.diagnostics = by_path(snapshot.unloaded), by_path(snapshot.diagnostics)
   for _, definition in ipairs(vim.list_extend(snapshot.effective, snapshot.shadowed)) do
     M.definitions[definition.id] = definition
-  end
-  for _, diagnostic in ipairs(snapshot.diagnostics) do
-    if present(diagnostic.path) then
-      M.diagnostics[diagnostic.path] = M.diagnostics[diagnostic.path] or {}
-      table.insert(M.diagnostics[diagnostic.path], diagnostic)
-    end
   end
 end
 
@@ -150,6 +141,8 @@ local function apply(events)
   for _, event in ipairs(events) do
     if event.definition then
       M.definitions[event.definition.id] = event.type ~= "removed" and event.definition or nil
+    elseif event.type == "unloaded" and present(event.path) then
+      M.unloaded[event.path] = #event.definitions > 0 and event.definitions or nil
     elseif event.type == "diagnostics" and present(event.path) then
       M.diagnostics[event.path] = #event.diagnostics > 0 and event.diagnostics or nil
     end

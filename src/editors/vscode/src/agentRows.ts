@@ -37,8 +37,7 @@ export function problemRows(diagnostics: Diagnostic[], folder: string | undefine
 }
 
 /** An agent that can run commands can write through them, so only `read` alone is "read-only". */
-export function accessText(access: Definition["access"]): string | undefined {
-  if (access === undefined) return undefined;
+export function accessText(access: Definition["access"]): string {
   if (access === null) return "access unknown";
   if (access.length === 0) return "no file or shell access";
   return access.join() === "read" ? "read-only" : access.join(", ");
@@ -106,7 +105,7 @@ function agentRow(
 }
 
 function copyRow(copy: Definition, problems: Diagnostic[], folder: string | undefined): Row {
-  const fate = copy.merged_in?.length ? "merged" : "shadowed";
+  const fate = copy.merged_in.length ? "merged" : "shadowed";
   return {
     ...agentRow(copy, problems, false, folder),
     description: [fate, scopeText(copy), copy.path && shortPath(copy.path, folder)].filter(Boolean).join(" · "),

@@ -42,7 +42,7 @@ export class Folder implements FolderState {
 
   get tools(): ToolState[] {
     return Object.entries(this.#sources).map(([name, sources]) => {
-      const host = this.#connection.status?.hosts?.find((one) => one.name === name);
+      const host = this.#connection.status?.hosts.find((one) => one.name === name);
       const { agents, error } = this.#byHost.get(name) ?? {};
       return { name, title: host?.title ?? name, host, sources, view: agents?.live ? agents : undefined, error };
     });

@@ -122,7 +122,7 @@ function fatalRows(tool: ToolState, folder: string | undefined): Row[] {
 /** Where a person can put an agent for this tool. The workspace's `agents` folder is first, whatever its rank. */
 function placeRows({ sources }: ToolState, folder: string | undefined): Row[] {
   const places = sources.searched.filter(
-    ({ path, scope }) => (scope === "project" || scope === "user") && !sources.settings?.includes(path),
+    ({ path, scope }) => (scope === "project" || scope === "user") && !sources.settings.includes(path),
   );
   const fit = ({ path }: { path: string }) =>
     (folder && isBelow(path, folder) ? 2 : 0) + (basename(path) === "agents" ? 1 : 0);

@@ -15,12 +15,11 @@ function patternsOfTool({ sources }: ToolState, folder: string | undefined): str
     const inside = folder && isBelow(path, folder) ? relative(folder, path) : "";
     return inside.startsWith(".") ? `**/${literal(inside)}` : literal(path);
   };
-  const suffixes = sources.suffixes ?? [""];
   const searched = sources.searched.map(({ path }) => anchored(path));
   return [
     ...searched, // one can be a single file
-    ...searched.flatMap((root) => suffixes.map((suffix) => `${root}/**/*${literal(suffix)}`)),
-    ...(sources.settings ?? []).map(anchored),
+    ...searched.flatMap((root) => sources.suffixes.map((suffix) => `${root}/**/*${literal(suffix)}`)),
+    ...sources.settings.map(anchored),
   ];
 }
 

@@ -138,7 +138,7 @@ step("goes to an agent, and offers hover, completion and symbols there", async (
   await code.page.keyboard.press("Enter");
   await code.shows(EDITOR, /name: debugger/);
   await code.shows(CURSOR, /Ln 2, Col 7/);
-  await code.popUp(showHover, ".monaco-hover", /Claude\sCode.*effective/);
+  await code.popUp(showHover, ".monaco-hover", /Claude\sCode.*loads/);
   for (const key of ["Escape", "End", "Enter", "m", "a", "x"]) await code.page.keyboard.press(key);
   await code.popUp(() => code.page.keyboard.press("Control+Space"), ".suggest-widget", /maxTurns/);
   await code.command("File: Revert File");

@@ -33,13 +33,13 @@ test("copies are under their winner, and built-in agents apart", () => {
     "  b | project · read-only",
     "    b | shadowed · plugin kit · /kit/b.md",
     "  Built-in | 1 agent",
-    "    plan | built-in",
+    "    plan | built-in · access unknown",
   ]);
 });
 
-test("access is never understated, and an older daemon's silence is not shown as unknown", () => {
-  const accesses: Definition["access"][] = [["run"], ["read", "write"], [], null, undefined];
-  const texts = ["run", "read, write", "no file or shell access", "access unknown", undefined];
+test("access is never understated", () => {
+  const accesses: Definition["access"][] = [["run"], ["read", "write"], [], null];
+  const texts = ["run", "read, write", "no file or shell access", "access unknown"];
   assert.deepEqual(accesses.map(accessText), texts);
 });
 
@@ -70,7 +70,7 @@ test("a config file's refused agents are not hidden behind one that loads", () =
   assert.deepEqual(outlineOf(tool([definition("a", { path })], refused)).slice(1), [
     "  b (config.toml) | not loaded · About missing-field",
     "  c (config.toml) | not loaded · About missing-field",
-    "  a | project",
+    "  a | project · access unknown",
   ]);
 });
 
@@ -92,7 +92,7 @@ test("ignoring a fatal finding silences it, but does not claim that the agents l
 });
 
 test("a tool whose rules come from its documentation says so", () => {
-  const host = { name: "tool", title: "Tool", version: "1", evidence: "docs" } as const;
+  const host = { name: "tool", title: "Tool", version: "1", evidence: "docs", merges: false } as const;
   assert.equal(outlineOf({ ...tool([definition("a")]), host })[0], "Tool | 1 agent · rules from its docs only");
 });
 
@@ -117,20 +117,23 @@ test("the place suggested first is the workspace's agents folder", () => {
     scope: "project",
     exists: false,
   }));
-  assert.equal(outlineOf({ ...tool([]), sources: { in_use: false, searched } })[1], "  Tool | .tool/agents");
+  assert.equal(
+    outlineOf({ ...tool([]), sources: { in_use: false, searched, settings: [], suffixes: [] } })[1],
+    "  Tool | .tool/agents",
+  );
 });
 
 test("a mistake that is no tool's own is shown and counted once", () => {
   const mistake = diagnostic("", "error", "syntax", { path: "/ws/.subagentd.toml", name: null });
   const state = { ...folder(tool([definition("a")], [mistake])), diagnostics: [{ ...mistake, host: "all" }] };
-  const rows = [".subagentd.toml | not loaded · About syntax", "Tool | 1 agent", "  a | project"];
+  const rows = [".subagentd.toml | not loaded · About syntax", "Tool | 1 agent", "  a | project · access unknown"];
   assert.deepEqual([outline(buildRows([state])), count([state]).errors], [rows, 1]);
 });
 
 test("each folder has its own tools or its own error, and a shared agent counts once", () => {
   const state = tool([definition("a")]);
   const folders = [folder(state), folder(state, "/other"), { ...folder(state, "/gone"), error: "No such folder" }];
-  const ofOne = ["  Tool | 1 agent", "    a | project"];
+  const ofOne = ["  Tool | 1 agent", "    a | project · access unknown"];
   assert.deepEqual(outline(buildRows(folders)), ["ws", ...ofOne, "other", ...ofOne, "gone", "  No such folder"]);
   assert.equal(count(folders).agents, 1);
 });

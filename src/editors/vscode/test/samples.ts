@@ -9,7 +9,18 @@ export const AGENTS = "/ws/.tool/agents";
 export function definition(name: string, fields: Partial<Definition> = {}): Definition {
   const path = `${AGENTS}/${name}.md`;
   const unset = { shadowed_by: null, plugin: null, model: null, tools: null, hosts: {}, description: "" };
-  return { ...unset, id: name, name, state: "effective", scope: "project", path, real_path: path, ...fields };
+  const unjudged = { verdicts: {}, unit: null, access: null, merged_in: [] };
+  return {
+    ...unset,
+    ...unjudged,
+    id: name,
+    name,
+    state: "effective",
+    scope: "project",
+    path,
+    real_path: path,
+    ...fields,
+  };
 }
 
 export function diagnostic(
@@ -19,7 +30,7 @@ export function diagnostic(
   fields: Partial<Diagnostic> = {},
 ): Diagnostic {
   const path = `${AGENTS}/${name}.md`;
-  return { host: "tool", path, name, severity, code, message: `About ${code}`, range: null, ...fields };
+  return { host: "tool", path, name, severity, code, message: `About ${code}`, range: null, ignored: false, ...fields };
 }
 
 export function tool(definitions: Definition[], diagnostics: Diagnostic[] = []): ToolState {
@@ -28,7 +39,12 @@ export function tool(definitions: Definition[], diagnostics: Diagnostic[] = []):
   return {
     name: "tool",
     title: "Tool",
-    sources: { in_use: true, searched: [{ path: AGENTS, scope: "project", exists: true }] },
+    sources: {
+      in_use: true,
+      searched: [{ path: AGENTS, scope: "project", exists: true }],
+      settings: [],
+      suffixes: [".md"],
+    },
     view: { definitions: new Map(definitions.map((one) => [one.id, one])), diagnostics: byPath },
   };
 }

@@ -14,10 +14,6 @@ test("patterns cover searched folders, single files and settings, and only a dot
   ]);
 });
 
-test("a daemon that names no suffixes gets every file in its folders", () => {
-  assert.deepEqual(searchPatterns([folder(tool([]))]), ["**/.tool/agents", "**/.tool/agents/**/*"]);
-});
-
 test("a file elsewhere is selected only if the daemon has reported on it", () => {
   const misplaced = diagnostic("b", "warning", "misplaced", { path: "/ws/.tool/agent/b.md" });
   const state = tool([definition("a", { real_path: "/dotfiles/a.md" })], [misplaced]);

@@ -1,1 +1,0 @@
-../../../../src/editors/neovim/lua/subagentd.lua

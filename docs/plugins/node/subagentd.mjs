@@ -1,1 +1,0 @@
-../../../src/editors/node/subagentd.mjs
