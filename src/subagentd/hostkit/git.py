@@ -14,6 +14,11 @@ class Lineage(Struct, frozen=True):
     """From the workspace up to the git root, or to `/` outside a repository."""
     root: str | None
 
+    def within(self, project: str | None) -> "Lineage":
+        """Outside git, the folders above the project that is checked belong to the machine."""
+        last = self.folders.index(project) if project in self.folders else 0
+        return self if self.root else Lineage(self.folders[: last + 1], None)
+
 
 def has_git_entry(reader: Reader, folder: str) -> bool:
     return reader.exists(os.path.join(folder, ".git"))

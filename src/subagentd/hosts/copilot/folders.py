@@ -42,9 +42,8 @@ def plan(planner: Planner) -> None:
 def _walk(planner: Planner) -> git.Lineage:
     """Up to the git root, or outside a repository up to home."""
     spec, reader = planner.spec, planner.reader
-    if spec.repository:  # the folders above what is checked belong to the machine
-        lineage = git.lineage(reader, spec.workspace)
-        return lineage if lineage.root else git.Lineage(lineage.folders[:1], None)
+    if spec.repository:
+        return git.lineage(reader, spec.workspace).within(spec.root)
     home = reader.real(spec.home)
     to_home = git.lineage(reader, spec.workspace, lambda _, folder: reader.real(folder) == home).folders
     # Looking for `HEAD` watches the busy `.git` folder, so people who do not use Copilot are spared that.

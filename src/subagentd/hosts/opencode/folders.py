@@ -29,8 +29,7 @@ class _Place(Struct, frozen=True):
 
 def plan(planner: Planner) -> None:
     lineage = git.lineage(planner.reader, planner.spec.workspace)
-    # Outside git, the folders above a checked repository belong to the machine.
-    walk = lineage.folders[:1] if planner.spec.repository and not lineage.root else lineage.folders
+    walk = (lineage.within(planner.spec.root) if planner.spec.repository else lineage).folders
     managed = _json_in(planner.system_folder("/etc/opencode", "/Library/Application Support/opencode"), "managed")
     places = _places(planner, walk)
 

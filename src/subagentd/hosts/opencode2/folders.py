@@ -49,7 +49,7 @@ def _walk(planner: Planner) -> list[str]:
     if not planner.spec.repository:
         return git.lineage(planner.reader, planner.spec.workspace, lambda _reader, _folder: False).folders
     lineage = git.lineage(planner.reader, planner.spec.workspace)
-    return lineage.folders if lineage.root else lineage.folders[:1]
+    return lineage.within(planner.spec.root).folders
 
 
 def _scope(planner: Planner, folder: str, walk: list[str]) -> str:
