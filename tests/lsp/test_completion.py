@@ -75,7 +75,7 @@ def test_every_key_and_value_on_offer_is_accepted(host):
 @every_host
 def test_every_key_on_offer_is_read(host):
     for key, keyed in slots_of_values(host):
-        for value in ('"x"', "1", "true", '["x"]', "{}", '"https://a.example"', "'{}'", '"a/b"', '"a:b"'):
+        for value in ('"x"', "1", "true", '["x"]', "{}", '"https://a.example"', "'{}'", '"a/b"', '"#112233"'):
             found = parse(host, keyed.replace("|", value)).diagnostics
             if not any(one.code in ("unknown-field", "ignored-field") for one in found):
                 break
