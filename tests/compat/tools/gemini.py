@@ -65,15 +65,19 @@ class Gemini(Tool):
         names = f"{_OWN} ShellTool WriteFileTool ReadFile WRITE_FILE list_* run_shell_command(git)"
         rule = {"toolName": some(random, _OWN, 3), "decision": "deny", "priority": 100}
         rule |= maybe(random, 0.2, {"argsPattern": "secret"})
+        above = {"toolName": some(random, _OWN, 3), "decision": random.choice(("allow", "ask_user")), "priority": 200}
         extension = {"name": "kit", "version": "1.0.0", "excludeTools": some(random, names, 3)}
         options = [
             ("home/.gemini/settings.json", {"tools": {"exclude": some(random, names)}}),
             ("home/.gemini/settings.json", {"tools": {"core": [*some(random, names, 6), "invoke_agent"]}}),
             ("ws/.gemini/settings.json", {"tools": {"exclude": some(random, names)}}),
-            ("home/.gemini/policies/rules.toml", {"rule": [rule]}),
+            ("home/.gemini/policies/rules.toml", {"rule": [rule, above][: random.randint(1, 2)]}),
             ("home/.gemini/extensions/kit/gemini-extension.json", extension),
         ]
-        return dict(some(random, options, 2))
+        chosen = dict(some(random, options, 2))
+        if options[-1][0] in chosen:
+            chosen |= maybe(random, 0.5, {"home/.gemini/extensions/kit/policies/rules.toml": {"rule": [rule, above]}})
+        return chosen
 
 
 def _add_settings(path):

@@ -24,6 +24,7 @@ _TIMESTAMP = re.compile(
 _UNLIKE_1_2 = re.compile(r"(?P<whole>[-+]?0(?:b[01]+|o[0-7]+|x[0-9a-fA-F]+))|[-+]\.[0-9]+(?:[eE][-+]?[0-9]+)?")
 """It takes `0b1` and `-0x1` for numbers, and `-.5` for text."""
 _TAGS = {None, "!", *(f"tag:yaml.org,2002:{tag}" for tag in ("str", "null", "bool", "int", "float"))}
+_LAST_BLANK_LINE = re.compile(r"(?<=\n)\r?\n\Z")
 _LIST = re.compile(r"(?:\s|#[^\r\n]*+)*+(?:-\s|\[)")
 
 
@@ -45,6 +46,8 @@ _LIST_FLAVOUR = replace(_FLAVOUR, list_key=LIST_KEY)
 
 
 def _parse(report: Report, _dialect: Dialect, _parts: Split, span: Span) -> Document:
+    if blank := _LAST_BLANK_LINE.search(report.text, max(span[0], span[1] - 3), span[1]):
+        span = span[0], blank.start()  # that break belongs to the fence, which matters after `|+`
     if not _LIST.match(report.text, *span):
         return parse_strictly(report, _FLAVOUR, span)
     result = loader.load(report.text, span, _LIST_FLAVOUR)

@@ -20,7 +20,7 @@ from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, Prompt
 from subagentd.hostkit.settings import Settings, below
 from subagentd.hostkit.sources import Location, Reason
-from subagentd.hosts.gemini import removals, settings, trust
+from subagentd.hosts.gemini import policies, removals, settings, trust
 from subagentd.model import Agent, encodable
 
 EXTENSIONS = ExtensionFormat(
@@ -34,6 +34,11 @@ EXTENSIONS = ExtensionFormat(
 _Layer = tuple[str, settings.Content | None]
 _BROWSER = Agent(name="browser_agent", description="Drives a web browser", access=(), unknown_tools=SESSION_TOOLS)
 _VARIABLE = re.compile(r"\$\{([^${}]{1,20})\}")
+_CLONED = Fault(
+    "inactive",
+    "This extension came from git, and `security.blockGitExtensions` is on",
+    "Install it from a local folder, or turn that setting off",
+)
 _LINKED = Fault("misplaced", "This file is a symbolic link", "Copy the file here, or link the whole agents folder")
 
 
@@ -55,15 +60,20 @@ def plan(planner: Planner) -> None:
     for folder, scope in ((project, "project"), (config, "user")):
         if folder:
             add_mistaken_folders(planner, folder, scope)
-    session = planner.plan.details = settings.Session()
-    for extension in EXTENSIONS.active(planner, os.path.join(config, "extensions")):
-        _add_extension(planner, extension)
-        session.removals += removals.of_extension(planner, os.path.join(extension.root, EXTENSIONS.manifest))
 
     system = planner.system_folder("/etc/gemini-cli", on_macos="/Library/Application Support/GeminiCli")
     layers, distrust = _read_settings(planner, config, system, project)
-    session.overrides = settings.merge(layers)
-    session.removals += removals.of_settings(planner, config, system, [(at, one.tools) for at, one in layers if one])
+    session = planner.plan.details = settings.Session(settings.merge(layers))
+    files = [(path, one.tools) for path, one in layers if one]
+    rules = list(removals.policy_rules(planner, config, system, files))
+    for extension in EXTENSIONS.active(planner, os.path.join(config, "extensions")):
+        if settings.is_on(session.overrides, "allowedExtensions"):  # it may be left out, so it takes no tool for sure
+            _add_extension(planner, extension)
+        elif not (settings.is_on(session.overrides, "blockGitExtensions") and _skip_if_cloned(planner, extension)):
+            _add_extension(planner, extension)
+            session.removals += removals.of_extension(planner, os.path.join(extension.root, EXTENSIONS.manifest))
+            rules += policies.rules_at(planner, os.path.join(extension.root, "policies"), "plugin")
+    session.removals += (*removals.of_settings(files), *policies.removals(rules))
     _apply_settings(planner, session.overrides)
     if project and (distrust or not spec.is_trusted):
         planner.plan.gates.append(trust.project_gate(planner, config, os.path.join(project, "agents"), distrust))
@@ -84,6 +94,18 @@ def _add_extension(planner: Planner, extension: Extension) -> None:
     if workspace := planner.spec.workspace:
         variables["workspacePath"] = encodable(planner.reader.real(workspace))
     extension.add_to(planner, tuple(variables.items()))
+
+
+def _skip_if_cloned(planner: Planner, extension: Extension) -> bool:
+    record = os.path.join(extension.root, EXTENSIONS.install_record)
+    if is_cloned := bool(planner.settings(record, "plugin", _read_is_cloned)):
+        planner.report(record, "plugin", diagnose("gemini", "warning", _CLONED, "skips it"))
+    return is_cloned
+
+
+def _read_is_cloned(data: bytes) -> Settings[bool]:
+    record = read_node_json(Report("gemini", data), dict[str, Any])
+    return Settings(below(record, "type") in ("git", "github-release"))
 
 
 def _read_variables(data: bytes) -> Settings[tuple[str, ...]]:

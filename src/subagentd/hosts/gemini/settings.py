@@ -67,6 +67,10 @@ def read_settings(data: bytes) -> Settings[Content]:
     values: Values = {}
     if isinstance(checks_trust := below(file.security, "folderTrust", "enabled"), bool):
         values["", "folderTrust"] = checks_trust, None
+    if isinstance(blocks := below(file.security, "blockGitExtensions"), bool):
+        values["", "blockGitExtensions"] = blocks, None
+    if isinstance(patterns := below(file.security, "allowedExtensions"), list):
+        values["", "allowedExtensions"] = bool(patterns), None
     if isinstance(has_agents := below(file.experimental, "enableAgents"), bool):
         values["", "enableAgents"] = has_agents, places.range("experimental", "enableAgents")
     overrides = below(file.agents, "overrides")
@@ -80,7 +84,7 @@ def read_settings(data: bytes) -> Settings[Content]:
         ):
             if type(value) is kind:
                 values[name, key] = value, places.range("agents", "overrides", name, *_FIELDS.get(key, key).split("."))
-    tools = read_tool_settings(file.tools, places, moves_policies=bool(file.policy_paths or file.admin_policy_paths))
+    tools = read_tool_settings(file.tools, places, file.policy_paths, file.admin_policy_paths)
     return Settings(Content(values, tools), report.diagnostics())
 
 
@@ -96,6 +100,11 @@ def switched_off(merged: Merged, name: str, key: str) -> Setting | None:
     """The setting, if it is false."""
     setting = merged.get(name, {}).get(key)
     return setting if setting and setting.value is False else None
+
+
+def is_on(merged: Merged, key: str) -> bool:
+    """Of a general setting."""
+    return key in merged.get("", {}) and merged[""][key].value is True
 
 
 def apply(candidates: list[Found], session: Session | None) -> list[Found]:

@@ -12,6 +12,7 @@ from subagentd.hostkit.report import Report
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, below, read_json
 from subagentd.hostkit.sources import Found, Influence
 from subagentd.hosts.qwen.tools import KINDS, OPT_IN, offered
+from subagentd.hosts.qwen.trust import is_trusted
 from subagentd.model import Range
 
 _SPELLINGS = {
@@ -44,7 +45,7 @@ class _Content(Struct, frozen=True):
     core: tuple[frozenset[str] | None, Range | None] | None
     """An empty list sets no limit, and still replaces a weaker file's."""
     lists_folders: tuple[bool, Range | None] | None
-    checks_trust: bool
+    checks_trust: bool | None
 
 
 class Tools(Struct, frozen=True):
@@ -61,12 +62,13 @@ def _read(data: bytes) -> Settings[_Content]:
     rules = places.items(below(file.tools, "exclude"), "tools", "exclude", keeps=_tool_of)
     rules |= places.items(below(file.permissions, "deny"), "permissions", "deny", keeps=_tool_of)
     core, lists = below(file.tools, "core"), below(file.tools, "listDirectory", "enabled")
+    checks_trust = below(file.security, "folderTrust", "enabled")
     content = _Content(
         denied={_tool_of(rule): place for rule, place in rules.items()},
         disabled=places.items(below(file.tools, "disabled"), "tools", "disabled", keeps=KINDS.get),
         core=(_kept(core), places.range("tools", "core")) if isinstance(core, list) else None,
         lists_folders=(lists, places.range("tools", "listDirectory", "enabled")) if isinstance(lists, bool) else None,
-        checks_trust=bool(below(file.security, "folderTrust", "enabled")),
+        checks_trust=None if checks_trust is None else bool(checks_trust),
     )
     return Settings(content, report.diagnostics())
 
@@ -92,14 +94,11 @@ def read_tools(planner: Planner, config: str, project: str | None) -> Tools:
         (system, "managed"),
     ]
     files = [(path, scope, one) for path, scope in weakest_first if (one := planner.settings(path, scope, _read))]
-    tools = _combined([(path, one) for path, _, one in files])
-    if spec.is_trusted or not any(one.checks_trust for _, scope, one in files if scope != "project"):
-        return tools
-    # We do not follow trust, so a tool is gone only if it is gone with the project's settings and without them.
-    untrusted = _combined([(path, one) for path, scope, one in files if scope != "project"])
-    gone = frozenset[str]().union(*(one.tools for one in tools.removals))
-    removals = tuple(replace(one, tools=one.tools & gone) for one in untrusted.removals)
-    return Tools(removals, tools.opt_in or untrusted.opt_in)
+    outer = [(path, scope, one) for path, scope, one in files if scope != "project"]
+    checks_trust = next((one.checks_trust for *_, one in reversed(outer) if one.checks_trust is not None), False)
+    if checks_trust and spec.workspace and not (spec.is_trusted or is_trusted(planner, config, spec.workspace)):
+        files = outer
+    return _combined([(path, one) for path, _, one in files])
 
 
 def _combined(files: list[tuple[str, _Content]]) -> Tools:
