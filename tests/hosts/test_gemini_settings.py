@@ -153,3 +153,20 @@ def test_every_file_that_decides_is_followed_live(scratch, start):
     assert "changed since it was approved" in str(daemon.call("explain", host="gemini", name="a"))
     scratch.save(SETTINGS, override(enabled=False))
     follower.reaches()
+
+
+def test_only_an_extension_fills_its_own_variables(scan):
+    text = "---\nname: a\ndescription: In ${extensionPath}\n---\nSee ${extensionPath}, ${REGION} and ${other}.\n"
+    manifest = {"name": "kit", "version": "1", "settings": [{"name": "Region", "envVar": "REGION"}]}
+    view = scan(
+        "gemini", extension(f"{EXTENSIONS}/kit", text=text) | {f"{EXTENSIONS}/kit/gemini-extension.json": manifest}
+    )
+    assert [(one.code, "${other}" in one.message) for one in view.diagnostics] == [("cannot-start", True)]
+    assert scan("gemini", {MINE: text}).codes(MINE) == ["cannot-start"] * 3 + ["invalid-field"]
+
+
+def test_a_bad_value_in_any_rule_voids_a_policy(scan):
+    rule = '[[rule]]\ntoolName = "run_shell_command"\ndecision = "deny"\npriority = 1\n'
+    view = scan("gemini", {MINE: agent(), "home/.gemini/policies/a.toml": f'{rule}{rule}modes = ["auto_edit"]\n'})
+    assert "run" in view.agents["a"].access
+    assert view.only("invalid-field").path.endswith("a.toml")

@@ -211,3 +211,21 @@ def test_extensions_and_blocking_are_followed_live(scratch, start):
     follower.reaches(bb="kit")
     scratch.save(f"{EXTENSIONS}/extension-enablement.json", {"kit": {"overrides": ["!{root}/*"]}})
     follower.reaches()
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_trusted"),
+    [
+        ({}, False),
+        ({"{root}/other": "TRUST_PARENT"}, True),
+        ({"{root}/ws/a-longer-name": "TRUST_PARENT", "{root}/ws": "DO_NOT_TRUST"}, False),
+        ({"{root}/w": "TRUST_FOLDER"}, False),
+    ],
+)
+def test_only_a_trusted_project_takes_tools(scan, rules, is_trusted):
+    files = {
+        "home/.qwen/settings.json": {"security": {"folderTrust": {"enabled": True}}},
+        "home/.qwen/trustedFolders.json": rules,
+        "ws/.qwen/settings.json": {"permissions": {"deny": ["Read"]}},
+    }
+    assert ("read" in scan("qwen", files).everything["general-purpose"].access) != is_trusted
