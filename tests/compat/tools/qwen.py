@@ -9,7 +9,8 @@ from tests.compat.standin import PROMPT, StandIn
 from tests.compat.tools.base import Tool, listed, maybe, some
 
 _NAMES = """read_file list_directory glob grep_search zoom_image write_file edit notebook_edit run_shell_command monitor
-    web_fetch ReadFile ListFiles Grep Glob WriteFile Edit Shell Read Write Bash replace search_file_content"""
+    web_fetch ReadFile ListFiles Grep Glob WriteFile Edit Shell Read Write Bash replace search_file_content
+    ZoomImage NotebookEdit Monitor SearchFiles FindFiles ReadFolder"""
 _QUIET = {
     "general": {"enableAutoUpdate": False},
     "privacy": {"usageStatisticsEnabled": False},
