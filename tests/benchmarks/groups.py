@@ -13,11 +13,11 @@ from tests.benchmarks import measures, peers, under_load
 from tests.benchmarks.measures import in_turns, percentile_99, round_trips, saves, timed
 from tests.benchmarks.workload import Workload, repository
 from tests.support.daemon import Daemon
-from tests.support.scratch import COMMAND, Scratch
+from tests.support.scratch import COMMAND, Scratch, agent
 
 HEADLINES = ("idle", "save", "first_scan", "large_check", "small_check")
 _UNDER_LOAD = ("noise", "latin1", "beside_scan", "beside_validate")
-GROUPS = (*HEADLINES, "saves", "after_quiet", *_UNDER_LOAD, "scans", "queries", "packages", "memory")
+GROUPS = (*HEADLINES, "saves", "after_quiet", *_UNDER_LOAD, "scans", "queries", "packages", "diff", "memory")
 BORROWERS = [name for name, host in HOSTS.items() if "claude" in host.borrows]
 
 
@@ -202,6 +202,15 @@ class Benchmark(ExitStack):
         trees = [repository(self.scratch(), *shape, self.corpus) for shape in ((50, 100_000), (1, 0))]
         large, small = in_turns(self.samples(5), *(partial(measures.check, tree, 1000) for tree in trees))
         self.row("`subagentd check .`, 50 packages among 100,000 other files", large, "one folder", small, 3)
+
+    def diff(self):
+        for label, shape in {"1,000 files": (1, 0), "50 packages among 100,000 other files": (50, 100_000)}.items():
+            tree = repository(self.scratch(), *shape, self.corpus)
+            identity = "-c", "user.name=a", "-c", "user.email=a@example.invalid", "-c", "gc.auto=0"
+            tree.run(*identity, "commit", "--message", "Start", command="git", check=True)
+            tree.write("ws/packages/0/.claude/agents/0.md", agent("agent-0"))
+            ours, check = in_turns(self.samples(5), partial(measures.diff, tree), partial(measures.check, tree, 1000))
+            self.row(f"`subagentd diff HEAD`, {label}", ours, "`check .`", check, 2.5)
 
     def memory(self):
         cases = {f"{size:,} files": self.shared(size) for size in (100, 1000, 10_000)}

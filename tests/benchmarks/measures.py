@@ -95,6 +95,14 @@ def check(scratch, agents, executable=COMMAND):
     return elapsed
 
 
+def diff(scratch):
+    began = time.perf_counter()
+    changes = scratch.json("diff", "HEAD")["changes"]
+    elapsed = (time.perf_counter() - began) * 1000
+    assert [change["name"] for change in changes] == ["agent-0"], changes
+    return elapsed
+
+
 def agnix_check(scratch, agents, executable):
     began = time.perf_counter()
     files = json.loads(scratch.run("--format", "json", ".", command=executable).stdout)["files_checked"]
