@@ -31,7 +31,9 @@ def shell(scratch):
 
 def test_the_readme_shows_real_output_at_80_columns(scratch):
     shutil.copytree(REPOSITORY / "docs/example", scratch / "docs/example")
-    (scratch / ".git").mkdir()
+    identity = "-c", "user.name=a", "-c", "user.email=a@example.invalid"
+    for step in (["init"], ["add", "docs"], ["commit", "--message", "Start"]):
+        scratch.run(*identity, *step, command="git", cwd=scratch.root, check=True)
     scratch.link(".venv/bin/subagentd", COMMAND)
     session = "".join(blocks("README.md", "console"))
     assert max(map(len, session.splitlines())) <= 80

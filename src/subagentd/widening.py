@@ -104,7 +104,10 @@ def _may_offer(tools: Sequence[str] | None, denied: str) -> bool:
 
 def _permissions(before: Agent, after: Agent) -> Iterator[Widening]:
     """What has no rule is left to the user's settings. So a new `allow` is a gain, even below a default of `allow`."""
-    old, new = before.permissions or Permissions(), after.permissions or Permissions()
+    if before.permissions == after.permissions:
+        return
+    # Where all rules go, what they asked about is no longer asked.
+    old, new = before.permissions or Permissions(), after.permissions or Permissions("allow")
     # A host gives `allow` as the default of any rules that only restrict.
     only_restricts = before.permissions is None and (new.ask or new.deny or new.allow)
     if _freedom(new.default) > _freedom(old.default) and not (only_restricts and new.default == "allow"):

@@ -22,6 +22,13 @@ def test_actionlint_accepts_the_workflow(scratch, program):
     assert "actions: read" in workflow.read_text(), "upload-sarif needs it in a private repository"
 
 
+def test_actionlint_accepts_the_review_workflow(scratch, program):
+    workflow = scratch.write("ws/.github/workflows/review.yml", blocks("docs/ci.md", "yaml")[1])
+    done = scratch.run(workflow, command=program("actionlint"))
+    assert (done.returncode, done.stdout) == (0, "")
+    assert "subagentd diff" in workflow.read_text()
+
+
 def test_the_config_example_is_valid_and_has_every_key():
     config = project_config.parse(blocks("docs/ci.md", "toml")[0].encode())
     assert all(getattr(config, key) for key in project_config.ProjectConfig.__struct_fields__)

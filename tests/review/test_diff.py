@@ -6,10 +6,13 @@ import re
 import msgspec
 import pytest
 
+from subagentd.catalog import HOST_NAMES
+from subagentd.review.grants import OF_A_PACKAGE
 from tests.support.scratch import agent, role
 
 A, B, SETTINGS = ".claude/agents/a.md", ".claude/agents/b.md", ".claude/settings.json"
 READS, RUNS, FETCHES = (agent(extra=f"tools: {tools}") for tools in ("Read", "Read, Bash", "Read, WebFetch"))
+HELPS = ".opencode/agents/helper.md"
 HELPER = "---\ndescription: d\nmode: subagent\n{}---\nHelp.\n"
 NO_SHELL = '{\n "permission": {\n  "bash": "deny"\n }\n}'
 SECRET = "PLACEHOLDER"
@@ -55,6 +58,12 @@ WIDENINGS = {
         "opencode.json:3",
     ),
     "the last marker": ({"opencode.json": NO_SHELL}, {"opencode.json": None}, "-opencode.json:3"),
+    "a last rule that asked": (
+        {HELPS: HELPER.format("permission:\n  bash: ask\n")},
+        {HELPS: HELPER.format("")},
+        f"-{HELPS}:5",
+    ),
+    "a default that asked": ({"opencode.json": {"permission": "ask"}}, {"opencode.json": {}}, "-opencode.json:1"),
     "a new package": (
         {"opencode.json": NO_SHELL},
         {"web/opencode.json": NO_SHELL.replace("deny", "allow")},
@@ -109,18 +118,22 @@ def test_another_change_passes_the_gate(repository, before, after, kind):
 
 
 def test_a_package_can_widen_an_agent_that_it_only_inherits(repository):
-    helper, rules = ".opencode/agents/helper.md", "web/opencode.json"
+    helper, rules = HELPS, "web/opencode.json"
     report = repository.change({helper: HELPER.format(""), rules: NO_SHELL}, {rules: {}})
     assert {"helper", "general"} <= {one.name for one in report.changes if one.widens and one.unit == "web"}
 
 
 def test_an_inherited_agent_can_widen_in_a_package_alone(repository):
-    helper = ".opencode/agents/helper.md"
+    helper = HELPS
     settings = {"opencode.json": NO_SHELL, "web/opencode.json": NO_SHELL.replace("deny", "allow")}
     report = repository.change(
         {helper: HELPER.format("permission:\n  bash: deny\n"), **settings}, {helper: HELPER.format("")}
     )
     assert [(one.name, one.unit) for one in report.changes if one.widens] == [("helper", "web")]
+
+
+def test_every_host_has_its_settings_reviewed():
+    assert set(OF_A_PACKAGE) == set(HOST_NAMES)
 
 
 def test_what_is_the_same_for_several_tools_is_said_once(repository):
@@ -148,6 +161,11 @@ def test_rules_that_were_there_before_apply(repository):
     local = {".claude/settings.local.json": {"permissions": {"allow": ["Bash"]}}, ".claude/agents/mine.md": agent("m")}
     untracked = {f"x/{A}": RUNS, f"y/{A}": RUNS, "venv/.gitignore": "*", f"venv/lib/{A}": RUNS}
     assert repository.change(before, local | untracked).changes == []
+
+
+def test_a_gitignore_that_lists_what_to_keep_changes_nothing(repository):
+    files = {".gitignore": "*\n!*/\n!*.toml\n!.gitignore", ".codex/agents/a.toml": role(), "web/.codex/config.toml": ""}
+    assert repository.change(files, {}).changes == []
 
 
 def test_file_text_stays_text_in_every_format(repository, scratch):

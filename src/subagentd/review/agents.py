@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from subagentd.hostkit.harmless import MASK
 from subagentd.model import Agent
-from subagentd.review.causes import Causes, first_line
+from subagentd.review.causes import MOST_PLACED, Causes, first_line
 from subagentd.review.copies import Copies, Copy
 from subagentd.review.report import Change, ChangeKind, Difference, Line
 from subagentd.review.scripts import changed_scripts
@@ -57,18 +57,18 @@ def between(old: Copy, new: Copy, folder: str) -> Change | None:
         return None
     served = msgspec.json.encode([old.served, new.served], enc_hook=str).decode() if gains or lost else ""
 
-    def shown(one: Widening, *, is_gain: bool) -> Difference:
+    def shown(at: int, one: Widening, *, is_gain: bool) -> Difference:
         is_served = one.kind == "access" or msgspec.json.encode(one.name).decode()[1:-1] in served
         phrase = one.phrase if is_served else one.phrase.replace(one.name, MASK)
-        return Difference(one.kind, phrase, causes.line(one, is_gain=is_gain))
+        return Difference(one.kind, phrase, causes.line(one, is_gain=is_gain) if at < MOST_PLACED else None)
 
     return Change(
         kind=kind,
         name=new.name,
         path=new.path,
         previous_path=old.path if old.path != new.path else None,
-        gained=(*(shown(one, is_gain=True) for one in _once(gains)), *scripts),
-        lost=tuple(shown(one, is_gain=False) for one in _once(lost)),
+        gained=(*(shown(*one, is_gain=True) for one in enumerate(_once(gains))), *scripts),
+        lost=tuple(shown(*one, is_gain=False) for one in enumerate(_once(lost))),
         fields=fields,
     )
 

@@ -25,6 +25,8 @@ _KEY_WORDS = {
 _ACCESS_WORDS = {"read": "read|grep|glob", "write": "write|edit|replace|patch", "run": "bash|shell|exec|terminal"}
 _CLOSING_FENCE = re.compile(r"\n---[ \t]*+\n")
 _LONGEST_QUOTE = 200
+MOST_PLACED = 50
+"""Of one file's gains or losses, only so many get a line, since each takes a search of the file."""
 
 
 class ChangedLine(Struct, frozen=True):

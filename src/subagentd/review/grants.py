@@ -17,7 +17,7 @@ from subagentd.hostkit.harmless import MASK, NAME
 from subagentd.hostkit.settings import SETTINGS_REFUSAL
 from subagentd.hostkit.spelling import letters
 from subagentd.model import Agent, Permissions
-from subagentd.review.causes import changed_lines, likeliest
+from subagentd.review.causes import MOST_PLACED, changed_lines, likeliest
 from subagentd.review.report import Change, Difference, Line
 from subagentd.review.scripts import changed_scripts
 from subagentd.review.sides import Side
@@ -60,19 +60,18 @@ _CODEX = {
     "mode": "sandbox_mode",
     "other": "approval_policy approvals_reviewer default_permissions permissions sandbox_workspace_write web_search",
 }
-_OPENCODE = {"servers": "mcp", "other": "plugin"}
+_OPENCODE_FILES = [f"{folder}opencode.json{c}" for folder in ("", ".opencode/") for c in ("", "c")]
+_OPENCODE_CODE = {f".opencode/{folder}/*.[jt]s": _CODE for folder in ("plugin", "plugins", "tool", "tools")}
 _EXTENSION = {"hooks/hooks.json": _HOOKS}
-_OF_A_PACKAGE: dict[str, dict[str, Keys]] = {
+OF_A_PACKAGE: dict[str, dict[str, Keys]] = {
     "claude": {".claude/settings.json": _CLAUDE, ".claude/settings.local.json": _CLAUDE, ".mcp.json": _SERVERS},
     "codex": {".codex/config.toml": _CODEX, ".codex/hooks.json": _HOOKS, ".codex/rules/*.rules": _CODE},
     "copilot": {".github/hooks/*.json": _HOOKS, ".github/mcp.json": _SERVERS, ".mcp.json": _SERVERS},
     "cursor": {".cursor/cli.json": _RULES, ".cursor/hooks.json": _HOOKS, ".cursor/mcp.json": _SERVERS},
     "deepagents": {".deepagents/.mcp.json": _SERVERS, ".mcp.json": _SERVERS},
     "gemini": {".gemini/settings.json": _GEMINI, ".gemini/policies/*.toml": _CODE},
-    "opencode": {
-        **{f"{folder}opencode.json{c}": _OPENCODE for folder in ("", ".opencode/") for c in ("", "c")},
-        **{f".opencode/{folder}/*.[jt]s": _CODE for folder in ("plugin", "plugins", "tool", "tools")},
-    },
+    "opencode": {**{name: {"servers": "mcp", "other": "plugin"} for name in _OPENCODE_FILES}, **_OPENCODE_CODE},
+    "opencode2": {**{name: {"other": "mcp plugin plugins"} for name in _OPENCODE_FILES}, **_OPENCODE_CODE},
     "qwen": {".qwen/settings.json": _QWEN},
     "vtcode": {"vtcode.toml": {"other": "permissions hooks mcp commands tools.default_policy tools.policies"}},
 }
@@ -86,7 +85,7 @@ _OF_A_PLUGIN: dict[str, dict[str, Keys]] = {
 def settings_changes(
     sides: tuple[Side, Side], views: tuple[ViewState | None, ViewState | None], folder: str, kind: str, host: str
 ) -> Iterator[Change]:
-    files = {"package": _OF_A_PACKAGE, "plugin": _OF_A_PLUGIN}.get(kind, {}).get(host, {})
+    files = {"package": OF_A_PACKAGE, "plugin": _OF_A_PLUGIN}.get(kind, {}).get(host, {})
     for pattern, keys in files.items():
         for relative in _matching(sides, os.path.join(folder, ""), pattern):
             old, new = (_File(side, view, relative) for side, view in zip(sides, views, strict=True))
@@ -126,7 +125,7 @@ class _File:
             document = toml_data.load(self.text)
             return document.data if isinstance(document, Document) else None
         data = json_data.load(json_data.strict(self.text, comments=True, trailing_commas=True), dict[str, Any])
-        return data if isinstance(data, dict) and _is_shallow(data) else None
+        return data if isinstance(data, dict) and _is_within_limits(data) else None
 
 
 def _differences(old: _File, new: _File, keys: Keys) -> tuple[list[Difference], list[Difference]]:
@@ -143,23 +142,26 @@ def _differences(old: _File, new: _File, keys: Keys) -> tuple[list[Difference], 
     gains += (Widening("setting", key, f"whatever `{key}` now grants") for key in others)
     lines = changed_lines(old.text, new.text)
 
-    def placed(one: Widening) -> Difference:
+    def placed(at: int, one: Widening) -> Difference:
         key = keys["mode"] if one.key == _MODE else one.key
-        line = likeliest(lines, _KEY_WORDS.get(key) or letters(key.rpartition(".")[2]), letters(one.name))
+        line = likeliest(
+            lines if at < MOST_PLACED else (), _KEY_WORDS.get(key) or letters(key.rpartition(".")[2]), letters(one.name)
+        )
         phrase = one.phrase.replace(f"`{one.key}`", f"`{key}`")
         if one.name and not NAME.fullmatch(one.name.replace("*", "_")):
             phrase = phrase.replace(one.name, MASK)
         return Difference(one.kind, phrase, Line(new.shown, line.number + 1, line.side) if line else None)
 
-    return list(map(placed, gains)), list(map(placed, losses(before, after)))
+    return [placed(*one) for one in enumerate(gains)], [placed(*one) for one in enumerate(losses(before, after))]
 
 
-def _is_shallow(data: object) -> bool:
-    level = [data]
+def _is_within_limits(data: object) -> bool:
+    level, nodes = [data], 0
     for _ in range(limits.DATA_DEPTH):
         containers = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
         level = [value for container in containers for value in container]
-    return not level
+        nodes += len(level)
+    return not level and nodes <= limits.DATA_NODES
 
 
 def _value(data: Any, key: str) -> Any:

@@ -35,7 +35,7 @@ class _WorkingTree(NodeTree):
 
     def stat_path(self, entry: str) -> syscalls.FileInfo:
         info = syscalls.stat_path(entry)
-        is_asked = info.kind != "absent" and os.path.basename(entry) != ".git"
+        is_asked = info.kind != "absent" and ".git" not in entry.split(os.sep)
         if is_asked and self.is_hidden and any(map(self.is_hidden, {entry, info.real})):
             return syscalls.FileInfo("absent", entry, (entry,))
         return info

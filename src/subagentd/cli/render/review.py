@@ -13,6 +13,7 @@ from subagentd.cli.terminal.output import count, joined, say, text, word
 from subagentd.model import printable
 from subagentd.review.report import Change, Difference, Line, Report, Revision
 
+_PARTS = ("gained", "lost", "fields")
 _MOST_MARKDOWN = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""
 
@@ -26,12 +27,14 @@ def show(report: Report) -> None:
         for (name, place), group in groupby(changes, _subject):
             say()
             layout.paragraph(f"{text(name, bold=True)}  {text(place)}", rest="    ")
+            said = set()
             for change in group:
                 if change.hosts:
                     layout.paragraph(text(f"in {_hosts(change)}"), first="  ")
                 for verb, rest, line in _items(change):
                     layout.paragraph(f"{word(verb)} {text(rest)}", first="    ", rest="      ")
-                    if line:
+                    if line and line not in said:
+                        said.add(line)
                         quote = f": {line.text}" if line.text else f", which {line.note}" * bool(line.note)
                         layout.paragraph(text(_at(line, change) + quote, dim=True), first="      ", rest="        ")
         say()
@@ -55,8 +58,9 @@ def workflow_commands(report: Report) -> Iterator[str]:
 
 def markdown(report: Report) -> Iterator[str]:
     yield _prose(_summary(report))
-    room, left = _MOST_MARKDOWN, len(report.changes)
-    for title, changes in _sections(report):
+    sections = list(_sections(report))
+    room, left = _MOST_MARKDOWN, sum(len(changes) for _, changes in sections)
+    for title, changes in sections:
         yield from ("", f"### {title}", "")
         for change in changes:
             lines = list(_markdown_item(change))
@@ -99,7 +103,28 @@ def _prose(sentence: str) -> str:
 
 def _sections(report: Report) -> Iterator[tuple[str, list[Change]]]:
     for widens, changes in groupby(report.changes, lambda change: change.widens):
-        yield "Widenings" if widens else "Other changes", list(_with_builtins_together(changes))
+        subjects: dict[tuple[str, str], list[Change]] = {}
+        for change in _with_builtins_together(changes):
+            subjects.setdefault(_subject(change), []).append(change)
+        yield (
+            "Widenings" if widens else "Other changes",
+            [one for group in subjects.values() for one in _factored(group)],
+        )
+
+
+def _factored(changes: list[Change]) -> list[Change]:
+    """One agent's changes, with what several hosts have in common first, and only once."""
+    if len(changes) == 1 or any(one.kind != "changed" or one.reason for one in changes):
+        return changes
+    hosts_of: dict[tuple[str, Difference | str], tuple[str, ...]] = {}
+    for change in changes:
+        for item in ((part, one) for part in _PARTS for one in getattr(change, part)):
+            hosts_of[item] = (*hosts_of.get(item, ()), *change.hosts)
+    groups: dict[tuple[str, ...], dict[str, list[Difference | str]]] = {}
+    for (part, one), hosts in hosts_of.items():
+        groups.setdefault(hosts, {name: [] for name in _PARTS})[part].append(one)
+    shared_first = sorted(groups, key=len, reverse=True)
+    return [replace(changes[0], hosts=host_words.in_order(hosts), **groups[hosts]) for hosts in shared_first]
 
 
 def _with_builtins_together(changes: Iterator[Change]) -> Iterator[Change]:
