@@ -24,6 +24,25 @@ def test_access(scan, tools, access):
     assert list(scan("copilot", {f"{GITHUB}/a.md": agent(extra=tools)}).agents["a"].access) == access
 
 
+@pytest.mark.parametrize(
+    ("extra", "severities"),
+    [
+        ("tools: [create_file, run_in_terminal]", ["warning"]),
+        ("tools: Read Grep", ["warning"]),
+        ("tools: [raed]", ["warning"]),
+        ("tools: [usages, problems]\ntarget: vscode", ["info"]),
+        ("tools: [read, usages, problems, execute/sendToTerminal]", ["info"]),
+        ("tools: [read, get_issue]", []),
+        ("tools: [github/get_issue]", []),
+        ("tools: [agent]", []),
+        ("tools: []", []),
+    ],
+)
+def test_names_that_match_no_tool_are_a_warning_only_if_none_is_left(scan, extra, severities):
+    found = scan("copilot", {f"{GITHUB}/a.md": agent(extra=extra)}).diagnostics
+    assert [(one.code, one.severity) for one in found] == [("unknown-tool", one) for one in severities]
+
+
 def test_a_file_that_loses_its_id_is_shadowed_and_frees_its_name(scan, scratch):
     files = {f"{MINE}/x.md": agent("mine"), f"{GITHUB}/x.md": agent("ours"), f"{CLAUDE}/y.md": agent("ours")}
     view = scan("copilot", files)
@@ -52,6 +71,8 @@ def test_it_reads_claude_codes_folder_only_when_it_is_in_use(scan, scratch):
     (scratch / GITHUB).mkdir()
     view = scan("all")
     assert view.agents["a"].hosts == {"claude": "effective", "copilot": "rejected"}
+    assert (view.only("invalid-field").severity, view.only("invalid-field").lowered_from) == ("info", "error")
+    scratch.write(f"{GITHUB}/b.md", agent("b"))
     assert scratch.run("check", "--fix").returncode == 0
     assert list(scan("copilot").agents["a"].skills) == list(scan("claude").agents["a"].skills) == ["x", "y"]
 

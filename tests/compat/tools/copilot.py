@@ -15,6 +15,7 @@ _NAMES = """read view search grep glob edit create execute shell bash powershell
     MultiEdit NotebookRead codebase readFile fileSearch editFiles createFile runCommands runInTerminal runTasks usages
     problems edit/editFiles search/codebase execute/runInTerminal db/execute github/* edit/* read_file Read_File
     grep_search semantic_search write_file shell(git:*) *"""
+_OTHER_NAMES = "execute/sendToTerminal web/fetch Task runSubagent skill sql create_file str_replace_editor"
 _FOR_PEOPLE = re.compile(rb"^(disable-model-invocation: true|infer: false)", re.MULTILINE)  # the model is not told
 
 
@@ -45,8 +46,8 @@ class Copilot(Tool):
             return None
         # That list also has the agents that are disabled, or that a built-in hides.
         tools = {one["function"]["name"]: one["function"] for one in self._ask(tree).request["tools"]}
-        offered = set(tools["task"]["parameters"]["properties"]["agent_type"]["enum"]) - set(self.builtins)
-        loaded = {}
+        offered = tools["task"]["parameters"]["properties"]["agent_type"]["enum"]
+        loaded = {name: {} for name in self.builtins if name in offered}
         for one in found["agents"]:
             if one["name"] in offered or _FOR_PEOPLE.search(Path(one["path"]).read_bytes()):
                 loaded.setdefault(one["name"], {"description": one["description"], "model": one.get("model")})
@@ -72,7 +73,9 @@ class Copilot(Tool):
         return maybe(random, 0.3, {"model": "gpt-5", "user-invocable": True, "target": "github-copilot"})
 
     def limits(self, random):
-        return maybe(random, 0.9, {"tools": some(random, _NAMES) if random.random() < 0.95 else []})
+        names = some(random, f"{_NAMES} {_OTHER_NAMES}") if random.random() < 0.95 else []
+        switches = maybe(random, 0.1, {"strict-tools-list": True, "deferred-tool-loading": True})
+        return maybe(random, 0.9, {"tools": names}) | switches
 
 
 def _caller(process):

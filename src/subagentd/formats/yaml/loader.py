@@ -44,7 +44,9 @@ class Flavour(Struct, frozen=True):
 
     read_scalar: ScalarReader = read_1_2
     is_pyyaml: bool = False
-    """Breaks lines at NEL, LS and PS as YAML 1.1 does, and refuses tabs between tokens."""
+    """Refuses tabs between tokens."""
+    old_line_breaks: bool = False
+    """Whether NEL, LS and PS break a line, as in YAML 1.1."""
     surrogate_escapes: bool = True
     """Whether a pair of escapes may spell one character, as in JSON."""
     merge_keys: bool = True
@@ -67,7 +69,7 @@ class Flavour(Struct, frozen=True):
         return _NEVER_ALLOWED if self.control_characters else _UNPRINTABLE
 
 
-PYYAML = Flavour(read_1_1, is_pyyaml=True, unknown_tags=False)
+PYYAML = Flavour(read_1_1, is_pyyaml=True, old_line_breaks=True, unknown_tags=False)
 
 
 class Failure(Struct, frozen=True):
@@ -148,7 +150,7 @@ class _Builder:
 
     def _careful_parser(self) -> Any:
         source, flavour = self._source, self._flavour
-        if not flavour.is_pyyaml and any(mark in source for mark in _OLD_BREAKS):
+        if not flavour.old_line_breaks and any(mark in source for mark in _OLD_BREAKS):
             source = source.translate(_HIDE_BREAKS)
             self._restore.append(lambda text: text.translate(_SHOW_BREAKS))
         if flavour.control_characters and _UNPRINTABLE.search(source):

@@ -10,7 +10,7 @@ from subagentd.hostkit.result import ParseResult, named, with_diagnostics
 from subagentd.hostkit.sources import Found, Location, Reason, Source
 from subagentd.hosts.copilot.builtins import narrowed_by
 from subagentd.hosts.copilot.rules import FOR_VSCODE
-from subagentd.model import Severity, encodable
+from subagentd.model import Diagnostic, Severity, encodable
 
 _RESERVED = "general-purpose"
 _PREFERRED_SUFFIX = ".agent.md"
@@ -30,18 +30,26 @@ def _id_of(found: Found) -> str | None:
 
 def place(at: Location, parsed: ParseResult) -> ParseResult:
     if parsed.agent is None and at.path.upper().endswith("/README.MD"):
-        if all(one.severity == "info" for one in parsed.diagnostics):
-            return ParseResult()
-        return ParseResult(diagnostics=tuple(map(as_note, parsed.diagnostics)))
+        return ParseResult(diagnostics=tuple(map(_as_readme, parsed.diagnostics)))
     # In a plugin, `name` is only a label.
     return parsed if parsed.name and at.source.plugin is None else named(parsed, _id(at.source, at.path))
 
 
+def _as_readme(diagnostic: Diagnostic) -> Diagnostic:
+    """Giving it frontmatter would make it an agent."""
+    if diagnostic.severity != "info" or diagnostic.code != "no-frontmatter":
+        return as_note(diagnostic)
+    fault = Fault(
+        "no-frontmatter", diagnostic.cause, "That does no harm. To end it, move the README out of this folder"
+    )
+    return replace(diagnose("copilot", "info", fault, diagnostic.effect), range=diagnostic.range)
+
+
 def keys(found: Found) -> tuple[str, ...]:
     """The second is for links: of several paths to one file in an agents folder, one counts."""
-    return (
-        (f"\0id {_id_of(found)}", f"\0file {found.source.order} {found.real_path or found.path}") if found.path else ()
-    )
+    if not found.path:  # a file with a built-in's name for its id can narrow that built-in
+        return (f"\0id {found.name}",)
+    return f"\0id {_id_of(found)}", f"\0file {found.source.order} {found.real_path or found.path}"
 
 
 def combine(candidates: list[Found], disabled: frozenset[str] | None) -> list[Found]:
@@ -57,13 +65,14 @@ def combine(candidates: list[Found], disabled: frozenset[str] | None) -> list[Fo
             holder = holders.setdefault(own_id, found)
             found = _reserved(found, own_id) if holder is found else _displaced(found, holder, own_id, disabled)
         combined.append(found)
-    return [_as_files_leave_it(one, combined) if one.source.scope == "builtin" else one for one in combined]
+    return [_as_files_leave_it(one, holders) if one.source.scope == "builtin" else one for one in combined]
 
 
-def _as_files_leave_it(builtin: Found, candidates: list[Found]) -> Found:
-    """This was seen only for a file whose id is that name too."""
-    file = next((one for one in candidates if one.path and one.parsed.agent and one.name == builtin.name), None)
-    return narrowed_by(builtin, file) if file and not file.inactive and _id_of(file) == builtin.name else builtin
+def _as_files_leave_it(builtin: Found, by_id: dict[str, Found]) -> Found:
+    """The best ranked file with its name, or with that for its id, decides. A disabled one does too."""
+    files = (one for own_id, one in by_id.items() if _RESERVED not in (own_id, one.name))
+    file = next((one for one in files if builtin.name in (_id_of(one), one.name)), None)
+    return narrowed_by(builtin, file) if file else builtin
 
 
 def winners(active: list[Found]) -> list[Found]:

@@ -18,15 +18,17 @@ from subagentd.hostkit.shapes import MAP, Shape
 from subagentd.hostkit.tool_limit import by_listing
 from subagentd.hostkit.tool_spelling import unknown_tools
 from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
+from subagentd.hostkit.unmatched_tools import report_unmatched
 from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.hosts.copilot import tools
 from subagentd.hosts.copilot.builtins import BUILTIN_NAMES
+from subagentd.hosts.copilot.scalars import read_scalar
 from subagentd.hosts.copilot.servers_and_hooks import is_texts, read_hooks, read_servers
 from subagentd.model import Agent, Key, Severity
 
 _DIALECT = Dialect(
-    Flavour(surrogate_escapes=False, merge_keys=False),
-    Fences(re.compile(r"---[ \t]*\r?\n"), re.compile(r"\n---[ \t]*(?=\r?\n|\Z)")),
+    Flavour(read_scalar, old_line_breaks=True, surrogate_escapes=False, merge_keys=False, collection_keys=True),
+    Fences(re.compile(r"---[ \t]*\r?\n"), re.compile(r"\r?\n---[ \t]*(?=\r?\n|\Z)")),
     takes_bom=True,
     skips_notes=True,
     unique_keys=True,
@@ -76,7 +78,9 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
     report = Report("copilot", data)
     file = read_markdown(report, _DIALECT)
     if file.document is None:
-        if not report.excuse_note() and _TARGETS_VSCODE.search(report.text):
+        if report.excuse_note():
+            report.revise(lambda one: one._replace(effect="skips it, and reports it as a malformed agent"))
+        elif _TARGETS_VSCODE.search(report.text):
             _excuse_for_vscode(report)
         return report.result()
     fields = Fields(report, file.document, KEYS, strict=True)
@@ -146,12 +150,8 @@ def _tools(fields: Fields) -> list[str] | None:
             )
         return None
     names: list[str] = _split(value) if isinstance(value, str) else value
-    # Any other unknown name may be VS Code's, or an MCP server's.
-    if lost := next((name for name in names if _is_a_tool_with_more(name)), None):
-        cause = f"{excerpt(lost)} matches no tool, because names take no specifier and are split only at commas"
-        fault = Fault("unknown-tool", cause, "Write each tool's plain name", fields.span(("tools",)))
-        fields.report.add("info", fault, "gives the agent no tool for it")
     if "*" not in names:
+        _check_unmatched(fields, names)
         _check_server_tools(fields, names)
     return None if set(names) == {"*"} else names
 
@@ -173,9 +173,15 @@ def _check_server_tools(fields: Fields, names: list[str]) -> None:
         fields.report.add(severity, Fault("unrestricted-tools", cause, remedy, tool.span), effect)
 
 
-def _is_a_tool_with_more(name: str) -> bool:
-    first = name.partition("(")[0].partition(" ")[0]
-    return first != name and first.lower() in tools.KINDS
+def _check_unmatched(fields: Fields, names: list[str]) -> None:
+    """A name that we do not know may be an MCP server's tool, so it is reported only if nothing else matches."""
+    is_for_it = fields.data.get("target") != "vscode" and not fields.data.get("mcp-servers")
+    leaves_none = is_for_it and not any(map(tools.may_match, names))
+    lost = names if leaves_none else list(filter(tools.gives_nothing, names))
+    remedy = None
+    if lost and not tools.gives_nothing(lost[0]):
+        remedy = "Write a built-in tool such as `read`, or an MCP server's as `server/tool`"
+    report_unmatched(fields, lost, remedy, leaves_none=leaves_none)
 
 
 def _model(fields: Fields) -> str | None:

@@ -30,10 +30,13 @@ _EXACT_KINDS: dict[str, Access] = {
     "apply_patch": "write",
 }
 """These match only in this case. `rg` and `apply_patch` exist only with some models, and we count them always."""
-_HARMLESS = "web fetch webfetch websearch web_fetch web_search todo todos todowrite ask_user"
-_NO_TOOL = """runtasks runtests terminalcommand getterminaloutput terminallastcommand runcommand editnotebook
+_HARMLESS = "web fetch webfetch websearch web_fetch web_search todo todos todowrite update_todo ask_user"
+_OTHER_TOOLS = """agent task custom-agent runsubagent list_agents read_agent write_agent skill sql session_store_sql lsp
+    powershell read_bash list_bash stop_bash tool_search_tool fetch_copilot_cli_documentation"""
+_OTHER_COPILOTS = """runtasks runtests terminalcommand getterminaloutput terminallastcommand runcommand editnotebook
     listdirectory usages changes problems new vscode ls run_in_terminal create_file write_file"""
-_WITHOUT_ACCESS = frozenset({*_HARMLESS.split(), *_NO_TOOL.split()})
+_NO_TOOL = frozenset(_OTHER_COPILOTS.split())
+_BUILT_IN = frozenset({*_HARMLESS.split(), *_OTHER_TOOLS.split()})
 _VSCODE_GROUPS = frozenset({"read", "edit", "search", "execute", "web", "vscode", "agent", "runcommands", "runtasks"})
 """What VS Code writes before a slash. Any other prefix is taken for an MCP server."""
 
@@ -64,6 +67,19 @@ def unknown(names: Sequence[str] | None) -> tuple[str, ...]:
 def _is_unknown(name: str) -> bool:
     if name == "*" or is_of_a_server(name):
         return True
-    tool = name.rpartition("/")[2].lower()
-    is_known = tool in KINDS or tool in _EXACT_KINDS or tool in _WITHOUT_ACCESS
-    return bool(tool) and not is_known and not any(sign in tool for sign in "*( ")
+    return not (kind_of_tool(name) or gives_nothing(name) or _last_part(name) in _HARMLESS.split())
+
+
+def may_match(name: str) -> bool:
+    return bool(kind_of_tool(name)) or is_of_a_server(name) or _last_part(name) in _BUILT_IN
+
+
+def gives_nothing(name: str) -> bool:
+    """Whether that is certain. An MCP server may have a tool of any other name."""
+    tool = _last_part(name)
+    is_lost = not tool or "/" in name or tool in _NO_TOOL or tool in _EXACT_KINDS or any(sign in tool for sign in "*( ")
+    return is_lost and not may_match(name)
+
+
+def _last_part(name: str) -> str:
+    return name.rpartition("/")[2].lower()
