@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 HostName = Literal[
-    "vtcode", "claude", "codex", "deepagents", "gemini", "qwen", "opencode", "opencode2", "copilot", "cursor"
+    "vtcode", "claude", "codex", "deepagents", "gemini", "qwen", "opencode", "opencode2", "copilot", "vscode", "cursor"
 ]
 Evidence = Literal["run", "source", "docs"]
 
@@ -161,6 +161,7 @@ CATALOG: dict[str, CatalogEntry] = {
             ),
         ),
     ),
+    "vscode": CatalogEntry("VS Code", "1.114", "run", ("XDG_CONFIG_HOME",), install=Install(("code",))),
     "cursor": CatalogEntry("Cursor", "2026-10", "docs", install=Install(("cursor", "cursor-agent"))),
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,6 +102,13 @@ def _comparable(value):
     return list(value) if isinstance(value, tuple) else value
 
 
+def _is_masked(real, claimed):
+    """subagentd shows `***` for what may be a secret. The rest must agree."""
+    if not (isinstance(real, str) and isinstance(claimed, str)):
+        return False
+    return re.fullmatch(".+".join(map(re.escape, claimed.split("***"))), real, re.DOTALL) is not None
+
+
 @dataclass(frozen=True)
 class Difference:
     agent: str
@@ -129,7 +137,7 @@ def differences(real, claimed):
             continue
         for key in sorted(real[name].keys() & claimed[name].keys()):
             theirs, ours = _comparable(real[name][key]), _comparable(claimed[name][key])
-            if theirs != ours and not (key == "access" and ours is None):
+            if theirs != ours and not _is_masked(theirs, ours) and not (key == "access" and ours is None):
                 found.append(Difference(name, key, theirs, ours))
     return found
 

@@ -75,6 +75,19 @@ class PyPI:
         return _run(sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--ignore-requires-python", *arguments)
 
 
+@dataclass(frozen=True)
+class CondaForge:
+    name: str
+
+    def newest(self):
+        found = json.loads(_run("micromamba", "search", "--json", "--channel", "conda-forge", self.name))
+        return found["result"]["pkgs"][0]["version"]
+
+    def install(self, version, folder):
+        where = ("--prefix", folder, "--channel", "conda-forge")
+        _run("micromamba", "create", "--quiet", "--yes", *where, f"{self.name}={version}")
+
+
 def folder_of(name, version):
     return FOLDER / f"{name}-{version}"
 

@@ -4,7 +4,7 @@ from tests.support.scratch import agent, role
 
 FOLDERS = {host: f"ws/.{host}/agents" for host in ("vtcode", "claude", "codex", "deepagents", "gemini", "qwen")}
 FOLDERS |= dict.fromkeys(("opencode", "opencode2"), "ws/.opencode/agents")
-FOLDERS |= {"copilot": "ws/.github/agents", "cursor": "ws/.cursor/agents"}
+FOLDERS |= {"copilot": "ws/.github/agents", "vscode": "ws/.github/agents", "cursor": "ws/.cursor/agents"}
 TRUST = {
     "home/.codex/config.toml": '[projects."{root}/ws"]\ntrust_level = "trusted"\n',
     "home/.gemini/trustedFolders.json": '{"{root}/ws": "TRUST_FOLDER"}',
@@ -85,6 +85,18 @@ OWN_ENTRIES = {
         "server": "mcp-servers: {db: {command: db, args: [1]}}",
         "skills": "skills: a, b",
         "specifier": "tools: read, shell(git:*)",
+        "no-tools": "tools: [create_file, run_in_terminal]",
+    },
+    "vscode": {
+        "agents": "agents: a, b",
+        "flag": "disable-model-invocation: True",
+        "hook": "hooks: {PreToolUse: [{type: command, command: ./guard}]}",
+        "no-tools": "tools: [Read, Grep]",
+        "open-quote": 'argument-hint: "A path\ntools: [read]',
+        "after-quote": 'argument-hint: "A path" or a name\ntools: [read]',
+        "star": "tools: ['*']",
+        "stray": "and more of it\ntools: [read]",
+        "tool-map": "tools: {edit: false, execute: false}",
     },
 }
 OTHER_TREES = {
@@ -127,7 +139,23 @@ OTHER_TREES = {
             "ws/.opencode/agents/empty.md": "",
         }
     ],
-    "copilot": [{"ws/.github/agents/a.md": agent(), "ws/.claude/agents/b.md": agent("b", extra=ENTRIES["deny-list"])}],
+    "vscode": [
+        {
+            "ws/.github/agents/bom.md": "\ufeff" + agent("bom", extra="tools: [read]"),
+            "ws/.github/agents/notes.md": "# Notes\n",
+            "ws/.github/agents/unnamed.md": agent(""),
+            "ws/.claude/agents/a.md": agent("a", extra="tools: Read, Bash(git:*)"),
+            "ws/.claude/agents/b.md": agent("b", extra=ENTRIES["deny-list"]),
+            "ws/.vscode/settings.json": '{"chat.agentFilesLocations": {"more" true}}',
+        }
+    ],
+    "copilot": [
+        {
+            "ws/.github/agents/README.md": "# Ours\n",
+            "ws/.github/agents/a.md": agent(),
+            "ws/.claude/agents/b.md": agent("b", extra=ENTRIES["deny-list"]),
+        }
+    ],
 }
 
 

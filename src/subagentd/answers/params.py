@@ -51,6 +51,7 @@ def spec_of(params: ViewParams, own: Mapping[str, str]) -> ViewSpec:
         raise LimitError(f"directories, plugin_files: together they are limited to {_MOST_EXTRA_SOURCES:,} entries")
     spec = ViewSpec(
         host=params.host,
+        also_hosts=tuple(sorted(set(params.also_hosts))),
         workspace=None if params.workspace is None else absolute("workspace", params.workspace),
         env=_variables(own if params.env is None else params.env, own["HOME"]),
         include_user=params.include_user,

@@ -20,6 +20,7 @@ class View(TypedDict, total=False):
 
     workspace: PathLike | None
     host: str
+    also_hosts: Sequence[str]
     env: Mapping[str, str] | None
     include_user: bool
     include_defaults: bool

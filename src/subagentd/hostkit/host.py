@@ -46,10 +46,14 @@ class Host:
     builtins: tuple[Agent, ...]
     borrows: Mapping[str, AgentParser] = field(default_factory=dict)
     """The other hosts whose agents folders it reads, each with the parser that it uses there."""
+    shares: tuple[str, ...] = ()
+    """Those of them whose folders are as much its own, so that its findings there always count."""
 
     # Where in a repository, for `check PATH`?
     project_markers: tuple[str, ...] = ()
     """Relative paths, any of which makes a folder a package that uses this host."""
+    companion_markers: tuple[str, ...] = ()
+    """All of these must be there too, where its marker is also another host's."""
     manifests: tuple[str, ...] = ()
     """Relative paths, any of which makes a folder a bundle: a plugin, a marketplace or an extension."""
     plan_bundle: Callable[["Planner", str], None] = lambda _planner, _root: None

@@ -68,7 +68,8 @@ class Planner:
         directories = spec.directories + (options.directories if spec.include_defaults else ())
         self._directories = [one for one in dict.fromkeys(directories) if one.host == host.name]
         self._bundles = [bundle.root for bundle in spec.bundles if bundle.host == host.name]
-        named = bool(self._directories or self._bundles) if options.hosts is None else host.name in options.hosts
+        is_asked_for = bool(self._directories or self._bundles) or host.name in spec.also_hosts
+        named = is_asked_for if options.hosts is None else host.name in options.hosts
         self.plan = Plan(in_use=named, is_named=named)
         self._cli_agents = spec.cli_agents
         self._ranks: dict[object, int] = {}

@@ -19,6 +19,7 @@ class ViewSpec(Struct, frozen=True, kw_only=True, cache_hash=True):
     """Checked and normalised, so that equal specs share one view."""
 
     host: str = "all"
+    also_hosts: tuple[str, ...] = ()
     workspace: str | None = None
     env: tuple[tuple[str, str], ...]
     include_user: bool = True

@@ -18,6 +18,8 @@ class ViewParams(NoParams, frozen=True, kw_only=True):
 
     workspace: str | None = None
     host: Literal["all", HostName] = "all"
+    also_hosts: tuple[HostName, ...] = ()
+    """In use even where no folder shows it, unless a `hosts` setting chooses."""
     env: dict[str, str | None] | None = None
     include_user: bool = True
     include_defaults: bool = True

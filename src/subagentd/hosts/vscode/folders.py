@@ -1,0 +1,79 @@
+"""Where VS Code looks, in the order of its list of agents."""
+
+import os
+import re
+import sys
+from itertools import islice
+from typing import Any
+
+from subagentd.hostkit import git
+from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.sources import Layout
+from subagentd.hostkit.spec import ViewSpec, normal_path
+from subagentd.hosts.vscode import rules
+from subagentd.hosts.vscode.settings import Layer, Switches, read_layer
+
+MARKER, COMPANION = ".github/agents", ".vscode"
+_DEFAULTS = (MARKER, ".claude/agents", "~/.claude/agents", "~/.copilot/agents")
+_OWNERS = {"/.github/agents": "copilot", "/.copilot/agents": "copilot", "/.claude/agents": "claude"}
+_LOCATION = re.compile(r"(?![A-Za-z]:/|/|~(?!/))[^\\*?\[\]{}\0\n]{1,1024}")
+_MOST_LOCATIONS = 200
+
+
+def _is_another_kind(name: str) -> bool:
+    is_named_so = name in ("README.md", "copilot-instructions.md") or name.lower() == "skill.md"
+    return is_named_so or name.endswith((".prompt.md", ".instructions.md"))
+
+
+LAYOUT = Layout(".md", "flat", skips=_is_another_kind)
+_ELSEWHERE = Layout(".md", "flat", skips=lambda name: not name.endswith(rules.AGENT_SUFFIXES))
+
+
+def plan(planner: Planner) -> None:
+    spec, workspace = planner.spec, planner.spec.workspace
+    if workspace and all(planner.reader.is_folder(os.path.join(workspace, one)) for one in (MARKER, COMPANION)):
+        planner.mark_in_use(os.path.join(workspace, COMPANION))
+    if not planner.is_shown:
+        return
+    profile = _profile(spec)
+    user = planner.settings(os.path.join(profile, "settings.json"), "user", read_layer) or Layer()
+    path = workspace and os.path.join(workspace, COMPANION, "settings.json")
+    project = (path and planner.settings(path, "project", read_layer)) or Layer()
+    switches = planner.plan.details = Switches(**user.switches | project.switches)
+
+    wanted = dict.fromkeys(_DEFAULTS, True) | user.locations | project.locations
+    locations = list(islice((one for one in wanted if wanted[one] and _LOCATION.fullmatch(one)), _MOST_LOCATIONS))
+    for one in locations:
+        if one.startswith("~/"):  # what only a project names is no more trusted than the project
+            is_users = one in _DEFAULTS or user.locations.get(one)
+            _add(planner, normal_path(spec.home, f".{one[1:]}"), "user" if is_users else "project")
+    _add(planner, os.path.join(profile, "prompts"), "user")
+    roots = _roots(planner, workspace, switches) if workspace else []
+    for one in locations:
+        for root in () if one.startswith("~/") else roots:
+            _add(planner, normal_path(root, one), "project")
+
+
+def _profile(spec: ViewSpec) -> str:
+    on_macos = sys.platform == "darwin"
+    base = f"{spec.home}/Library/Application Support" if on_macos else spec.folder("XDG_CONFIG_HOME", ".config")
+    return normal_path(base, "Code", "User")
+
+
+def _roots(planner: Planner, workspace: str, switches: Switches) -> list[str]:
+    """Its parents count only up to a git root, and only if that is found before the home folder."""
+    lineage = git.lineage(planner.reader, workspace if switches.reads_parents else None)
+    return lineage.folders if lineage.root and planner.spec.home not in lineage.folders[1:] else [workspace]
+
+
+def _add(planner: Planner, path: str, scope: str) -> None:
+    """A location may be one file. The name of the folder decides which files count, and how they are read."""
+    is_file = path.endswith(".md") and not planner.reader.is_folder(path)
+    folder, name = os.path.split(path) if is_file else (path, "")
+    owner = next((owner for ending, owner in _OWNERS.items() if folder.endswith(ending)), None)
+    layout = LAYOUT if owner else _ELSEWHERE
+    more: dict[str, Any] = {"origin": owner or "vscode", "parser": rules.claudes if owner == "claude" else rules.own}
+    if not is_file:
+        planner.folder(path, scope, layout=layout, **more)
+    elif layout.skips and not layout.skips(name):
+        planner.file(path, scope, **more)
