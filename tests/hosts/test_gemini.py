@@ -171,3 +171,9 @@ def test_no_fix_switches_on_mcp_servers(scan):
     view = scan("gemini", {"ws/.gemini/agents/a.md": agent(extra="mcpServers: {db: {command: run}}")})
     assert "`mcp_servers`" in view.only("unknown-field").message
     assert view.only("unknown-field").fix is None
+
+
+@pytest.mark.parametrize(("tools", "codes"), [("[read_many_files]", ["unknown-tool"]), ("[read_many_files, glob]", [])])
+def test_a_list_that_gives_no_tool_gets_a_warning(scan, tools, codes):
+    path = "home/.gemini/agents/a.md"
+    assert scan("gemini", {path: agent(extra=f"tools: {tools}")}).codes(path) == codes

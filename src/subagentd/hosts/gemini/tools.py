@@ -44,7 +44,8 @@ KINDS: dict[str, Access] = {
     "replace": "write",
     "run_shell_command": "run",
 }
-"""`read_many_files` is a valid name, and is not offered. Nor is `invoke_agent`, so no subagent starts another."""
+_NEVER_OFFERED = ("read_many_files", "invoke_agent", "update_topic")
+"""Valid names even so. No subagent starts another."""
 RENAMED = {"search_file_content": "grep_search"}
 _VALID = frozenset({*NAMES, "search_file_content", "*", "mcp_*"})
 _MCP = re.compile(r"mcp_[A-Za-z0-9.:-]+_(?:\*|(?!_+\Z)[A-Za-z0-9_.:-]+)")
@@ -69,6 +70,12 @@ def read_tools(fields: Fields) -> list[str] | None:
         fields.refuse(("tools", at), f"An item of `tools` is {kind_of(value[at])}", "Write a tool's name there")
     for tool in unknown_tools(fields, "tools", lambda name: _is_valid(name) or name in rewritten):
         fields.report.refuse(tool.fault("invalid-field", *_advise(tool.name)))
+    if isinstance(value, list) and value and all(name in _NEVER_OFFERED for name in value):
+        cause, remedy = (
+            "`tools` names only tools that no subagent gets",
+            "Name those that it needs, such as `read_file`",
+        )
+        fields.warn_key(("tools",), "unknown-tool", cause, "starts it with no tool", remedy)
     return value if isinstance(value, list) and "*" not in value else None
 
 
