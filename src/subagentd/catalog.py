@@ -103,6 +103,7 @@ CATALOG: dict[str, CatalogEntry] = {
             "QWEN_CODE_SAFE_MODE",
             "QWEN_CODE_SIMPLE",
             "QWEN_CODE_SYSTEM_DEFAULTS_PATH",
+            "QWEN_CODE_TRUSTED_FOLDERS_PATH",
             "QWEN_CODE_SYSTEM_SETTINGS_PATH",
         ),
         install=Install(

@@ -56,6 +56,7 @@ OWN_ENTRIES = {
         "wrong-type": "model = 4",
     },
     "gemini": {
+        "no-tool": "tools: [read_many_files]",
         "color": "color: red",
         "hooks": "hooks: {}",
         "tool-map": "tools: {write: false, bash: false}",
@@ -115,12 +116,15 @@ OTHER_TREES = {
     "deepagents": [{"ws/.deepagents/agents/flat.md": agent("flat")}],
     "gemini": [
         {"ws/.gemini/settings.json": "{"},
+        {"home/.gemini/agents/a.md": agent(description="Tidies ${HOME}", extra="model: sonnet") + "Go to ${HOME}.\n"},
+        {"home/.gemini/subagents/a.md": agent()},
         {
             "ws/.gemini/settings.json": {"agents": {"overrides": {"aa": {"modelConfig": {"model": "x"}}}}},
             "home/.gemini/agents/aa.md": agent("aa", extra="model: y"),
         },
     ],
     "qwen": [
+        {"ws/.qwen/agents/bare.md": "You are a reviewer.\n", "ws/.qwen/agents/map.md": agent("map", "{{purpose}}")},
         {"ws/.qwen/agents/a.md": agent("user")},
         {
             "ws/.qwen/agents/a.md": agent(
