@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from subagentd.formats.yaml.loader import Flavour
+from subagentd.formats.yaml.respelling import as_js_yaml
 from subagentd.formats.yaml.scalars import ScalarError, read_1_1, read_1_2
 
 _TAG = "tag:yaml.org,2002:"
@@ -45,4 +46,4 @@ def _resolve(text: str) -> Any:
         return datetime.date.min
 
 
-FLAVOUR = Flavour(_read_scalar, unknown_tags=False, collection_keys=True)
+FLAVOUR = Flavour(_read_scalar, unknown_tags=False, collection_keys=True, respell=as_js_yaml)
