@@ -22,7 +22,7 @@ def lost_limits_key(host: str) -> Key:
 
 def keys_of(found: Found) -> list[Key]:
     if not found.is_agent_file:
-        return []
+        return [name_key(found.source.host, found.parsed.refers_to)] if found.parsed.refers_to else []
     host = HOSTS[found.source.host]
     keys = [(host.name, key) for key in host.more_keys(found)]
     return keys if found.name is None else [(host.name, host.name_key(found.name)), *keys]

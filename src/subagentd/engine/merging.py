@@ -37,10 +37,11 @@ def rows_of(readings: Sequence[Reading]) -> list[Row]:
     """Hosts may name a file's one agent differently. Where a file has several, they are told apart by name."""
     if len(readings) == 1 or len({one.found.source.host for one, _ in readings}) == len(readings):
         return [row_of(readings)]
-    by_name: dict[str | None, dict[str, Reading]] = {}
+    by_name: dict[tuple[str | None, str], dict[str, Reading]] = {}
     for reading in readings:
         found = reading[0].found
-        by_name.setdefault(found.name, {}).setdefault(found.source.host, reading)
+        place = found.path or found.source.scope  # a built-in and a command-line agent may share a name
+        by_name.setdefault((found.name, place), {}).setdefault(found.source.host, reading)
     return [row_of(list(by_host.values())) for by_host in by_name.values()]
 
 

@@ -74,6 +74,8 @@ class ParseResult(Struct, frozen=True, gc=False):
     """Which of its lines may be shown."""
     meant: Agent | None = None
     """What a refused file would be, as far as it could be read."""
+    refers_to: str | None = None
+    """For a setting that names an agent. The host's `combine` gets it together with the definitions of that name."""
     newer_key: str | None = None
     """A key in it that only the newest version of the host's tool has."""
 

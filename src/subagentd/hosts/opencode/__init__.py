@@ -5,7 +5,7 @@ from subagentd.hosts.opencode import config, folders, markdown, merging
 from subagentd.hosts.opencode.keys import KEYS
 from subagentd.hosts.opencode.layers import BUILTINS
 from subagentd.hosts.opencode.tool_names import TOOLS
-from subagentd.hosts.opencode_shared import files
+from subagentd.hosts.opencode_shared import default_agent, files
 from subagentd.hosts.opencode_shared.json_file import JSON_FILES
 
 HOST = Host(
@@ -22,5 +22,5 @@ HOST = Host(
     scope_order=None,
     path_order=last_path_wins,
     tie_rule="the order is undefined, and subagentd assumes that the last path wins",
-    combine=merging.combine,
+    combine=default_agent.checking(merging.combine, "fails to start a session unless it is told another agent"),
 )

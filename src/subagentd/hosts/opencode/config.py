@@ -15,6 +15,7 @@ from subagentd.hostkit.shapes import TEXT
 from subagentd.hosts.opencode import top_level, values, version2
 from subagentd.hosts.opencode.keys import KEYS
 from subagentd.hosts.opencode_shared import json_file, placeholders
+from subagentd.hosts.opencode_shared.default_agent import Choice, read_choice
 from subagentd.hosts.opencode_shared.json_file import unfixable
 from subagentd.hosts.opencode_shared.new_keys import new_key_of_config
 from subagentd.hosts.opencode_shared.placeholders import FileReference
@@ -30,6 +31,7 @@ class Config(Struct, frozen=True):
     is_refused: bool = False
     """A refused file keeps its entries, since they say which names it was meant to give, and what is wrong."""
     newer_key: str | None = None
+    default: Choice = Choice()
 
 
 def read_config(data: bytes) -> Settings[Config]:
@@ -44,7 +46,10 @@ def read_config(data: bytes) -> Settings[Config]:
     agents, modes = (*entries.read("agent"), *entries.read("agents")), entries.read("mode")
     if stops or entries.stops:
         diagnostics = (*diagnostics, values.DOES_NOT_START)
-    return Settings(Config(agents, modes, references, rules, is_refused or entries.stops, newer_key), diagnostics)
+    config = Config(
+        agents, modes, references, rules, is_refused or entries.stops, newer_key, read_choice(report, document)
+    )
+    return Settings(config, diagnostics)
 
 
 def _check_sections(report: Report, document: Document) -> None:

@@ -14,6 +14,7 @@ from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.opencode.layers import Layer, lay_over, layer_of
 from subagentd.hosts.opencode.top_level import TopLevel
 from subagentd.hosts.opencode_shared.explanation import explain, place_of, survives
+from subagentd.hosts.opencode_shared.files import excuse_prompt_file
 from subagentd.hosts.opencode_shared.influences import WrittenRule, influences_of
 from subagentd.hosts.opencode_shared.permissions import live_rules, overridden, rules_of
 from subagentd.model import Diagnostic
@@ -68,7 +69,7 @@ def combine(candidates: list[Found], top_level: TopLevel | None) -> list[Found]:
     if stack[1:] or (top_level and top_level.rules):
         at = candidates.index(winner)
         results[at] = _with_settings(results[at], stack, values, top_level or TopLevel())
-    return _with_unlisted_diagnostics(results)
+    return _with_unlisted_diagnostics([excuse_prompt_file(found, stack) for found in results])
 
 
 def _live_tools(values: dict[str, Any]) -> set[str]:

@@ -5,7 +5,7 @@ from subagentd.hosts.opencode2 import config, folders, markdown, merging
 from subagentd.hosts.opencode2.keys import KEYS
 from subagentd.hosts.opencode2.layers import BUILTINS
 from subagentd.hosts.opencode2.rules import TOOLS
-from subagentd.hosts.opencode_shared import files
+from subagentd.hosts.opencode_shared import default_agent, files
 from subagentd.hosts.opencode_shared.json_file import JSON_FILES
 
 HOST = Host(
@@ -22,5 +22,5 @@ HOST = Host(
     scope_order=None,
     path_order=last_path_wins,
     tie_rule="the last path wins",
-    combine=merging.combine,
+    combine=default_agent.checking(merging.combine, "starts sessions with another agent"),
 )

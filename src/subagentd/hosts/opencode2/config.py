@@ -14,6 +14,7 @@ from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hosts.opencode2 import top_level, values
 from subagentd.hosts.opencode2.keys import KEYS
 from subagentd.hosts.opencode_shared import json_file, placeholders
+from subagentd.hosts.opencode_shared.default_agent import Choice, read_choice
 from subagentd.hosts.opencode_shared.new_keys import NEW_KEYS, new_key_of_config
 from subagentd.hosts.opencode_shared.placeholders import FileReference
 
@@ -23,6 +24,7 @@ class Config(Struct, frozen=True):
     references: tuple[FileReference, ...]
     rules: top_level.FileRules
     newer_key: str | None
+    default: Choice
 
 
 def read_config(data: bytes) -> Settings[Config]:
@@ -35,7 +37,8 @@ def read_config(data: bytes) -> Settings[Config]:
         report.warn(fault, "ignores it")
     rules = top_level.read_rules(Fields(report, document, KEYS))
     diagnostics = json_file.unfixable(report)
-    return Settings(Config(_one_for_each_name(_entries(report, document)), references, rules, newer_key), diagnostics)
+    agents = _one_for_each_name(_entries(report, document))
+    return Settings(Config(agents, references, rules, newer_key, read_choice(report, document)), diagnostics)
 
 
 def _entries(report: Report, document: Document) -> Iterator[ParseResult]:

@@ -14,6 +14,7 @@ from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.opencode2.layers import Layer, layer_of, merged
 from subagentd.hosts.opencode2.top_level import TopLevel
 from subagentd.hosts.opencode_shared.explanation import explain, place_of, survives
+from subagentd.hosts.opencode_shared.files import excuse_prompt_file
 from subagentd.hosts.opencode_shared.influences import WrittenRule, influences_of
 from subagentd.hosts.opencode_shared.permissions import Rule, live_rules
 from subagentd.vfs.parse_cache import fingerprint
@@ -47,7 +48,7 @@ def combine(candidates: list[Found], top_level: TopLevel | None) -> list[Found]:
         changed[stack[0]] = replace(changed[stack[0]], explanation=explanations[stack[0]], draws_on=tuple(stack))
         for found in stack[1:]:
             changed[found] = replace(found, digest=_digest(found), explanation=explanations[found], is_merged=True)
-    return [changed.get(found, found) for found in candidates]
+    return [excuse_prompt_file(changed.get(found, found), stack) for found in candidates]
 
 
 def _digest(found: Found) -> str:

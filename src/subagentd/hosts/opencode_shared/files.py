@@ -1,10 +1,13 @@
 """How both versions lay out, name and take the prompt from Markdown files."""
 
+import os
+
 from msgspec.structs import replace
 
+from subagentd.hostkit.diagnostics import as_note
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.result import NO_PROMPT, ParseResult, named
-from subagentd.hostkit.sources import Layout, Location
+from subagentd.hostkit.sources import Found, Layout, Location
 
 AGENTS_LAYOUT = Layout(".md", "nested")
 MODES_LAYOUT = Layout(".md", "flat")
@@ -21,3 +24,15 @@ def check_prompt_key(fields: Fields, key: str) -> None:
     if key in fields.data:
         cause, remedy = "The text below the frontmatter is the prompt", "Move this text there"
         fields.warn_key((key,), "ignored-field", cause, f"ignores `{key}`", remedy)
+
+
+def excuse_prompt_file(found: Found, stack: list[Found]) -> Found:
+    """A file without frontmatter is no slip where the JSON entry of its name takes it as the prompt."""
+    if not found.parsed.is_bare:
+        return found
+    ending = os.path.basename(found.path or "") + "}"
+    prompts = (one.parsed.prompt.text for one in stack if one.is_settings)
+    if not any(text.startswith("{file:") and text.endswith(ending) for text in prompts):
+        return found
+    diagnostics = tuple(as_note(one) if one.code == "no-frontmatter" else one for one in found.parsed.diagnostics)
+    return replace(found, parsed=replace(found.parsed, diagnostics=diagnostics))

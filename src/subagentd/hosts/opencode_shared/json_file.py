@@ -3,7 +3,7 @@
 from typing import Any
 
 import msgspec
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Raw, Struct
 from msgspec.structs import asdict, replace
 
 from subagentd.formats import json_data, json_spans
@@ -31,24 +31,28 @@ class _Keys(Struct):
     permission: Any = UNSET
     permissions: Any = UNSET
     default_agent: Any = UNSET
+    plugin: Raw = Raw()
+    plugins: Raw = Raw()
 
 
 def read_document(report: Report) -> Document:
-    """It is empty if the file is, or is refused. No value's type has been checked."""
+    """It is empty if the file is, or is refused. No value's type has been checked. `has_plugins` is our own key."""
     report.check_encoding(takes_bom=True, replaces_bytes=True)
     if report.refused or not report.text:
         return Document()
     text, unquoted = placeholders.mask_unquoted(report.text)
     text = json_data.strict(text, comments=True, trailing_commas=True)
     keys = _load_keys(report, text, unquoted)
-    data = {key: value for key, value in asdict(keys).items() if value is not UNSET}
-    document = json_spans.scan(text, _Keys.__struct_fields__) if data else Document()
+    data = {key: value for key, value in asdict(keys).items() if value is not UNSET and not isinstance(value, Raw)}
+    document = json_spans.scan(text, data) if data else Document()
     if isinstance(document, Fault):
         report.refuse(document)
         return Document()
     for span in sorted(set(unquoted).intersection(document.value_spans.values())):
         report.add("info", replace(_UNREAD, span=span), "may load more than is shown")
-    return replace(document, data=placeholders.without_masked(data))
+    return replace(
+        document, data=placeholders.without_masked(data) | {"has_plugins": bool(keys.plugin or keys.plugins)}
+    )
 
 
 def _load_keys(report: Report, text: str, unquoted: list[Span]) -> _Keys:
