@@ -277,4 +277,5 @@ def test_json_files_and_the_files_that_they_name_are_watched(scratch, start):
     follower.reaches(a="merged")
     assert daemon.stat("parses") == parses
     scratch.save(JSON, {"agent": {"a": {"disable": True}}})
-    eventually(lambda: [one["hosts"] for one in daemon.call("list")["effective"]] == [{"opencode": "inactive"}])
+    eventually(lambda: {one["hosts"]["opencode"] for one in daemon.call("list")["unloaded"]} == {"inactive"})
+    assert daemon.call("list")["effective"] == []
