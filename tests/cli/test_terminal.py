@@ -147,8 +147,8 @@ def test_an_error_wraps_at_words(scratch):
 
 def test_hosts_lists_the_catalogue_and_which_are_in_use(scratch):
     scratch.write(f"{CLAUDE}/a.md", agent())
-    rows = scratch.run("hosts").stdout.splitlines()[1:]
-    assert {row.split()[0]: row.endswith("yes") for row in rows} == {name: name == "claude" for name in CATALOG}
+    rows = scratch.run("hosts").stdout.split("\n\n")[0].splitlines()[1:]
+    assert {row.split()[0]: " yes: " in row for row in rows} == {name: name == "claude" for name in CATALOG}
     assert [one["name"] for one in scratch.json("hosts")["hosts"] if one["in_use"]] == ["claude"]
 
 

@@ -107,7 +107,8 @@ def _fields(view: ViewState, paths: list[str]) -> FileKeys:
     ]
     if not readers:
         return FileKeys(None, (), matters=True)
-    owner = min(readers, key=lambda scan: scan.source.origin != scan.source.host).host
+    chosen = view.index.versions.chosen_among(tuple(scan.source.host for scan in readers))
+    owner = min(readers, key=lambda scan: (scan.source.origin != scan.source.host, scan.source.host not in chosen)).host
     return FileKeys(owner.name, owner.keys.keys, matters=True)
 
 

@@ -46,7 +46,7 @@ def _use(view: ViewState, host: str, plan: Plan) -> HostUse:
     if not plan.in_use:
         return use
     use = replace(use, reason="found" if use.in_use else "other-version", decided_by=_encodable(plan.sign))
-    if not versions_of(host)[1:]:
+    if not entry.family:
         return use
     choice = index.versions.choice(versions_of(host))
     return replace(use, chosen_by=choice.by, decided_by=_encodable(choice.path) or use.decided_by)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
+from subagentd.catalog import CATALOG
 from subagentd.engine.candidates import Candidates, Key, keys_of
 from subagentd.engine.multimap import MultiMap
 from subagentd.engine.scanning.source_scan import SourceScan, Swap
@@ -26,6 +27,7 @@ class SharedFolders:
         self.revision = 0
         self._cache = cache
         self._stopping: MultiMap[Source, Found] = MultiMap()
+        self._newer: MultiMap[Source, Found] = MultiMap()
 
     def open(self, source: Source) -> None:
         if source not in self.scans and source.path:
@@ -44,10 +46,12 @@ class SharedFolders:
             self.revision += any([self._update(scan) for scan in self.scans.values()])  # noqa: C419 (all must run)
 
     def telling(self, source: Source) -> list[Found]:
-        """The files that matter whatever their name: one that stops the host, and one that shows that it has agents."""
+        """The files that matter whatever their name: they stop the host, or show its version or that it has any."""
         files = (found for items in self.scans[source].found.values() for found in items if found.is_agent_file)
         stopping = min(self._stopping[source], key=lambda found: found.path or "", default=None)
-        return list(filter(None, (stopping, next(files, None) if HOSTS[source.host].borrows else None)))
+        newer = min(self._newer[source], key=lambda found: found.path or "", default=None)
+        own = next(files, None) if HOSTS[source.host].borrows or CATALOG[source.host].family else None
+        return list(filter(None, (stopping, newer, own)))
 
     def _open_tracker(self, _scan: SourceScan) -> Tracker:
         return Tracker(self._cache, lambda: setattr(self, "dirty", True))
@@ -63,6 +67,8 @@ class SharedFolders:
                 self.candidates.put(found, present=found is new)
                 if any(one.code == "host-fails" for one in found.parsed.diagnostics):
                     self._stopping.put(found.source, found, present=found is new)
+                if found.parsed.newer_key:
+                    self._newer.put(found.source, found, present=found is new)
 
 
 class Heir:

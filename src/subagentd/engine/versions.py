@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec import Struct
 
 from subagentd.catalog import CATALOG, versions_of
+from subagentd.engine.multimap import MultiMap
 from subagentd.hostkit.installs import Finder
 from subagentd.hostkit.planner import Plan
 from subagentd.hostkit.sources import Found
@@ -19,7 +20,7 @@ class Choice(Struct, frozen=True):
     hosts: tuple[str, ...]
     by: ChosenBy
     path: str | None = None
-    """Of a file that only this version can have been meant to read."""
+    """Of a file with keys that only this version has."""
 
     @property
     def is_assumed(self) -> bool:
@@ -27,7 +28,7 @@ class Choice(Struct, frozen=True):
 
 
 def families_in(hosts: Collection[str]) -> list[Family]:
-    return list(dict.fromkeys(versions_of(host) for host in hosts if versions_of(host)[1:]))
+    return list(dict.fromkeys(versions_of(host) for host in hosts if CATALOG[host].family))
 
 
 def installed_versions(families: Sequence[Family], finder: Finder) -> tuple[str, ...]:
@@ -46,20 +47,29 @@ def settle(plans: Mapping[str, Plan], installed: Collection[str], *, only_named:
 
 
 class Versions:
-    """The project's files decide, so that every clone agrees. Where it has none, the user's do."""
+    """The oldest version is assumed, unless it meets a key that only the newest has.
+
+    The project's files decide, so that every clone agrees. Where it has none, the user's do.
+    """
 
     def __init__(self) -> None:
         self.settled: dict[Family, Choice] = {}
         self._project_files: Counter[str] = Counter()
+        self._newer: MultiMap[tuple[str, bool], Found] = MultiMap()
+        """The files with such a key, by host and by whether they are the project's."""
 
     def put(self, found: Found, *, present: bool) -> None:
         host, in_project = found.source.host, found.source.scope == "project"
         if CATALOG[host].family and found.path:
             self._project_files[host] += in_project if present else -in_project
+            if found.parsed.newer_key:
+                self._newer.put((host, in_project), found, present=present)
 
     def choice(self, family: Family) -> Choice:
         if family in self.settled:
             return self.settled[family]
+        if newer := self._newer[family[0], bool(self._project_files[family[0]])]:
+            return Choice(family[-1:], "keys", min(found.path or "" for found in newer))
         return Choice(family[:1], "default")
 
     def chosen_among(self, hosts: tuple[str, ...]) -> tuple[str, ...]:

@@ -63,8 +63,9 @@ def _places(planner: Planner, walk: list[str]) -> list[_Place]:
     if not planner.wants("user"):
         on_walk[1:] = [folder for folder in on_walk[1:] if _identity(planner, folder) != _identity(planner, home)]
     project_json = [place for folder in walk for place in _json_in(folder, "project")]
-    if any(map(planner.reader.is_folder, on_walk)) or any(planner.reader.exists(one.path) for one in project_json):
-        planner.mark_in_use()
+    files = (one.path for one in project_json if planner.reader.exists(one.path))
+    if sign := next(filter(planner.reader.is_folder, on_walk), None) or next(files, None):
+        planner.mark_in_use(sign)
     if (spec.raw_variable("OPENCODE_DISABLE_PROJECT_CONFIG") or "").lower() in ("1", "true"):
         on_walk, project_json = [], []
 

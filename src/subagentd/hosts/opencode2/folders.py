@@ -17,9 +17,12 @@ _JsonFiles = list[tuple[str, Source]]
 def plan(planner: Planner) -> None:
     spec, real = planner.spec, planner.reader.real
     config = spec.variable("OPENCODE_CONFIG_DIR") or normal_path(spec.folder("XDG_CONFIG_HOME", ".config"), "opencode")
-    if not planner.is_shown:
-        return
     walk = _walk(planner)
+    for folder in walk:
+        _look_for_signs(planner, folder, _scope(planner, folder, walk))
+    planner.own_folder(config, "user")
+    if not planner.is_shown:  # enough to judge a first file before it is saved
+        walk = walk[:1]
     repository = walk[-1] if spec.repository and walk else None
     switch = spec.raw_variable("OPENCODE_CONFIG_PROJECT_DISABLE") or spec.raw_variable(
         "OPENCODE_DISABLE_PROJECT_CONFIG"
@@ -50,6 +53,13 @@ def _walk(planner: Planner) -> list[str]:
         return git.lineage(planner.reader, planner.spec.workspace, lambda _reader, _folder: False).folders
     lineage = git.lineage(planner.reader, planner.spec.workspace)
     return lineage.within(planner.spec.root).folders
+
+
+def _look_for_signs(planner: Planner, folder: str, scope: str) -> None:
+    planner.own_folder(normal_path(folder, ".opencode"), scope)
+    for path in (normal_path(folder, name) for name in JSON_FILES):
+        if planner.wants(scope) and planner.reader.exists(path):
+            planner.mark_in_use(path)
 
 
 def _scope(planner: Planner, folder: str, walk: list[str]) -> str:
