@@ -20,6 +20,15 @@ _PHRASES = (
     *("<example>Context: a user asks</example>", "yes", "123", "1.0", "null", "2024-01-01", "~", ""),
     *("!important", "*always", "[draft", "[a, b]", "{a} and {b}", "{a: b}", "100%", "=", "<<", ", and more", "a :b"),
     *("Two  spaces", "Has\ta tab", "Ends with a backslash\\", "See https://example.com/a#b", "No\u00a0break"),
+    *(
+        "Use when: asked # always",
+        '"Use when: asked" and more',
+        "{{role}} helper",
+        "*.py files",
+        "[WIP]",
+        "${ROLE} aid",
+    ),
+    *("Steps:\n- one\n- two", "Steps:\n  - one\n  - two", '"Spans\n  two lines"', '"Spans\ntwo lines"', "Q&A: ask"),
 )
 _GAPS = (":", ":  ", ":\t", " : ", ":\u00a0", "：", " = ", ":\n  ")
 _TAILS = (" ", "\t", " # why", "# why", ",", ";")
@@ -85,6 +94,9 @@ _YAML_SLIPS = _COMMON | {
     "quote": (('""', "''", "“”", "``"), lambda draft, key, pair: f"{key}: {pair[0]}{draft.value(key)}{pair[1]}"),
     "block": (_BLOCKS, lambda draft, key, sign: f"{key}: {sign}{draft.value(key)}"),
     "nest": (("", *_INDENTS), lambda draft, key, indent: draft.entries[key].replace("\n  ", f"\n{indent}")),
+    "wrap": (("", *_INDENTS), lambda draft, key, indent: draft.entries[key].replace(", ", f",\n{indent}")),
+    "unclosed": (("]",), lambda draft, key, bracket: draft.entries[key].removesuffix(bracket)),
+    "dash": (("-", "-\t", "* "), lambda draft, key, dash: draft.entries[key].replace("  - ", f"  {dash}")),
     "stray": (_STRAYS, lambda draft, key, line: f"{draft.entries[key]}\n{line}"),
 }
 _TOML_SLIPS = _COMMON | {

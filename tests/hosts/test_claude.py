@@ -68,3 +68,10 @@ def test_links_in_circles_are_walked_once(scan, scratch):
 def test_notes_get_nothing_above_info(scan):
     view = scan("claude", {f"{CLAUDE}/README.md": "# Ours\n", f"{CLAUDE}/notes.md": "Some thoughts.\n"})
     assert [one.severity for one in view.diagnostics] == ["info"]
+
+
+def test_with_hooks_turned_off_an_agent_has_none(scan):
+    hooks = "tools: Read\nhooks: {Stop: [{hooks: [{type: agent, prompt: Check}]}]}"
+    on = scan("claude", {"ws/.claude/agents/a.md": agent("a", extra=hooks)}).agents["a"]
+    off = scan("claude", {"ws/.claude/settings.json": {"disableAllHooks": True}}).agents["a"]
+    assert [(bool(one.hooks), list(one.unknown_tools)) for one in (on, off)] == [(True, ["Agent"]), (False, [])]

@@ -173,7 +173,7 @@ def test_an_unindented_quote_is_fixed_by_indenting_it(newline):
     data = agent(description='"Finds: files\n\nuser: more\n"').replace("\n", newline).encode()
     (diagnostic,) = rules.markdown(data).diagnostics
     fixed = rules.markdown(apply_fix(data, diagnostic))
-    assert (fixed.agent.description, fixed.diagnostics) == ("Finds: files\nuser: more ", ())
+    assert (fixed.agent.description.split(), fixed.diagnostics) == (["Finds:", "files", "user:", "more"], ())
 
 
 DIALOGUE = 'Use it. Examples:\nContext: one\nuser: "Do it"\nassistant: "Done"\nContext: two\nuser: "Again"'

@@ -6,7 +6,7 @@ import pytest
 
 from subagentd.formats.yaml import loader, sharing
 from subagentd.formats.yaml.loader import PYYAML, Flavour
-from subagentd.hosts.claude.yaml_repair import FLAVOUR as CLAUDE
+from subagentd.hosts.claude.yaml_parser import FLAVOUR as CLAUDE
 from subagentd.hosts.opencode_shared.scalars import FLAVOUR as OPENCODE
 from subagentd.hosts.vtcode.dialect import DIALECT as VTCODE
 

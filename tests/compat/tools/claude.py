@@ -74,11 +74,15 @@ class Claude(Tool):
         return (
             maybe(random, 0.7, {"tools": some(random, _NAMES) if random.random() < 0.95 else []})
             | maybe(random, 0.4, {"disallowedTools": some(random, _NAMES)})
-            | maybe(random, 0.1, {"memory": "user", "permissionMode": "plan"})
+            | maybe(random, 0.15, {"memory": "user", "permissionMode": "plan"})
         )
 
     def settings(self, random):
         rules = "Read Grep Glob Write Edit NotebookEdit Bash Monitor Bash(rm:*) Read(./.env) Edit(*) WebFetch"
+        rules += " Bash Bash(*) Read(**) *Edit G* bash MultiEdit"
         path = random.choice(("home/.claude/settings.json", "ws/.claude/settings.json"))
-        permissions = {random.choice(("deny", "deny", "ask", "allow")): some(random, rules, 3)}
-        return {path: {"permissions": permissions} | maybe(random, 0.2, {"autoMemoryEnabled": False})}
+        permissions = {random.choice(("deny", "deny", "ask", "allow")): some(random, rules)}
+        return {
+            path: {"permissions": permissions}
+            | maybe(random, 0.2, {"autoMemoryEnabled": False, "disableAllHooks": True})
+        }

@@ -6,6 +6,7 @@ from subagentd.hosts.claude import folders, plugins, rules
 from subagentd.hosts.claude.keys import KEYS
 from subagentd.hosts.claude.manifests import MARKETPLACE_MANIFEST, PLUGIN_MANIFEST
 from subagentd.hosts.claude.names import BY_PURPOSE
+from subagentd.hosts.claude.session import apply_session
 from subagentd.model import Agent
 
 _NOT_FOR_RESEARCH = ("Agent", "Edit", "Write", "NotebookEdit")
@@ -59,6 +60,7 @@ HOST = Host(
     parser=rules.markdown,
     place=rules.place,
     cli_parser=rules.command_line,
+    combine=apply_session,
     path_order=last_path_wins,
     tie_rule="the order is undefined; in practice the last path wins",
 )

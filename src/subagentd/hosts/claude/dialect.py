@@ -1,4 +1,4 @@
-"""How Claude Code reads frontmatter: it closes at any `---`, and invalid YAML is repaired once."""
+"""How Claude Code reads frontmatter: it closes at any `---`, and invalid YAML is repaired."""
 
 import re
 
@@ -6,11 +6,12 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.frontmatter import Fences, Split
-from subagentd.formats.yaml import loader, pitfalls
-from subagentd.hostkit.markdown import FIRST_LINE_ONLY, Dialect, explain_failure, load_yaml, refuse_yaml
+from subagentd.formats.yaml import pitfalls
+from subagentd.hostkit.markdown import FIRST_LINE_ONLY, Dialect, explain_failure, refuse_yaml, run_on
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.vocabulary import VOCABULARY
-from subagentd.hosts.claude.yaml_repair import FLAVOUR, repair
+from subagentd.hosts.claude.yaml_parser import FLAVOUR, load
+from subagentd.hosts.claude.yaml_repair import repair
 
 _FENCES = Fences(re.compile(r"---[^\S\n]*\n"), re.compile("---"))
 _TOOL_LIMIT = re.compile(r"^[ \t]{0,9}(?:tools|disallowedTools) ?:", re.MULTILINE)
@@ -25,8 +26,10 @@ def find_tool_limit(text: str) -> Span | None:
 def _parse(report: Report, _dialect: Dialect, parts: Split, span: Span) -> Document:
     if parts.cut:
         return _parse_cut(report, span, parts.cut)
-    result = load_yaml(report, FLAVOUR, span)
+    result = load(report.text, span)
     if isinstance(result, Document):
+        if cut := run_on(report, span, result):
+            report.warn(cut, FIRST_LINE_ONLY)
         return result
     if result.fault.code != "syntax" or not (repaired := repair(report.text, span)):
         return refuse_yaml(report, FLAVOUR, span, result)
@@ -43,7 +46,7 @@ def _parse_cut(report: Report, span: Span, dashes: Span) -> Document:
     """The frontmatter ends at a `---` inside a line. Any syntax error is that dash's doing, not the author's."""
     text = report.text
     fault = Fault("truncated-value", "This `---` ends the frontmatter", "Write the dash another way", dashes)
-    result = loader.load(text, span, FLAVOUR)
+    result = load(text, span)
     document = result if isinstance(result, Document) else repair(text, span)
     if document is None or not all(document.data.get(key) for key in ("name", "description")):
         report.refuse(fault)

@@ -159,7 +159,7 @@ class _Finder:
         listing = Listing(entry, marketplace.path)
         cache = normal_path(self._config, install.install_path) if install else ""
         plugin = None
-        if entry.fault or (entry.folder and (marketplace.is_local or not (cache and self._reader.is_folder(cache)))):
+        if entry.fault or (entry.folder and marketplace.is_local):
             plugin = open_in_place(self._planner, marketplace.root, name, listing)
         elif why := self._why_not_installed(install, cache, is_fetched=entry.folder is None):
             self._refuse(mention, plugin_id, why, "Install it with `claude plugin install`")

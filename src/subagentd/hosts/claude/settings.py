@@ -1,6 +1,7 @@
 """Claude Code's settings files: what each says about agents and plugins, and what they say together."""
 
 import re
+from fnmatch import fnmatchcase
 from typing import Any
 
 from msgspec import Struct, field
@@ -9,17 +10,20 @@ from subagentd.formats import json_spans
 from subagentd.formats.document import Document, Fault, KeyPath, Span
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.gates import NameGate, ScopeGate
+from subagentd.hostkit.influences import Removal
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, read_json
-from subagentd.hostkit.sources import Reason
+from subagentd.hostkit.sources import Influence, Reason
 from subagentd.hostkit.spelling import one_of
-from subagentd.hosts.claude.names import PERMISSION_MODES
+from subagentd.hosts.claude.names import PERMISSION_MODES, TOOL_KINDS
+from subagentd.hosts.claude.session import Session
 from subagentd.model import Range
 
 _DENY_ONE = re.compile(r"(?:Agent|Task)\((.+)\)")
 _PLUGIN_ONLY = "strictPluginOnlyCustomization"
-_DENY_ALL = ("Agent", "Task", "Agent(*)")
+_WHOLE_TOOLS = re.compile(r"([A-Za-z*]{1,40})(?:\(\*\))?")
+_MEMORY, _NO_HOOKS = "autoMemoryEnabled", "disableAllHooks"
 
 
 class _Permissions(Struct, rename="camel"):
@@ -36,13 +40,15 @@ class _Shape(Struct, rename="camel"):
     enabled_plugins: dict[str, Any] | None = None
     env: _Environment | None = None
     model: Any = None
+    auto_memory_enabled: Any = None
+    disable_all_hooks: Any = None
     cleanup_period_days: Any = None
     strict_plugin_only_customization: Any = None
     allow_managed_permission_rules_only: Any = None
 
 
 class _Content(Struct, frozen=True):
-    """Only what decides which agents load, so that another edit to the file changes no plan."""
+    """Only what decides which agents load and what they get, so that another edit to the file changes no plan."""
 
     deny_rules: dict[str, Range | None]
     plugins: dict[str, tuple[bool, Range | None]]
@@ -50,6 +56,7 @@ class _Content(Struct, frozen=True):
     plugin_agents_only: bool
     plugin_only_range: Range | None
     managed_rules_only: bool | None
+    switches: dict[str, tuple[bool, Range | None]]
 
 
 class Mention(Struct, frozen=True):
@@ -90,6 +97,8 @@ def _invalid_values(shape: _Shape) -> list[tuple[KeyPath, str]]:
         (mode in (None, *PERMISSION_MODES), ("permissions", "defaultMode"), one_of(PERMISSION_MODES)),
         (type(shape.cleanup_period_days) in (int, float, type(None)), ("cleanupPeriodDays",), "a number"),
         (isinstance(shape.model, str | None), ("model",), "text"),
+        (isinstance(shape.auto_memory_enabled, bool | None), (_MEMORY,), "`true` or `false`"),
+        (isinstance(shape.disable_all_hooks, bool | None), (_NO_HOOKS,), "`true` or `false`"),
     ]
     return [(path, wanted) for is_valid, path, wanted in checks if not is_valid]
 
@@ -103,9 +112,11 @@ def _content(report: Report, shape: _Shape) -> _Content:
         plugins[plugin] = switch is True, report.lines.range(span) if span else None
     folders = shape.env and shape.env.plugin_dirs
     locked, managed_only = shape.strict_plugin_only_customization, shape.allow_managed_permission_rules_only
-    places = JsonPlaces(report, "permissions", _PLUGIN_ONLY)
+    places = JsonPlaces(report, "permissions", _PLUGIN_ONLY, _MEMORY, _NO_HOOKS)
+    switches = {_MEMORY: shape.auto_memory_enabled, _NO_HOOKS: shape.disable_all_hooks}
     return _Content(
-        deny_rules=places.items(rules, "permissions", "deny", keeps=_denies_agents),
+        deny_rules=places.items(rules, "permissions", "deny", keeps=_matters),
+        switches={key: (value, places.range(key)) for key, value in switches.items() if value is not None},
         plugin_only_range=places.range(_PLUGIN_ONLY) if locked else None,
         plugins=plugins,
         plugin_dirs=folders if isinstance(folders, str) else "",
@@ -114,8 +125,15 @@ def _content(report: Report, shape: _Shape) -> _Content:
     )
 
 
-def _denies_agents(rule: str) -> bool:
-    return rule in _DENY_ALL or _DENY_ONE.fullmatch(rule) is not None
+def _denied_by(rule: str) -> list[str]:
+    """Of the tools that we follow. A rule with a pattern in parentheses takes none away."""
+    whole = _WHOLE_TOOLS.fullmatch(rule)
+    name = whole and ("Agent" if whole[1] == "Task" else whole[1])
+    return [tool for tool in ("Agent", *TOOL_KINDS) if fnmatchcase(tool, name)] if name else []
+
+
+def _matters(rule: str) -> bool:
+    return bool(_denied_by(rule) or _DENY_ONE.fullmatch(rule))
 
 
 def apply_settings(planner: Planner, weakest_first: dict[str, str]) -> PluginSettings:
@@ -135,25 +153,56 @@ def apply_settings(planner: Planner, weakest_first: dict[str, str]) -> PluginSet
                 cause, "Put the agent in a plugin, or ask your administrator", file.path, content.plugin_only_range
             )
             planner.plan.gates.append(ScopeGate(reason, ("project", "user")))
+    denials: list[Removal] = []
     for file, content in files:
         if content.deny_rules and (file.scope == "managed" or not managed_rules_only):
-            _deny(planner, file.path, content.deny_rules)
+            _deny_agents(planner, file.path, content.deny_rules)
+            denials += _tool_denials(file.path, content.deny_rules)
         elif content.deny_rules:
             cause = "The managed settings have `allowManagedPermissionRulesOnly`"
-            fault = Fault("ignored-field", cause, "Ask your administrator to deny the agents")
+            fault = Fault("ignored-field", cause, "Ask your administrator to set these rules")
             planner.report(file.path, file.scope, diagnose("claude", "info", fault, "ignores this file's deny rules"))
+    planner.plan.details = _session(files, denials)
     return _merge_plugins(files)
 
 
-def _deny(planner: Planner, path: str, rules: dict[str, Range | None]) -> None:
+def _tool_denials(path: str, rules: dict[str, Range | None]) -> list[Removal]:
+    """One for each set of tools, however many rules spell it."""
+    places = {tuple(_denied_by(rule)): place for rule, place in reversed(rules.items())}
+    return [
+        Removal.of(tools, path, place, "denies " + ", ".join(f"`{tool}`" for tool in tools))
+        for tools, place in reversed(places.items())
+        if tools
+    ]
+
+
+def _session(files: list[tuple[Mention, _Content]], denials: list[Removal]) -> Session | None:
+    """For each switch, the strongest file decides."""
+    switches = {key: (file, *switch) for file, content in files for key, switch in content.switches.items()}
+
+    def influence(key: str, value: bool, phrase: str) -> Influence | None:
+        file, written, place = switches.get(key, (None, None, None))
+        return Influence(file.path, place, phrase, "narrows") if file and written is value else None
+
+    no_memory, no_hooks = influence(_MEMORY, False, "turns off memory"), influence(_NO_HOOKS, True, "turns off hooks")
+    is_managed = no_hooks is not None and switches[_NO_HOOKS][0].scope == "managed"
+    return Session(tuple(denials), no_memory, no_hooks, is_managed) if denials or no_memory or no_hooks else None
+
+
+def _deny_agents(planner: Planner, path: str, rules: dict[str, Range | None]) -> None:
     remedy = "Remove that rule, if it should be offered"
-    if every := next((rule for rule in rules if rule in _DENY_ALL), None):
+    if every := next((rule for rule in rules if "Agent" in _denied_by(rule)), None):
         reason = Reason("A rule in `permissions.deny` denies every agent", remedy, path, rules[every])
         planner.plan.gates.append(ScopeGate(reason))
     else:
         words = "A rule in `permissions.deny` names this agent", remedy
-        reasons = {rule.partition("(")[2][:-1]: Reason(*words, path, place) for rule, place in rules.items()}
-        planner.plan.gates.append(NameGate(reasons))
+        reasons = {
+            named[1]: Reason(*words, path, place)
+            for rule, place in rules.items()
+            if (named := _DENY_ONE.fullmatch(rule)) and not _denied_by(rule)
+        }
+        if reasons:
+            planner.plan.gates.append(NameGate(reasons))
 
 
 def _merge_plugins(files: list[tuple[Mention, _Content]]) -> PluginSettings:

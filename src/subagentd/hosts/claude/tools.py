@@ -67,12 +67,21 @@ class Toolset(Struct, frozen=True):
 
 
 def resolve(
-    granted: Sequence[ToolName] | None, denied: Sequence[ToolName], *, memory: bool, plan_mode: bool
+    granted: Sequence[ToolName] | None,
+    denied: Sequence[ToolName],
+    *,
+    memory: bool,
+    plan_mode: bool,
+    withheld: frozenset[str] = frozenset(),
 ) -> Toolset:
-    """`granted` is None for every tool."""
+    """`granted` is None for every tool. `withheld` are those that the settings deny to the whole session."""
     usable = _USABLE | {names.PLAN_MODE_TOOL} if plan_mode else _USABLE
     given = _EVERY_TOOL if granted is None else {one.tool for one in granted if one.tool in usable or one.is_mcp}
-    removed = {one.tool for one in denied}
+    if granted is not None:  # an agent that names a search tool gets it, whatever the settings say
+        withheld -= SEARCH_TOOLS
+    elif "Bash" in withheld:
+        given |= SEARCH_TOOLS
+    removed = {one.tool for one in denied}.union(withheld)
     left = {tool for tool in (given | _MEMORY_TOOLS if memory else given) if not _is_removed(tool, removed)}
     if "Bash" in left:  # it searches through the shell then
         left -= SEARCH_TOOLS
