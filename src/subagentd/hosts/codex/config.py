@@ -13,9 +13,11 @@ from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, below, range_
 from subagentd.hostkit.spelling import near_miss, one_of
 from subagentd.hosts.codex.keys import KEYS, NOT_IN_PROJECTS, RELEASE, ROLE_TABLE, SETTINGS
 from subagentd.hosts.codex.roles import Declaration, has_transport, nicknames
-from subagentd.model import Diagnostic, Range
+from subagentd.model import Access, Diagnostic, Range
 
-AGENTS_ENABLED, SHELL_TOOL = ("agents", "enabled"), ("features", "shell_tool")
+AGENTS_ENABLED = "agents", "enabled"
+TOOL_FEATURES: dict[str, Access] = {"shell_tool": "run", "view_image": "read"}
+"""The features that give the only tool of a kind."""
 _TABLE_KEYS = tuple(ROLE_TABLE.keys)
 _PROJECT_SETTINGS = {key: shape for key, shape in SETTINGS.items() if key not in NOT_IN_PROJECTS}
 
@@ -37,7 +39,7 @@ class CodexConfig(Struct, frozen=True):
     root_markers: tuple[str, ...] | None = None
     agents_enabled: bool | None = None
     multi_agent_v2: bool | None = None
-    shell_tool: bool | None = None
+    tool_features: dict[str, bool] = {}
     ranges: dict[KeyPath, Range | None] = {}
     """Of the switches that it turns off, and the projects that it distrusts."""
     servers: dict[str, Diagnostic | None] = {}
@@ -72,7 +74,7 @@ def _read(data: bytes, *, in_project: bool) -> Settings[CodexConfig]:
         root_markers=None if markers is None else tuple(markers),
         agents_enabled=settings.get("agents", {}).get("enabled"),
         multi_agent_v2=version_2.get("enabled") if isinstance(version_2, dict) else version_2,
-        shell_tool=features.get("shell_tool"),
+        tool_features={name: bool(features[name]) for name in TOOL_FEATURES if name in features},
         ranges={path: range_in(report, document, path) for path in _switched_off(settings)},
         servers={
             name: None if has_transport(server) else _lacks_transport(fields, name)
@@ -84,7 +86,8 @@ def _read(data: bytes, *, in_project: bool) -> Settings[CodexConfig]:
 
 def _switched_off(settings: dict[str, Any]) -> list[KeyPath]:
     projects = (("projects", path, "trust_level") for path in settings.get("projects", {}))
-    return [path for path in (AGENTS_ENABLED, SHELL_TOOL, *projects) if below(settings, *path) in (False, "untrusted")]
+    features = (("features", name) for name in TOOL_FEATURES)
+    return [path for path in (AGENTS_ENABLED, *features, *projects) if below(settings, *path) in (False, "untrusted")]
 
 
 def _check(fields: Fields, *, in_project: bool) -> None:

@@ -6,13 +6,17 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import cite
 from subagentd.hostkit.collisions import colliding
-from subagentd.hostkit.influences import influenced
-from subagentd.hostkit.sources import Found, Influence
+from subagentd.hostkit.influences import Removal, narrowed
+from subagentd.hostkit.sources import Found
+from subagentd.hosts.codex.config import TOOL_FEATURES
+from subagentd.model import Access
 from subagentd.vfs.parse_cache import fingerprint
 
+_KINDS: dict[str, Access] = {**TOOL_FEATURES, "apply_patch": "write"}
 
-def inherit(candidates: list[Found], no_shell: Influence | None) -> list[Found]:
-    """Weakest layer first, each role fills its gaps from the best role below it. `no_shell` applies to all."""
+
+def inherit(candidates: list[Found], removals: tuple[Removal, ...] | None) -> list[Found]:
+    """Weakest layer first, each role fills its gaps from the best role below it. `removals` apply to all."""
     layers = [list(layer) for _, layer in groupby(candidates, key=lambda found: found.source.rank)]
     below: Found | None = None
     below_and_trusted: Found | None = None
@@ -24,7 +28,7 @@ def inherit(candidates: list[Found], no_shell: Influence | None) -> list[Found]:
             below = best
             below_and_trusted = below_and_trusted if source.inactive else best
     completed = [found for layer in layers for found in layer]
-    return [_without_shell(found, no_shell) for found in completed] if no_shell else completed
+    return [narrowed(found, _KINDS, _KINDS, removals) for found in completed] if removals else completed
 
 
 def _completed_layer(layer: list[Found], below: Found | None) -> list[Found]:
@@ -60,10 +64,3 @@ def _completed(found: Found, below: Found | None) -> Found:
     parsed = replace(parsed, agent=agent, prompt=parsed.prompt if has_file else below.parsed.prompt)
     digest = fingerprint(f"{found.digest} {below.digest}".encode())
     return replace(found, parsed=parsed, digest=digest, draws_on=(found, *(below.draws_on or [below])))
-
-
-def _without_shell(found: Found, setting: Influence) -> Found:
-    agent = found.parsed.agent
-    if not (agent and agent.access and "run" in agent.access):
-        return found
-    return influenced(found, replace(agent, access=tuple(kind for kind in agent.access if kind != "run")), [setting])

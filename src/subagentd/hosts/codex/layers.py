@@ -11,14 +11,15 @@ from subagentd.hostkit import git
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose, host_fails
 from subagentd.hostkit.gates import ScopeGate
+from subagentd.hostkit.influences import Removal
 from subagentd.hostkit.planner import Planner, Reader
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.sources import Influence, Reason
+from subagentd.hostkit.sources import Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.codex import roles
 from subagentd.hosts.codex.config import (
     AGENTS_ENABLED,
-    SHELL_TOOL,
+    TOOL_FEATURES,
     CodexConfig,
     Table,
     read_config,
@@ -123,11 +124,14 @@ def _apply_switches(planner: Planner, layers: list[_Layer]) -> None:
         path, place = deciding.path, deciding.config.ranges[AGENTS_ENABLED]
         reason = Reason("`agents.enabled` is false", f"Remove that setting from {path}", path, place)
         planner.plan.gates.append(ScopeGate(reason))
-    deciding = next((layer for layer in layers if layer.config.shell_tool is not None), None)
-    if deciding and not deciding.config.shell_tool:
-        planner.plan.details = Influence(
-            deciding.path, deciding.config.ranges[SHELL_TOOL], "turns off the shell", "narrows"
-        )
+    removals = []
+    for name in TOOL_FEATURES:
+        deciding = next((layer for layer in layers if name in layer.config.tool_features), None)
+        if deciding and not deciding.config.tool_features[name]:
+            place = deciding.config.ranges["features", name]
+            phrase = "turns off the shell" if name == "shell_tool" else f"turns off `{name}`"
+            removals.append(Removal.of([name], deciding.path, place, phrase))
+    planner.plan.details = tuple(removals)
 
 
 def _add_roles(planner: Planner, layer: _Layer, *, has_folder: bool = True, tier: str = "") -> None:
