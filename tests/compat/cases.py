@@ -55,11 +55,6 @@ def our_listing(host, tree):
     return subagentd.discover(host=host, workspace=tree.workspace, env=env, prompts=True, **tree.params)
 
 
-def fatal_paths(listing):
-    """The files that we say stop the tool."""
-    return [str(one.path) for one in listing.diagnostics if one.code == "host-fails"]
-
-
 def our_agents(listing):
     return {one.name: msgspec.to_builtins(one) for one in listing.effective}
 
@@ -152,7 +147,7 @@ def replay(judge, case):
     expect = tree.case["expect"]
     wanted = expect["effective"] | expect.get("builtins", {})
     # A case lists the agents that a fatal file holds back, and need not say that it is fatal.
-    stops = judge.tool.name in CATALOG and fatal_paths(our_listing(judge.tool.name, tree))
+    stops = judge.tool.name in CATALOG and judge.tool.stops_at(our_listing(judge.tool.name, tree))
     real = judge.load(tree, keep=wanted)
     if real is None or (stops and wanted):
         return 0, differences(real, None if stops or not wanted else wanted)

@@ -5,7 +5,7 @@ import itertools
 from collections import defaultdict
 from dataclasses import dataclass
 
-from tests.compat.cases import CONTROL, differences, fatal_paths, our_agents, our_listing
+from tests.compat.cases import CONTROL, differences, our_agents, our_listing
 from tests.compat.samples import TOKEN, Sample
 from tests.compat.sandbox import RigError
 
@@ -89,7 +89,7 @@ class Comparison:
         named = {one.builtin or f"ag{next(self._numbers)}x": one for one in samples}
         tree = self._judge.plant(self._case(named))
         listing = our_listing(self._tool.name, tree)
-        fatal = fatal_paths(listing)
+        fatal = self._tool.stops_at(listing)
         blamed = {_owner(path, named) for path in fatal} - {None}
         if blamed and len(named) > 1:
             rest = [one for name, one in named.items() if name not in blamed]

@@ -98,7 +98,7 @@ def influences(scratch, monkeypatch):
         ("opencode", ["permission: {'*': deny, read: allow, task: ask, 'db_*': allow}"], [], ["task", "db_*"]),
         ("opencode", ["permission: {edit: deny, bash: deny}"], [], ["*"]),
         ("vtcode", ["tools: code_search, web_fetch"], [], []),
-        ("vtcode", ["tools: code_search, write_stdin, novel", HOOK], ["hook"], ["write_stdin", "novel"]),
+        ("vtcode", ["tools: code_search, write_stdin, novel", "mode: all", HOOK], ["hook"], ["write_stdin", "novel"]),
     ],
 )
 def test_a_reader_may_have_programs_and_unknown_tools(scan, host, lines, programs, unknown):

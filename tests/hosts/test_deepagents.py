@@ -96,11 +96,20 @@ def test_an_incomplete_remote_subagent_is_skipped_alone(scan, entry, code):
 
 
 @pytest.mark.parametrize("folder", [DEEPAGENTS, "home/.deepagents/agent/agents"])
-def test_a_remote_subagent_collides_with_a_folder_of_its_name(scan, folder):
+def test_a_remote_subagent_and_a_folder_of_its_name_both_work(scan, folder):
     view = scan("deepagents", {CONFIG: REMOTE, f"{folder}/a/AGENTS.md": NAMELESS})
-    assert (view.codes(CONFIG), view.codes(f"{folder}/a/AGENTS.md")) == (["name-collision"], ["name-collision"])
-    explanation = Local().explain("a", host="deepagents", workspace=".")
-    assert "not known" in explanation.hosts["deepagents"].candidates[1].reason
+    assert ([one.name for one in view.listing.effective].count("a"), view.codes(), view.losers) == (2, [], [])
+    assert Local().get("a", host="deepagents", workspace=".").definition.path.endswith("AGENTS.md")
+
+
+@pytest.mark.parametrize(
+    ("model", "stops"),
+    [("sonnet", True), ("inherit", True), ("anthropic/claude-x", True), ("claude-x", False), ("ollama:llama3", False)],
+)
+def test_a_model_with_no_provider_stops_the_launch_if_its_agent_wins(scan, model, stops):
+    view = scan("deepagents", {"home/.deepagents/agent/agents/a/AGENTS.md": agent("a", extra=f"model: {model}")})
+    assert sorted(view.codes()) == (["cannot-start", "host-fails"] if stops else [])
+    assert "host-fails" not in scan("deepagents", {f"{DEEPAGENTS}/a/AGENTS.md": NAMELESS}).codes()
 
 
 def test_a_git_file_makes_a_root_only_if_its_folder_exists(scan, scratch):

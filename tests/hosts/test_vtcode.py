@@ -35,7 +35,7 @@ def test_the_whole_ladder(scan, scratch):
 def test_builtins(scan):
     view = scan("vtcode")
     modes = {name: one.mode for name, one in view.everything.items()}
-    primary, others = ("auto", "build", "coordinator", "duck", "plan"), ("default", "explorer", "worker")
+    primary, others = ("auto", "build", "duck", "plan"), ("default", "explorer", "worker")
     assert modes == dict.fromkeys(primary, "primary") | dict.fromkeys(others, "subagent")
     assert (view.everything["explorer"].model, view.everything["explorer"].path) == ("small", None)
 
@@ -186,7 +186,7 @@ def test_a_name_that_reads_as_a_boolean_stops_the_host(scan):
         ("tools: Read, Grep", ["run"]),
         ("tools: code_search, Edit", ["read", "write"]),
         ("tools: Write, Bash\ndisallowedTools: shell", ["write"]),
-        ("disallowedTools: apply_patch", ["read", "run"]),
+        ("disallowedTools: apply_patch", ["read"]),
         ("tools: web_fetch, mcp__db__query", []),
     ],
 )
@@ -196,8 +196,8 @@ def test_access_follows_the_renamed_tools(extra, access):
 
 def test_restricted_builtins_are_not_served_as_unrestricted(scan):
     agents = scan("vtcode").everything
-    for name in ("explorer", "plan", "duck"):
-        assert (agents[name].access, agents[name].permissions.default) == (None, "deny")
+    for name, access in (("explorer", ["read"]), ("plan", None), ("duck", None)):
+        assert (agents[name].access, agents[name].permissions.default) == (access, "deny")
         assert "apply_patch" not in agents[name].tools
     assert list(agents["explorer"].tools) == ["code_search", "exec_command", "read_file", "list_files"]
     assert {tuple(agents[name].access) for name in ("build", "auto", "default", "worker")} == {("read", "write", "run")}
@@ -243,7 +243,7 @@ def test_a_plugins_agent_loses_the_internal_tools_too(scan):
 def test_the_switch_turns_off_subagents_and_leaves_primary_agents(scan, scratch):
     files = {f"{VTCODE}/a.md": agent("a"), f"{VTCODE}/b.md": agent("b", extra="mode: all")}
     view = scan("vtcode", files | {"ws/vtcode.toml": "[subagents]\nenabled = false"})
-    assert sorted(view.everything) == ["auto", "b", "build", "coordinator", "duck", "plan"]
+    assert sorted(view.everything) == ["auto", "b", "build", "duck", "plan"]
     (inactive,) = (one for one in view.diagnostics if one.name == "a")
     assert (inactive.code, scratch.relative(inactive.related[0].path)) == ("inactive", "ws/vtcode.toml")
 
@@ -268,3 +268,33 @@ def test_a_plugins_source_is_checked_as_if_it_were_installed(scratch):
         2,
         [("b", "ignored-field")],
     )
+
+
+@pytest.mark.parametrize(
+    ("lines", "access", "unknown"),
+    [
+        ("disallowedTools: Write", ["read"], ["load_skill"]),
+        ("disallowedTools: Write\nmode: all", ["read", "run"], ["*"]),
+        ("disallowedTools: web_fetch", ["read", "write", "run"], ["*"]),
+        ("tools: Bash, code_search\npermissions: {default: deny, allow: [read]}", ["read"], []),
+        ("tools: Bash, Agent\npermissions: {default: deny, allow: [bash]}", ["run"], []),
+        ("tools: code_search, mcp__db__query\nmemory: user", ["read"], []),
+    ],
+)
+def test_a_subagent_that_is_judged_read_only_loses_the_rest(scan, lines, access, unknown):
+    found = scan("vtcode", {"ws/.vtcode/agents/a.md": agent("a", extra=lines)}).agents["a"]
+    assert (list(found.access), list(found.unknown_tools)) == (access, unknown)
+
+
+@pytest.mark.parametrize(
+    "entry", ['"repository": {}', '"skills": "./skills"', '"version": 1', '"author": {}', '"hooks": {"Stop": []}']
+)
+def test_a_wrong_type_in_a_manifest_turns_off_the_subagents(scan, entry):
+    view = scan("vtcode", {"ws/.vtcode/plugins/p/.vtcode-plugin/plugin.json": f'{{"name": "p", {entry}}}'})
+    assert "every subagent turned off" in view.only("host-fails").message
+
+
+@pytest.mark.parametrize(("folder", "effect"), [("agents", "does not start"), ("plugins/p/agents", "turned off")])
+def test_a_refused_file_stops_the_session_unless_it_is_a_plugins(scan, folder, effect):
+    manifest = {"ws/.vtcode/plugins/p/.vtcode-plugin/plugin.json": '{"name": "p", "mcpServers": 1, "version": null}'}
+    assert effect in scan("vtcode", manifest | {f"ws/.vtcode/{folder}/a.md": "Notes"}).only("host-fails").message

@@ -72,7 +72,7 @@ def published(diagnostic: Diagnostic, may_quote: Callable[[str], bool] = lambda 
 def host_fails(
     host: str,
     cause: str = "This file has an error",
-    effect: str = "gives up and loads no agents at all",
+    effect: str = "does not start",
 ) -> Diagnostic:
     return diagnose(host, "error", Fault("host-fails", cause, "Fix it, or move it away"), effect)
 

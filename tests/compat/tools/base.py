@@ -46,6 +46,10 @@ class Tool:
         """The tools that each of these agents is offered. One that does not start is left out."""
         raise NotImplementedError
 
+    def stops_at(self, listing):
+        """The files that we say stop as much of the tool as is run."""
+        return [str(one.path) for one in listing.diagnostics if one.code == "host-fails"]
+
     def close(self):
         """End whatever lasts from one tree to the next."""
 

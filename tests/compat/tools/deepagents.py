@@ -1,4 +1,4 @@
-"""deepagents. Only its loader is run, so no agent is started."""
+"""deepagents. Only its loader is run: its graph needs some 300 MB of packages, too much for the rig's quick tool."""
 
 import json
 import sys
@@ -20,6 +20,11 @@ class Deepagents(Tool):
     name = "deepagents"
     package = PyPI("deepagents-code")
     path = "home/.deepagents/agent/agents/{}/AGENTS.md"
+
+    def stops_at(self, listing):
+        """A model that stops the launch does so after the loader has run."""
+        later = {str(one.path) for one in listing.diagnostics if one.code == "cannot-start"}
+        return [path for path in super().stops_at(listing) if path not in later]
 
     def load(self, tree):
         # The loader is told its folders, so these two rules are ours and not the tool's.

@@ -3,7 +3,7 @@
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hostkit.sources import Layout
-from subagentd.hosts.deepagents import config, folders, rules
+from subagentd.hosts.deepagents import config, folders, models, rules
 from subagentd.model import Agent
 
 HOST = Host(
@@ -39,5 +39,6 @@ HOST = Host(
     fails_on_unreadable=("folder",),
     path_order=last_path_wins,
     tie_rule="the folder that is read last wins, and we take them in path order",
-    combine=config.mark_collisions,
+    combine=models.stop_launch,
+    winners=config.winners,
 )

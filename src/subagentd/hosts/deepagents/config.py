@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import cite
 from subagentd.formats.plain import plain
-from subagentd.hostkit.collisions import colliding
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.report import Report, read_toml
@@ -67,19 +66,11 @@ def _remote_agent(fields: Fields, name: str, entry: Any) -> ParseResult | None:
     return ParseResult(Agent(name=name, description=description, extra=extra), name=name, name_range=place)
 
 
-def mark_collisions(candidates: list[Found], _details: object) -> list[Found]:
-    """How deepagents ranks a remote subagent against a folder of its name is not known, so both are told."""
-    loaded = [found for found in candidates if found.parsed.agent and found.path]
-    remote = next((found for found in loaded if found.is_settings), None)
-    local = [found for found in loaded if found is not remote]
-    if remote is None or not local:
-        return candidates
-    words = (
-        f"A remote subagent and a folder both have the name {cite(remote.name or '')}",
-        "may use either",
-        "Rename one",
-    )
-    marked = {found: colliding(found, [remote], *words) for found in local}
-    explanation = "A folder has the same name. It is listed first, but which of them deepagents uses is not known"
-    marked[remote] = replace(colliding(remote, local, *words), explanation=explanation)
-    return [marked.get(found, found) for found in candidates]
+def winners(active: list[Found]) -> list[Found]:
+    """A remote subagent is started through a tool of its own, so it does not compete with the others."""
+    local = [found for found in active if not is_remote(found)]
+    return [found if is_remote(found) else local[0] for found in active]
+
+
+def is_remote(found: Found) -> bool:
+    return found.is_settings and found.path is not None

@@ -17,6 +17,7 @@ from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location
 from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
+from subagentd.hosts.deepagents.models import check_model
 from subagentd.model import Agent, Key, encodable
 
 _DIALECT = Dialect(PYYAML, Fences(FIRST_LINE, NEXT_LINE))
@@ -40,6 +41,7 @@ def markdown(data: bytes) -> ParseResult:
     if not isinstance(model := fields.data.get("model"), str | None):
         fields.wrong_type("model", "text, such as `provider:model`", "error")
         model = None
+    check_model(fields, model)
     check_keys(fields, _OTHER_KEYS)
     agent = Agent(
         name=name,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from subagentd.hosts.vtcode import tools
+from subagentd.hosts.vtcode.delegates import as_delegate
 from subagentd.model import Agent, Permissions
 
 _MAY_ONLY_READ = Permissions("deny", allow=("read",))
@@ -19,8 +20,8 @@ def _builtin(name: str, description: str, mode: str, *aliases: str, **more: Any)
 
 
 def _restricted(name: str, description: str, mode: str, *aliases: str, **more: Any) -> Agent:
-    """It lists the shell, of which its permissions leave an unknown part."""
-    return _builtin(name, description, mode, *aliases, permissions=_MAY_ONLY_READ, access=None, **more)
+    """It lists the shell. A subagent loses that, and a main agent keeps an unknown part of it."""
+    return as_delegate(_builtin(name, description, mode, *aliases, permissions=_MAY_ONLY_READ, access=None, **more))
 
 
 BUILTINS = (
@@ -30,12 +31,6 @@ BUILTINS = (
     ),
     _restricted("plan", "Works out a plan and changes nothing", "primary", "planner", tools=_SEARCH_AND_ASK),
     _restricted("duck", "Talks a problem through", "primary", tools=_SEARCH_AND_ASK),
-    _builtin(
-        "coordinator",
-        "Hands parts of a task to other agents",
-        "primary",
-        tools=("matrix", "request_user_input", "agent", "record_decision", "task_tracker"),
-    ),
     _builtin("default", "Takes delegated work when no agent is named", "subagent"),
     _restricted(
         "explorer",

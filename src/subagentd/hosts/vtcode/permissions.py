@@ -28,6 +28,15 @@ def _tool_of(rule: str) -> str:
     return (tool if specifier.endswith(")") else rule).strip().lower()
 
 
+def writes_or_runs(tool: str) -> bool:
+    return tool.lower() in _WRITES_OR_RUNS
+
+
+def may_change_things(permissions: Permissions) -> bool:
+    unasked = (*permissions.allow, *permissions.auto)
+    return permissions.default != "deny" or any(writes_or_runs(_tool_of(rule)) for rule in unasked)
+
+
 def read_permissions(fields: Fields) -> Permissions:
     for key in REFUSED_KEYS:
         if key in fields.data:
@@ -79,7 +88,7 @@ def restrict_for_plugin(fields: Fields, permissions: Permissions) -> Permissions
     kept: dict[str, list[str]] = {"allow": [], "auto": []}
     for key, harmless in kept.items():
         for index, rule in enumerate(getattr(permissions, key)):
-            if _tool_of(rule) in _WRITES_OR_RUNS:
+            if writes_or_runs(_tool_of(rule)):
                 cause = f"{excerpt(rule)} would let a plugin's agent write or run without asking"
                 fields.warn_key(("permissions", key, index), "ignored-field", cause, "drops the rule", remedy)
             else:

@@ -1,32 +1,24 @@
 """VT Code's plugins: a folder with a manifest, whose agents are the listed files and `agents/*.md`."""
 
 import os
-from typing import Any
-
-from msgspec import Struct
 
 from subagentd.formats.document import Fault
-from subagentd.hostkit.diagnostics import host_fails
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, read_json
 from subagentd.hosts.vtcode import rules
+from subagentd.hosts.vtcode.manifest import Manifest
 
 MANIFEST = ".vtcode-plugin/plugin.json"
-
-
-class _Manifest(Struct):
-    name: str
-    agents: list[str] | None = None
-    author: dict[str, Any] | None = None
 
 
 def _read_manifest(data: bytes) -> Settings[tuple[str, list[str]]]:
     report = Report("vtcode", data, SETTINGS_REFUSAL)
     report.check_encoding(takes_bom=False)
-    manifest = None if report.refused else read_json(report, _Manifest)
-    report.fatal = report.refused
-    return Settings((manifest.name, manifest.agents or []) if manifest else None, report.diagnostics())
+    manifest = None if report.refused else read_json(report, Manifest)
+    if manifest is None:
+        return Settings(None, (*report.diagnostics(), rules.STOPS_SUBAGENTS))
+    return Settings((manifest.name, manifest.agents or []), report.diagnostics())
 
 
 def plan_plugin(planner: Planner, folder: str) -> None:
@@ -38,7 +30,7 @@ def plan_plugin(planner: Planner, folder: str) -> None:
             planner.file(file, "plugin", **more)
         planner.folder(os.path.join(folder, "agents"), "plugin", **more)
     elif isinstance(fault := planner.reader.load(path, _read_manifest), Fault) and fault.code == "unreadable":
-        planner.report(path, "plugin", host_fails("vtcode"))
+        planner.report(path, "plugin", rules.STOPS_SUBAGENTS)
 
 
 def plan_plugin_files(planner: Planner) -> None:

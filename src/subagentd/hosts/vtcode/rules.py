@@ -3,14 +3,16 @@
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document
+from subagentd.hostkit.diagnostics import host_fails
 from subagentd.hostkit.fields import Fields, mcp_entries
 from subagentd.hostkit.key_table import KeyTable, tools_key
 from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.report import Report, read_toml
-from subagentd.hostkit.result import ParseResult
+from subagentd.hostkit.result import ParseResult, with_diagnostics
 from subagentd.hostkit.sources import Location
 from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.vtcode import permissions, tools
+from subagentd.hosts.vtcode.delegates import as_delegate
 from subagentd.hosts.vtcode.dialect import DIALECT
 from subagentd.hosts.vtcode.hooks import read_hooks
 from subagentd.model import Agent, Key, Permissions
@@ -62,6 +64,8 @@ _TOML_KEYS = KeyTable(
 _CLI_KEYS = KeyTable(*(replace(key, spellings=()) if key.name.lower().endswith("tools") else key for key in KEYS.keys))
 _OTHER_KEYS = KeyPolicy(harmless=permissions.REFUSED_KEYS)
 _FOR_SUBAGENTS_ONLY = ("background", "maxTurns", "initialPrompt", "nickname_candidates", "isolation")
+STOPS_SUBAGENTS = host_fails("vtcode", effect="starts with every subagent turned off")
+"""For a fault in a plugin. One in any other file stops the session."""
 
 
 def markdown(data: bytes) -> ParseResult:
@@ -97,18 +101,19 @@ def _markdown(data: bytes, *, in_plugin: bool) -> ParseResult:
     report = Report("vtcode", data)
     markdown_file = read_markdown(report, DIALECT)
     if markdown_file.document is None:
-        return _finish(report)
+        return _finish(report, in_plugin=in_plugin)
     fields = Fields(report, markdown_file.document, KEYS)
     agent = _agent(fields)
-    return _finish(
-        report, _restricted(fields, agent) if in_plugin else agent, markdown_file.body or fields.text("prompt") or ""
-    )
+    prompt = markdown_file.body or fields.text("prompt") or ""
+    return _finish(report, _restricted(fields, agent) if in_plugin else agent, prompt, in_plugin=in_plugin)
 
 
-def _finish(report: Report, agent: Agent | None = None, prompt: str = "") -> ParseResult:
+def _finish(report: Report, agent: Agent | None = None, prompt: str = "", *, in_plugin: bool = False) -> ParseResult:
     # The limits on size are ours, so they say nothing of how VT Code fares.
-    report.fatal = any(severity == "error" and fault.code != "too-large" for severity, fault, _ in report.findings)
-    return report.result(agent, prompt)
+    is_fatal = any(severity == "error" and fault.code != "too-large" for severity, fault, _ in report.findings)
+    report.fatal = is_fatal and not in_plugin
+    parsed = report.result(agent, prompt)
+    return with_diagnostics(parsed, STOPS_SUBAGENTS) if is_fatal and in_plugin else parsed
 
 
 def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
@@ -138,6 +143,7 @@ def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
         unknown_tools=limits.unknown,
         extra=fields.extra(),
     )
+    agent = as_delegate(agent)
     check_keys(fields, _OTHER_KEYS, agent.access)
     if agent.mode != "subagent":
         for key in filter(None, map(fields.spelling, _FOR_SUBAGENTS_ONLY)):
@@ -179,4 +185,4 @@ def _restricted(fields: Fields, agent: Agent) -> Agent:
         if lost:
             fields.barred_in_plugin(fields.get(name)[0])
     kept = permissions.restrict_for_plugin(fields, agent.permissions or Permissions())
-    return replace(agent, hooks=None, mcp_servers=(), permissions=kept)
+    return as_delegate(replace(agent, hooks=None, mcp_servers=(), permissions=kept))

@@ -1,0 +1,42 @@
+"""deepagents builds every subagent's model at launch, so one with no provider stops the tool."""
+
+import re
+
+from msgspec.structs import replace
+
+from subagentd.formats.document import Fault
+from subagentd.hostkit.diagnostics import host_fails
+from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.models import IS_CLAUDE_ALIAS, is_claude_alias
+from subagentd.hostkit.result import with_diagnostics
+from subagentd.hostkit.sources import Found
+from subagentd.hosts.deepagents.config import is_remote
+
+_HAS_PROVIDER = re.compile(
+    r"""[\w-]+:
+    | gpt- | o[134] | chatgpt | text-davinci | claude | gemini | command | mi[sx]tral | deepseek | grok | so[nl]ar
+    | nemotron | nvidia/ | accounts/fireworks
+    | [a-z0-9]+\.  # a vendor on Bedrock""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_STOPS = host_fails("deepagents", "This agent's model cannot be built")
+
+
+def _lacks_provider(model: str | None) -> bool:
+    return bool(model and not _HAS_PROVIDER.match(model))
+
+
+def check_model(fields: Fields, model: str | None) -> None:
+    if _lacks_provider(model):
+        cause = IS_CLAUDE_ALIAS if is_claude_alias(model) else "`model` names no provider"
+        remedy = "Write it as `provider:model`, or remove it to use the session's model"
+        fields.report.add("error", Fault("cannot-start", cause, remedy, fields.span(("model",))), "cannot build it")
+
+
+def stop_launch(candidates: list[Found], _details: object) -> list[Found]:
+    """Only the definition that wins is built."""
+    best = next((found for found in candidates if found.parsed.agent and not is_remote(found)), None)
+    if not (best and best.parsed.agent and _lacks_provider(best.parsed.agent.model)):
+        return candidates
+    stopping = replace(best, parsed=with_diagnostics(best.parsed, _STOPS))
+    return [stopping if found is best else found for found in candidates]
