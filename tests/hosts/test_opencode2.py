@@ -95,3 +95,31 @@ def test_both_versions_mark_settings_of_version_2(config, text, newer):
 def test_a_file_that_is_its_entrys_prompt_needs_no_frontmatter(scan, host, prompt, severity):
     view = scan(host, {JSON: {"agent": {"a": {"prompt": prompt}}}, f"{PROJECT}/a.md": "# Scout\n"})
     assert view.only("no-frontmatter").severity == severity
+
+
+@both
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"default_agent": "lead"}, []),
+        ({"default_agent": "plan"}, []),
+        ({"default_agent": "{env:AGENT}"}, []),
+        ({"default_agent": "explore"}, [("warning", "`default_agent` names a subagent")]),
+        ({"default_agent": "title"}, [("warning", "`default_agent` names a hidden agent")]),
+        ({"default_agent": "Lead"}, [("warning", "`default_agent` names no agent that loads")]),
+        ({"default_agent": "Lead", "plugin": ["x"]}, [("info", "`default_agent` names no agent that loads")]),
+    ],
+)
+def test_the_default_agent_must_be_able_to_lead(scan, host, settings, said):
+    view = scan(host, {JSON: settings, USER_JSON: {"default_agent": "gone"}, f"{USER}/lead.md": agent("mode: primary")})
+    assert [(one.severity, one.cause) for one in view.diagnostics] == said
+    assert (list(view.agents), list(view.listing.unloaded)) == (["lead"], [])
+
+
+@both
+def test_frontmatter_that_is_code_may_give_every_tool(host):
+    parsed = HOSTS[host].parser(b"---js\n{description: 'Finds files'}\n---\nLook around.\n")
+    assert (list(parsed.agent.access), parsed.diagnostics[0].cause) == (
+        ["read", "write", "run"],
+        "The frontmatter is JavaScript",
+    )

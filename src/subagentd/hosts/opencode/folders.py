@@ -11,9 +11,9 @@ from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.opencode import markdown, top_level
-from subagentd.hosts.opencode.config import read_config
+from subagentd.hosts.opencode.config import Config, read_config
 from subagentd.hosts.opencode.values import DOES_NOT_START
-from subagentd.hosts.opencode_shared import placeholders
+from subagentd.hosts.opencode_shared import default_agent, placeholders
 from subagentd.hosts.opencode_shared.files import MODES_LAYOUT
 from subagentd.hosts.opencode_shared.json_file import JSON_FILES
 from subagentd.hosts.opencode_shared.new_keys import note_new_key
@@ -43,13 +43,15 @@ def plan(planner: Planner) -> None:
             agent_sources.append(planner.source(None, place.scope))
         else:
             _plan_markdown(planner, place)
-    limits: list[tuple[str | None, top_level.Limits]] = []
-    for place, modes, agents in zip(files, mode_sources, agent_sources, strict=True):
-        if planner.wants(place.scope):
-            repository = walk[-1] if planner.spec.repository and walk else None
-            limits.insert(0, (place.path, _plan_json(planner, place, modes, agents, repository)))
+    repository = walk[-1] if planner.spec.repository and walk else None
+    read = [
+        (place.path, agents, _plan_json(planner, place, modes, agents, repository))
+        for place, modes, agents in zip(files, mode_sources, agent_sources, strict=True)
+        if planner.wants(place.scope)
+    ]
+    default_agent.plan_check(planner, [(path, source, config.default) for path, source, config in read])
     if planner.is_shown:
-        planner.plan.details = top_level.merge(planner, limits)
+        planner.plan.details = top_level.merge(planner, [(path, config.limits) for path, _, config in reversed(read)])
 
 
 def _places(planner: Planner, walk: list[str]) -> list[_Place]:
@@ -101,13 +103,11 @@ def _plan_markdown(planner: Planner, place: _Place) -> None:
         planner.folder(normal_path(place.path, name), place.scope, rank=f"agents of {place.path}")
 
 
-def _plan_json(
-    planner: Planner, place: _Place, modes: Source, agents: Source, repository: str | None
-) -> top_level.Limits:
-    """Adds the file's agents, and returns its top-level rules."""
+def _plan_json(planner: Planner, place: _Place, modes: Source, agents: Source, repository: str | None) -> Config:
+    """Adds the file's agents, and returns what counts of the rest."""
     config = planner.settings(place.path, place.scope, read_config)
     if config is None:
-        return top_level.Limits()
+        return Config()
     note_new_key(planner, agents, place.path, config.newer_key)
     missing = placeholders.missing_files(planner, place.path, config.references, repository, is_fatal=True)
     is_refused = config.is_refused or bool(missing)
@@ -117,7 +117,7 @@ def _plan_json(
             # One file can give a name at several ranks. With a part for each, all of them are merged.
             part = len(planner.plan.given)
             planner.define(source, _refused(entry) if is_refused else entry, place.path, part=part)
-    return top_level.Limits() if is_refused else config.limits
+    return Config() if is_refused else config
 
 
 def _refused(entry: ParseResult) -> ParseResult:

@@ -5,12 +5,13 @@ from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.opencode2 import markdown, top_level
-from subagentd.hosts.opencode2.config import read_config
-from subagentd.hosts.opencode_shared import placeholders
+from subagentd.hosts.opencode2.config import Config, read_config
+from subagentd.hosts.opencode_shared import default_agent, placeholders
 from subagentd.hosts.opencode_shared.files import MODES_LAYOUT
 from subagentd.hosts.opencode_shared.json_file import JSON_FILES
 from subagentd.hosts.opencode_shared.new_keys import note_new_key
 
+_PROJECT_SWITCHES = ("OPENCODE_CONFIG_PROJECT_DISABLE", "OPENCODE_DISABLE_PROJECT_CONFIG")
 _JsonFiles = list[tuple[str, Source]]
 
 
@@ -24,10 +25,8 @@ def plan(planner: Planner) -> None:
     if not planner.is_shown:  # enough to judge a first file before it is saved
         walk = walk[:1]
     repository = walk[-1] if spec.repository and walk else None
-    switch = spec.raw_variable("OPENCODE_CONFIG_PROJECT_DISABLE") or spec.raw_variable(
-        "OPENCODE_DISABLE_PROJECT_CONFIG"
-    )
-    if (switch or "").lower() in ("1", "true") or (walk and real(walk[0]) == real(config)):
+    switch = next(filter(None, map(spec.raw_variable, _PROJECT_SWITCHES)), "")
+    if switch.lower() in ("1", "true") or (walk and real(walk[0]) == real(config)):
         walk = []
 
     # Every source is made before any file is read. So a saved JSON file moves no rank, and no folder is scanned again.
@@ -41,10 +40,9 @@ def plan(planner: Planner) -> None:
     if named := spec.variable("OPENCODE_CONFIG"):
         files.append((named, planner.source(None, "user")))
     files += _folder(planner, config, "user")
-    rules = [
-        (path, _plan_json(planner, path, source, repository)) for path, source in files if planner.wants(source.scope)
-    ]
-    planner.plan.details = top_level.join(planner, rules[::-1])
+    read = [(path, source, one) for path, source in files if (one := _plan_json(planner, path, source, repository))]
+    default_agent.plan_check(planner, [(path, source, one.default) for path, source, one in read])
+    planner.plan.details = top_level.join(planner, [(path, one.rules) for path, _, one in reversed(read)])
 
 
 def _walk(planner: Planner) -> list[str]:
@@ -79,14 +77,14 @@ def _json_in(planner: Planner, folder: str, scope: str) -> _JsonFiles:
     return [(normal_path(folder, name), planner.source(None, scope)) for name in JSON_FILES]
 
 
-def _plan_json(planner: Planner, path: str, source: Source, repository: str | None) -> top_level.FileRules:
-    """Adds the file's agents, and returns its top-level rules."""
-    config = planner.settings(path, source.scope, read_config)
+def _plan_json(planner: Planner, path: str, source: Source, repository: str | None) -> Config | None:
+    """Adds the file's agents."""
+    config = planner.settings(path, source.scope, read_config) if planner.wants(source.scope) else None
     if config is None:
-        return ()
+        return None
     note_new_key(planner, source, path, config.newer_key)
     missing = placeholders.missing_files(planner, path, config.references, repository, is_fatal=False)
     planner.report(path, source.scope, *missing)
     for entry in config.agents:
         planner.define(source, entry, path)
-    return config.rules
+    return config

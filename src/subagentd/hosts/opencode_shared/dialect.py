@@ -47,6 +47,10 @@ def read(report: Report, data: bytes, *, remembers_failures: bool) -> AgentText:
         report.warn(endings, "reads none of its keys")
         return AgentText(None, "")
     language = opening["language"].strip()
+    if language.lower() in ("js", "javascript"):
+        fault = Fault("syntax", "The frontmatter is JavaScript", "Write it as YAML", line_span(text, 0))
+        report.warn(fault, "runs it as code, which may set keys that are not shown")
+        return AgentText(None, body)
     if language.lower() not in ("", "yaml", "yml"):
         result = _load_json(text, span) if language == "json" else _unknown_language(text)
         if isinstance(result, Document):
