@@ -82,6 +82,14 @@ def test_the_word_tools_elsewhere_is_no_lost_limit(scan, text):
     assert scan("vscode", {f"{GITHUB}/a.md": text}).codes() == []
 
 
+@pytest.mark.parametrize(("ignored", "hosts"), [("", {"vscode"}), (".vscode", set())])
+def test_a_checked_package_uses_it_only_if_every_clone_does(scratch, ignored, hosts):
+    scratch.write("ws/app/.github/agents/a.md", "\ufeff" + LIMITED)
+    scratch.write("ws/app/.vscode/settings.json", {})
+    scratch.write("ws/.gitignore", ignored)
+    assert {one["host"] for one in scratch.json("check", ".")["diagnostics"]} == hosts
+
+
 def test_it_comes_into_use_live(scratch, start):
     scratch.write(f"{GITHUB}/a.md", agent("a", "Use when: asked"))
     follower = start().follow()

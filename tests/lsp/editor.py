@@ -34,11 +34,10 @@ class Editor:
         if capabilities is not None:
             self.initialize(folders, capabilities)
 
-    def initialize(self, folders, capabilities):
+    def initialize(self, folders, capabilities, **more):
         folders = list(map(self.folder, folders))
-        self.capabilities = self.request("initialize", capabilities=capabilities, workspaceFolders=folders)[
-            "capabilities"
-        ]
+        result = self.request("initialize", capabilities=capabilities, workspaceFolders=folders, **more)
+        self.capabilities = result["capabilities"]
         self.notify("initialized")
 
     def __enter__(self):

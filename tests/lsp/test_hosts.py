@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.lsp.editor import CAPABILITIES, Editor
 from tests.support.scratch import agent
 
 
@@ -36,3 +37,14 @@ def test_completion_offers_the_hosts_own_tools(scratch, editor):
     scratch.write(path, agent())
     editor.open(path, agent(extra="tools: [read_"))
     assert "read_file" in editor.offers(path, 3, 13)
+
+
+def test_an_editor_that_loads_agents_asks_for_its_own_host(scratch):
+    path = "ws/.github/agents/a.md"
+    scratch.write(path, agent())
+    with Editor(scratch, capabilities=None) as editor:
+        editor.initialize(["ws"], CAPABILITIES, initializationOptions={"alsoHosts": ["vscode", "from-the-future"]})
+        editor.open(path, agent(extra="tools: [Read]"))
+        assert "VS Code" in editor.shows(path, "unknown-tool")[0]["message"]
+        editor.open(path, agent(extra="hand"))
+        assert "handoffs: " in editor.offers(path, 3, 4)

@@ -10,7 +10,7 @@ from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.scanning.source_scan import SourceScan
 from subagentd.engine.view import ViewState
 from subagentd.hostkit import misplaced
-from subagentd.model import encodable
+from subagentd.model import Key, encodable
 from subagentd.project.paths import is_below
 from subagentd.project.units import MARKERS, Unit, project_of
 from subagentd.protocol.messages import FieldsParams, FileKeys, HostSources, Searched, Sources, UnitInfo
@@ -109,7 +109,12 @@ def _fields(view: ViewState, paths: list[str]) -> FileKeys:
         return FileKeys(None, (), matters=True)
     chosen = view.index.versions.chosen_among(tuple(scan.source.host for scan in readers))
     owner = min(readers, key=lambda scan: (scan.source.origin != scan.source.host, scan.source.host not in chosen)).host
-    return FileKeys(owner.name, owner.keys.keys, matters=True)
+    sharers = [scan.host for scan in readers if owner.name in scan.host.shares]
+    hosts = [host for host in (owner, *sharers) if host.name in view.index.in_use] or [owner]
+    keys: dict[str, Key] = {}
+    for key in (key for host in hosts for key in host.keys.keys):
+        keys.setdefault(key.name, key)
+    return FileKeys(hosts[0].name, tuple(keys.values()), matters=True)
 
 
 def _source_scans(view: ViewState) -> list[SourceScan]:

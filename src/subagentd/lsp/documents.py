@@ -11,7 +11,7 @@ from subagentd.client.asynchronous import AsyncClient
 from subagentd.errors import InvalidParamsError, LimitError
 from subagentd.lsp import positions
 from subagentd.lsp.problems import Problems
-from subagentd.lsp.workspaces import Place, Workspace, Workspaces, view_of
+from subagentd.lsp.workspaces import Place, Workspace, Workspaces
 from subagentd.model import Definition, Diagnostic
 from subagentd.protocol.messages import Effect
 
@@ -121,7 +121,7 @@ class Documents:
         if not (place := await self.workspaces.place_of(buffer.path)):
             return None
         try:
-            answer = await self.client.validate(buffer.path, buffer.text, **view_of(place.workspace))
+            answer = await self.client.validate(buffer.path, buffer.text, **self.workspaces.params(place.workspace))
         except (InvalidParamsError, LimitError):  # its folder is gone, or the text cannot be sent
             return None
         if not answer.recognized:

@@ -11,6 +11,7 @@ from pygls.exceptions import JsonRpcException, PyglsError
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
+from subagentd.catalog import HOST_NAMES
 from subagentd.client.asynchronous import AsyncClient
 from subagentd.lsp import capabilities, features
 from subagentd.lsp.lifecycle import Protocol, converter
@@ -77,7 +78,17 @@ def serve(socket: str | None) -> None:
     sys.exit(server.protocol.exit_status)
 
 
+def _also_hosts(options: object) -> list[str]:
+    """A newer editor may name a host that this version lacks."""
+    asked = options.get("alsoHosts") if isinstance(options, dict) else None
+    return [name for name in HOST_NAMES if name in asked] if isinstance(asked, list) else []
+
+
 def _follow_editor(server: _Server) -> None:
+    @server.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        server.documents.workspaces.also_hosts = _also_hosts(params.initialization_options)
+
     @server.feature(types.INITIALIZED)
     def initialized(_params: types.InitializedParams) -> None:
         root = server.workspace.root_uri

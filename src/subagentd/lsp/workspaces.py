@@ -24,15 +24,12 @@ class Place(NamedTuple):
     keys: Sequence[Key]
 
 
-def view_of(workspace: Workspace) -> View:
-    return {"workspace": workspace, "project": True} if workspace else {}
-
-
 class Workspaces:
     """A whole project's view for each of the editor's folders, and for each other project in which a file is open."""
 
     def __init__(self, client: AsyncClient, changed: Callable[[Iterable[str]], None], problems: Problems) -> None:
         self.folders: list[str] = []
+        self.also_hosts: Sequence[str] = ()
         self.markers: Sequence[str] = ()
         self.has_markers = asyncio.Event()
         self._client = client
@@ -47,13 +44,17 @@ class Workspaces:
     def _own(self) -> list[Workspace]:
         return [*self.folders] or [None]
 
+    def params(self, workspace: Workspace) -> View:
+        view = View(workspace=workspace, project=True) if workspace else View()
+        return view | View(also_hosts=self.also_hosts) if self.also_hosts else view
+
     def follow(self, extra: Iterable[Workspace]) -> None:
         """Keep a view for each folder and each of `extra`, and no other."""
         wanted = {*self._own, *extra}
         for workspace in self._views.keys() - wanted:
             self._views.pop(workspace).close()
         for workspace in wanted - self._views.keys():
-            self._views[workspace] = LiveView(self._client, view_of(workspace), self._note_change, self._problems)
+            self._views[workspace] = LiveView(self._client, self.params(workspace), self._note_change, self._problems)
 
     async def ready(self) -> None:
         """Each view has its first snapshot, or has failed to get one."""
@@ -69,7 +70,7 @@ class Workspaces:
             self._is_sync_waiting = False
             for folder in self.folders:
                 with suppress(SubagentdError):  # its view reports that
-                    await self._client.sources(workspace=folder, project=True, sync=True)
+                    await self._client.sources(**self.params(folder) | View(sync=True))
 
     def view(self, workspace: Workspace) -> LiveView | None:
         return self._views.get(workspace)
@@ -107,7 +108,7 @@ class Workspaces:
         pending = [*self._nearest_first(path), None]
         for workspace in pending:
             with suppress(InvalidParamsError, LimitError):  # its folder is missing, or the daemon is full
-                answer = await self._client.fields(path, **view_of(workspace))
+                answer = await self._client.fields(path, **self.params(workspace))
                 if answer.matters:
                     return Place(workspace, answer.keys)
                 if answer.workspace is None:

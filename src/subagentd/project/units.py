@@ -214,7 +214,10 @@ class Survey:
                 and self._claimed.setdefault(path, folder) == folder
                 and self._counts(path, gitignore)
             ):
-                (self._bundles if is_manifest else self._packages).setdefault(folder, set()).add(host)
+                hosts = (self._bundles if is_manifest else self._packages).setdefault(folder, set())
+                beside = [os.path.join(folder, one) for one in HOSTS[host].companion_markers]
+                if all(os.path.lexists(one) and self._counts(one, gitignore) for one in beside):
+                    hosts.add(host)
 
     def _counts(self, sign: str, gitignore: GitIgnore | None) -> bool:
         """A folder that contains only ignored files, such as personal settings, is absent from every other clone."""

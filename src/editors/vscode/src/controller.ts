@@ -43,8 +43,9 @@ export class Controller {
     void vscode.commands.executeCommand("setContext", "subagentd.missing", !executable);
     this.#session?.dispose();
     void this.#languageServer?.stop();
-    this.#session = executable && new Session(executable.path, folderNames());
-    this.#languageServer = executable && new LanguageServer(executable.path, this.#log);
+    const alsoHosts = loadsAgents() ? ["vscode"] : [];
+    this.#session = executable && new Session(executable.path, folderNames(), alsoHosts);
+    this.#languageServer = executable && new LanguageServer(executable.path, alsoHosts, this.#log);
     this.#session?.on("change", this.#renderSoon).on("log", (line) => {
       this.#log.info(line);
     });
@@ -114,6 +115,12 @@ export class Controller {
 function healthRows(health: Health): Row[] {
   if (!("detail" in health)) return [];
   return [{ key: "health", label: health.detail, tooltip: [health.detail], icon: "warning", tone: "warning" }];
+}
+
+/** Whether this editor is itself a host. A fork may lack VS Code's loader, and a user may have turned chat off. */
+function loadsAgents(): boolean {
+  const chat = vscode.workspace.getConfiguration("chat");
+  return chat.has("agentFilesLocations") && !chat.get("disableAIFeatures", false);
 }
 
 function folderNames(): FolderName[] {

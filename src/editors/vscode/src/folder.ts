@@ -1,7 +1,7 @@
 // One workspace folder: where each tool looks, and a subscription to the own view of each tool in use.
 
 import { isDeepStrictEqual } from "node:util";
-import { Agents, type Connection, type Diagnostic, type Sources } from "../../node/subagentd.mjs";
+import { Agents, type Connection, type Diagnostic, type Sources, type View } from "../../node/subagentd.mjs";
 import { diagnosticsOf, type FolderState, type ToolState } from "./state.js";
 
 export type FolderName = Pick<FolderState, "name" | "path">;
@@ -23,12 +23,12 @@ export class Folder implements FolderState {
   #refreshes = 0;
   #disposed = false;
 
-  constructor({ name, path }: FolderName, connection: Connection, changed: () => void) {
+  constructor({ name, path }: FolderName, alsoHosts: string[], connection: Connection, changed: () => void) {
     this.name = name;
     this.path = path;
     this.#connection = connection;
     this.#changed = changed;
-    this.#merged = this.#subscribe("all");
+    this.#merged = this.#subscribe({ host: "all", also_hosts: alsoHosts });
     this.#merged.agents.on("change", () => void this.refreshSources());
   }
 
@@ -71,14 +71,14 @@ export class Folder implements FolderState {
         this.#byHost.get(host)?.agents.dispose();
         this.#byHost.delete(host);
       } else if (!this.#byHost.has(host)) {
-        this.#byHost.set(host, this.#subscribe(host));
+        this.#byHost.set(host, this.#subscribe({ host }));
       }
     }
     this.#changed();
   }
 
-  #subscribe(host: string): Subscription {
-    const subscription: Subscription = { agents: new Agents({ workspace: this.path, host }, this.#connection) };
+  #subscribe(view: View): Subscription {
+    const subscription: Subscription = { agents: new Agents({ workspace: this.path, ...view }, this.#connection) };
     subscription.agents
       .on("change", () => {
         subscription.error = undefined;

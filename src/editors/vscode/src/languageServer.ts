@@ -15,13 +15,14 @@ import { reportedPatterns, searchPatterns } from "./selector.js";
 import type { FolderState } from "./state.js";
 
 class PlainTextClient extends LanguageClient {
-  constructor(command: string, patterns: string[], outputChannel: vscode.LogOutputChannel) {
+  constructor(command: string, alsoHosts: string[], patterns: string[], outputChannel: vscode.LogOutputChannel) {
     super(
       "subagentd",
       "Subagents",
       { command, args: ["lsp"], options: { cwd: homedir() } },
       {
         documentSelector: filters(patterns),
+        initializationOptions: { alsoHosts },
         outputChannel,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         middleware: { provideHover: (document, position, token) => this.#hover(document, position, token) },
@@ -56,13 +57,15 @@ function filters(patterns: string[]) {
 
 export class LanguageServer {
   readonly #command: string;
+  readonly #alsoHosts: string[];
   readonly #log: vscode.LogOutputChannel;
   #patterns = new Set<string>();
   #client: LanguageClient | undefined;
   #steps = Promise.resolve();
 
-  constructor(command: string, log: vscode.LogOutputChannel) {
+  constructor(command: string, alsoHosts: string[], log: vscode.LogOutputChannel) {
     this.#command = command;
+    this.#alsoHosts = alsoHosts;
     this.#log = log;
   }
 
@@ -77,7 +80,7 @@ export class LanguageServer {
     if (patterns.every((pattern) => this.#patterns.has(pattern))) return;
     const wanted = (this.#patterns = new Set(patterns));
     void this.#replaceClient(() =>
-      wanted === this.#patterns ? new PlainTextClient(this.#command, patterns, this.#log) : undefined,
+      wanted === this.#patterns ? new PlainTextClient(this.#command, this.#alsoHosts, patterns, this.#log) : undefined,
     );
   }
 

@@ -26,6 +26,7 @@ export class Session extends EventEmitter<{ change: []; log: [string] }> {
   constructor(
     readonly command: string,
     names: FolderName[],
+    readonly alsoHosts: string[],
   ) {
     super();
     this.#names = names;
@@ -115,7 +116,7 @@ export class Session extends EventEmitter<{ change: []; log: [string] }> {
     this.folders = (this.status ? this.#names : []).map(
       (name) =>
         before.find((folder) => folder.path === name.path && folder.name === name.name) ??
-        new Folder(name, this.#connection, () => this.emit("change")),
+        new Folder(name, this.alsoHosts, this.#connection, () => this.emit("change")),
     );
     for (const folder of before) if (!this.folders.includes(folder)) folder.dispose();
     this.emit("change");
