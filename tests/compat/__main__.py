@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from subagentd.catalog import CATALOG, HOST_VARIABLES
+from subagentd.catalog import HOST_VARIABLES
 from tests.compat import cases, install, samples, sandbox
 from tests.compat.compare import Comparison
 from tests.compat.tools import TOOLS
@@ -70,8 +70,6 @@ def chosen_cases(options, name):
 
 def compare(judge, options, row):
     tool, comparison = judge.tool, Comparison(judge)
-    if tool.name not in CATALOG:
-        raise sandbox.RigError("subagentd has no such host, so its cases can only be replayed.")
     # Separate streams, so that one count does not change the other's samples.
     for_files, for_agents = (random.Random(f"{options.seed} {tool.name} {sort}") for sort in ("files", "agents"))
     loading = comparison.run(samples.slipped(tool, for_files, options.files))

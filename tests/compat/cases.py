@@ -10,7 +10,6 @@ from pathlib import Path
 import msgspec
 
 import subagentd
-from subagentd.catalog import CATALOG
 from subagentd.hostkit.access import FULL_ACCESS
 from tests.compat.samples import Sample
 from tests.compat.sandbox import RigError
@@ -147,7 +146,7 @@ def replay(judge, case):
     expect = tree.case["expect"]
     wanted = expect["effective"] | expect.get("builtins", {})
     # A case lists the agents that a fatal file holds back, and need not say that it is fatal.
-    stops = judge.tool.name in CATALOG and judge.tool.stops_at(our_listing(judge.tool.name, tree))
+    stops = judge.tool.stops_at(our_listing(judge.tool.name, tree))
     real = judge.load(tree, keep=wanted)
     if real is None or (stops and wanted):
         return 0, differences(real, None if stops or not wanted else wanted)
