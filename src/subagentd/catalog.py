@@ -18,7 +18,7 @@ class Install(Struct, frozen=True):
 
     commands: tuple[str, ...] = ()
     package: str = ""
-    """Its name in npm."""
+    """The `name` in the nearest `package.json` above its program: for most, its name in npm."""
     distribution: str = ""
     """Its name in PyPI, as its `dist-info` folder spells it."""
     manifest: str = ""
@@ -162,7 +162,13 @@ CATALOG: dict[str, CatalogEntry] = {
             ),
         ),
     ),
-    "vscode": CatalogEntry("VS Code", "1.114", "run", ("XDG_CONFIG_HOME",), install=Install(("code",))),
+    "vscode": CatalogEntry(
+        "VS Code",
+        "1.114",
+        "run",
+        ("XDG_CONFIG_HOME",),
+        install=Install(("code",), "Code", manifest="resources/app/package.json"),
+    ),
     "cursor": CatalogEntry("Cursor", "2026-10", "docs", install=Install(("cursor", "cursor-agent"))),
 }
 

@@ -30,7 +30,7 @@ def test_copies_for_two_tools_share_a_row_and_are_not_shadowed(scratch):
     printed = scratch.run("list").stdout
     (row,) = [line for line in printed.splitlines() if "twin" in line]
     assert (row.split()[3:5], "shadowed" in printed) == (["loads", "loads"], False)
-    assert "sent with every request: Claude Code 12, Codex 4." in printed
+    assert "sent with every request: 12 in Claude Code, 4 in Codex." in printed
 
 
 @pytest.mark.parametrize("columns", [40, 80, 160])

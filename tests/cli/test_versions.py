@@ -66,6 +66,7 @@ def test_each_npm_package_gives_its_version_without_being_run(scratch):
             {"venv/lib/python3.12/site-packages/deepagents_code-0.2.1.dist-info/METADATA": ""},
             {"deepagents": "0.2.1"},
         ),
+        ("bin/code", "c/bin/code", {"c/resources/app/package.json": {"version": "1.9.0"}}, {"vscode": "1.9.0"}),
         ("home/.cargo/bin/vtcode", "v/vtcode", {}, {"vtcode": None}),
         ("bin/gemini", "g/bin/gemini", {"g/package.json": {"name": "other", "version": "9.9.9"}}, {"gemini": None}),
         ("bin/gemini", "g/bin/gemini", {"g/package.json": "[" * 5000}, {"gemini": None}),

@@ -183,7 +183,7 @@ def _description_sizes(listing: Listing, hosts: list[str]) -> str:
         for host, verdict in one.verdicts.items():
             if host in sizes and one.scope != "builtin" and verdict.wins and verdict.outcome != "blocked":
                 sizes[host] += len(one.description)
-    parts = [f"{host_words.title(host)} {size:,}" for host, size in sizes.items() if size]
+    parts = [f"{size:,} in {host_words.title(host)}" for host, size in sizes.items() if size]
     return f"Characters of descriptions, sent with every request: {', '.join(parts)}." if parts else ""
 
 
