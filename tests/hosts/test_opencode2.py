@@ -57,6 +57,12 @@ def test_a_placeholder_in_a_rule_leaves_access_unknown(scan):
     assert scan("opencode2", {JSON: {"agents": {"a": entry}}}).agents["a"].access is None
 
 
+def test_a_list_of_rules_that_the_repair_spoils_names_the_real_cause():
+    text = agent('permissions: [{action: edit, resource: "*", effect: deny}]').replace("Finds", "Use when: finding")
+    (error,) = (one for one in HOSTS["opencode2"].parser(text.encode()).diagnostics if one.severity == "error")
+    assert error.cause == "`permissions` becomes text when the invalid YAML on another line is repaired"
+
+
 def test_version_1_is_told_how_to_keep_a_list_of_rules():
     text = agent('permissions:\n  - {action: shell, resource: "*", effect: deny}')
     (found,) = HOSTS["opencode"].parser(text.encode()).diagnostics

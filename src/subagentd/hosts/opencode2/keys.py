@@ -35,6 +35,7 @@ SUCCESSORS = {
     "options": "request.body",
     "temperature": "request.body.temperature",
     "top_p": "request.body.top_p",
+    "reasoningEffort": "request.body.reasoningEffort",
 }
 """Version 1's keys, with what takes the place of each."""
 _OLD = tuple(Key(key, f"version 1's key for `{new}`", suggested=False) for key, new in SUCCESSORS.items())
@@ -54,6 +55,6 @@ IN_OLD_SHAPE = KeyPolicy(
     effect="only sends it to the model's provider",
     unknown="is not an agent's key",
     foreign="warning",
-    harmless=("name", "reasoningEffort", "instructions", "metadata", "service_tier"),  # providers take all but `name`
+    harmless=("name", "instructions", "metadata", "service_tier"),  # providers take all but `name`
     removal=lambda _fields, key, fault: fault if key in powers() else replace(fault, remedy=_UNLESS_TAKEN),
 )

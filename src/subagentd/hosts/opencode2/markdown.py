@@ -3,13 +3,22 @@
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
+from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.result import ParseResult
+from subagentd.hostkit.result import ParseResult, with_diagnostics
+from subagentd.hostkit.sources import Location
 from subagentd.hosts.opencode2 import keys, values
 from subagentd.hosts.opencode2.layers import Layer
 from subagentd.hosts.opencode_shared import dialect, files
 from subagentd.hosts.opencode_shared.new_keys import NEW_KEYS, new_key_of_definition
+
+_NAME_IGNORED = diagnose(
+    "opencode2",
+    "info",
+    Fault("ignored-field", "`name` differs from the file's path", "To rename the agent, rename the file"),
+    "ignores it, and calls the agent by its path",
+)
 
 
 def agent_file(data: bytes) -> ParseResult:
@@ -34,6 +43,16 @@ def _parse(data: bytes, *, is_mode: bool) -> ParseResult:
             layer = values.read_layer(fields, is_old=is_old, is_json=False, is_mode=is_mode)
         files.check_prompt_key(fields, "prompt")
         files.check_prompt_key(fields, "system")
+    name = text.document and text.document.data.get("name")
     newer_key = text.document and new_key_of_definition(text.document.data)
     parsed = report.result(layer.agent(""), text.prompt, layer)
-    return replace(parsed, name=None, is_bare=text.document is None, newer_key=newer_key)
+    return replace(
+        parsed, name=name if isinstance(name, str) else None, is_bare=text.document is None, newer_key=newer_key
+    )
+
+
+def place(at: Location, parsed: ParseResult) -> ParseResult:
+    placed = files.place(at, replace(parsed, name=None))
+    if placed.agent and parsed.name not in (None, placed.name):
+        return with_diagnostics(placed, replace(_NAME_IGNORED, range=parsed.name_range))
+    return placed

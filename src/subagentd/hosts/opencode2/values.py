@@ -118,7 +118,8 @@ def _old_shape(fields: Fields, is_json: bool) -> tuple[dict[str, Any], list[Plac
         values["model"] = _with_variant(model, old.get("variant"))
     others = {key: value for key, value in fields.data.items() if key in NEW_KEYS or key not in keys.KEYS.key_of}
     others.pop("name", None)
-    if body := old.get("options", {}) | others | {key: old[key] for key in ("temperature", "top_p") if key in old}:
+    others |= {key: fields.data[key] for key in ("reasoningEffort", "temperature", "top_p") if key in fields.data}
+    if body := old.get("options", {}) | others:
         values["request"] = {"body": body}
     return values, placed
 

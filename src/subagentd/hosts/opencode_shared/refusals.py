@@ -14,7 +14,7 @@ def label(path: KeyPath) -> str:
 
 
 def require(fields: Fields, path: KeyPath, value: Any, shape: Shape) -> None:
-    is_repaired = isinstance(value, str) and (fields.written(path) or "").startswith("{")
+    is_repaired = isinstance(value, str) and (fields.written(path) or "").startswith(("{", "["))
     if is_repaired and (str not in shape.types or shape.choices):
         cause = f"{label(path)} becomes text when the invalid YAML on another line is repaired"
         fields.refuse(path, cause, "Fix that line")
