@@ -8,6 +8,9 @@ DATA_NODES = 50_000
 DATA_DEPTH = 64
 DATA_CHARACTERS = MIB
 DIAGNOSTICS_PER_FILE = 100
+REFERENCES_PER_FILE = 50
+SKILLS_PER_FOLDER = 1_000
+"""Past these two, a missing script, skill or agent is not reported."""
 PERMISSION_RULES = 1_000
 """Of those in settings that apply to every agent."""
 FOLDER_ENTRIES = 50_000

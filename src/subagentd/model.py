@@ -36,6 +36,8 @@ Code = Literal[
     "not-portable",
     "unknown-tool",
     "cannot-start",
+    "access-differs",
+    "missing-reference",
     "unchecked",
     "internal-error",
 ]

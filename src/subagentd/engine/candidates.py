@@ -36,7 +36,7 @@ class Candidates:
         self.with_key: MultiMap[Key, Found] = MultiMap()
         self.losing_limits: MultiMap[Key, Found] = MultiMap()
         self.dependents: MultiMap[Key | str | None, Found] = MultiMap()
-        """By a key or a path, the files whose fixes must be vetted again when it is touched."""
+        """By a key or a path, the files whose fixes and references must be checked again when it is touched."""
         self._dependencies: dict[Found, set[Key | str]] = {}
         self._links_to: MultiMap[str, Found] = MultiMap()
 
@@ -55,7 +55,7 @@ class Candidates:
         return keys
 
     def depend(self, found: Found, dependencies: Iterable[Key | str]) -> None:
-        """Note what vetting a fix has looked at, until its file goes."""
+        """Note what checking a fix or a reference has looked at, until its file goes."""
         for dependency in dependencies:
             self._dependencies.setdefault(found, set()).add(dependency)
             self.dependents.put(dependency, found, present=True)

@@ -12,6 +12,8 @@ from msgspec.structs import replace
 from subagentd.catalog import HOST_NAMES
 from subagentd.defects import Defects
 from subagentd.engine import merging
+from subagentd.engine.across.copies import Copies
+from subagentd.engine.across.references import References
 from subagentd.engine.borrowers import Borrowers, lowered
 from subagentd.engine.candidates import Candidates, Key, keys_of
 from subagentd.engine.merging import Reading, Row
@@ -43,7 +45,7 @@ BLANK = PathRecord()
 
 
 class Index:
-    def __init__(self, host: str, defects: Defects) -> None:
+    def __init__(self, host: str, defects: Defects, references: References) -> None:
         self.merged = host == "all"
         self.in_use: tuple[str, ...] = () if self.merged else (host,)
         self.versions = Versions()
@@ -54,6 +56,8 @@ class Index:
         self._present: tuple[str, ...] = self.in_use
         """The hosts in use, before the choice among the versions of a tool."""
         self._defects = defects
+        self._copies = Copies()
+        self._references = references
         self._plans: dict[str, Plan] = {}
         self._standings: dict[Found, Standing] = {}
         self._rows: MultiMap[str, Row] = MultiMap()
@@ -81,6 +85,8 @@ class Index:
 
     def set_plan(self, host: str, plan: Plan) -> None:
         old, self._plans[host] = self._plans.get(host), plan
+        if old and old.sources != plan.sources:
+            self.look_again(self._references.lookups.askers)
         if old and (old.gates, old.details) != (plan.gates, plan.details):
             self._dirty_keys.update(key for key in self.candidates.with_key if key[0] == host)
 
@@ -91,12 +97,17 @@ class Index:
     def set_boundary(self, boundary: Boundary) -> None:
         if boundary != self.boundary:
             self.boundary = boundary
+            self._copies.touch_all()
             self._dirty_paths.update(self.records, filter(None, [boundary.project.config_path]))
+
+    def look_again(self, items: Iterable[Found]) -> None:
+        self._dirty_paths.update(found.path for found in items)
 
     def settle(self) -> dict[str | None, PathRecord]:
         """Resolve what was touched. Returns the records that were replaced."""
         if self.merged and (chosen := self.versions.chosen_among(self._present)) != self.in_use:
             self.in_use = chosen
+            self._copies.touch_all()
             self._dirty_paths.update(self.records)
         if self.merged and self.borrowers.take_change(self.in_use):
             self._dirty_paths.update(self.records)
@@ -107,6 +118,7 @@ class Index:
             if key not in seen:
                 group = self.candidates.competing(key, seen)
                 self._keep(group, self._resolve(key[0], group))
+        self.look_again(self._copies.settle(self._standings, self.in_use, self.boundary))
         replaced = {path: self._rewrite(path) for path in self._dirty_paths}
         self._dirty_keys, self._dirty_paths = set(), set()
         return replaced
@@ -120,6 +132,7 @@ class Index:
             yield
         finally:
             self._change_or_fail(in_use, [(new, old) for old, new in reversed(swaps)])
+            self._references.lookups.drop_unused()
 
     def ranked(self, name: str) -> list[Row]:
         """The view's definitions of a name, best first."""
@@ -138,6 +151,8 @@ class Index:
     def diagnostics_of(self, found: Found) -> list[Diagnostic]:
         if standing := self._standings.get(found):
             diagnostics = (*standing.found.parsed.diagnostics, *standing.diagnostics)
+            if found.parsed.references or found in self._copies.findings:
+                diagnostics += self._across_files(found)
         else:  # with keys and no standing, it is a second path to a file that has one
             diagnostics = found.parsed.diagnostics and (() if keys_of(found) else found.parsed.diagnostics)
         return self.disclosure.publish(found, diagnostics) if diagnostics else []
@@ -151,6 +166,12 @@ class Index:
         if (served := self._served(standing.found)) is not standing.found:
             standing = replace(standing, found=served)
         return standing, verdict_on(standing, diagnostics)
+
+    def _across_files(self, found: Found) -> tuple[Diagnostic, ...]:
+        if self.boundary.is_foreign(found):
+            return ()
+        plan, wider = self._plans[found.source.host], self._copies.findings.get(found)
+        return *self._references.missing(found, self.candidates, plan, self.boundary.project), *filter(None, [wider])
 
     def _served(self, found: Found) -> Found:
         parsed = found.parsed
@@ -173,6 +194,10 @@ class Index:
     def _put(self, found: Found, *, present: bool) -> None:
         self._dirty_paths.add(found.path)
         self.borrowers.put(found, present=present)
+        if self.merged:
+            self._copies.put(found, present=present)
+        if not present:
+            self._references.lookups.forget(found)
         self.versions.put(found, present=present)
         self._dirty_keys.update(self.candidates.put(found, present=present))
         if self.candidates.is_linked(found.real_path) or found.real_path != found.path:
@@ -192,6 +217,7 @@ class Index:
         for found in group:
             if (standing := standings.get(found)) != self._standings.get(found):
                 self._dirty_paths.add(found.path)
+                self._copies.touch(found)
                 if standing:
                     self._standings[found] = standing
                 else:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from subagentd.catalog import CATALOG
+from subagentd.engine.across.references import referred_keys
 from subagentd.engine.candidates import Candidates, Key, keys_of
 from subagentd.engine.multimap import MultiMap
 from subagentd.engine.scanning.source_scan import SourceScan, Swap
@@ -71,6 +72,10 @@ class SharedFolders:
                     self._newer.put(found.source, found, present=found is new)
 
 
+def _keys_bearing_on(found: Found) -> list[Key]:
+    return [*keys_of(found), *(key for one in found.parsed.references for key in referred_keys(found, one))]
+
+
 class Heir:
     """One package's share."""
 
@@ -111,7 +116,7 @@ class Heir:
         by_source: dict[Source, list[Found]] = {
             shared: self._shared.telling(shared) for shared in self.sources.values()
         }
-        for key in (key for found in own for key in keys_of(found) if key not in seen):
+        for key in (key for found in own for key in _keys_bearing_on(found) if key not in seen):
             for rival in candidates.competing(key, seen):
                 by_source.get(rival.source, []).append(rival)
         return {

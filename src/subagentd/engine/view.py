@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from subagentd import limits
 from subagentd.engine import versions
+from subagentd.engine.across.references import References
 from subagentd.engine.debounce import Debouncer
 from subagentd.engine.definitions import RankedDefinition, definition_of
 from subagentd.engine.index import BLANK, Index, PathRecord
@@ -44,7 +45,9 @@ class ViewState:
         hosts = (host for host in hosts if spec.only_hosts is None or host.name in spec.only_hosts)
         self.host_scans = [HostScan(host, spec, options, cache) for host in hosts]
         self.project = LivePlan(cache, Project())
-        self.index = Index(spec.host, cache.parses.defects)
+        references = References(spec, cache, is_nested=heir is not None)
+        self._lookups = references.lookups
+        self.index = Index(spec.host, cache.parses.defects, references)
         self.snapshot = Snapshot()
         self.deadline: float | None = None
         """When something that is being debounced falls due."""
@@ -62,7 +65,11 @@ class ViewState:
     @property
     def dirty(self) -> bool:
         """Whether the cache has reported a change that `update` has not seen."""
-        return any(plan.dirty for plan in self._plans) or any(one.has_dirty_scans for one in self.host_scans)
+        return any(plan.dirty for plan in self._plans) or self._has_changed_files
+
+    @property
+    def _has_changed_files(self) -> bool:
+        return self._lookups.dirty or any(one.has_dirty_scans for one in self.host_scans)
 
     def reconfigure(self, options: DaemonOptions) -> None:
         self.options = options
@@ -78,6 +85,7 @@ class ViewState:
 
     def nodes(self) -> Iterator[Node]:
         yield from self.project.reader.tracker.nodes()
+        yield from self._lookups.nodes()
         yield from self._installed.reader.tracker.nodes()
         for host_scan in self.host_scans:
             yield from host_scan.nodes()
@@ -110,7 +118,7 @@ class ViewState:
             swaps, retired = self._replan(now)
             if retired or any(plan.due_at is not None for plan in self._plans):
                 touched.add(None)
-        elif not (any(one.has_dirty_scans for one in self.host_scans) or (self.heir and self.heir.is_behind)):
+        elif not (self._has_changed_files or (self.heir and self.heir.is_behind)):
             return touched
         swaps += self._rescan()
         for old in retired:
@@ -119,7 +127,9 @@ class ViewState:
         self.index.apply(swaps)
         if self.heir:
             self.index.apply(self.heir.catch_up(self.index.candidates))
+        self.index.look_again(self._lookups.refresh())
         self._replaced = self.index.settle() | self._replaced
+        self._lookups.drop_unused()
         return touched | {found.path for swap in swaps for found in swap if found}
 
     def _rescan(self) -> list[Swap]:
@@ -223,6 +233,7 @@ class ViewState:
 
     def close(self) -> None:
         self.project.reader.close()
+        self._lookups.close()
         self._installed.reader.close()
         for host_scan in self.host_scans:
             host_scan.close()

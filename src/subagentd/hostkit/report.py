@@ -14,6 +14,7 @@ from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.text import Lines, decode, unix_newlines
 from subagentd.hostkit.diagnostics import diagnose, host_fails
 from subagentd.hostkit.outline import masked_tail, outline
+from subagentd.hostkit.references import Kind, Reference
 from subagentd.hostkit.result import FixSubject, ParseResult, Prompt
 from subagentd.model import Agent, Diagnostic, Edit, Fix, Position, Range, Severity
 
@@ -58,6 +59,7 @@ class Report:
         """Whether the refusal takes every other agent with it."""
         self.name_span: Span | None = None
         self._findings: list[Finding] = []
+        self._references: list[Reference] = []
         self._refused = False
         self._refusal = refusal
         self._data = data
@@ -95,6 +97,11 @@ class Report:
         # Warnings must not crowd out the error that explains a refusal.
         if len(self._findings) < limits.DIAGNOSTICS_PER_FILE // (1 if severity == "error" else 2):
             self._findings.append(Finding(severity, fault, effect))
+
+    def refer(self, kind: Kind, target: str, effect: str, span: Span, **more: Any) -> None:
+        """Note something outside the file that it names. `more` are fields of `Reference`."""
+        if len(self._references) < limits.REFERENCES_PER_FILE:
+            self._references.append(Reference(kind, target, effect, self.lines.range(span), **more))
 
     def revise(self, change: Callable[[Finding], Finding | None]) -> None:
         """Reword each finding so far, or drop it for None. A refusal stands."""
@@ -163,6 +170,7 @@ class Report:
             details=details,
             fix_subject=subject,
             outline=outline(self.text),
+            references=tuple(self._references),
         )
 
     def _name_range(self, start: int, end: int) -> Range:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.hostkit.outline import Outline
+from subagentd.hostkit.references import Reference
 from subagentd.model import Agent, Diagnostic, Range
 
 
@@ -72,6 +73,7 @@ class ParseResult(Struct, frozen=True, gc=False):
     fix_subject: FixSubject | None = None
     outline: Outline = Outline()
     """Which of its lines may be shown."""
+    references: tuple[Reference, ...] = ()
     meant: Agent | None = None
     """What a refused file would be, as far as it could be read."""
     refers_to: str | None = None

@@ -56,6 +56,8 @@ class Enforcer(Struct, frozen=True):
     keys: tuple[str, ...]
     """Those that take effect. The first is the one that `enforce` writes."""
     enforce: Callable[[ToolLimit], Enforcement]
+    reads_through_shell: bool = False
+    """Whether an agent without its shell has no other way to read text files."""
 
 
 NO_LIMITS = Enforcer(

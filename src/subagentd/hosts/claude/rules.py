@@ -22,6 +22,7 @@ from subagentd.hosts.claude.dialect import DIALECT, find_tool_limit
 from subagentd.hosts.claude.hooks import read_hooks
 from subagentd.hosts.claude.keys import CLI_KEYS, KEYS
 from subagentd.hosts.claude.names import VERSION
+from subagentd.hosts.claude.references import note_references
 from subagentd.hosts.claude.tool_limits import read_tool_limits
 from subagentd.hosts.claude.tools import split_names
 from subagentd.model import Agent, HookGroup
@@ -117,6 +118,7 @@ def _agent(fields: Fields, name: str, description: str, hooks: dict[str, list[Ho
         background=fields.flag("background"),
         extra=fields.extra(*_KEPT_IN_EXTRA),
     )
+    note_references(fields, agent)
     check_keys(fields, _OTHER_KEYS, agent.access)
     return agent
 

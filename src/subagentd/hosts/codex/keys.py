@@ -196,5 +196,5 @@ KEYS = KeyTable(
         "sandbox_workspace_write",
     ),
     mistakes={"effort": "model_reasoning_effort", "reasoning_effort": "model_reasoning_effort"},
-    enforcer=Enforcer((), _enforce),
+    enforcer=Enforcer((), _enforce, reads_through_shell=True),
 )

@@ -22,6 +22,7 @@ from subagentd.hostkit.unmatched_tools import report_unmatched
 from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.hosts.copilot import tools
 from subagentd.hosts.copilot.builtins import BUILTIN_NAMES
+from subagentd.hosts.copilot.references import note_references
 from subagentd.hosts.copilot.scalars import read_scalar
 from subagentd.hosts.copilot.servers_and_hooks import is_texts, read_hooks, read_servers
 from subagentd.model import Agent, Key, Severity
@@ -88,6 +89,8 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
         _drop_warnings_on_unread_keys(fields)
     agent = _agent(fields)
     check_keys(fields, _BORROWED_KEYS if is_borrowed else _OTHER_KEYS, agent.access)
+    if not (is_borrowed or report.refused):
+        note_references(fields, agent)
     if report.refused and fields.data.get("target") == "vscode":
         _excuse_for_vscode(report)
     may_narrow = agent.tools is not None and agent.name in ("", *BUILTIN_NAMES)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault, Replacement
 from subagentd.formats.text import without_crlf
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.handoffs import note_handoffs
 from subagentd.hostkit.key_table import KeyTable, tools_key
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, named
@@ -87,6 +88,7 @@ def _read(data: bytes, *, is_claudes: bool) -> ParseResult:
         extra=fields.extra(*_KEPT_IN_EXTRA),
     )
     check_keys(fields, _CLAUDE_KEYS if is_claudes else _OTHER_KEYS, agent.access)
+    note_handoffs(fields)
     hooks_range = range_in(report, document, ("hooks",))
     return replace(report.result(agent, without_crlf(prompt), hooks_range), is_bare=not document.data)
 

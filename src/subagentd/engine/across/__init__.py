@@ -1,0 +1,1 @@
+"""Findings that no file shows by itself."""
