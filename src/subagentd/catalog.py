@@ -3,13 +3,10 @@
 It contains no rules, so clients can import it. The rules are in `hosts/`, in one module for each name.
 """
 
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-HostName = Literal[
-    "vtcode", "claude", "codex", "deepagents", "gemini", "qwen", "opencode", "opencode2", "copilot", "vscode", "cursor"
-]
 Evidence = Literal["run", "source", "docs"]
 
 
@@ -172,8 +169,14 @@ CATALOG: dict[str, CatalogEntry] = {
     "cursor": CatalogEntry("Cursor", "2026-10", "docs", install=Install(("cursor", "cursor-agent"))),
 }
 
-HOST_NAMES: tuple[HostName, ...] = get_args(HostName)
+HOST_NAMES = tuple(CATALOG)
 """In the order in which the merged view ranks them."""
+if TYPE_CHECKING:
+    HostName = str
+    HostOrAll = str
+else:  # so that msgspec refuses other names, and the schema lists these
+    HostName = Literal[HOST_NAMES]
+    HostOrAll = Literal["all", HostName]
 TITLES = {name: entry.title for name, entry in CATALOG.items()}
 HOST_VARIABLES = tuple(sorted({"HOME", *(name for entry in CATALOG.values() for name in entry.variables)}))
 SEARCH_VARIABLES = ("PATH", "XDG_CACHE_HOME")

@@ -6,12 +6,12 @@ The walk lists folders and reads no file. It follows no link to a folder, and sk
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, cast
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.catalog import HOST_NAMES, HostName
+from subagentd.catalog import HOST_NAMES
 from subagentd.environment import home
 from subagentd.hostkit.spec import ANY_CLONE, Bundle, ViewSpec, normal_path
 from subagentd.hosts import HOSTS
@@ -143,7 +143,7 @@ class Survey:
         return Unit(folder, "package", spec)
 
     def collection(self, folder: str, host: str, scope: str = "project") -> Unit:
-        directory = Directory(folder, cast("HostName", host), "plugin" if scope == "plugin" else "project")
+        directory = Directory(folder, host, "plugin" if scope == "plugin" else "project")
         return Unit(folder, "collection", replace(self._apart(), directories=(directory,), only_hosts=(host,)))
 
     def judges(self, host: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
-from subagentd.catalog import HostName
+from subagentd.catalog import HostName, HostOrAll
 from subagentd.model import Definition, Diagnostic, Directory, Key, PluginFile, Range, Related
 
 
@@ -17,7 +17,7 @@ class ViewParams(NoParams, frozen=True, kw_only=True):
     """Which host, started where, with which environment."""
 
     workspace: str | None = None
-    host: Literal["all", HostName] = "all"
+    host: HostOrAll = "all"
     also_hosts: tuple[HostName, ...] = ()
     """In use even where no folder shows it, unless a `hosts` setting chooses."""
     env: dict[str, str | None] | None = None
