@@ -34,6 +34,8 @@ def test_access(scan, tools, access):
         ("tools: [read, usages, problems, execute/sendToTerminal]", ["info"]),
         ("tools: [read, get_issue]", []),
         ("tools: [github/get_issue]", []),
+        ("tools: [list_directory, run_shell_command]", ["warning"]),
+        ("tools: [atlassian]", []),
         ("tools: [agent]", []),
         ("tools: []", []),
     ],

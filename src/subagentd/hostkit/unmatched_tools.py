@@ -1,12 +1,20 @@
 """For a host that does not check the names in `tools`: one that matches nothing gives no tool, without a word."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from subagentd.formats.document import Fault, excerpt
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.tool_spelling import advise, unknown_tools
+from subagentd.hostkit.vocabulary import all_hosts
 
 _MOST_NAMED = 3
+
+
+@cache
+def built_in_names() -> frozenset[str]:
+    """Of the usual tools in every host. Whoever writes one does not mean an MCP server's tool."""
+    return frozenset(name for host in all_hosts() for name in host.tools.values())
 
 
 def report_unmatched(fields: Fields, names: Sequence[str], remedy: str | None = None, *, leaves_none: bool) -> None:

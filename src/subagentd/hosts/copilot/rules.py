@@ -15,10 +15,11 @@ from subagentd.hostkit.report import Finding, Report
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.settings import range_in
 from subagentd.hostkit.shapes import MAP, Shape
+from subagentd.hostkit.spelling import near_miss
 from subagentd.hostkit.tool_limit import by_listing
 from subagentd.hostkit.tool_spelling import unknown_tools
 from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
-from subagentd.hostkit.unmatched_tools import report_unmatched
+from subagentd.hostkit.unmatched_tools import built_in_names, report_unmatched
 from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.hosts.copilot import tools
 from subagentd.hosts.copilot.builtins import BUILTIN_NAMES
@@ -34,6 +35,7 @@ _DIALECT = Dialect(
     skips_notes=True,
     unique_keys=True,
 )
+_MOST_CHECKED_TOOLS = 200
 _BOOLEAN = ("true", "false")
 KEYS = KeyTable(
     Key("name", "what the agent is called; without it, its id, which comes from its path"),
@@ -177,14 +179,18 @@ def _check_server_tools(fields: Fields, names: list[str]) -> None:
 
 
 def _check_unmatched(fields: Fields, names: list[str]) -> None:
-    """A name that we do not know may be an MCP server's tool, so it is reported only if nothing else matches."""
-    is_for_it = fields.data.get("target") != "vscode" and not fields.data.get("mcp-servers")
-    leaves_none = is_for_it and not any(map(tools.may_match, names))
-    lost = names if leaves_none else list(filter(tools.gives_nothing, names))
-    remedy = None
-    if lost and not tools.gives_nothing(lost[0]):
-        remedy = "Write a built-in tool such as `read`, or an MCP server's as `server/tool`"
-    report_unmatched(fields, lost, remedy, leaves_none=leaves_none)
+    """A name that looks like no built-in tool may be an MCP server, or one of its tools."""
+    distinct = list(dict.fromkeys(names))
+    lost = [name for name in distinct[:_MOST_CHECKED_TOOLS] if tools.gives_nothing(name) or _is_a_slip(name)]
+    leaves_none = lost == distinct and fields.data.get("target") != "vscode"
+    is_shared = not leaves_none and not any(_is_a_slip(name) or "(" in name for name in lost)
+    report_unmatched(
+        fields, lost, "That is fine in a file that VS Code reads too" if is_shared else None, leaves_none=leaves_none
+    )
+
+
+def _is_a_slip(name: str) -> bool:
+    return not tools.may_match(name) and bool(near_miss(name, KEYS.by_name["tools"].values) or name in built_in_names())
 
 
 def _model(fields: Fields) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS, access_of
 from subagentd.hostkit.tool_limit import Purpose
-from subagentd.hostkit.vocabulary import foreign_tool
+from subagentd.hostkit.unmatched_tools import built_in_names
 from subagentd.model import Access
 
 BY_PURPOSE: dict[Purpose, str] = {
@@ -42,7 +42,7 @@ _HARMLESS = _spellings(
     runCommands/terminalLastCommand runCommands/getTerminalOutput"""
 )
 KNOWN = (*KINDS, *_HARMLESS, "agent", "agent/runSubagent", "runSubagent", "vscode")
-_IN_LOWER_CASE = frozenset(name.lower() for name in KNOWN)
+_KNOWN, _IN_LOWER_CASE = frozenset(KNOWN), frozenset(name.lower() for name in KNOWN)
 
 FROM_CLAUDE = {
     "Read": ("read/readFile", "read/getNotebookSummary"),
@@ -69,9 +69,9 @@ def split(text: str) -> list[str]:
 
 def gives_nothing(name: str) -> bool:
     """Any other name may be an extension's or an MCP server's."""
-    if name in KNOWN:
+    if name in _KNOWN:
         return False
-    return name == "*" or "(" in name or name.lower() in _IN_LOWER_CASE or foreign_tool(name, "vscode") is not None
+    return name == "*" or "(" in name or name.lower() in _IN_LOWER_CASE or name in built_in_names()
 
 
 def access(names: Sequence[str] | None) -> tuple[Access, ...]:
