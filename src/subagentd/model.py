@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from subagentd.catalog import HostName
 
@@ -125,6 +125,8 @@ class Permissions(Struct, frozen=True, gc=False):
     ask: Sequence[str] = ()
     auto: Sequence[str] = ()
     deny: Sequence[str] = ()
+    order: Sequence[str] | UnsetType = UNSET
+    """Where the last match wins: the rules that may overlap one with another action, first to last."""
 
 
 class HookGroup(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
@@ -38,6 +39,7 @@ _MODES_BY_FREEDOM = (
     ("auto", "live"),
     ("bypassPermissions", "yolo", "danger-full-access"),
 )
+_MOST_PAIRED_RULES = 200
 _ACTIONS = ("deny", "ask", "auto", "allow")
 _ACCESS_PHRASES = {"read": "access to read files", "write": "access to write files", "run": "access to run commands"}
 _CALLS_AGENTS = re.compile(r"(?:agent|task)(?:\((.*)\))?", re.IGNORECASE)
@@ -45,7 +47,7 @@ _CALLS_AGENTS = re.compile(r"(?:agent|task)(?:\((.*)\))?", re.IGNORECASE)
 
 def widenings(before: Agent, after: Agent) -> list[Widening]:
     """Give it agents whose secrets are not yet masked, or a changed secret goes unseen."""
-    comparisons = (_access, _tools, _permissions, _programs, _settings, _calls)
+    comparisons = (_access, _tools, _permissions, _rule_order, _programs, _settings, _calls)
     return list(dict.fromkeys(one for compare in comparisons for one in compare(before, after)))
 
 
@@ -124,6 +126,36 @@ def _permissions(before: Agent, after: Agent) -> Iterator[Widening]:
         elif _freedom(new_rules[rule]) > _freedom(was):
             phrase = f"the permission `{new_rules[rule]}` for {_shown(rule)}"
             yield Widening("permission", "permissions", phrase, _base(rule))
+
+
+def contested(rules: Sequence[tuple[str, str]]) -> list[str]:
+    """`Permissions.order`, from rules with their actions."""
+    if len(rules) > _MOST_PAIRED_RULES:
+        return [rule for rule, _ in rules]
+    return [one for one, action in rules if any(action != its and _may_overlap(one, other) for other, its in rules)]
+
+
+def _may_overlap(one: str, other: str) -> bool:
+    """It goes by the text before the first wildcard, and after the last."""
+    ours, theirs = re.split("[*?]", one), re.split("[*?]", other)
+    starts_alike = ours[0].startswith(theirs[0]) or theirs[0].startswith(ours[0])
+    ends_alike = ours[-1].endswith(theirs[-1]) or theirs[-1].endswith(ours[-1])
+    return bool(ours[1:] or theirs[1:]) and starts_alike and ends_alike
+
+
+def _rule_order(before: Agent, after: Agent) -> Iterator[Widening]:
+    old, new = before.permissions, after.permissions
+    if not (old and new and new.order) or new.order == old.order:
+        return
+    if len(new.order) > _MOST_PAIRED_RULES:
+        yield Widening("permission", "permissions", "whatever the order of its rules now allows", as_loss=None)
+        return
+    was, now, places = _actions(old), _actions(new), {rule: at for at, rule in enumerate(old.order or ())}
+    for first, later in combinations(new.order, 2):
+        is_weaker = first in was and _freedom(now[later]) > _freedom(was[first])
+        if is_weaker and _may_overlap(first, later) and places.get(later, -1) <= places.get(first, -1):
+            phrase = f"{_shown(first)} where a later rule now overrides its `{was[first]}`"
+            yield Widening("permission", "permissions", phrase, _base(first), None)
 
 
 def _actions(permissions: Permissions) -> dict[str, str]:

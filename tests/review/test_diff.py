@@ -15,10 +15,15 @@ READS, RUNS, FETCHES = (agent(extra=f"tools: {tools}") for tools in ("Read", "Re
 HELPS = ".opencode/agents/helper.md"
 HELPER = "---\ndescription: d\nmode: subagent\n{}---\nHelp.\n"
 NO_SHELL = '{\n "permission": {\n  "bash": "deny"\n }\n}'
+GIT, NO_PUSH = '"git *": allow', '"git push*": deny'
 SECRET = "PLACEHOLDER"
 GUARD = {"PreToolUse": [{"hooks": [{"type": "command", "command": 'sh "$CLAUDE_PROJECT_DIR"/guard.sh'}]}]}
 GUARDED = agent(extra=f"tools: Read\nhooks: {json.dumps(GUARD)}")
 PLUGIN = {"p/.claude-plugin/plugin.json": {"name": "p"}, "p/agents/a.md": READS}
+
+
+def shell(*rules):
+    return HELPER.format("permission:\n  bash:\n" + "".join(f"    {rule}\n" for rule in rules))
 
 
 def server(token):
@@ -63,6 +68,8 @@ WIDENINGS = {
         {HELPS: HELPER.format("")},
         f"-{HELPS}:5",
     ),
+    "rules in another order": ({HELPS: shell(GIT, NO_PUSH)}, {HELPS: shell(NO_PUSH, GIT)}, f"{HELPS}:4"),
+    "a rule over a denial": ({HELPS: shell(NO_PUSH)}, {HELPS: shell(NO_PUSH, '"git p*": ask')}, f"{HELPS}:7"),
     "a default that asked": ({"opencode.json": {"permission": "ask"}}, {"opencode.json": {}}, "-opencode.json:1"),
     "a new package": (
         {"opencode.json": NO_SHELL},
@@ -107,7 +114,8 @@ OTHERS = {
     "another file name": ({A: RUNS}, {A: None, B: RUNS}, "moved"),
     "another package": ({f"x/{A}": RUNS}, {"x": None, f"y/{A}": RUNS}, "moved"),
     "a narrower copy": ({A: RUNS}, {f"web/{A}": READS}, "replaced"),
-    "a new denial": ({SETTINGS: {}}, {SETTINGS: {"permissions": {"deny": ["Bash"]}}}, "settings"),
+    "a denial that goes last": ({HELPS: shell(GIT)}, {HELPS: shell(GIT, NO_PUSH)}, "changed"),
+    "a new rule that asks": ({SETTINGS: {}}, {SETTINGS: {"permissions": {"ask": ["Bash"]}}}, "settings"),
 }
 
 

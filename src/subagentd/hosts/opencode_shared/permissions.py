@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from subagentd.formats.wildcards import simple_matcher
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS, access_of
 from subagentd.hosts.opencode_shared.toolset import Toolset
 from subagentd.model import Access, Agent, Permissions
+from subagentd.widening import contested
 
 PermissionMap = Mapping[str, str | Mapping[str, str]]
 """From a tool or a wildcard to an action, or to a map from pattern to action."""
@@ -83,7 +84,8 @@ def _summarize(rules: Sequence[Rule]) -> tuple[Permissions, list[str] | None, li
     allow, ask, deny = ([str(rule) for rule in listed if rule.action == action] for action in ACTIONS)
     usable = dict.fromkeys(rule.tool for rule in listed if rule.action != "deny")
     denied = [rule.tool for rule in listed if rule.pattern == "*" and rule.tool not in usable]
-    return Permissions(default, allow, ask, (), deny), list(usable) if default == "deny" else None, denied
+    order = contested([(str(rule), rule.action) for rule in listed]) or UNSET
+    return Permissions(default, allow, ask, (), deny, order), list(usable) if default == "deny" else None, denied
 
 
 def _access(rules: Sequence[Rule], kinds: Mapping[str, Access]) -> tuple[Access, ...] | None:
