@@ -52,7 +52,7 @@ WIDENINGS = {
     "settings made void": (
         {SETTINGS: '{"model": "opus",\n"permissions": {"deny": ["Bash"]}}'},
         {SETTINGS: '{"model": 1,\n"permissions": {"deny": ["Bash"]}}'},
-        None,
+        f"-{SETTINGS}:2",
     ),
     "a server for every agent": ({A: READS}, {".mcp.json": {"mcpServers": {"x": {"url": SECRET}}}}, ".mcp.json:1"),
     "an agent's script": ({A: GUARDED, "guard.sh": "#\nexit 2"}, {"guard.sh": "#\nexit 0"}, "guard.sh:2"),
@@ -95,7 +95,7 @@ WIDENINGS = {
 @pytest.mark.parametrize(("before", "after", "cause"), WIDENINGS.values(), ids=WIDENINGS)
 def test_a_widening_has_its_line_and_shows_no_secret(repository, before, after, cause):
     report = repository.change(before, after)
-    assert (report.widens, causes(report)) == (True, {cause} - {None})
+    assert (report.widens, causes(report)) == (True, {cause})
     assert SECRET not in msgspec.json.encode(report).decode()
     repository.commit()
     assert repository.diff("HEAD~", "HEAD").changes == report.changes

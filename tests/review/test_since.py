@@ -38,6 +38,13 @@ def test_a_deleted_file_is_noticed(repository):
     assert new_findings(repository, MANIFEST, {"p/x/a.md": None}) == ["p/.claude-plugin/plugin.json"]
 
 
+def test_a_deleted_script_is_new_and_one_that_was_always_absent_is_not(repository):
+    hooks = "".join(f"        - {{type: command, command: ./scripts/{name}.sh}}\n" for name in "xy")
+    guarded = {A: agent(extra=f"hooks:\n  PreToolUse:\n    - hooks:\n{hooks}".rstrip()), "scripts/x.sh": "exit 2"}
+    assert new_findings(repository, guarded, {}) == []
+    assert new_findings(repository, {}, {"scripts/x.sh": None, "scripts/y.sh": "exit 2"}) == [A]
+
+
 @pytest.mark.parametrize(
     "rule",
     [

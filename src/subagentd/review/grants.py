@@ -62,6 +62,7 @@ _CODEX = {
 }
 _OPENCODE_FILES = [f"{folder}opencode.json{c}" for folder in ("", ".opencode/") for c in ("", "c")]
 _OPENCODE_CODE = {f".opencode/{folder}/*.[jt]s": _CODE for folder in ("plugin", "plugins", "tool", "tools")}
+_VSCODE_APPROVALS = " ".join(f"chat.tools.{kind}.autoApprove" for kind in ("global", "terminal", "edits", "urls"))
 _EXTENSION = {"hooks/hooks.json": _HOOKS}
 OF_A_PACKAGE: dict[str, dict[str, Keys]] = {
     "claude": {".claude/settings.json": _CLAUDE, ".claude/settings.local.json": _CLAUDE, ".mcp.json": _SERVERS},
@@ -73,6 +74,11 @@ OF_A_PACKAGE: dict[str, dict[str, Keys]] = {
     "opencode": {**{name: {"servers": "mcp", "other": "plugin"} for name in _OPENCODE_FILES}, **_OPENCODE_CODE},
     "opencode2": {**{name: {"other": "mcp plugin plugins"} for name in _OPENCODE_FILES}, **_OPENCODE_CODE},
     "qwen": {".qwen/settings.json": _QWEN},
+    "vscode": {
+        ".github/hooks/*.json": _HOOKS,
+        ".vscode/mcp.json": {"servers": "servers"},
+        ".vscode/settings.json": {"other": _VSCODE_APPROVALS},
+    },
     "vtcode": {"vtcode.toml": {"other": "permissions hooks mcp commands tools.default_policy tools.policies"}},
 }
 _OF_A_PLUGIN: dict[str, dict[str, Keys]] = {
@@ -165,6 +171,8 @@ def _is_within_limits(data: object) -> bool:
 
 
 def _value(data: Any, key: str) -> Any:
+    if isinstance(data, dict) and key in data:  # VS Code writes a key with its dots
+        return data[key]
     for step in key.split("."):
         data = data.get(step) if isinstance(data, dict) else None
     return data

@@ -79,7 +79,10 @@ def _new(old: Side, new: Side, diagnostics: Sequence[Diagnostic]) -> list[Diagno
 
 def _identity(side: Side, one: Diagnostic) -> tuple[str, ...]:
     cause = _PLACE_OR_COUNT.sub(r"\1", side.as_on_disk(one.cause or one.message))
-    return one.host, one.code, one.severity, cause
+    # The message on a missing script does not name it, so its line tells it from another.
+    place = one.range if one.code == "missing-reference" and "`" not in cause else None
+    line = side.lines(one.path).line(place.start.line).strip() if place else ""
+    return one.host, one.code, one.severity, cause, line
 
 
 def _is_only_in(side: Side, other: Side, one: Diagnostic) -> bool:
