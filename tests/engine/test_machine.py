@@ -30,13 +30,18 @@ SHARED = Samples(
             agent("a", "one"),
             agent("b", "two"),
             agent("a:b"),
+            agent("a", extra="tools: Read"),
+            agent("b", extra="tools: Agent(a)\nhooks: {Stop: [{hooks: [{type: command, command: bin/x}]}]}"),
             agent("a", "a: b"),
             "---\nname: a\n---",
         ]
         for folder in (CLAUDE, f"{CLAUDE}/x", USER, "store")
         for name in ("1.md", "1.markdown")
     },
-    settings={"ws/.subagentd.toml": ["", 'exclude = [".claude/x"]', 'ignore = ["syntax"]', "ignore = ["]},
+    settings={
+        "ws/.subagentd.toml": ["", 'exclude = [".claude/x"]', 'ignore = ["syntax"]', "ignore = ["],
+        "ws/bin/x": [""],
+    },
 )
 """In every run, since several hosts read these folders."""
 HALF_SAVED = ["", "---\nname: a\n", "{"]
