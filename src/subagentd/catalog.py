@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-Evidence = Literal["run", "source", "docs"]
+Evidence = Literal["run", "source", "sdk"]
 
 
 class Install(Struct, frozen=True):
@@ -34,9 +34,9 @@ class Install(Struct, frozen=True):
 class CatalogEntry(Struct, frozen=True):
     title: str
     version: str
-    """The release that the rules were taken from, or the date of the documentation."""
+    """The release that the rules were taken from."""
     evidence: Evidence
-    """Whether that release was run, or only its source or its documentation was read."""
+    """Whether that release was run, or only its source was read, or they are those of its makers' SDK."""
     variables: tuple[str, ...] = ()
     """The environment variables that change what it loads."""
     merges: bool = False
@@ -166,7 +166,7 @@ CATALOG: dict[str, CatalogEntry] = {
         ("XDG_CONFIG_HOME",),
         install=Install(("code",), "Code", manifest="resources/app/package.json"),
     ),
-    "cursor": CatalogEntry("Cursor", "2026-10", "docs", install=Install(("cursor", "cursor-agent"))),
+    "cursor": CatalogEntry("Cursor", "SDK 1.5.3", "sdk", install=Install(("cursor", "cursor-agent"))),
 }
 
 HOST_NAMES = tuple(CATALOG)

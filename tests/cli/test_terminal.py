@@ -194,10 +194,10 @@ def test_watch_sums_up_a_large_change(scratch):
     assert error.startswith(".claude/agents/broken.md:")
 
 
-def test_a_verdict_from_documentation_says_so(scratch):
+def test_a_verdict_from_an_sdk_says_so(scratch):
     scratch.write("ws/.cursor/agents/a.md", agent(extra="raedonly: true"))
     for words in ("list", "show a", "explain a", "check", "check .", "check --format github", "check --format sarif"):
-        assert "documentation only" in scratch.run(*words.split()).stdout, words
+        assert "its SDK" in scratch.run(*words.split()).stdout, words
 
 
 def test_can_filters_by_access_and_counts_the_unknown(scratch):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.scratch import CLAUDE, CODEX, USER, agent, role
+from tests.support.scratch import CLAUDE, CODEX, USER, agent
 
 OWN = "ws/.cursor/agents"
 
@@ -21,26 +21,60 @@ def test_no_field_is_required_and_access_is_unknown(scan):
 
 
 @pytest.mark.parametrize(
-    "text", [agent(description="Use: it"), agent(extra="readonly: maybe"), "---\nname: a\n", agent().encode("utf-16")]
+    ("lines", "field", "value", "codes"),
+    [
+        ("description: Use when: x # always", "description", "Use when: x # always", []),
+        ("description: >\n  Finds files", "description", ">", ["truncated-value"]),
+        ('description: "Use when: x"', "description", '"Use when: x"', ["invalid-field"]),
+        ("description: One\nmeta:\n  Description: Two", "description", "Two", ["ignored-field"]),
+        ("readonly: true # safe", "extra", {"readonly": False}, ["unrestricted-tools"]),
+        ("ReadOnly: TRUE\r", "extra", {"readonly": True}, []),
+        ("background: true\nis_background: false", "background", True, []),
+        ("tools: Read, Grep", "tools", ["Read", "Grep"], []),
+        ("tools:\n  - Read", "tools", None, ["truncated-value"]),
+        ("disallowedTools:\n  - Write", "tools", None, ["unrestricted-tools"]),
+        ("model: fast # cheap", "model", "fast # cheap", ["invalid-field"]),
+    ],
 )
-def test_a_doubtful_file_is_listed_with_a_warning_that_names_the_evidence(scan, text):
+def test_each_line_is_split_at_its_first_colon(scan, lines, field, value, codes):
+    view = scan("cursor", {f"{OWN}/my_agent.md": f"---\n{lines}\n---\nLook."})
+    assert getattr(view.agents["my-agent"], field) == value
+    assert [(one.code, one.fix) for one in view.diagnostics] == [(code, None) for code in codes]
+
+
+@pytest.mark.parametrize(
+    ("text", "severity"), [("Notes", "info"), ("---\nname: a\n---\n \n", "error"), ("---\nname: a\n", "error")]
+)
+def test_a_file_with_no_frontmatter_or_no_prompt_is_dropped(scan, text, severity):
     view = scan("cursor", {f"{OWN}/a.md": text})
-    (warning,) = view.diagnostics
-    assert (list(view.agents), warning.severity) == (["a"], "warning")
-    assert "Cursor may not" in warning.message
-    assert "documentation only" in warning.message
+    assert (view.agents, [one.severity for one in view.diagnostics]) == ({}, [severity])
 
 
-def test_shared_diagnostics_claim_no_refusal_either(scan):
-    view = scan("cursor", {f"{OWN}/sub/a.md": agent(), f"{OWN}/large.md": "x" * 2_000_000})
-    assert [(one.severity, "Cursor may not" in one.message) for one in view.diagnostics] == [("warning", True)] * 2
+def test_which_files_it_reads(scan):
+    read = [f"{OWN}/a.mdc", f"{OWN}/b.MARKDOWN", f"{OWN}/{'d/' * 10}c.md", "ws/.grok/agents/d.md", f"{CLAUDE}/e.md"]
+    unread = [f"{OWN}/{'d/' * 11}f.md", f"{OWN}/.old/g.md", f"{OWN}/dist/h.md", f"{CODEX}/i.md"]
+    view = scan("cursor", dict.fromkeys(read + unread, "# Title\n---\nmodel: fast\n---\nLook."))
+    assert (sorted(view.winners.values()), view.codes()) == (sorted(read), [])
 
 
-def test_in_a_borrowed_folder_it_counts_only_markdown_that_the_owner_accepts(scan):
-    files = {f"{CLAUDE}/{number}.md": agent("a", "Use: it") for number in "12"}
-    view = scan("cursor", files | {f"{CLAUDE}/b.md": "---\nname: b\n---\n", f"{CODEX}/c.toml": role("c")})
-    assert {name: one.description for name, one in view.agents.items()} == {"a": "Use: it"}
-    assert {one.severity for one in view.diagnostics} == {"info"}
+def test_a_local_plugins_agents_are_yaml(scan):
+    root = "home/.cursor/plugins/local/kit"
+    files = {
+        f"{root}/.claude-plugin/plugin.json": {"name": "kit", "agents": "./team"},
+        f"{root}/team/a.md": agent("a", '"Use: it"', extra="permissionMode: readonly"),
+        f"{root}/team/b.md": agent("b", extra="readonly: true"),
+    }
+    view = scan("cursor", files)
+    assert [(one.name, one.extra) for one in view.agents.values()] == [("a", {"readonly": True}), ("b", {})]
+    assert (view.agents["a"].description, view.codes()) == ("Use: it", ["unrestricted-tools"])
+
+
+def test_no_fix_puts_quotes_in_a_description_that_it_reads_well(scan, scratch):
+    files = {f"{CLAUDE}/a.md": agent(description="Use: it")}
+    assert any(one.fix for one in scan("all", files).diagnostics)
+    (scratch / "ws/.cursor").mkdir()
+    assert not any(one.fix for one in scan("all").diagnostics)
+    assert any(one.fix for one in scan("claude").diagnostics)
 
 
 def test_only_its_own_folder_puts_it_in_use(scan, scratch):
@@ -49,6 +83,6 @@ def test_only_its_own_folder_puts_it_in_use(scan, scratch):
     assert scan("all").agents["a"].hosts == {"claude": "effective", "cursor": "effective"}
 
 
-def test_auth_in_a_copied_file_is_not_served(scan):
+def test_keys_that_it_does_not_read_are_not_served(scan):
     view = scan("cursor", {f"{OWN}/a.md": agent(extra="mcp_servers: {db: {auth: {key: k}}}")})
-    assert view.agents["a"].extra == {"mcp_servers": {"db": {"auth": {"key": "***"}}}}
+    assert view.agents["a"].extra == {}

@@ -36,7 +36,6 @@ WITHHELD = {
         "Copilot CLI would then load it without its `disallowedTools`",
     ),
     "a borrower's mode": (f"{CLAUDE}/a.md", late(extra="permissionMode: plan"), COPILOT, "its `permissionMode`"),
-    "a borrower that waits": (f"{CLAUDE}/a.md", late(extra="tools: Read"), CURSOR, "Cursor would then load it"),
     "a reader that is a shell": (
         f"{VTCODE}/a.md",
         agent(description="Use: it", extra="tools: Read"),

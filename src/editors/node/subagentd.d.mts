@@ -54,7 +54,7 @@ export interface Host {
   name: string;
   title: string;
   version: string;
-  evidence: "run" | "source" | "docs";
+  evidence: "run" | "source" | "sdk";
   /** Whether definitions of one name can merge. */
   merges: boolean;
 }

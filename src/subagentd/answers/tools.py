@@ -56,7 +56,7 @@ def _installed(finder: Finder, host: str) -> Installed | None:
     if (found := finder.find(host)) is None:
         return None
     entry = CATALOG[host]
-    is_other = found.version is not None and entry.evidence != "docs" and major(found.version) != major(entry.version)
+    is_other = found.version is not None and entry.evidence != "sdk" and major(found.version) != major(entry.version)
     return Installed(encodable(found.command), found.version, is_unknown_major=is_other)
 
 

@@ -1,18 +1,15 @@
 """Turn a fault into a diagnostic: its cause, what the host does about it, and the remedy."""
 
-import re
 from collections.abc import Callable
 
 from msgspec.structs import asdict, replace
 
-from subagentd.catalog import CATALOG, TITLES
+from subagentd.catalog import TITLES
 from subagentd.formats.document import Fault, with_excerpts, without_excerpts
 from subagentd.formats.text import Lines
 from subagentd.model import Diagnostic, Edit, Fix, Severity
 
 _LONGEST_CLAUSE = 80
-_HEDGES = {"does not": "may not", "gives": "may give", "loads": "may load", "skips": "may skip", "takes": "may take"}
-_CERTAINTY = re.compile(f"^(?:{'|'.join(_HEDGES)})")
 
 
 class _Quoting(Diagnostic, frozen=True, kw_only=True, gc=False):
@@ -24,15 +21,10 @@ class _Quoting(Diagnostic, frozen=True, kw_only=True, gc=False):
 
 def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Lines | None = None) -> Diagnostic:
     """`effect` is what the host does about the fault, such as "ignores it"."""
-    caveat = ""
-    if CATALOG[host].evidence == "docs":  # nobody has seen it refuse a file
-        effect = _CERTAINTY.sub(lambda words: _HEDGES[words[0]], effect)
-        severity = "warning" if severity == "error" else severity
-        caveat = f" This is from {TITLES[host]}'s documentation only."
     if len(fault.cause) > _LONGEST_CLAUSE or ", which " in fault.cause or ", and " in fault.cause:
-        marked = f"{fault.cause}. As a result, {TITLES[host]} {effect}. {fault.remedy}.{caveat}"
+        marked = f"{fault.cause}. As a result, {TITLES[host]} {effect}. {fault.remedy}."
     else:
-        marked = f"{fault.cause}, so {TITLES[host]} {effect}. {fault.remedy}.{caveat}"
+        marked = f"{fault.cause}, so {TITLES[host]} {effect}. {fault.remedy}."
     place = lines.range(fault.span) if lines and fault.span else None
     change = fault.fix
     fix = Fix(with_excerpts(change.title), (Edit(lines.range(change.span), change.text),)) if lines and change else None

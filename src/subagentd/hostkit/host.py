@@ -46,6 +46,8 @@ class Host:
     builtins: tuple[Agent, ...]
     borrows: Mapping[str, AgentParser] = field(default_factory=dict)
     """The other hosts whose agents folders it reads, each with the parser that it uses there."""
+    spared_only_in_use: bool = False
+    """Whether another host's own view fixes borrowed files without regard to it, since most fixes would harm it."""
     shares: tuple[str, ...] = ()
     """Those of them whose folders are as much its own, so that its findings there always count."""
 

@@ -101,7 +101,7 @@ def _by_layout(
         return _in_folder_each(source, layout, folders, path, siblings)
     if reason := source.not_searched:
         return name.endswith(layout.suffix) and Misplacement(reason.cause, reason.remedy)
-    if not name.endswith(layout.suffix) or name == layout.suffix:
+    if not (name.endswith(layout.suffix) or name.lower().endswith(layout.in_any_case)) or name == layout.suffix:
         return _wrong_suffix(layout, path)
     if folders and layout.shape == "flat":
         move_to = os.path.join(source.path, name) if source.path and source.origin == source.host else None

@@ -10,7 +10,7 @@ from subagentd import limits
 from subagentd.hostkit.outline import Outline
 from subagentd.hostkit.result import AgentParser, ParseResult
 from subagentd.model import Range, Related, encodable
-from subagentd.vfs.parse_cache import CachedParse, Loaded, fingerprint
+from subagentd.vfs.parse_cache import CachedParse, fingerprint
 
 
 class Layout(Struct, frozen=True):
@@ -21,11 +21,14 @@ class Layout(Struct, frozen=True):
     entry_file: str = ""
     skips: Callable[[str], bool] | None = None
     """Given the name of a file or subfolder, whether the host leaves it out. Nothing is said of those."""
+    in_any_case: tuple[str, ...] = ()
+    """More endings that it reads, in any case."""
+    deepest: int = limits.FOLDER_DEPTH
 
     @property
     def depth(self) -> int:
         """How many levels of subfolders matter. One level of a flat folder is read, to find misplaced files."""
-        return limits.FOLDER_DEPTH if self.shape == "nested" else 1
+        return self.deepest if self.shape == "nested" else 1
 
 
 class Reason(Struct, frozen=True):
@@ -74,10 +77,6 @@ class Source(Struct, frozen=True, kw_only=True, cache_hash=True):
     """Set on a folder where people put agents but the host does not look. Its path is the right folder."""
     excluded: frozenset[str] = frozenset()
     """Real paths that another source reads."""
-    only_if_owner: Literal["accepts", "refuses"] | None = None
-    """In another host's folder, restricts it to the files that this other host accepts, or refuses."""
-    notes_only: bool = False
-    """Whether its diagnostics are all lowered to notes, because too little is known of how the host reads it."""
     details: Any = None
     """The host's own data. It must be hashable."""
 
@@ -125,8 +124,6 @@ class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
     """Set by `Host.combine`, where settings change its access or permissions."""
     parse: CachedParse | None = None
     """Keeps the cached parse alive for as long as anything refers to this."""
-    owners_parse: Loaded = None
-    """The same, for the parse that `Source.only_if_owner` went by."""
 
     @property
     def name(self) -> str | None:

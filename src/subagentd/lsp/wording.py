@@ -48,8 +48,8 @@ def _decider(verdict: Verdict) -> str:
 
 
 def _title(host: str) -> str:
-    is_untried = host in CATALOG and CATALOG[host].evidence == "docs"
-    return TITLES.get(host, host) + " (going by its documentation)" * is_untried
+    is_untried = host in CATALOG and CATALOG[host].evidence == "sdk"
+    return TITLES.get(host, host) + " (going by its SDK)" * is_untried
 
 
 def _one_line(text: str) -> str:

@@ -247,7 +247,7 @@ class Stats(Struct, frozen=True, kw_only=True):
 
 
 class HostInfo(Struct, frozen=True):
-    """`evidence` says whether that version was `run`, or only its `source` or its `docs` were read."""
+    """`evidence` says whether that version was `run`, or only its `source` or its makers' `sdk` was read."""
 
     name: str
     title: str

@@ -1,4 +1,4 @@
-from subagentd.hosts.cursor import HOST
+from subagentd.hosts.cursor import HOST, rules
 from tests.support.samples import Samples
 from tests.support.scratch import agent
 
@@ -6,5 +6,5 @@ TEXTS = [agent("a", extra="readonly: true"), agent("b", "two"), agent("a", "Use:
 
 SAMPLES = Samples(
     agents=dict.fromkeys(("ws/.cursor/agents/a.md", "ws/.cursor/agents/b.md", "home/.cursor/agents/a.md"), TEXTS),
-    parsers=[HOST.parser, *HOST.borrows.values()],
+    parsers=[HOST.parser, rules.plugin, *HOST.borrows.values()],
 )

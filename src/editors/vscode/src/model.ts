@@ -86,7 +86,7 @@ function toolRow(tool: ToolState, folder: string | undefined, shared: Row[]): Ro
   }
   const summary = [
     loadsNothing(tool) ? "loads no agents" : plural(agents.length, "agent"),
-    tool.host?.evidence === "docs" && "rules from its docs only",
+    tool.host?.evidence === "sdk" && "rules from its SDK",
   ];
   const alarm = fatal.length > 0 && ({ icon: "error", tone: "error" } as const);
   return { ...row, ...alarm, description: summary.filter(Boolean).join(" · "), children };
@@ -97,7 +97,7 @@ function evidenceText({ title, host }: ToolState): string {
   const basis = {
     run: "were checked by running it",
     source: "were read from its source",
-    docs: "come from its documentation alone, and were not checked against the tool",
+    sdk: "are those of its SDK, and the editor may differ",
   };
   return `The rules for ${title} (${host.version}) ${basis[host.evidence]}.`;
 }

@@ -201,7 +201,7 @@ step("shows text from a file as text", async () => {
 
 step("says where a tool's rules rest on its documentation", async () => {
   save("shop/.cursor/agents/planner.md", agent("planner", "Plans a change"));
-  await code.treeShows(/\nCursor \| .* rules from its docs only\n[^]*planner \| project · access unknown/);
+  await code.treeShows(/\nCursor \| .* rules from its SDK\n[^]*planner \| project · access unknown/);
   rmSync(scratch("shop/.cursor"), { recursive: true });
 });
 

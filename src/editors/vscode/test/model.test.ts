@@ -92,8 +92,8 @@ test("ignoring a fatal finding silences it, but does not claim that the agents l
 });
 
 test("a tool whose rules come from its documentation says so", () => {
-  const host = { name: "tool", title: "Tool", version: "1", evidence: "docs", merges: false } as const;
-  assert.equal(outlineOf({ ...tool([definition("a")]), host })[0], "Tool | 1 agent · rules from its docs only");
+  const host = { name: "tool", title: "Tool", version: "1", evidence: "sdk", merges: false } as const;
+  assert.equal(outlineOf({ ...tool([definition("a")]), host })[0], "Tool | 1 agent · rules from its SDK");
 });
 
 test("a copy that is merged is not called shadowed", () => {

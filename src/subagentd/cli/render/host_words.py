@@ -30,18 +30,18 @@ def in_order(hosts: Iterable[str]) -> list[str]:
     return [host for host in CATALOG if host in chosen] + sorted(chosen - CATALOG.keys())
 
 
-def is_from_docs(host: str) -> bool:
-    return host in CATALOG and CATALOG[host].evidence == "docs"
+def is_from_sdk(host: str) -> bool:
+    return host in CATALOG and CATALOG[host].evidence == "sdk"
 
 
 def qualified_title(host: str) -> str:
-    return title(host) + (" (from documentation only)" if is_from_docs(host) else "")
+    return title(host) + (" (going by its SDK)" if is_from_sdk(host) else "")
 
 
 def evidence_note(hosts: Iterable[str]) -> str:
-    """Empty unless one of the hosts is known only from its documentation."""
-    unverified = in_order(filter(is_from_docs, hosts))
-    return f"Verdicts for {titles(unverified)} are from documentation only." if unverified else ""
+    """Empty unless one of the hosts is known only from its SDK."""
+    unverified = in_order(filter(is_from_sdk, hosts))
+    return f"Verdicts for {titles(unverified)} follow its SDK, and the editor may differ." if unverified else ""
 
 
 def assumption(host: str, path: str | None) -> str:

@@ -77,7 +77,7 @@ def _show_influences(hosts: Hosts) -> None:
 
 
 def _label(host: str) -> str:
-    evidence = ", from documentation only" if host_words.is_from_docs(host) else ""
+    evidence = ", going by its SDK; the editor may differ" if host_words.is_from_sdk(host) else ""
     return f"{text(host_words.title(host), bold=True)} ({text(host)}{evidence})"
 
 
@@ -98,8 +98,8 @@ def _verdicts(inquiry: Inquiry, name: str, host: HostExplanation) -> Iterator[tu
     if any(one.code == "host-fails" for one in (*host.diagnostics, *host.obstacles)):
         yield f"{word('blocked', 'loads no agents at all')}, because of the errors below", None
     elif host.unloaded or (host.diagnostics and not host.is_settings):
-        refusal = "may not load" if host_words.is_from_docs(name) else "does not load"
-        yield f"{word('rejected', refusal)} {subject}", next((one.verdicts[name] for one in host.unloaded), None)
+        verdict = next((one.verdicts[name] for one in host.unloaded), None)
+        yield f"{word('rejected', 'does not load')} {subject}", verdict
     elif host.is_settings:
         yield f"reads {subject} as settings", None
     elif not inquiry.is_path:

@@ -45,7 +45,6 @@ class Disclosure:
                     one,
                     path=found.path and encodable(found.path),
                     name=one.name or name,
-                    severity="info" if found.source.notes_only else one.severity,
                     message=encodable(one.message),
                     cause=encodable(one.cause),
                     effect=encodable(one.effect),

@@ -110,19 +110,16 @@ class FixOffers:
         return _placed(one, fix_vetting.reading(subject, one.source.parser))
 
     def _unseen_readers(self, found: Found, subject: FixSubject, sharing: list[Found]) -> Iterator[Found]:
-        """Those that one host's view does not ask, and those that read a file only once its folder's owner does."""
+        """Those that one host's view does not ask."""
         source = found.source
-        if source.plugin is not None:
+        if source.plugin is not None or self._in_use is not None:
             return
         seen = {one.source.host for one in sharing}
         for host, parser in fix_vetting.possible_readers(source.origin).items():
-            if host not in seen and self._is_in_use(theirs := replace(source, host=host, parser=parser)):
-                owners = fix_vetting.reading(subject, HOSTS[source.origin].parser)
-                before = fix_vetting.reading(subject, parser)
-                waits = host != source.origin and before.agent and not (found.is_agent_file and owners.agent)
-                if waits or self._in_use is None:
-                    is_read = found.is_agent_file and not waits
-                    yield _placed(replace(found, source=theirs), before if is_read else ParseResult())
+            if host not in seen and not HOSTS[host].spared_only_in_use:
+                theirs = replace(source, host=host, parser=parser)
+                before = fix_vetting.reading(subject, parser) if found.is_agent_file else ParseResult()
+                yield _placed(replace(found, source=theirs), before)
 
 
 def _moved(readers: list[Found], target: str | None) -> list[Found]:

@@ -133,7 +133,8 @@ def _harm(subject: FixSubject, diagnostic: Diagnostic, readers: Readers) -> str 
 
 
 def _warnings(parsed: ParseResult) -> Counter[str]:
-    return Counter(one.code for one in parsed.diagnostics if one.severity != "info")
+    """A value that is misread counts even as a note, such as a description that keeps its quotes."""
+    return Counter(one.code for one in parsed.diagnostics if one.severity != "info" or one.code == "invalid-field")
 
 
 def _changed_key(old: dict[str, str], new: dict[str, str], hosts: tuple[str, ...]) -> str | None:

@@ -4,15 +4,12 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import zip_longest
 
-from msgspec.structs import replace
-
 from subagentd import limits
 from subagentd.formats.document import Fault
 from subagentd.hostkit import misplaced
 from subagentd.hostkit.examine import examine, unreadable
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.sources import Found, Location, Source
-from subagentd.hosts import HOSTS
 from subagentd.model import encodable
 from subagentd.vfs.cache import FileCache
 from subagentd.vfs.parse_cache import PARSER_FAILED, CachedParse, Load, Loaded, Parser
@@ -201,23 +198,14 @@ class SourceScan:
         role = misplaced.classify(source, at.path, siblings)
         if role is False or at.real_path in source.excluded:
             return []
-        owners_parse = self._owners_parse(at.path, load) if source.only_if_owner and role is True else None
-        owner_accepts = isinstance(owners_parse, CachedParse) and owners_parse.value.agent is not None
-        if source.only_if_owner and (role is not True or owner_accepts != (source.only_if_owner == "accepts")):
-            return []
         loaded = load(source.parser if role is True else misplaced.sniff)
         if isinstance(loaded, CachedParse):
             try:
-                items = examine(self.host, at, role, loaded)
-                return [replace(found, owners_parse=owners_parse) for found in items] if owners_parse else items
+                return examine(self.host, at, role, loaded)
             except Exception as error:  # a defect in a host's code must cost one file
                 self._defects.record(error, stage="place", host=self.host.name, path=encodable(at.path))
                 loaded = PARSER_FAILED
         return [unreadable(self.host, source, at.path, loaded, "file")] if loaded and role is True else []
-
-    def _owners_parse(self, path: str, load: Load) -> Loaded:
-        owner = HOSTS[self.source.origin]
-        return load(owner.parser) if path.endswith(owner.layout.suffix) else None
 
     def _examine_as_folder(self, path: str, info: FileInfo) -> Found | None:
         """For what is no agent file, and stands where the host might have found a folder."""
@@ -234,7 +222,7 @@ class SourceScan:
 
     def _host_would_enter(self, path: str) -> bool:
         layout = self.source.layout
-        if layout is None or self.source.not_searched or self.source.only_if_owner == "accepts":
+        if layout is None or self.source.not_searched:
             return False
         if layout.skips and path != self.root and layout.skips(path.rpartition("/")[2]):
             return False
