@@ -132,12 +132,6 @@ def test_explain_sends_a_plugins_source_file_to_check(scratch):
     assert "subagentd check" not in scratch.run("explain", "notes/a.md").stdout
 
 
-def test_a_host_known_from_its_documentation_is_never_said_to_refuse(scratch):
-    scratch.link("ws/.cursor/agents/gone.md", scratch / "nowhere.md")
-    said = scratch.run("explain", ".cursor/agents/gone.md").stdout
-    assert (said.count("may not load"), "does not load" in said) == (2, False)
-
-
 def test_an_error_wraps_at_words(scratch):
     scratch.write("ws/.subagentd.toml", 'ignore = ["no-such-code"]')
     done = scratch.run("check", ".", env={"COLUMNS": "60"})

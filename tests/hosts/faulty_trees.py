@@ -30,6 +30,7 @@ ENTRIES = {
     "wrong-type": "model: 4",
 }
 OWN_ENTRIES = {
+    "cursor": {"commented": "readonly: true # safe", "listed": "tools:\n  - Read", "quoted": 'model: "fast"'},
     "vtcode": {
         "legacy": "permissions: {default: ask, allow: [read_file]}",
         "plan": "permissionMode: plan",

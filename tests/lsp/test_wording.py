@@ -1,4 +1,4 @@
-"""What hovers and hints say of hosts that merge, hosts known only from their documentation, and access."""
+"""What hovers and hints say of hosts that merge, hosts known only from their SDK, and access."""
 
 import pytest
 from msgspec.structs import replace
@@ -16,7 +16,7 @@ def judged(scratch):
     return lambda **verdicts: replace(definition, verdicts=verdicts)
 
 
-def test_hover_gives_each_hosts_access_and_says_whose_rules_are_from_documentation(judged):
+def test_hover_gives_each_hosts_access_and_says_whose_rules_are_from_an_sdk(judged):
     definition = judged(
         claude=Verdict(outcome="loads", access=["read"]),
         cursor=Verdict(outcome="loads"),
@@ -24,7 +24,7 @@ def test_hover_gives_each_hosts_access_and_says_whose_rules_are_from_documentati
     )
     assert wording.hover(definition, markdown=False).splitlines()[2:] == [
         "- Claude Code: loads. Access: read-only.",
-        "- Cursor (going by its documentation): loads. Access: unknown.",
+        "- Cursor (going by its SDK): loads. Access: unknown.",
         "- VT Code: unknown. It failed.",
     ]
 

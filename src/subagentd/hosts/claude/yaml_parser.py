@@ -19,7 +19,8 @@ _LINE = re.compile(
     re.MULTILINE,
 )
 _COMMENT = re.compile(r"(?:^|[ \t])#")
-_PROPERTY = re.compile(r"(?:&[^\s,\[\]{}]+|![A-Za-z0-9_#;/?:@&=+$.~*'(),-]+)(?=\s|$)")
+_PROPERTY = re.compile(r"(?:&[^\s,\[\]{}]+|![A-Za-z0-9_#;/?:@&=+$.~*'()-]+)(?=\s|$)")
+_STARTS_WITH_COMMA = re.compile(r"(?:![\w-]+)?(,.*)")
 _SUSPECT = re.compile(r"""["'\]}|>+-]#|[\[{][^\]}\n]*+\n""")
 _TIGHT_BLOCK_HEADER = re.compile(r"[|>][-+0-9]*(?=#)")
 _RETURNS = re.compile(r"(?<!\\)(\r)\n(?:[ \t]*+\r\n)*+")
@@ -83,8 +84,9 @@ def _odd_start(line: re.Match[str]) -> Iterator[Edit]:
             yield line.span("indent"), line["indent"].replace("\t", " ")
     elif word := _PROPERTY.match(value):
         yield (start, start + word.end()), re.sub(r"(?<=.)[^A-Za-z0-9-]", "_", word[0])
-    elif value.startswith(",") and not re.search(r":(?:\s|$)", plain := _COMMENT.split(value)[0].rstrip(" \t")):
-        yield (start, start + len(plain)), json.dumps(plain, ensure_ascii=False)
+    elif comma := _STARTS_WITH_COMMA.match(_COMMENT.split(value)[0].rstrip(" \t")):
+        if not re.search(r":(?:\s|$)", comma[1]):
+            yield (start, start + comma.end()), json.dumps(comma[1], ensure_ascii=False)
 
 
 def _too_loose(text: str, document: Document, *, takes_tabs: bool) -> Iterator[Fault]:
