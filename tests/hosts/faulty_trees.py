@@ -102,6 +102,7 @@ OWN_ENTRIES = {
     },
 }
 OTHER_TREES = {
+    "cursor": [{"ws/.cursor/agents/a.md": agent(body="")}],
     "vtcode": [
         {"ws/vtcode.toml": "[subagents]\nenabled = false\n", "ws/.vtcode/agents/a.md": agent()},
     ],
