@@ -20,7 +20,7 @@ _LINE = re.compile(
 )
 _COMMENT = re.compile(r"(?:^|[ \t])#")
 _PROPERTY = re.compile(r"(?:&[^\s,\[\]{}]+|![A-Za-z0-9_#;/?:@&=+$.~*'()-]+)(?=\s|$)")
-_STARTS_WITH_COMMA = re.compile(r"(?:![\w-]+)?(,.*)")
+_STARTS_WITH_COMMA = re.compile(r"(?:![\w-]+)?(,(?!.*:(?:\s|$)).*)")
 _SUSPECT = re.compile(r"""["'\]}|>+-]#|[\[{][^\]}\n]*+\n""")
 _TIGHT_BLOCK_HEADER = re.compile(r"[|>][-+0-9]*(?=#)")
 _RETURNS = re.compile(r"(?<!\\)(\r)\n(?:[ \t]*+\r\n)*+")
@@ -85,8 +85,7 @@ def _odd_start(line: re.Match[str]) -> Iterator[Edit]:
     elif word := _PROPERTY.match(value):
         yield (start, start + word.end()), re.sub(r"(?<=.)[^A-Za-z0-9-]", "_", word[0])
     elif comma := _STARTS_WITH_COMMA.match(_COMMENT.split(value)[0].rstrip(" \t")):
-        if not re.search(r":(?:\s|$)", comma[1]):
-            yield (start, start + comma.end()), json.dumps(comma[1], ensure_ascii=False)
+        yield (start, start + comma.end()), json.dumps(comma[1], ensure_ascii=False)
 
 
 def _too_loose(text: str, document: Document, *, takes_tabs: bool) -> Iterator[Fault]:
