@@ -190,7 +190,9 @@ def _check_unmatched(fields: Fields, names: list[str]) -> None:
 
 
 def _is_a_slip(name: str) -> bool:
-    return not tools.may_match(name) and bool(near_miss(name, KEYS.by_name["tools"].values) or name in built_in_names())
+    return not tools.may_match(name) and bool(
+        near_miss(name, tuple(tools.BY_PURPOSE.values())) or name in built_in_names()
+    )
 
 
 def _model(fields: Fields) -> str | None:
