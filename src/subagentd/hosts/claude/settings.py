@@ -1,7 +1,6 @@
 """Claude Code's settings files: what each says about agents and plugins, and what they say together."""
 
 import re
-from fnmatch import fnmatchcase
 from typing import Any
 
 from msgspec import Struct, field
@@ -129,7 +128,17 @@ def _denied_by(rule: str) -> list[str]:
     """Of the tools that we follow. A rule with a pattern in parentheses takes none away."""
     whole = _WHOLE_TOOLS.fullmatch(rule)
     name = whole and ("Agent" if whole[1] == "Task" else whole[1])
-    return [tool for tool in ("Agent", *TOOL_KINDS) if fnmatchcase(tool, name)] if name else []
+    return [tool for tool in ("Agent", *TOOL_KINDS) if _matches(name, tool)] if name else []
+
+
+def _matches(pattern: str, tool: str) -> bool:
+    """`*` is any text. Compiling each pattern would let a long list of rules stall the scan."""
+    left = f"^{tool}$"
+    for part in filter(None, f"^{pattern}$".split("*")):
+        _, has_part, left = left.partition(part)
+        if not has_part:
+            return False
+    return True
 
 
 def _matters(rule: str) -> bool:

@@ -21,7 +21,7 @@ _LINE = re.compile(
 _COMMENT = re.compile(r"(?:^|[ \t])#")
 _PROPERTY = re.compile(r"(?:&[^\s,\[\]{}]+|![A-Za-z0-9_#;/?:@&=+$.~*'()-]+)(?=\s|$)")
 _STARTS_WITH_COMMA = re.compile(r"(?:![\w-]+)?(,(?!.*:(?:\s|$)).*)")
-_SUSPECT = re.compile(r"""["'\]}|>+-]#|[\[{][^\]}\n]*+\n""")
+_SUSPECT = re.compile(r"""["'\]}|>+-]#|[\[{][^\[\]{}\n]*+\n|,[ \t]*+[\r\n]""")
 _TIGHT_BLOCK_HEADER = re.compile(r"[|>][-+0-9]*(?=#)")
 _RETURNS = re.compile(r"(?<!\\)(\r)\n(?:[ \t]*+\r\n)*+")
 _FLOW_LINE = re.compile(r"\n([ \t]*+)(?=[^\s#\]}])")
