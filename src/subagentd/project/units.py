@@ -221,8 +221,12 @@ class Survey:
 
     def _counts(self, sign: str, gitignore: GitIgnore | None) -> bool:
         """A folder that contains only ignored files, such as personal settings, is absent from every other clone."""
-        is_folder = os.path.isdir(sign)
-        if self._project.excludes(sign + "/" * is_folder) or (gitignore and gitignore.ignores(sign)):
-            return False
-        names = os.listdir(sign) if is_folder and os.access(sign, os.R_OK) else []
-        return not (gitignore and names and all(gitignore.ignores(os.path.join(sign, name)) for name in names))
+        is_excluded = self._project.excludes(sign + "/" * os.path.isdir(sign))
+        return not (is_excluded or (gitignore and _is_all_ignored(sign, gitignore, depth=3)))
+
+
+def _is_all_ignored(path: str, gitignore: GitIgnore, depth: int) -> bool:
+    if gitignore.ignores(path):
+        return True
+    names = os.listdir(path) if depth and os.path.isdir(path) and os.access(path, os.R_OK) else []
+    return bool(names) and all(_is_all_ignored(os.path.join(path, name), gitignore, depth - 1) for name in names)
