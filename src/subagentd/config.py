@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from subagentd import limits
+from subagentd import limits, ospath, system
 from subagentd.catalog import HOST_NAMES, HostName
 from subagentd.environment import expand_home, home, xdg_folder
 from subagentd.errors import ConfigError
@@ -33,12 +33,12 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def default_path() -> str:
-    return os.path.join(xdg_folder("XDG_CONFIG_HOME", ".config"), "subagentd", "config.toml")
+    return ospath.join(xdg_folder("XDG_CONFIG_HOME", ".config"), "subagentd", "config.toml")
 
 
 def default_log_file() -> str:
     """For a daemon whose standard error nobody reads."""
-    return os.path.join(xdg_folder("XDG_STATE_HOME", ".local/state"), "subagentd", "daemon.log")
+    return ospath.join(xdg_folder("XDG_STATE_HOME", ".local/state"), "subagentd", "daemon.log")
 
 
 def load(path: str | None = None) -> Config:
@@ -54,7 +54,7 @@ def load(path: str | None = None) -> Config:
         expanded = expand_home(value, home())
         if not os.path.isabs(expanded) or "\0" in expanded:
             raise ConfigError(f"{chosen}: {key}: {value!r} must be an absolute path, or start with `~/`")
-        return os.path.normpath(expanded)
+        return ospath.normpath(expanded)
 
     return replace(
         config,
@@ -81,7 +81,7 @@ def _read(path: str, *, required: bool) -> dict[str, Any]:
     import tomli  # most people have no config file, and commands should start fast
 
     try:
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        with open(os.open(path, system.READ_FLAGS), "rb") as file:
             data = file.read(limits.SETTINGS_FILE_BYTES + 1) or b""
         if len(data) > limits.SETTINGS_FILE_BYTES:
             raise ConfigError(f"{path}: it is larger than the limit of 8 MiB")

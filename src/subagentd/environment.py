@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from subagentd import ospath
 from subagentd.catalog import HOST_VARIABLES, SEARCH_VARIABLES
 
 SENT_VARIABLES = tuple(sorted((*HOST_VARIABLES, *SEARCH_VARIABLES)))
@@ -22,7 +23,7 @@ def search_variables(environment: Mapping[str, str | None] = os.environ) -> dict
 
 def home() -> str:
     """Never raises: a container's uid may have neither HOME nor a passwd entry."""
-    folder = os.path.expanduser("~")
+    folder = ospath.expanduser("~")
     return folder if os.path.isabs(folder) else "/"
 
 
@@ -36,4 +37,4 @@ def expand_home(path: str, folder: str) -> str:
 
 def xdg_folder(variable: str, below_home: str) -> str:
     folder = os.environ.get(variable, "")
-    return folder if os.path.isabs(folder) else os.path.join(home(), below_home)
+    return folder if os.path.isabs(folder) else ospath.join(home(), below_home)

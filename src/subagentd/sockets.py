@@ -1,15 +1,14 @@
 """Where the socket is, whether that place is safe, and who is at the other end."""
 
-import fcntl
 import os
 import socket
 import stat
 import struct
 import sys
 
-from subagentd import config
+from subagentd import config, system
 from subagentd.environment import home
-from subagentd.errors import SocketError
+from subagentd.errors import SocketError, UnavailableError
 
 _LONGEST_PATH = 107 if sys.platform == "linux" else 103
 _SOL_LOCAL, _LOCAL_PEERCRED = 0, 1  # macOS and the BSDs
@@ -17,6 +16,8 @@ _SOL_LOCAL, _LOCAL_PEERCRED = 0, 1  # macOS and the BSDs
 
 def socket_path(given: str | os.PathLike[str] | None = None) -> str:
     """`TMPDIR` plays no part: an editor and a shell often disagree on it."""
+    if system.IS_WINDOWS:
+        raise UnavailableError(system.NO_DAEMON)
     chosen = given or os.environ.get("SUBAGENTD_SOCKET") or config.configured_socket()
     return os.path.abspath(chosen) if chosen else default_path()
 
@@ -93,6 +94,8 @@ def open_lock(path: str) -> int:
 
 def try_lock(descriptor: int) -> bool:
     """The lock goes when the descriptor is closed, so a crash leaves none behind."""
+    import fcntl  # Windows has none, and imports this module with the client
+
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

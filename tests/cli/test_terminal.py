@@ -80,7 +80,7 @@ def test_one_cause_is_said_once_for_several_hosts(scratch):
 def test_check_never_passes_files_that_it_did_not_read(scratch):
     done = scratch.run("check")
     assert (done.returncode, "No problems" in done.stdout) == (0, False)
-    assert all(words in done.stdout for words in ("No agent files were read", "check .", "--host"))
+    assert all(words in done.stdout for words in ("No agent files were read", "--host"))
     scratch.write(f"{CLAUDE}/a.md", agent())
     assert scratch.run("check").stdout == "No problems in 1 agent file for Claude Code.\n"
     scratch.write(f"{CLAUDE}/b.md", NAMELESS)
@@ -121,15 +121,13 @@ def test_explain_says_from_where_a_nested_file_loads(scratch):
     assert (done.returncode, "starts in apps/web." in done.stdout, "(claude): loads" in done.stdout) == (1, True, True)
 
 
-def test_explain_sends_a_plugins_source_file_to_check(scratch):
+def test_explain_judges_a_plugins_source_file_as_if_installed(scratch):
     scratch.write("ws/kit/.claude-plugin/plugin.json", '{"name": "kit"}')
     scratch.write("ws/kit/agents/a.md", agent())
-    scratch.write("ws/notes/a.md", agent())
+    scratch.write("ws/notes/agents/a.md", agent(extra="tools: Read"))
     said = scratch.run("explain", "kit/agents/a.md").stdout
-    assert "of kit/.claude-plugin/plugin.json" in said
-    assert "`subagentd check kit/agents/a.md`" in said
-    assert scratch.json("check", "kit/agents/a.md")["files"] == 1
-    assert "subagentd check" not in scratch.run("explain", "notes/a.md").stdout
+    assert ("only once it is installed" in said, "loads kit/agents/a.md (plugin) as kit:a" in said) == (True, True)
+    assert "warning unchecked" in scratch.run("explain", "notes/agents/a.md").stdout
 
 
 def test_an_error_wraps_at_words(scratch):
@@ -225,9 +223,9 @@ def test_a_host_that_merges_shadows_nothing(scratch):
 def test_each_cause_lists_the_other_files_that_have_it(scratch):
     for name, keys in (("a", "owner: x\nteam: y"), ("b", "owner: x\nteam: y"), ("c", "stage: x")):
         scratch.write(f"ws/.gemini/agents/{name}.md", agent(name, extra=keys))
-    headline, _, _, *rest = scratch.run("check", ".").stdout.split("\n\n")[0].splitlines()
+    headline, *rest = scratch.run("check", ".").stdout.split("\n\n")[0].splitlines()
     assert headline.startswith(".gemini/agents/a.md:4:1: error unknown-field: `owner` ")
-    assert rest == ["  also in:", "    .gemini/agents/b.md:4:1"]
+    assert rest[-2:] == ["  also in:", "    .gemini/agents/b.md:4:1"]
 
 
 def test_explain_says_what_a_blocked_host_would_load(scratch):

@@ -91,7 +91,7 @@ def test_a_subscriber_hears_of_nested_saves_and_of_a_new_package(scratch, files,
 
 def test_files_that_no_tool_reads_fail_a_strict_check_until_they_are_dealt_with(scratch, files):
     files({".github/agents/a.agent.md": agent(), ".gemini/agents/_parked.md": agent("parked")})
-    files({"agents/b.agent.md": agent("b"), ".gemini/subagents/c.md": agent("c"), "blog/post.md": "---\ntitle: a\n---"})
+    files({"agents/b.agent.md": agent("b"), ".agents/agents/c.md": agent("c"), "blog/post.md": "---\ntitle: a\n---"})
 
     def unchecked(*words):
         found = scratch.json("check", *words)["diagnostics"]
@@ -99,9 +99,9 @@ def test_files_that_no_tool_reads_fail_a_strict_check_until_they_are_dealt_with(
             scratch.relative(one["path"]) for one in found if one["severity"] != "info" and one["code"] != "inactive"
         ]
 
-    assert unchecked(".") == unchecked() == ["ws/.gemini/subagents/c.md", "ws/agents/b.agent.md"]
+    assert unchecked(".") == unchecked() == ["ws/.agents/agents/c.md", "ws/agents/b.agent.md"]
     assert [scratch.run("check", ".", *flags).returncode for flags in ((), ("--strict",))] == [0, 1]
-    files({".subagentd.toml": 'exclude = ["subagents/"]\ncollections = [{ path = "agents", host = "copilot" }]'})
+    files({".subagentd.toml": 'exclude = [".agents/"]\ncollections = [{ path = "agents", host = "copilot" }]'})
     assert unchecked(".") == []
 
 
@@ -141,3 +141,10 @@ def test_after_any_changes_it_equals_a_cold_scan(rounds):
             assert listing(live) == listing(cold)
         live.close(spec)
         assert (len(live.cache), live.cache.parses.defects.take()) == (0, [])
+
+
+@pytest.mark.parametrize("place", [".claude/agent", ".github/subagents", ".cursor/agent", ".qwen/sub-agents"])
+def test_a_file_in_a_folder_that_people_take_for_the_agents_folder_is_misplaced(files, place):
+    files({f"{place}/a.md": agent(), ".github/agents/b.md": agent("b")})
+    (lost,) = Local().list(workspace=".", project=True).unloaded
+    assert {verdict.code for verdict in lost.verdicts.values()} == {"misplaced"}

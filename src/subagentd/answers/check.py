@@ -1,8 +1,8 @@
 """`check`: each finding of a project once, and one count of the files that were read."""
 
-import os
 from collections.abc import Iterator
 
+from subagentd import ospath
 from subagentd.catalog import HOST_NAMES
 from subagentd.engine.project_view import AnyView, ProjectView
 from subagentd.engine.versions import families_in
@@ -22,7 +22,7 @@ def check(view: AnyView) -> Checked:
 
     def real_path(diagnostic: Diagnostic) -> str | None:
         if diagnostic.path not in real_paths:
-            real_paths[diagnostic.path] = diagnostic.path and os.path.realpath(diagnostic.path)
+            real_paths[diagnostic.path] = diagnostic.path and ospath.realpath(diagnostic.path)
         return real_paths[diagnostic.path]
 
     found = [one for one in snapshot.all_diagnostics() if scope.covers(one.path, real_path(one))]
@@ -63,7 +63,9 @@ class Scope:
     def __init__(self, view: ProjectView) -> None:
         self._view = view
         named = (*view.spec.paths, *(one.path for one in view.spec.directories))
-        self._named = {encodable(spelling) for path in named for spelling in (path, os.path.realpath(path))}
+        self._named = {
+            ospath.folded(encodable(spelling)) for path in named for spelling in (path, ospath.realpath(path))
+        }
         # A config file or a manifest can name an agent file anywhere.
         asked = (one for unit, one in view.views.items() if self._is_named(unit.folder))
         scans = (scan for one in asked for host_scan in one.host_scans for scan in host_scan.scans.values())
@@ -78,6 +80,4 @@ class Scope:
         return path in self._elsewhere
 
     def _is_named(self, path: str) -> bool:
-        while path and path not in self._named:
-            path = path.rpartition("/")[0]
-        return bool(path) or "/" in self._named
+        return not self._named.isdisjoint(ospath.lineage(ospath.folded(path)))

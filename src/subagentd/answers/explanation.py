@@ -29,7 +29,8 @@ def explain(view: AnyView, params: ExplainParams) -> Explanation:
     exactly_one(name=params.name, path=params.path)
     path = _first_file_called(view, params.name) if params.path is None else absolute("path", params.path)
     with view_for(view, path) as (unit, chosen):
-        return replace(_explain(chosen, params), unit=unit and unit_info(unit))
+        unchecked = (one for one in view.snapshot.diagnostics.get(encodable(path)) or () if one.code == "unchecked")
+        return replace(_explain(chosen, params), unit=unit and unit_info(unit), unchecked=next(unchecked, None))
 
 
 def _first_file_called(view: AnyView, name: str | None) -> str:

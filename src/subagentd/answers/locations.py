@@ -1,9 +1,9 @@
 """`sources` and `fields`: where a view's hosts look, and who reads a given path."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
+from subagentd import ospath
 from subagentd.answers.params import absolute
 from subagentd.engine.project_view import AnyView, ProjectView
 from subagentd.engine.scanning.host_scan import HostScan
@@ -11,7 +11,7 @@ from subagentd.engine.scanning.source_scan import SourceScan
 from subagentd.engine.view import ViewState
 from subagentd.hostkit import misplaced
 from subagentd.model import Key, encodable
-from subagentd.project.paths import is_below
+from subagentd.ospath import is_below
 from subagentd.project.units import MARKERS, Unit, project_of
 from subagentd.protocol.messages import FieldsParams, FileKeys, HostSources, Searched, Sources, UnitInfo
 
@@ -73,7 +73,7 @@ def spellings(view: ViewState, path: str) -> list[str]:
     scans = _source_scans(view)
     if path in view.index.records or any(scan.covers(path) for scan in scans):
         return [path]
-    real = os.path.realpath(path)
+    real = ospath.realpath(path)
     known = {found.path for record in view.index.records.values() for found in record.items if found.real_path == real}
     for scan in scans:
         root = scan.tracker.stat(scan.root)

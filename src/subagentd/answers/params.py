@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from subagentd import limits
+from subagentd import limits, ospath
 from subagentd.config import Config
 from subagentd.environment import host_variables
 from subagentd.errors import InvalidParamsError, LimitError
@@ -23,12 +23,14 @@ _MOST_EXTRA_SOURCES = 10_000
 
 def options_of(settings: Config) -> DaemonOptions:
     return DaemonOptions(
-        settings.hosts, settings.directories, os.path.abspath(os.environ.get("SUBAGENTD_SYSTEM_ROOT") or "/")
+        settings.hosts,
+        settings.directories,
+        ospath.abspath(os.environ.get("SUBAGENTD_SYSTEM_ROOT") or os.environ.get("SYSTEMDRIVE", "") + "/"),
     )
 
 
 def absolute(parameter: str, path: str) -> str:
-    if not path.startswith("/") or "\0" in path or len(path) > limits.PATH_CHARACTERS:
+    if not os.path.isabs(path) or "\0" in path or len(path) > limits.PATH_CHARACTERS:
         raise InvalidParamsError(f"{parameter}: it must be an absolute path")
     return normal_path(path)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from subagentd import limits
+from subagentd import limits, ospath, system
 from subagentd.catalog import CATALOG
 from subagentd.hostkit.installs import on_this_system, usual_folders
 from subagentd.hostkit.spec import ViewSpec, normal_path
@@ -17,8 +17,8 @@ _COMMANDS = sorted({command for host in _VERSIONED for command in CATALOG[host].
 
 def path_folders(given: Mapping[str, str | None] | None) -> tuple[str, ...]:
     """With None, this process's. A relative entry is left out, since it would lead into whatever was cloned."""
-    entries = ((os.environ if given is None else given).get("PATH") or "").split(":", limits.PATH_FOLDERS)
-    usable = (one for one in entries[: limits.PATH_FOLDERS] if one.startswith("/") and "\0" not in one)
+    entries = ((os.environ if given is None else given).get("PATH") or "").split(os.pathsep, limits.PATH_FOLDERS)
+    usable = (one for one in entries[: limits.PATH_FOLDERS] if os.path.isabs(one) and "\0" not in one)
     return tuple(dict.fromkeys(normal_path(one) for one in usable if len(one) <= limits.PATH_CHARACTERS))
 
 
@@ -44,6 +44,6 @@ def with_search_path(spec: ViewSpec, folders: Sequence[str], system_root: str) -
 
 def _has_a_command(folder: str) -> bool:
     try:
-        return any(guarded(os.path.lexists, os.path.join(folder, name)) for name in _COMMANDS)
+        return any(guarded(os.path.lexists, ospath.join(folder, name)) for name in system.program_files(_COMMANDS))
     except MountStalledError:
         return False

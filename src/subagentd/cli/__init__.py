@@ -2,20 +2,20 @@
 
 import gc
 import io
-import os
 import sys
 import warnings
 from typing import Any
 
 import click
 
-from subagentd import errors
+from subagentd import errors, system
 from subagentd.catalog import TITLES
 from subagentd.cli.commands import checking, hook, live, managing, queries, reviewing
 from subagentd.cli.terminal.output import joined
 from subagentd.model import printable
 from subagentd.version import __version__
 
+_NEED_A_DAEMON = ("serve", "service", "status", "stop", "socket-path", "watch", "connect", "lsp")
 _EXIT_STATUSES = (
     ((errors.ConfigError, errors.GitError, errors.InvalidParamsError), 2),
     ((errors.UnavailableError, errors.ReplyTimeoutError), 3),
@@ -48,14 +48,17 @@ class _Group(click.Group):
     epilog="Exit status: 0 fine, 1 findings or not found, 2 wrong usage, 3 no daemon.",
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
-def subagentd() -> None:
-    pass
+@click.pass_context
+def subagentd(context: click.Context) -> None:
+    if system.IS_WINDOWS and context.invoked_subcommand in _NEED_A_DAEMON:
+        raise errors.UnavailableError(system.NO_DAEMON)
 
 
 def main() -> None:
+    system.prepare()
     gc.freeze()  # or the collector goes through every import again at exit
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    warnings.formatwarning = lambda message, *_, **__: printable(f"Warning: {message}") + os.linesep
+    warnings.formatwarning = lambda message, *_, **__: printable(f"Warning: {message}") + "\n"
     subagentd(prog_name="subagentd")

@@ -7,6 +7,7 @@ from typing import Any, TypedDict, TypeVar
 
 import msgspec
 
+from subagentd import ospath
 from subagentd.environment import host_variables, own_variables, search_variables
 from subagentd.errors import InvalidParamsError, ProtocolError
 
@@ -71,7 +72,7 @@ def _with_absolute_path(entry: object) -> object:
 
 
 def _absolute(path: object) -> object:
-    return os.path.abspath(path) if isinstance(path, str | os.PathLike) else path
+    return ospath.abspath(path) if isinstance(path, str | os.PathLike) else path
 
 
 def encode(message: object) -> bytes:

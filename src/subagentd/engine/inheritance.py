@@ -15,7 +15,7 @@ from subagentd.engine.multimap import MultiMap
 from subagentd.engine.scanning.source_scan import SourceScan, Swap
 from subagentd.hostkit.sources import Found, Source
 from subagentd.hosts import HOSTS
-from subagentd.project.paths import is_below
+from subagentd.ospath import is_below
 from subagentd.vfs.cache import FileCache
 from subagentd.vfs.tracker import Tracker
 

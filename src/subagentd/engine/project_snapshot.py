@@ -11,7 +11,7 @@ from subagentd.engine.snapshot import Snapshot
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.result import FixSubject
 from subagentd.model import Definition, Diagnostic, encodable
-from subagentd.project.paths import is_below
+from subagentd.ospath import is_below
 from subagentd.project.root import Project
 from subagentd.project.units import Unit
 

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import PurePath
 
+from subagentd import ospath
 from subagentd.engine.inheritance import Heir, SharedFolders
 from subagentd.engine.project_snapshot import ProjectSnapshot
 from subagentd.engine.scanning.live_plan import LivePlan
@@ -15,7 +15,7 @@ from subagentd.errors import LimitError
 from subagentd.formats.document import Fault
 from subagentd.hostkit.spec import NOWHERE, DaemonOptions, ViewSpec
 from subagentd.model import Diagnostic
-from subagentd.project.paths import is_below
+from subagentd.ospath import is_below
 from subagentd.project.root import Project, find_project, own_finding
 from subagentd.project.unchecked import unchecked
 from subagentd.project.units import Survey, Unit, owner_of
@@ -119,7 +119,7 @@ class ProjectView:
     def _find_project(self, reader: RecordingReader) -> Project:
         project = find_project(self.spec, reader)
         if project.root and not self.spec.repository:  # another branch may have other units
-            reader.load(os.path.join(project.folder, ".git/HEAD"), bytes)
+            reader.load(ospath.join(project.folder, ".git/HEAD"), bytes)
         return project
 
     def _walk(self) -> None:
@@ -178,9 +178,9 @@ class ProjectView:
         scans = (scan for view in self.views.values() for one in view.host_scans for scan in one.scans.values())
         skipping = {scan.root: scan.source.layout.skips for scan in scans if scan.source.layout}
         for path, fault in unchecked(project, self.survey, self._read_paths(), self.spec.paths):
-            steps = PurePath(path), *PurePath(path).parents
+            steps = map(os.path.split, ospath.lineage(path))
             # A host may leave out some names by a rule of its own, which is how its users put a file aside.
-            if not any((skips := skipping.get(str(step.parent))) and skips(step.name) for step in steps):
+            if not any((skips := skipping.get(folder)) and skips(name) for folder, name in steps):
                 self.project.reader.exists(path)  # so that its finding goes when it does
                 yield own_finding(self.spec, path, "warning", fault)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from msgspec import Struct
 
-from subagentd import limits
+from subagentd import limits, ospath
 from subagentd.answers.check import Scope
 from subagentd.answers.validation import overlay
 from subagentd.engine.index import PathRecord
@@ -58,7 +58,7 @@ def plan_fixes(
             return one.path not in left and wanted(one) and not project.ignores(one.path or "", one)
 
         for one in _FixPlanner(view, widest.views.values(), user_files=user_files, wanted=is_wanted).fixes():
-            known = planned.get(real := os.path.realpath(one.path))
+            known = planned.get(real := ospath.realpath(one.path))
             if known is None or (isinstance(known, Skipped) and isinstance(one, FileFix)):
                 planned[real] = one
     return list(planned.values())

@@ -8,12 +8,11 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from subagentd import limits
+from subagentd import limits, ospath, system
 from subagentd.fixer.planning import FileFix
 from subagentd.vfs import syscalls
 
-_NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK)
-_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
+_NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK, errno.EINVAL)
 
 
 class _SkipError(Exception):
@@ -45,14 +44,16 @@ def _write(file_fix: FileFix, undo: ExitStack) -> None:
         _make_folders(os.path.dirname(target), undo)
         _move(path, target, undo)
     if draft:
-        os.replace(draft, os.path.realpath(target or path))
+        os.replace(draft, ospath.realpath(target or path))
 
 
 @contextmanager
 def _signals_deferred() -> Iterator[None]:
     """A mask would not do, since a signal then goes to another thread."""
     received: list[int] = []
-    handlers = {one: signal.signal(one, lambda number, _frame: received.append(number)) for one in _ENDING_SIGNALS}
+    handlers = {
+        one: signal.signal(one, lambda number, _frame: received.append(number)) for one in system.ENDING_SIGNALS
+    }
     try:
         yield
     finally:
@@ -63,7 +64,7 @@ def _signals_deferred() -> Iterator[None]:
 
 
 def _require_unchanged(file_fix: FileFix) -> None:
-    leads_there = os.path.realpath(file_fix.path) == file_fix.real_path
+    leads_there = ospath.realpath(file_fix.path) == file_fix.real_path
     if not leads_there or syscalls.read(file_fix.path, limits.AGENT_FILE_BYTES) != file_fix.before:
         raise _SkipError("it changed meanwhile")
 
@@ -83,7 +84,7 @@ def _draft(real: str, data: bytes, undo: ExitStack) -> str:
 
 def _keep_ownership(descriptor: int, original: os.stat_result) -> None:
     """Only root can keep another's file theirs. With another group, the mode would let in other people."""
-    for owner in (original.st_uid, -1):
+    for owner in () if system.IS_WINDOWS else (original.st_uid, -1):
         with suppress(OSError):
             os.fchown(descriptor, owner, original.st_gid)
             return
@@ -101,10 +102,10 @@ def _make_folders(folder: str, undo: ExitStack) -> None:
 def _move(source: str, target: str, undo: ExitStack) -> None:
     """`rename` would replace whatever is there, so the name is first taken in a way that fails instead."""
     if os.path.islink(source):
-        written = leads_to = os.readlink(source)
+        written = leads_to = ospath.readlink(source)
         if not os.path.isabs(leads_to):
-            from_here = os.path.join(os.path.realpath(os.path.dirname(source)), leads_to)
-            leads_to = os.path.relpath(from_here, os.path.realpath(os.path.dirname(target)))
+            from_here = ospath.join(ospath.realpath(os.path.dirname(source)), leads_to)
+            leads_to = ospath.relpath(from_here, ospath.realpath(os.path.dirname(target)))
         os.symlink(leads_to, target)
         undo.callback(_drop_second_name, target, source)
         os.unlink(source)

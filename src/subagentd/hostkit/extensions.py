@@ -3,7 +3,6 @@
 It finds them and reports those that a host skips. Adding their agents to the plan is left to the host.
 """
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from subagentd import ospath
 from subagentd.formats import json_spans
 from subagentd.formats.document import Document, Fault, cite
 from subagentd.formats.wildcards import simple_matcher
@@ -30,7 +30,7 @@ class Extension(Struct, frozen=True):
 
     def add_to(self, planner: Planner, details: Any = None) -> None:
         tie_rule = "the first extension in name order wins"
-        folder = os.path.join(self.root, "agents")
+        folder = ospath.join(self.root, "agents")
         planner.folder(folder, "plugin", rank="extensions", plugin=self.name, tie_rule=tie_rule, details=details)
 
 
@@ -67,17 +67,17 @@ class ExtensionFormat:
         """The extensions in a user's folder that are switched on for the view's workspace."""
         if not planner.wants("user") or not (entries := planner.reader.names(folder)):
             return
-        rules = planner.settings(os.path.join(folder, "extension-enablement.json"), "user", self._read_enablement) or {}
+        rules = planner.settings(ospath.join(folder, "extension-enablement.json"), "user", self._read_enablement) or {}
         workspace = planner.spec.workspace and planner.reader.real(planner.spec.workspace)
         names: set[str] = set()
         for entry in entries:
-            root = self._root(planner, os.path.join(folder, entry))
+            root = self._root(planner, ospath.join(folder, entry))
             if not (extension := root and self.at(planner, root)):
                 continue
             if extension.name in names:
                 cause = f"Another extension also has the name {cite(extension.name)}"
                 failure = host_fails(self.host, cause, "does not start")
-                planner.report(os.path.join(extension.root, self.manifest), "plugin", failure)
+                planner.report(ospath.join(extension.root, self.manifest), "plugin", failure)
             elif _is_enabled(rules.get(extension.name, []), workspace):
                 yield extension
             names.add(extension.name)
@@ -85,10 +85,10 @@ class ExtensionFormat:
     def at(self, planner: Planner, root: str) -> Extension | None:
         if self.is_other_format(planner, root):
             return None
-        manifest = os.path.join(root, self.manifest)
+        manifest = ospath.join(root, self.manifest)
         if name := planner.settings(manifest, "plugin", self._read_manifest):
             return Extension(name, root)
-        if not planner.reader.exists(manifest) and planner.reader.is_folder(os.path.join(root, "agents")):
+        if not planner.reader.exists(manifest) and planner.reader.is_folder(ospath.join(root, "agents")):
             self._warn(planner, root, Fault("misplaced", f"This folder has agents and no `{self.manifest}`", "Add one"))
         return None
 
@@ -103,7 +103,7 @@ class ExtensionFormat:
                 self._warn(planner, entry, fault)
         if not reader.is_folder(entry):
             return None
-        record = os.path.join(entry, self.install_record)
+        record = ospath.join(entry, self.install_record)
         if not (source := planner.settings(record, "plugin", self._read_link)):
             return entry
         if reader.is_folder(root := normal_path(planner.spec.workspace or entry, source)):

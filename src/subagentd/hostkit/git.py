@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from subagentd import ospath
 from subagentd.hostkit.planner import Reader
 from subagentd.hostkit.spec import normal_path
 
@@ -21,13 +22,13 @@ class Lineage(Struct, frozen=True):
 
 
 def has_git_entry(reader: Reader, folder: str) -> bool:
-    return reader.exists(os.path.join(folder, ".git"))
+    return reader.exists(ospath.join(folder, ".git"))
 
 
 def has_repository(reader: Reader, folder: str) -> bool:
     """Stricter: a `.git` folder counts only with a `HEAD` in it."""
-    marker = os.path.join(folder, ".git")
-    return reader.exists(os.path.join(marker, "HEAD") if reader.is_folder(marker) else marker)
+    marker = ospath.join(folder, ".git")
+    return reader.exists(ospath.join(marker, "HEAD") if reader.is_folder(marker) else marker)
 
 
 def lineage(reader: Reader, workspace: str | None, is_root: Callable[[Reader, str], bool] = has_git_entry) -> Lineage:
@@ -44,7 +45,7 @@ def lineage(reader: Reader, workspace: str | None, is_root: Callable[[Reader, st
 def _parent(reader: Reader, folder: str) -> str | None:
     """A host walks up its real working folder. The caller's spelling is kept for as long as it leads the same way."""
     real = reader.real(folder)
-    if real == "/":
+    if real == ospath.root_of(real):
         return None
     spelled, true = os.path.dirname(folder), os.path.dirname(real)
     return spelled if reader.real(spelled) == true or not reader.exists(folder) else true
@@ -56,7 +57,7 @@ def _first_line(data: bytes) -> str:
 
 def git_folder(reader: Reader, root: str) -> str | None:
     """Where a `.git` file points, as in a linked worktree or a submodule."""
-    marker = os.path.join(root, ".git")
+    marker = ospath.join(root, ".git")
     pointer = None if reader.is_folder(marker) else reader.load(marker, _first_line)
     if not isinstance(pointer, str) or not pointer.startswith("gitdir:"):
         return None
@@ -66,7 +67,7 @@ def git_folder(reader: Reader, root: str) -> str | None:
 def main_checkout(reader: Reader, root: str) -> str | None:
     """The checkout that a linked worktree belongs to."""
     own = git_folder(reader, root)
-    shared = own and reader.load(os.path.join(own, "commondir"), _first_line)
+    shared = own and reader.load(ospath.join(own, "commondir"), _first_line)
     if not own or not isinstance(shared, str):  # a submodule
         return None
     checkout, name = os.path.split(normal_path(own, shared))
@@ -76,7 +77,7 @@ def main_checkout(reader: Reader, root: str) -> str | None:
 def is_registered_worktree(reader: Reader, root: str) -> bool:
     """Whether the main checkout points back at this worktree. It does not at one that was moved or copied."""
     own = git_folder(reader, root)
-    back = own and reader.load(os.path.join(own, "gitdir"), _first_line)
+    back = own and reader.load(ospath.join(own, "gitdir"), _first_line)
     if not own or not isinstance(back, str):
         return False
-    return reader.real(normal_path(own, back)) == reader.real(os.path.join(root, ".git"))
+    return reader.real(normal_path(own, back)) == reader.real(ospath.join(root, ".git"))

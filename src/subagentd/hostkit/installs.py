@@ -4,12 +4,13 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import PurePath
+from fnmatch import fnmatch
 from typing import Protocol
 
 import msgspec
 from msgspec import Struct
 
+from subagentd import ospath, system
 from subagentd.catalog import CATALOG, Install, versions_of
 from subagentd.formats.document import Fault
 from subagentd.hostkit.planner import Reader
@@ -76,7 +77,7 @@ class Finder:
         self._search_path = [on_this_system(folder, system_root) for folder in search_path]
         self._system_root = system_root
         # A home folder can be a repository of dot-files, and is still no project.
-        self._project = project if project and not PurePath(reader.real(spec.home)).is_relative_to(project) else None
+        self._project = project if project and not ospath.is_below(reader.real(spec.home), project) else None
 
     def find(self, host: str) -> Installation | None:
         rivals, doubtful = versions_of(host), None
@@ -105,8 +106,8 @@ class Finder:
             yield from usual
             yield from sorted(self._matching(self._spec.home, _NODE_VERSIONS), key=_numbers, reverse=True)
 
-        for folder in folders():
-            command = os.path.join(folder, name)
+        for folder, file in ((folder, file) for folder in folders() for file in system.program_files([name])):
+            command = ospath.join(folder, file)
             is_file = reader.exists(command) and not reader.is_folder(command)
             if is_file and (folder in usual or not self._is_the_projects(command)):
                 return command
@@ -114,12 +115,14 @@ class Finder:
 
     def _is_the_projects(self, path: str) -> bool:
         """A link out of the project is still the project's choice."""
-        steps = (path, *map(str, PurePath(path).parents))
+        steps = ospath.lineage(path)
         root = self._project
-        return root is not None and any(PurePath(self._reader.real(step)).is_relative_to(root) for step in steps)
+        return root is not None and any(ospath.is_below(self._reader.real(step), root) for step in steps)
 
     def _version(self, install: Install, real: str) -> str | None:
-        above = [str(folder) for folder in PurePath(real).parents][:_LEVELS_TO_MANIFEST]
+        above = list(ospath.lineage(ospath.parent_of(real)))[:_LEVELS_TO_MANIFEST]
+        if system.IS_WINDOWS and install.package:  # there npm makes no link, and puts a script beside `node_modules`
+            above.insert(0, ospath.join(above[0], "node_modules", install.package))
         for folder in above:
             if install.package and (manifest := self._manifest(folder, "package.json")):
                 if manifest.name == install.package:
@@ -152,8 +155,8 @@ class Finder:
 
     def _manifest(self, folder: str, name: str) -> _Manifest | None:
         """A link is not followed, since it could lead to a file with credentials."""
-        path = os.path.join(folder, name)
-        if self._reader.real(path) != os.path.join(self._reader.real(folder), name):
+        path = ospath.join(folder, name)
+        if self._reader.real(path) != ospath.join(self._reader.real(folder), name):
             return None
         loaded = self._reader.load(path, _read_manifest)
         return None if isinstance(loaded, Fault) else loaded
@@ -162,10 +165,10 @@ class Finder:
         paths = [folder]
         for step in pattern.split("/"):
             if "*" in step:
-                listed = (os.path.join(path, name) for path in paths for name in self._reader.names(path))
-                paths = [path for path in listed if PurePath(path).match(step)][-_MOST_MATCHES:]
+                listed = (ospath.join(path, name) for path in paths for name in self._reader.names(path))
+                paths = [path for path in listed if fnmatch(os.path.basename(path), step)][-_MOST_MATCHES:]
             else:
-                paths = [os.path.join(path, step) for path in paths]
+                paths = [ospath.join(path, step) for path in paths]
         return list(filter(self._reader.exists, paths))
 
 

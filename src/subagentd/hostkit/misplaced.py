@@ -7,6 +7,7 @@ from collections.abc import Collection
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.formats.document import Fault
 from subagentd.formats.text import decode
 from subagentd.hostkit.diagnostics import diagnose
@@ -104,7 +105,7 @@ def _by_layout(
     if not (name.endswith(layout.suffix) or name.lower().endswith(layout.in_any_case)) or name == layout.suffix:
         return _wrong_suffix(layout, path)
     if folders and layout.shape == "flat":
-        move_to = os.path.join(source.path, name) if source.path and source.origin == source.host else None
+        move_to = ospath.join(source.path, name) if source.path and source.origin == source.host else None
         return Misplacement("This file is in a subfolder of the agents folder", "Move it up into that folder", move_to)
     return True
 
@@ -130,18 +131,18 @@ def _in_folder_each(
     folder, name = os.path.split(path)
     if folders and name == layout.entry_file:
         if reason := source.not_searched:
-            move_to = reason.path and os.path.join(reason.path, *folders, name)
+            move_to = reason.path and ospath.join(reason.path, *folders, name)
             return Misplacement(reason.cause, reason.remedy, move_to, certain=True)
         return True
     if source.not_searched or not name.lower().endswith(layout.suffix) or (folders and layout.entry_file in siblings):
         return False
     if not folders:
         own_folder = name[: -len(layout.suffix)]
-        move_to = os.path.join(folder, own_folder, layout.entry_file) if name != layout.entry_file else None
+        move_to = ospath.join(folder, own_folder, layout.entry_file) if name != layout.entry_file else None
         remedy = f"Move it to `<name>/{layout.entry_file}`"
         return Misplacement("This file is directly in the agents folder", remedy, move_to, certain=True)
     alone = len(siblings) < 100 and sum(other.lower().endswith(layout.suffix) for other in siblings) == 1
-    move_to = os.path.join(folder, layout.entry_file) if alone else None
+    move_to = ospath.join(folder, layout.entry_file) if alone else None
     remedy = f"Rename the definition to `{layout.entry_file}`"
     return Misplacement(f"This file's folder has no `{layout.entry_file}`", remedy, move_to, certain=True)
 
@@ -156,7 +157,7 @@ def misplaced(source: Source, path: str, misplacement: Misplacement, seen: Sniff
     fault = Fault("misplaced", misplacement.cause, misplacement.remedy)
     diagnostic = diagnose(source.host, severity, fault, "does not read it")
     if like_an_agent and misplacement.move_to:
-        shown = os.path.relpath(misplacement.move_to, os.path.dirname(path))
+        shown = ospath.relpath(misplacement.move_to, os.path.dirname(path))
         diagnostic = replace(
             diagnostic, fix=Fix(encodable(f"Move to {shown}"), move_to=encodable(misplacement.move_to))
         )

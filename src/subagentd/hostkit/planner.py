@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from subagentd import limits
+from subagentd import limits, ospath
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.cli_agents import read_cli_agents
 from subagentd.hostkit.diagnostics import diagnose, diagnose_unread
@@ -24,6 +24,8 @@ from subagentd.model import Agent, Diagnostic, encodable
 from subagentd.vfs.parse_cache import fingerprint
 
 T = TypeVar("T")
+
+_TAKEN_FOR_AGENTS = ("subagents", "sub-agents", "agent")
 
 
 class Reader(Protocol):
@@ -82,8 +84,8 @@ class Planner:
         """Whether the view reports on this host. Ask after `own_folder`, before reading another host's settings."""
         return self.plan.in_use or self.spec.host != "all"
 
-    def system_folder(self, path: str, on_macos: str | None = None) -> str:
-        chosen = on_macos if on_macos and sys.platform == "darwin" else path
+    def system_folder(self, path: str, on_macos: str | None = None, on_windows: str | None = None) -> str:
+        chosen = {"darwin": on_macos, "win32": on_windows}.get(sys.platform) or path
         return normal_path(self._options.system_root, chosen.lstrip("/"))
 
     def wants(self, scope: str) -> bool:
@@ -174,16 +176,31 @@ class Planner:
             return []
         exists = {path: self.reader.exists(path) for path in (normal_path(root, entry) for entry in entries)}
         for path in [path for path in exists if not exists[path]][: limits.DIAGNOSTICS_PER_FILE]:
-            cause = f"`agents` lists {cite(encodable(os.path.relpath(path, root)))}, which does not exist"
+            cause = f"`agents` lists {cite(encodable(ospath.relpath(path, root)))}, which does not exist"
             fault = Fault("invalid-field", cause, "Correct the path, or remove it")
             self.report(manifest, "plugin", diagnose(self.host.name, "warning", fault, "skips it"))
         return [path for path in exists if exists[path]]
+
+    def _mistaken_folders(self) -> None:
+        """Those beside its own `agents` folders that people take for them."""
+        reader, searched = self.reader, {one.path for one in self.plan.sources}
+        own = [one for one in self.plan.sources if one.scope in ("project", "user") and one.origin == one.host]
+        for source in own if self.is_shown else ():
+            parent, name = os.path.split(right := source.path or "")
+            for mistake in (
+                _TAKEN_FOR_AGENTS if name == "agents" and source.layout and source.layout.shape != "folder-each" else ()
+            ):
+                path = ospath.join(parent, mistake)
+                if path not in searched and reader.is_folder(path) and reader.real(path) != reader.real(right):
+                    reason = Reason(f"This file is in `{mistake}`, not in `agents`", "Move it there", right)
+                    self.folder(path, source.scope, not_searched=reason)
 
     def make(self) -> Plan:
         host = self.host
         host.plan_given(self)
         if self.spec.include_defaults:
             host.plan(self)
+            self._mistaken_folders()
         self.cli_agents()
         for root in self._bundles:
             host.plan_bundle(self, root)

@@ -1,9 +1,8 @@
 """The parameters that identify a view, and the daemon's options that apply to every view."""
 
-import os
-
 from msgspec import Struct
 
+from subagentd import ospath
 from subagentd.environment import expand_home
 from subagentd.model import Directory, PluginFile
 
@@ -83,5 +82,4 @@ class DaemonOptions(Struct, frozen=True):
 
 
 def normal_path(*parts: str) -> str:
-    """Join onto an absolute path. `normpath` alone would keep two leading slashes."""
-    return "/" + os.path.normpath(os.path.join(*parts)).lstrip("/")
+    return ospath.normpath(ospath.join(*parts))

@@ -9,7 +9,7 @@ import re
 from bisect import bisect_left
 from functools import cached_property
 
-from subagentd import limits
+from subagentd import limits, ospath
 from subagentd.vfs import syscalls
 
 _STAT_BYTES = 40
@@ -19,9 +19,9 @@ _SECTION_OR_SETTING = re.compile(rb"^[ \t]*+(?:\[([^\]\n]*+)\][ \t]*+)?(?:(\w++)
 
 class GitFiles:
     def __init__(self, root: str) -> None:
-        self._marker = os.path.join(root, ".git")
+        self._marker = ospath.join(root, ".git")
         self._own = _pointed_at(self._marker, b"gitdir:") or self._marker
-        self.common = _pointed_at(os.path.join(self._own, "commondir")) or self._own
+        self.common = _pointed_at(ospath.join(self._own, "commondir")) or self._own
         """The folder that all linked worktrees share."""
 
     @cached_property
@@ -50,7 +50,7 @@ class GitFiles:
     def _settings(self) -> dict[bytes, bytes]:
         """Of the repository's own file, where git records what it found out about the checkout."""
         settings, section = {}, b""
-        data = syscalls.read(os.path.join(self.common, "config"), limits.AGENT_FILE_BYTES)
+        data = syscalls.read(ospath.join(self.common, "config"), limits.AGENT_FILE_BYTES)
         for header, key, value in _SECTION_OR_SETTING.findall(data.lower() if isinstance(data, bytes) else b""):
             section = header or section
             settings[section[:99] + b"." + key] = value[1:].strip(b' \t\r"') if value else b"true"
@@ -59,14 +59,14 @@ class GitFiles:
     @cached_property
     def _paths(self) -> list[bytes] | None:
         """Sorted. None if they cannot be known."""
-        data = syscalls.read(os.path.join(self._own, "index"), limits.GIT_INDEX_BYTES)
+        data = syscalls.read(ospath.join(self._own, "index"), limits.GIT_INDEX_BYTES)
         if data is None:  # nothing was added yet, unless the git folder is out of reach, as from a container
             return [] if os.path.isdir(self._own) or not os.path.lexists(self._marker) else None
         hash_bytes = 32 if self._settings.get(b"extensions.objectformat") == b"sha256" else 20
         try:
             paths, shared = _read_index(data, hash_bytes)
             if any(shared):  # a split index. What was removed since it was split still counts
-                data = syscalls.read(os.path.join(self._own, f"sharedindex.{shared.hex()}"), limits.GIT_INDEX_BYTES)
+                data = syscalls.read(ospath.join(self._own, f"sharedindex.{shared.hex()}"), limits.GIT_INDEX_BYTES)
                 paths += _read_index(data, hash_bytes)[0]
         except (ValueError, IndexError):
             return None
@@ -77,7 +77,7 @@ def _pointed_at(file: str, label: bytes = b"") -> str | None:
     data = syscalls.read(file, limits.AGENT_FILE_BYTES)
     if not isinstance(data, bytes) or not data.startswith(label) or b"\0" in data:
         return None
-    return os.path.join(os.path.dirname(file), os.fsdecode(data.removeprefix(label).strip()))
+    return ospath.join(os.path.dirname(file), os.fsdecode(data.removeprefix(label).strip()))
 
 
 def _read_index(data: object, hash_bytes: int) -> tuple[list[bytes], bytes]:

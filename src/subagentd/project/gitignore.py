@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 
-from subagentd import limits
+from subagentd import limits, ospath
 from subagentd.errors import LimitError
 from subagentd.formats.document import Fault
 from subagentd.formats.wildcards import Budget
@@ -19,7 +19,7 @@ class GitIgnore:
     """For one work tree, which need not be a git repository. Ignore files past a limit raise `LimitError`."""
 
     def __init__(self, root: str) -> None:
-        self._prefix = os.path.join(root, "")
+        self._prefix = ospath.join(root, "")
         self._rules: dict[str, Rules] = {}
         self._files: dict[bytes, IgnoreFile] = {}
         self._budget = Budget(f"the .gitignore files of {root}")
@@ -30,7 +30,7 @@ class GitIgnore:
 
     def matches(self, path: str, *, is_folder: bool) -> bool:
         """Whether the patterns exclude this very entry."""
-        if rules := self._rules_in(path.rpartition("/")[0] or "/"):
+        if rules := self._rules_in(ospath.parent_of(path)):
             self._budget.earn()
             encoded = os.fsencode(path)
             for start, file in rules:
@@ -63,9 +63,9 @@ class GitIgnore:
         if (rules := self._rules.get(folder)) is None:
             prefix = folder.rstrip("/") + "/"
             if prefix == self._prefix:
-                rules = self._read(os.path.join(self._git.common, "info/exclude"), prefix)
+                rules = self._read(ospath.join(self._git.common, "info/exclude"), prefix)
             else:
-                rules = self._rules_in(folder.rpartition("/")[0] or "/")
+                rules = self._rules_in(ospath.parent_of(folder))
             path = prefix + ".gitignore"
             if os.access(path, os.F_OK) and not os.path.islink(path):  # git does not follow such a link either
                 rules = self._read(path, prefix) + rules

@@ -1,18 +1,14 @@
 """Questions about absolute paths."""
 
 import os
-from pathlib import Path
 
+from subagentd import ospath
 from subagentd.environment import home
+from subagentd.ospath import is_below
 
 
 def git_root(path: str) -> str | None:
-    return next((str(one) for one in (Path(path), *Path(path).parents) if os.path.lexists(one / ".git")), None)
-
-
-def is_below(path: str, folder: str) -> bool:
-    """A folder counts as below itself."""
-    return path == folder or path.startswith(os.path.join(folder, ""))
+    return next((one for one in ospath.lineage(path) if os.path.lexists(ospath.join(one, ".git"))), None)
 
 
 def before_first_link(path: str, workspace: str) -> str:
@@ -21,8 +17,8 @@ def before_first_link(path: str, workspace: str) -> str:
     Otherwise a clone could link to another repository, and have that checked and fixed. Links in a home folder that
     happens to be a repository are the user's own.
     """
-    for step in (*reversed(Path(path).parents), Path(path)):
-        folder = str(step.parent)
-        if step.is_symlink() and (git_root(folder) not in (None, home()) or is_below(folder, workspace)):
+    for step in reversed(list(ospath.lineage(path))):
+        folder = ospath.parent_of(step)
+        if os.path.islink(step) and (git_root(folder) not in (None, home()) or is_below(folder, workspace)):
             return folder
     return path

@@ -5,6 +5,7 @@ import os
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit import git
 from subagentd.hostkit.planner import Reader
@@ -57,7 +58,7 @@ def find_project(spec: ViewSpec, reader: Reader) -> Project:
     if spec.workspace is None:
         return Project()
     root = git.lineage(reader, spec.workspace).root or spec.root or spec.workspace
-    path = os.path.join(root, project_config.FILE_NAME)
+    path = ospath.join(root, project_config.FILE_NAME)
     project = Project(reader.real(root), path)
     loaded = reader.load(path, project_config.parse)
     real = reader.real(path)

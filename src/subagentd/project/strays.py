@@ -9,6 +9,8 @@ import stat
 from collections.abc import Iterable
 from enum import IntEnum
 
+from subagentd import system
+
 _HEAD_BYTES = 8192
 _SAMPLES = 3
 
@@ -104,7 +106,7 @@ def _head(path: str) -> bytes:
     try:
         if not stat.S_ISREG(os.lstat(path).st_mode):
             return b""
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+        descriptor = os.open(path, system.READ_FLAGS | system.NO_FOLLOW)
         try:
             return os.read(descriptor, _HEAD_BYTES)
         finally:

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Collection, Iterator
-from pathlib import PurePath
 
+from subagentd import ospath
 from subagentd.formats.document import Fault, cite
-from subagentd.project.paths import is_below
+from subagentd.ospath import is_below
 from subagentd.project.root import Project
 from subagentd.project.strays import agent_like_files
 from subagentd.project.units import Survey
@@ -22,18 +22,21 @@ def unchecked(
     project: Project, survey: Survey, read: Collection[str], named: Collection[str]
 ) -> Iterator[tuple[str, Fault]]:
     """`read` has the paths, real ones too, on which some view has a say. `named` are those that were asked for."""
+    read = set(map(ospath.folded, read))
     others = set(survey.left_to_others())
     for folder, names in survey.listings:
         relative = folder[len(project.folder) :].lstrip("/")
-        real = os.path.join(project.root or "/", relative, "")
-        for name in agent_like_files(folder, (name for name in names if real + name not in read), relative):
-            path = os.path.join(folder, name)
-            is_left_out = path in read or project.excludes(path) or survey.git_ignores(path)
-            if not is_left_out and others.isdisjoint(map(str, PurePath(path).parents)):
+        real = ospath.join(project.root or "/", relative, "")
+        for name in agent_like_files(
+            folder, (name for name in names if ospath.folded(real + name) not in read), relative
+        ):
+            path = ospath.join(folder, name)
+            is_left_out = ospath.folded(path) in read or project.excludes(path) or survey.git_ignores(path)
+            if not is_left_out and others.isdisjoint(ospath.lineage(folder)):
                 yield path, _stray(relative, name)
     yield from ((folder, _UNLISTED) for folder in survey.unlisted)
     for path in named:
-        if os.path.isdir(path) and os.path.realpath(path) != path and not any(is_below(one, path) for one in read):
+        if os.path.isdir(path) and ospath.realpath(path) != path and not any(is_below(one, path) for one in read):
             yield path, _LINK
 
 

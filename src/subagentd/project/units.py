@@ -5,20 +5,21 @@ The walk lists folders and reads no file. It follows no link to a folder, and sk
 
 import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.catalog import HOST_NAMES
 from subagentd.environment import home
 from subagentd.hostkit.spec import ANY_CLONE, Bundle, ViewSpec, normal_path
 from subagentd.hosts import HOSTS
 from subagentd.model import Directory
+from subagentd.ospath import is_below
 from subagentd.project.config import FILE_NAME
 from subagentd.project.gitignore import GitIgnore
-from subagentd.project.paths import before_first_link, git_root, is_below
+from subagentd.project.paths import before_first_link, git_root
 from subagentd.project.root import Project
 
 _SIGNS = sorted(
@@ -49,9 +50,9 @@ class Unit(Struct, frozen=True, cache_hash=True):
 
 def owner_of(path: str) -> str | None:
     """The nearest folder above a path that is a bundle, or a package with the path among its markers."""
-    for folder in map(str, Path(path).parents):
+    for folder in ospath.lineage(ospath.parent_of(path)):
         for sign, _, is_manifest in _SIGNS:
-            full = os.path.join(folder, sign)
+            full = ospath.join(folder, sign)
             if is_below(path, full) or (is_manifest and os.path.isfile(full)):
                 return folder
     return None
@@ -61,7 +62,7 @@ def project_of(path: str, home: str) -> str | None:
     """A workspace whose project may have a use for a file. With a config, its collections can be anywhere."""
     owner = os.path.dirname(path) if os.path.basename(path) == FILE_NAME else owner_of(path)
     root = git_root(path)
-    if root and root != home and (owner or os.path.isfile(os.path.join(root, FILE_NAME))):
+    if root and root != home and (owner or os.path.isfile(ospath.join(root, FILE_NAME))):
         return root
     return None if owner == home else owner
 
@@ -72,11 +73,11 @@ def by_root(paths: Sequence[str], workspace: str) -> dict[str, list[str]]:
     Links above a project are resolved. Those inside it stay, since a host finds files through them.
     """
     roots: dict[str, dict[str, None]] = {}
-    workspace = os.path.realpath(workspace)
-    for given in map(Path, map(os.path.abspath, paths)):
-        inside = before_first_link(str(given), workspace)
-        top = Path(git_root(inside) or owner_of(inside) or inside)
-        path = str(top.resolve() / given.relative_to(top))
+    workspace = ospath.realpath(workspace)
+    for given in map(ospath.abspath, paths):
+        inside = before_first_link(given, workspace)
+        top = git_root(inside) or owner_of(inside) or inside
+        path = normal_path(ospath.realpath(top), ospath.relpath(given, top))
         inside = before_first_link(path, workspace)
         folder = owner_of(inside) or (inside if os.path.isdir(inside) else os.path.dirname(inside))
         roots.setdefault(git_root(inside) or (workspace if is_below(folder, workspace) else folder), {})[path] = None
@@ -105,7 +106,9 @@ class Survey:
     def run(self) -> None:
         """Raises `LimitError` if patterns take too much work."""
         spec = self._spec
-        if not (spec.workspace and spec.include_defaults) or (spec.workspace in (spec.home, "/") and not spec.paths):
+        if not (spec.workspace and spec.include_defaults) or (
+            spec.workspace in (spec.home, ospath.root_of(spec.workspace)) and not spec.paths
+        ):
             return
         paths = spec.paths or (spec.workspace,)
         if self._base == self._root and git_root(self._root):
@@ -137,7 +140,7 @@ class Survey:
         spec = replace(self._spec, workspace=folder, root=self._root, project=False, paths=())
         spec = replace(spec, directories=(), cli_agents=None, plugin_files=())
         if spec.repository and spec.host == "all":  # a tool whose folder only this clone has does not count
-            lineage = (self._packages.get(str(one), ()) for one in (folder, *Path(folder).parents))
+            lineage = (self._packages.get(one, ()) for one in ospath.lineage(folder))
             hosts = {host for hosts in lineage for host in hosts}.union(self._project.config.hosts or ())
             spec = replace(spec, only_hosts=tuple(sorted(hosts)))
         return Unit(folder, "package", spec)
@@ -171,11 +174,11 @@ class Survey:
         return replace(ANY_CLONE, host=self._spec.host, workspace=self._root, include_defaults=False)
 
     def _is_judged(self, path: str, folder: str) -> bool:
-        return any(self.judges(host) for sign, host, _ in _SIGNS if os.path.join(folder, sign) == path)
+        return any(self.judges(host) for sign, host, _ in _SIGNS if ospath.join(folder, sign) == path)
 
     def _walk_around(self, path: str, *, ignoring: bool) -> None:
         """The folders above a path, and all below it. What is in the home folder itself is the user's."""
-        for folder in reversed([str(one) for one in Path(path).parents if one.is_relative_to(self._base)]):
+        for folder in reversed([one for one in ospath.lineage(path) if one != path and is_below(one, self._base)]):
             if folder != home() or folder == owner_of(path):
                 self._walk(folder, ignoring=ignoring, recursive=False)
         if os.path.isdir(path):
@@ -183,7 +186,7 @@ class Survey:
 
     def _walk(self, top: str, *, ignoring: bool = True, recursive: bool = True) -> None:
         """Without `ignoring`, it also enters what git ignores."""
-        if os.path.realpath(top) != normal_path(self._project.root or "/", os.path.relpath(top, self._root)):
+        if ospath.realpath(top) != normal_path(self._project.root or "/", ospath.relpath(top, self._root)):
             return
         pending = [(top, self._work_trees[self._root] if ignoring else None, False)]
         while pending:
@@ -196,10 +199,10 @@ class Survey:
                 continue
             if entries.pop(".git", None) is not None and gitignore and folder != self._root:
                 gitignore, is_covered = self._work_trees.setdefault(folder, GitIgnore(folder)), False
-            if not _FIRST_PARTS.isdisjoint(entries):
+            if not _FIRST_PARTS.isdisjoint(map(ospath.folded, entries)):
                 self._note_signs(folder, gitignore)
             self.listings.append((folder, [name for name, is_folder in entries.items() if not is_folder]))
-            for path in [os.path.join(folder, name) for name, is_folder in entries.items() if is_folder and recursive]:
+            for path in [ospath.join(folder, name) for name, is_folder in entries.items() if is_folder and recursive]:
                 covered = is_covered or bool(gitignore and gitignore.matches(path, is_folder=True))
                 is_ignored = gitignore and covered and not gitignore.is_tracked(path)
                 if not is_ignored and not self._project.excludes(path + "/"):
@@ -207,7 +210,7 @@ class Survey:
 
     def _note_signs(self, folder: str, gitignore: GitIgnore | None) -> None:
         for sign, host, is_manifest in _SIGNS:
-            path = os.path.join(folder, sign)
+            path = ospath.join(folder, sign)
             # One host's `.tool-plugin/plugin.json` is not also another's bare `plugin.json`, one folder down.
             if (
                 os.path.lexists(path)
@@ -215,7 +218,7 @@ class Survey:
                 and self._counts(path, gitignore)
             ):
                 hosts = (self._bundles if is_manifest else self._packages).setdefault(folder, set())
-                beside = [os.path.join(folder, one) for one in HOSTS[host].companion_markers]
+                beside = [ospath.join(folder, one) for one in HOSTS[host].companion_markers]
                 if all(os.path.lexists(one) and self._counts(one, gitignore) for one in beside):
                     hosts.add(host)
 
@@ -229,4 +232,4 @@ def _is_all_ignored(path: str, gitignore: GitIgnore, depth: int) -> bool:
     if gitignore.ignores(path):
         return True
     names = os.listdir(path) if depth and os.path.isdir(path) and os.access(path, os.R_OK) else []
-    return bool(names) and all(_is_all_ignored(os.path.join(path, name), gitignore, depth - 1) for name in names)
+    return bool(names) and all(_is_all_ignored(ospath.join(path, name), gitignore, depth - 1) for name in names)

@@ -160,6 +160,8 @@ class Explanation(Struct, frozen=True):
     suggestions: Sequence[str] = ()
     unit: UnitInfo | None = None
     """In a whole project's view, the one that the answer is for."""
+    unchecked: Diagnostic | None = None
+    """In a whole project's view, for a path that looks like an agent and that no tool reads."""
 
 
 EffectKind = Literal["turns-off", "widens", "narrows"]

@@ -12,7 +12,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from subagentd import limits
+from subagentd import limits, ospath, system
 from subagentd.errors import GitError
 from subagentd.formats.document import Fault
 from subagentd.project.config import FILE_NAME
@@ -38,7 +38,7 @@ class Checkout(NodeTree):
         self._commit = commit
         self._like_working_tree = like_working_tree
         self._temporary = tempfile.TemporaryDirectory(prefix="subagentd-")
-        self.top = os.path.realpath(self._temporary.name)
+        self.top = ospath.realpath(self._temporary.name)
         self.folder = self._inside(repository.root)
         self._folders: dict[str, _Folder] = {}
         """Only those that were made here as folders, so nothing is ever written through a link."""
@@ -60,14 +60,14 @@ class Checkout(NodeTree):
         """Write what the walk for units looks for, since that does not go through the file cache."""
         os.makedirs(self.folder)
         self._add_work_tree(self.folder, self._repository, self._commit)
-        if self.write_path(config := os.path.join(self.folder, FILE_NAME)).kind == "absent":
+        if self.write_path(config := ospath.join(self.folder, FILE_NAME)).kind == "absent":
             Path(config).touch()  # for the review's own rules to stand in for
 
     def write_path(self, path: str) -> syscalls.FileInfo:
         """Write all that leads to a path."""
         info = self.stat_path(self.folder)
         for step in Path(path).relative_to(self.folder).parts:
-            info = self.stat_path(os.path.join(info.real, step)) if info.kind == "folder" else syscalls.ABSENT
+            info = self.stat_path(ospath.join(info.real, step)) if info.kind == "folder" else syscalls.ABSENT
         return info
 
     def stat_path(self, entry: str) -> syscalls.FileInfo:
@@ -83,14 +83,14 @@ class Checkout(NodeTree):
 
     def _add_work_tree(self, root: str, repository: Repository, commit: str) -> None:
         self._folders[root] = _Folder(repository, commit)
-        os.mkdir(marker := os.path.join(root, ".git"))
+        os.mkdir(marker := ospath.join(root, ".git"))
         for name in ("HEAD", "index"):  # with an index that says nothing, every file counts as tracked
             Path(marker, name).touch()
         for path in repository.find(commit, [*_FIRST_PARTS, ".gitignore"]):
             if all(map(_is_safe, path.split("/"))):
-                self.write_path(full := os.path.join(root, path))
+                self.write_path(full := ospath.join(root, path))
                 for sign in (sign for sign in MARKERS if sign.startswith(os.path.basename(path) + "/")):
-                    self.write_path(os.path.join(os.path.dirname(full), sign))
+                    self.write_path(ospath.join(os.path.dirname(full), sign))
 
     def _unwritten(self, path: str) -> dict[str, Entry]:
         if (folder := self._folders.get(path)) is None:
@@ -107,7 +107,7 @@ class Checkout(NodeTree):
     def _write(self, folder: str, names: Iterable[str]) -> bool:
         """Says whether the commit has any of them that was not written yet."""
         unwritten = self._unwritten(folder)
-        entries = {os.path.join(folder, name): unwritten.pop(name) for name in names if name in unwritten}
+        entries = {ospath.join(folder, name): unwritten.pop(name) for name in names if name in unwritten}
         try:
             if entries:
                 self._write_entries(self._folders[folder].repository, entries)
@@ -150,7 +150,7 @@ class Checkout(NodeTree):
     def _add_submodule(self, path: str, commit: str) -> None:
         """One that is not checked out is an empty folder, as it is on disk."""
         real = self._outside(path)
-        if os.path.realpath(real) == real and os.path.lexists(os.path.join(real, ".git")):
+        if ospath.realpath(real) == real and os.path.lexists(ospath.join(real, ".git")):
             self._submodules.append(submodule := Repository(real))
             self._add_work_tree(path, submodule, submodule.revision(commit).commit)
 
@@ -165,24 +165,34 @@ class Checkout(NodeTree):
         return data if staged is None or b"\r" in staged else data.replace(b"\n", b"\r\n")
 
     def _mirror(self, folder: str, name: str) -> bool:
-        path = os.path.join(folder, name)
+        path = ospath.join(folder, name)
         is_beside = Path(folder) in Path(self.folder).parents and Path(folder).is_relative_to(self.top)
-        if not is_beside or os.path.lexists(path) or not os.path.lexists(real := self._outside(path)):
+        if (
+            system.IS_WINDOWS
+            or not is_beside
+            or os.path.lexists(path)
+            or not os.path.lexists(real := self._outside(path))
+        ):
             return False
         if os.path.islink(real):  # it may lead back into the repository
-            self._link(path, os.readlink(real))
+            self._link(path, ospath.readlink(real))
         else:
             os.symlink(real, path)
         return True
 
     def _link(self, path: str, target: str) -> None:
-        os.symlink(self._inside(target) if os.path.isabs(target) else target, path)
+        try:
+            os.symlink(self._inside(target) if os.path.isabs(target) else target, path)
+        except OSError:
+            if not system.IS_WINDOWS:
+                raise
+            Path(path).write_bytes(os.fsencode(target))  # as git does there, for a user who may not make links
 
     def _inside(self, real: str) -> str:
-        return os.path.join(self.top, *Path(real).parts[1:])
+        return ospath.join(self.top, *Path(real).parts[1:])
 
     def _outside(self, path: str) -> str:
-        return os.path.join(Path(self._repository.root).anchor, Path(path).relative_to(self.top))
+        return ospath.join(Path(self._repository.root).anchor, ospath.relpath(path, self.top))
 
     def _spend(self, entries: int, size: int) -> None:
         self._entries += entries

@@ -1,18 +1,18 @@
 """`diff`: pair the units of two sides, host by host, and gather what differs."""
 
-import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.catalog import HOST_NAMES
 from subagentd.engine.view import ViewState
 from subagentd.errors import ConfigError
 from subagentd.hostkit.sources import Found
 from subagentd.hostkit.spec import ANY_CLONE, NOWHERE, DaemonOptions
 from subagentd.model import encodable
-from subagentd.project.paths import is_below
+from subagentd.ospath import is_below
 from subagentd.review import agents
 from subagentd.review.copies import Copies, Copy
 from subagentd.review.grants import settings_changes
@@ -128,7 +128,7 @@ class _Comparison:
         survey, folder = side.view.survey, side.path(part.folder)
         spec = (survey.package(folder) if part.kind == "package" else survey.collection(folder, part.host)).spec
         if part.kind == "plugin":
-            spec = survey.collection(os.path.join(folder, "agents"), part.host, "plugin").spec
+            spec = survey.collection(ospath.join(folder, "agents"), part.host, "plugin").spec
         view = ViewState(replace(spec, host=part.host, only_hosts=None), DaemonOptions(system_root=NOWHERE), side.cache)
         view.update(None)
         return view
@@ -175,7 +175,7 @@ def _own_settings(side: Side, view: ViewState | None, part: _Part) -> dict[str, 
     """The text of each file that the host reads in the package, or between it and the root."""
     scans = (one for one in (view.host_scans if view else ()) if one.host.name == part.host)
     paths = (path for one in scans for path in one.reader.once_parsed)
-    top = side.path(part.folder.partition(os.sep)[0])
+    top = side.path(part.folder.partition("/")[0])
     return {side.relative(path): side.text(path) for path in paths if is_below(path, top)}
 
 

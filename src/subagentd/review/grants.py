@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, cast
 
-from subagentd import limits
+from subagentd import limits, ospath
 from subagentd.engine.view import ViewState
 from subagentd.formats import json_data, toml_data
 from subagentd.formats.document import Document
@@ -93,7 +93,7 @@ def settings_changes(
 ) -> Iterator[Change]:
     files = {"package": OF_A_PACKAGE, "plugin": _OF_A_PLUGIN}.get(kind, {}).get(host, {})
     for pattern, keys in files.items():
-        for relative in _matching(sides, os.path.join(folder, ""), pattern):
+        for relative in _matching(sides, ospath.join(folder, ""), pattern):
             old, new = (_File(side, view, relative) for side, view in zip(sides, views, strict=True))
             gained, lost = _differences(old, new, keys)
             if "hooks" in keys and isinstance(hooks := _value(new.data, keys["hooks"]), dict):
@@ -109,7 +109,7 @@ def _matching(sides: tuple[Side, Side], prefix: str, pattern: str) -> list[str]:
         return [prefix + pattern]
     listings = (side.tracker.names(side.path(prefix + inner)) for side in sides)
     names = {name for listing in listings if isinstance(listing, set) for name in listing}
-    return [os.path.join(prefix + inner, name) for name in sorted(names) if fnmatchcase(name, wanted)]
+    return [ospath.join(prefix + inner, name) for name in sorted(names) if fnmatchcase(name, wanted)]
 
 
 class _File:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from subagentd.formats.document import cite
+from subagentd.ospath import is_below
 from subagentd.project.config import FILE_NAME, ProjectConfig
 from subagentd.project.gitignore import GitIgnore
-from subagentd.project.paths import is_below
 from subagentd.review.report import Change
 from subagentd.review.sides import Side, Sides
 

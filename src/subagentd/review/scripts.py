@@ -1,6 +1,5 @@
 """The scripts that hooks run. A hook whose script is changed is a changed hook."""
 
-import os
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -8,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from subagentd.project.paths import is_below
+from subagentd import ospath
+from subagentd.ospath import is_below
 from subagentd.review.report import Difference, Line
 from subagentd.review.sides import Side
 
@@ -22,7 +22,7 @@ _WORDS_BEFORE_ARGUMENTS = 4
 def changed_scripts(old: Side, new: Side, folder: str, hooks: object) -> Iterator[Difference]:
     """`folder` is the unit's, relative to the root. `hooks` may be in any host's shape."""
     words = (word for command in _commands(msgspec.to_builtins(hooks)) for word in _programs(command))
-    for relative in dict.fromkeys(os.path.join(base, word) for word in words for base in (folder, "")):
+    for relative in dict.fromkeys(ospath.join(base, word) for word in words for base in (folder, "")):
         before, after = old.path(relative), new.path(relative)
         if not is_below(after, new.root) or old.text(before) == new.text(after):
             continue

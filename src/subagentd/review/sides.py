@@ -8,16 +8,17 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd import limits
+from subagentd import limits, ospath
 from subagentd.engine.project_view import ProjectView
 from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.errors import ConfigError, GitError
 from subagentd.formats.text import Lines, decode, unix_newlines
 from subagentd.hostkit.spec import ANY_CLONE, DaemonOptions, ViewSpec
 from subagentd.model import encodable
+from subagentd.ospath import is_below
 from subagentd.project.config import ProjectConfig, parse
 from subagentd.project.gitignore import GitIgnore
-from subagentd.project.paths import git_root, is_below
+from subagentd.project.paths import git_root
 from subagentd.project.root import find_project
 from subagentd.review.checkout import Checkout
 from subagentd.review.git import Repository
@@ -35,7 +36,7 @@ class _WorkingTree(NodeTree):
 
     def stat_path(self, entry: str) -> syscalls.FileInfo:
         info = syscalls.stat_path(entry)
-        is_asked = info.kind != "absent" and ".git" not in entry.split(os.sep)
+        is_asked = info.kind != "absent" and ".git" not in entry.split("/")
         if is_asked and self.is_hidden and any(map(self.is_hidden, {entry, info.real})):
             return syscalls.FileInfo("absent", entry, (entry,))
         return info
@@ -81,15 +82,15 @@ class Side:
     def relative(self, path: str) -> str:
         """A path outside the repository stays absolute."""
         if is_below(path, self.root):
-            return encodable(path[len(self.root) + 1 :].replace(os.sep, "/") or ".")
+            return encodable(path[len(self.root) + 1 :] or ".")
         return self.as_on_disk(encodable(path))
 
     def as_on_disk(self, text: str) -> str:
         """Without the temporary folder, in a path or a message."""
-        return text.replace(self.checkout.top, "") if self.checkout else text
+        return text.replace(self.checkout.top + "/", ospath.root_of(self.checkout.top)) if self.checkout else text
 
     def path(self, relative: str) -> str:
-        return os.path.normpath(os.path.join(self.root, relative))
+        return ospath.normpath(ospath.join(self.root, relative))
 
     def read(self, path: str | None) -> bytes | None:
         if path is None or (info := self.tracker.stat(path)).kind != "file":
@@ -122,7 +123,7 @@ class Sides(Struct, frozen=True):
 @contextmanager
 def open_sides(folder: str, first: str, second: str | None = None, *, to_working_tree: bool = False) -> Iterator[Sides]:
     """With `to_working_tree`, a range gives only its start."""
-    if (root := git_root(os.path.realpath(folder))) is None:
+    if (root := git_root(ospath.realpath(folder))) is None:
         raise GitError(f"{folder} is not in a git repository, so there is no commit to compare it with.")
     with closing(Repository(root)) as repository, ExitStack() as stack:
         before, after = repository.revisions(first, second)
@@ -148,10 +149,10 @@ def open_sides(folder: str, first: str, second: str | None = None, *, to_working
 def _newly_ignored(repository: Repository, old: Side) -> Iterator[str]:
     before, after = GitIgnore(old.root), GitIgnore(repository.root)
     for entry in repository.ignored():
-        path = os.path.normpath(os.path.join(repository.root, entry))
+        path = ospath.normpath(ospath.join(repository.root, entry))
         if not before.covers(old.path(entry + "x" * entry.endswith("/"))) and after.ignores(path):
             # A tool's own folder, such as a virtual environment, has a .gitignore that no commit will ever have.
-            own_rules = os.path.join(os.path.dirname(path), ".gitignore")
+            own_rules = ospath.join(os.path.dirname(path), ".gitignore")
             if not (os.path.isfile(own_rules) and after.ignores(own_rules)):
                 yield path
 

@@ -12,7 +12,7 @@ from subagentd.answers.check import check
 from subagentd.answers.params import spec_of
 from subagentd.environment import own_variables
 from subagentd.model import Diagnostic
-from subagentd.project.paths import is_below
+from subagentd.ospath import is_below
 from subagentd.protocol.messages import Checked, CheckParams
 from subagentd.review.report import Change
 from subagentd.review.scope import scope_changes

@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from subagentd import limits
+from subagentd.ospath import child
 from subagentd.vfs import syscalls
 from subagentd.vfs.fair_lock import FairLock
 from subagentd.vfs.mounts import MOUNTS
 from subagentd.vfs.nodes import Node
 from subagentd.vfs.parse_cache import CachedParse, Loaded, ParseCache, Parser
 from subagentd.vfs.stalls import RETRY_SECONDS, guarded, until_answered
-from subagentd.vfs.syscalls import join
 from subagentd.vfs.tree import NodeTree
 
 _NODES_PER_SLICE = 64
@@ -95,9 +95,9 @@ class FileCache:
     def real_entry(self, path: str) -> str:
         """The hint that would be given for a path."""
         with self.lock:
-            node = self.tree.root
-            for step in path[1:].split("/"):
-                entry = join(node.info.real, step)
+            node, steps = self.tree.from_root(entry := path)
+            for step in steps:
+                entry = child(node.info.real, step)
                 if step not in node.children or node.children[step].info.kind != "folder":
                     break
                 node = node.children[step]

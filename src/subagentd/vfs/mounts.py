@@ -25,13 +25,13 @@ class Mounts:
 
     def __init__(self) -> None:
         self._table: int | None = None
-        self._changes = select.poll()
         self._types: dict[str, str] = {}
         self.network_points: tuple[str, ...] = ()
 
     def follow(self) -> None:
         with suppress(OSError):
             self._table = os.open(MOUNT_TABLE, os.O_RDONLY)
+            self._changes = select.poll()
             self._changes.register(self._table, select.POLLPRI)
             self._read(self._table)
 

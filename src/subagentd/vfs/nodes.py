@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 
 from subagentd.formats.document import Fault
+from subagentd.ospath import child, parent_of
 from subagentd.vfs.mounts import MOUNTS
-from subagentd.vfs.syscalls import ABSENT, FileInfo, join, parent_of
+from subagentd.vfs.syscalls import ABSENT, FileInfo
 
 Listener = Callable[[str], None]
 """Called with each path that may have changed, on any thread, while the cache is locked."""
@@ -30,9 +31,10 @@ class Node:
     )
 
     def __init__(self, parent: "Node | None", name: str) -> None:
+        """A root's name is its path."""
         self.parent = parent
         self.name = name
-        self.path: str = join(parent.path, name) if parent else "/"
+        self.path: str = child(parent.path, name) if parent else name
         self.info = ABSENT
         self.generation = 0
         """The cache's generation when this was last compared with the disk."""

@@ -10,8 +10,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from subagentd import limits
+from subagentd import limits, ospath, system
 from subagentd.formats.document import Fault
+from subagentd.ospath import child, parent_of
 from subagentd.vfs.stalls import guarded
 
 Kind = Literal["absent", "file", "folder", "other", "broken", "unreadable"]
@@ -46,14 +47,6 @@ class FileInfo(Struct, frozen=True, gc=False):
 
 
 ABSENT = FileInfo("absent")
-
-
-def join(folder: str, name: str) -> str:
-    return f"/{name}" if folder == "/" else f"{folder}/{name}"
-
-
-def parent_of(path: str) -> str:
-    return path.rpartition("/")[0] or "/"
 
 
 def stat_path(entry: str) -> FileInfo:
@@ -91,7 +84,7 @@ def _follow(link: str) -> FileInfo:
             if step in ("", ".", ".."):
                 real = parent_of(real) if step == ".." else real
                 continue
-            entry = join(real, step)
+            entry = child(real, step)
             via[entry] = None
             mode = guarded(os.lstat, entry).st_mode
             if not stat.S_ISLNK(mode):
@@ -101,8 +94,10 @@ def _follow(link: str) -> FileInfo:
                 continue
             if (links := links + 1) > _MOST_LINKS:
                 raise OSError(errno.ELOOP, "")
-            target = guarded(os.readlink, entry)
-            real = "/" if target.startswith("/") else real
+            target = guarded(ospath.readlink, entry)
+            if os.path.isabs(target):
+                real = ospath.root_of(target := ospath.join(real, target))
+                target = target[len(real) :]
             steps += reversed(target.split("/"))
         return _file_info(real, tuple(via), guarded(os.lstat, real))
     except OSError as error:
@@ -128,9 +123,8 @@ def list_names(folder: str) -> set[str] | Fault:
 
 
 def read(path: str, most: int) -> bytes | Fault | None:
-    """Never blocks, even if a FIFO has just taken the file's place."""
     try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        descriptor = os.open(path, system.READ_FLAGS)
         try:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
@@ -151,7 +145,7 @@ def read(path: str, most: int) -> bytes | Fault | None:
 def read_tail(path: str, most: int) -> bytes:
     """Empty for whatever cannot be read."""
     try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        descriptor = os.open(path, system.READ_FLAGS)
         try:
             return os.pread(descriptor, most, max(os.fstat(descriptor).st_size - most, 0))
         finally:

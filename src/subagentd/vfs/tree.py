@@ -3,21 +3,20 @@
 import os
 from collections.abc import Iterable
 
-from subagentd import limits
+from subagentd import limits, ospath
 from subagentd.formats.document import Fault
+from subagentd.ospath import child, parent_of
 from subagentd.vfs import syscalls
 from subagentd.vfs.nodes import Listener, Node, RealPaths
 from subagentd.vfs.stalls import MountStalledError, guarded
-from subagentd.vfs.syscalls import ABSENT, FileInfo, join, parent_of
+from subagentd.vfs.syscalls import ABSENT, FileInfo
 
 
 class NodeTree:
     """One node per path that some view depends on, and one for each folder above it. Parents come first in `nodes`."""
 
     def __init__(self) -> None:
-        self.root = Node(None, "")
-        self.root.info = FileInfo("folder", "/")
-        self.nodes = {"/": self.root}
+        self.nodes: dict[str, Node] = {}
         self.reals = RealPaths()
         self.deferred: set[Node] = set()
         """Those that could not be checked, since their mount is stalled. They keep their last known state."""
@@ -28,6 +27,14 @@ class NodeTree:
         self.disk_calls = 0
         self.notifications = 0
         self._changed: set[str] = set()
+        self.from_root("/")
+
+    def from_root(self, path: str) -> tuple[Node, list[str]]:
+        """The root that a path starts at, and the steps from there. On Windows, each drive is a root."""
+        if (root := ospath.root_of(path)) not in self.nodes:
+            self.nodes[root] = Node(None, root)
+            self.nodes[root].info = FileInfo("folder", root)
+        return self.nodes[root], path[len(root) :].split("/") if len(path) > len(root) else []
 
     # The disk. A subclass can stand something else in its place.
 
@@ -44,7 +51,7 @@ class NodeTree:
         if node := self.nodes.get(path):
             return node
         folder, _, name = path.rpartition("/")
-        node, steps = (self.nodes[folder], [name]) if folder in self.nodes else (self.root, path[1:].split("/"))
+        node, steps = (self.nodes[folder], [name]) if folder in self.nodes else self.from_root(path)
         try:
             for step in steps:
                 if node.info.kind != "folder":
@@ -131,11 +138,11 @@ class NodeTree:
 
     def _stat(self, node: Node) -> FileInfo:
         if node.parent is None:
-            info = FileInfo("folder", "/", fresh=True)
+            info = FileInfo("folder", node.path, fresh=True)
         elif (above := node.parent.info).kind != "folder":
             info = FileInfo("unreadable", error=above.error) if above.kind == "unreadable" else ABSENT
         else:
-            info = self.stat_path(node.path if above.real == node.parent.path else join(above.real, node.name))
+            info = self.stat_path(node.path if above.real == node.parent.path else child(above.real, node.name))
         node.generation = self.generation
         self.disk_calls += 1
         return info
@@ -164,7 +171,7 @@ class NodeTree:
         if not isinstance(names := folder.names, set):
             return False
         try:
-            present = {name for name in hinted if syscalls.has_entry(join(folder.info.real, name))}
+            present = {name for name in hinted if syscalls.has_entry(child(folder.info.real, name))}
         except (OSError, MountStalledError):  # such as a folder that can be listed but not searched
             return False
         gone = (hinted - present) & names
@@ -177,7 +184,7 @@ class NodeTree:
     def _set_names(self, folder: Node, names: set[str], toggled: set[str]) -> None:
         folder.names = names
         for name in toggled:
-            self._changed.add(path := join(folder.path, name))
+            self._changed.add(path := child(folder.path, name))
             for listener in folder.listers:
                 listener(path)
             self.notifications += 1

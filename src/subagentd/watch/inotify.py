@@ -9,7 +9,7 @@ import struct
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from subagentd.vfs.syscalls import join
+from subagentd.ospath import child
 
 _CHANGES = 0x2 | 0x4 | 0x40 | 0x80 | 0x100 | 0x200 | 0x400 | 0x800
 """IN_MODIFY, ATTRIB, MOVED_FROM, MOVED_TO, CREATE, DELETE, DELETE_SELF and MOVE_SELF. Our own reads raise none."""
@@ -77,7 +77,7 @@ class Inotify:
         if masks & OVERFLOW or count >= _LONG_BACKLOG:
             return None
         places = ((self._folders[number], os.fsdecode(name.rstrip(b"\0"))) for number, name in entries)
-        return {join(folder, name) if name else folder for folder, name in places}
+        return {child(folder, name) if name else folder for folder, name in places}
 
     def close(self) -> None:
         os.close(self.descriptor)

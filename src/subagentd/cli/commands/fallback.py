@@ -1,15 +1,15 @@
 """Where a command gets its answers: from the daemon if it can give them, and otherwise from a scan of its own."""
 
-import os
 import threading
 import warnings
 from collections.abc import Mapping
+from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 from msgspec import Struct
 
-from subagentd import errors
+from subagentd import errors, ospath, system
 from subagentd.cli.terminal.output import text
 from subagentd.client.blocking import Client
 from subagentd.client.calls import View, decode
@@ -51,12 +51,16 @@ class DaemonOrScan(Queries):
     """Once the daemon has failed it, it says why on standard error and answers everything itself."""
 
     def __init__(self, socket: str | None, view: View) -> None:
-        self._client = Client(socket, timeout=_STALL_SECONDS)
-        self._workspace = os.path.abspath(view.get("workspace") or "/")
+        self._socket = socket
+        self._workspace = ospath.abspath(view.get("workspace") or "/")
         self._local: Queries | None = None
 
+    @cached_property
+    def _client(self) -> Client:
+        return Client(self._socket, timeout=_STALL_SECONDS)
+
     def __enter__(self) -> Self:
-        if self._workspace != encodable(self._workspace):  # JSON cannot name it
+        if system.IS_WINDOWS or self._workspace != encodable(self._workspace):  # JSON could not name it
             self._fall_back(None)
             return self
         try:
@@ -69,7 +73,8 @@ class DaemonOrScan(Queries):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._client.close()
+        if not system.IS_WINDOWS:
+            self._client.close()
 
     def request(self, method: str, params: Mapping[str, Any] | None = None) -> bytes:
         if self._local is not None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import click
 
+from subagentd import ospath
 from subagentd.cli.commands.projects import parts, require_valid
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import count, say, text
@@ -57,7 +58,7 @@ def fix(planned: Planned) -> None:
 def after_moves(path: str, planned: Planned) -> str:
     """Where a file is now that the fixes have been made."""
     moves = {one.real_path: one.move_to for one in planned if isinstance(one, FileFix)}
-    return path if os.path.lexists(path) else moves.get(os.path.realpath(path)) or path
+    return path if os.path.lexists(path) else moves.get(ospath.realpath(path)) or path
 
 
 def show_diff(planned: Planned) -> None:
@@ -74,12 +75,12 @@ def show_diff(planned: Planned) -> None:
 
 def _patch(file_fix: FileFix) -> Iterator[str]:
     """In git's form, which can say that a file moves. git wants real paths, from the top of the repository."""
-    top = git_root(os.getcwd()) or os.getcwd()
+    top = git_root(ospath.abspath(".")) or ospath.abspath(".")
     old, new = (
-        os.path.relpath(os.path.realpath(path), top) for path in (file_fix.path, file_fix.move_to or file_fix.path)
+        ospath.relpath(ospath.realpath(path), top) for path in (file_fix.path, file_fix.move_to or file_fix.path)
     )
     if file_fix.move_to and os.path.islink(file_fix.path):
-        yield f"# The link {os.path.relpath(file_fix.path, top)} moves to {new}, which only --fix can do."
+        yield f"# The link {ospath.relpath(file_fix.path, top)} moves to {new}, which only --fix can do."
         new = old
         if file_fix.before == file_fix.after:
             return

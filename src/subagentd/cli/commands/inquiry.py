@@ -8,6 +8,7 @@ from functools import cached_property
 import click
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.catalog import CATALOG, versions_of
 from subagentd.client.calls import View
 from subagentd.client.queries import Queries
@@ -22,12 +23,14 @@ class Inquiry:
         self.subject = subject
         self.every_version = every_version
         exists = os.path.lexists(subject)
-        self.is_path = ("." in subject and exists) or ("/" in subject and (exists or not self._is_a_name()))
+        self.is_path = ("." in subject and exists) or (
+            ("/" in subject or os.sep in subject) and (exists or not self._is_a_name())
+        )
         self.explanation = here = self._explain(view)
         self.is_found = self._is_found(here)
         if not _has_a_verdict(here) and (exists or not self.is_path):
             elsewhere = self._explain(view | View(project=True))
-            self.explanation = elsewhere if _has_a_verdict(elsewhere) else here
+            self.explanation = elsewhere if _has_a_verdict(elsewhere) else replace(here, unchecked=elsewhere.unchecked)
 
     def _explain(self, view: View) -> Explanation:
         if not self.every_version:
@@ -58,7 +61,7 @@ class Inquiry:
 
     def _is_found(self, explanation: Explanation) -> bool:
         found = {one.definition.real_path for host in explanation.hosts.values() for one in host.candidates}
-        return encodable(os.path.realpath(self.subject)) in found if self.is_path else bool(found)
+        return encodable(ospath.realpath(self.subject)) in found if self.is_path else bool(found)
 
     def namesakes(self) -> list[Definition]:
         """Agents of the same name under another prefix or tool, which the explanation leaves out."""

@@ -11,7 +11,7 @@ import click
 import msgspec
 from msgspec.structs import replace
 
-from subagentd import config, limits, sockets
+from subagentd import config, limits, ospath, sockets
 from subagentd.cli.commands.options import FOLDER, current_folder, json_option, socket_option
 from subagentd.cli.terminal.output import say, say_json, text
 from subagentd.client.blocking import Client
@@ -69,11 +69,11 @@ def serve(
 
     if math.isnan(flags["sweep_interval"] or 0):
         raise click.BadParameter("it is not a number", param_hint="--sweep-interval")
-    flags["workspaces"] = tuple(map(os.path.abspath, workspaces)) or None
+    flags["workspaces"] = tuple(map(ospath.abspath, workspaces)) or None
     flags["socket"] = flags["socket"] or os.environ.get("SUBAGENTD_SOCKET") or None
-    flags["log_file"] = flags["log_file"] and os.path.abspath(flags["log_file"])
+    flags["log_file"] = flags["log_file"] and ospath.abspath(flags["log_file"])
     given = {name: value for name, value in flags.items() if value is not None}
-    config_file = config_file and os.path.abspath(config_file)
+    config_file = config_file and ospath.abspath(config_file)
     here = () if workspaces else (current_folder(),)
 
     def read_settings() -> config.Config:

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import click
 import msgspec
 
+from subagentd import ospath
 from subagentd.catalog import HOST_NAMES
 from subagentd.client.calls import View
 from subagentd.model import DirectoryScope
@@ -69,7 +70,7 @@ def trust_option(command: Command) -> Command:
 
 def current_folder() -> str:
     try:
-        return os.getcwd()
+        return ospath.abspath(".")
     except OSError:
         raise click.UsageError("The current folder no longer exists. Name a workspace with -w.") from None
 
@@ -81,7 +82,7 @@ def _parts(flag: str, value: str, separator: str, *names: str) -> dict[str, str]
     for name, part in zip(names, parts, strict=True):
         if part not in (allowed := _CHOICES.get(name, (part,))):
             raise click.BadParameter(f"the {name} must be one of {', '.join(allowed)}", param_hint=flag)
-    return dict(zip(names, [*parts[:-1], os.path.expanduser(parts[-1])], strict=True))
+    return dict(zip(names, [*parts[:-1], ospath.expanduser(parts[-1])], strict=True))
 
 
 def _json_object(text: str) -> dict[str, Any]:

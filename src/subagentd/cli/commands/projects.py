@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import click
 import msgspec
 
+from subagentd import ospath
 from subagentd.cli.commands.fallback import DaemonOrScan
 from subagentd.cli.terminal.output import count
 from subagentd.client.calls import View, view_params
@@ -48,7 +49,7 @@ def check_since(ref: str, paths: Sequence[str], view: View) -> tuple[list[Checke
     from subagentd.project.paths import git_root
     from subagentd.review import since
 
-    workspace = os.path.realpath(view.get("workspace") or ".")
+    workspace = ospath.realpath(view.get("workspace") or ".")
     requests = (
         view_params(part, paths=named) for named, part in parts(paths or [git_root(workspace) or workspace], view)
     )

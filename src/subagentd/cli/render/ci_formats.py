@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from subagentd import manual
+from subagentd import manual, ospath
 from subagentd.cli.render import host_words
 from subagentd.cli.render.outcome import Outcome
 from subagentd.model import Diagnostic, Range, printable
@@ -140,6 +140,6 @@ def _message(diagnostic: Diagnostic) -> str:
 
 def _relative(path: str, root: str) -> str:
     """The real path comes first, since that is the file that git has. One outside the root stays as it is."""
-    spellings = (os.path.realpath(path), os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path)))
+    spellings = (ospath.realpath(path), ospath.join(ospath.realpath(os.path.dirname(path)), os.path.basename(path)))
     inside = (one for one in (*spellings, path) if Path(one).is_relative_to(root))
-    return next((os.path.relpath(one, root) for one in inside), path)
+    return next((ospath.relpath(one, root) for one in inside), path)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 
+from subagentd import ospath
 from subagentd.cli.commands.inquiry import Inquiry
 from subagentd.cli.render import comparison, findings, host_words, tools
 from subagentd.cli.terminal import layout, output
@@ -36,7 +37,7 @@ def show(inquiry: Inquiry, *, verbose: bool) -> None:
     collisions = [one for one in diagnostics if one.code == "name-collision" and hosts[one.host].candidates[1:]]
     if collisions:  # its files and its rule have just been given
         say(f"{word('warning')} name-collision: keep one file of each rank, and rename the others.\n")
-    findings.show(one for one in diagnostics if one not in collisions)
+    findings.show(one for one in (*diagnostics, inquiry.explanation.unchecked) if one and one not in collisions)
     _show_namesakes([] if nested else inquiry.namesakes())
     if verbose or not any(host.candidates or host.diagnostics or host.is_settings for host in hosts.values()):
         _show_folders(hosts, absent_too=verbose)
@@ -109,7 +110,7 @@ def _verdicts(inquiry: Inquiry, name: str, host: HostExplanation) -> Iterator[tu
 
 
 def _choice(inquiry: Inquiry, definition: Definition) -> str:
-    if inquiry.is_path and definition.real_path != encodable(os.path.realpath(inquiry.subject)):
+    if inquiry.is_path and definition.real_path != encodable(ospath.realpath(inquiry.subject)):
         return f"{_place(definition)} instead"
     return _place(definition) + f" as {text(definition.name)}" * (definition.name != inquiry.subject)
 

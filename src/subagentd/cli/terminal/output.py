@@ -11,6 +11,7 @@ from collections.abc import Iterable
 
 import click
 
+from subagentd import ospath
 from subagentd.environment import home
 from subagentd.model import Diagnostic, printable
 
@@ -67,7 +68,7 @@ def path(value: str | None) -> str:
     if value is None:
         return "(no file)"
     try:
-        bases = [(os.getcwd(), ""), (home(), "~/")]
+        bases = [(ospath.abspath("."), ""), (home(), "~/")]
     except OSError:
         bases = []
     if bases and value == bases[0][0]:

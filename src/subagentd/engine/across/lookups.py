@@ -1,21 +1,20 @@
 """Questions to the disk about scripts and skills. Each is asked once, and watched for as long as a file asks it."""
 
-import os
 from collections.abc import Iterator
 from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 
-from subagentd import limits
+from subagentd import limits, ospath
 from subagentd.engine.multimap import MultiMap
 from subagentd.hostkit.report import guess_name
 from subagentd.hostkit.sources import Found
-from subagentd.project.paths import is_below
+from subagentd.ospath import child, is_below
 from subagentd.vfs.cache import FileCache
 from subagentd.vfs.nodes import Node
 from subagentd.vfs.parse_cache import CachedParse
-from subagentd.vfs.syscalls import ABSENT, FileInfo, join
+from subagentd.vfs.syscalls import ABSENT, FileInfo
 from subagentd.vfs.tracker import Tracker
 
 _SKILL_FILE = "SKILL.md"
@@ -110,7 +109,7 @@ def _stat(tracker: Tracker, path: str, root: str | None) -> FileInfo | None:
     info = tracker.stat(current)
     real_root = info.real
     for step in filter(None, path[len(current) :].split("/")):
-        info = tracker.stat(current := join(current, step))
+        info = tracker.stat(current := child(current, step))
         if info.kind == "unreadable" or (
             root and not all(is_below(one, real_root) for one in (*info.via, info.real) if one)
         ):
@@ -126,7 +125,7 @@ def _skills(lookup: _Lookup, question: Question) -> Answer:
     entries = tracker.names(question.path)
     if not isinstance(entries, set) or len(entries) > limits.SKILLS_PER_FOLDER:
         return None
-    for path in (os.path.join(question.path, entry, _SKILL_FILE) for entry in entries if not entry.endswith(".md")):
+    for path in (ospath.join(question.path, entry, _SKILL_FILE) for entry in entries if not entry.endswith(".md")):
         if (info := _stat(tracker, path, question.root)) and info.kind == "file":
             loaded = tracker.load(path, _skill_name, limits.AGENT_FILE_BYTES)
             lookup.parses += [loaded] if isinstance(loaded, CachedParse) else []

@@ -16,7 +16,7 @@ from subagentd.hostkit.sources import Found, Source
 from subagentd.hostkit.spec import ViewSpec, normal_path
 from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic, Severity
-from subagentd.project.paths import is_below
+from subagentd.ospath import is_below
 from subagentd.project.root import Project
 from subagentd.vfs.cache import FileCache
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.engine.safety import masking
 from subagentd.hostkit.misplaced import AGENT_SUFFIXES
 from subagentd.hostkit.result import NO_PROMPT
@@ -48,7 +49,7 @@ class Boundary(Struct, frozen=True):
         return None if self.project.contains(real) else f"its real path, {encodable(real)}, is outside the project"
 
     def objection_to_target(self, found: Found, target: str) -> str | None:
-        real = os.path.realpath(target)
+        real = ospath.realpath(target)
         if found.source.scope == "user" or self.project.contains(real):
             return None
         return f"it would move to {encodable(real)}, which is outside the project"

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from subagentd import limits
 from subagentd.formats.document import Fault
+from subagentd.ospath import parent_of
 from subagentd.vfs.parse_cache import CachedParse, Load, Loaded
-from subagentd.vfs.syscalls import parent_of
 from subagentd.vfs.tracker import Tracker
 
 T = TypeVar("T")

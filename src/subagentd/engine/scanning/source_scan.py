@@ -4,16 +4,17 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import zip_longest
 
-from subagentd import limits
+from subagentd import limits, ospath
 from subagentd.formats.document import Fault
 from subagentd.hostkit import misplaced
 from subagentd.hostkit.examine import examine, unreadable
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.sources import Found, Location, Source
 from subagentd.model import encodable
+from subagentd.ospath import child, parent_of
 from subagentd.vfs.cache import FileCache
 from subagentd.vfs.parse_cache import PARSER_FAILED, CachedParse, Load, Loaded, Parser
-from subagentd.vfs.syscalls import FileInfo, join, parent_of
+from subagentd.vfs.syscalls import FileInfo
 from subagentd.vfs.tracker import Tracker
 
 Swap = tuple[Found | None, Found | None]
@@ -72,7 +73,7 @@ class SourceScan:
         """What would change if a file contained other bytes."""
         folder, name = parent_of(path), path.rpartition("/")[2]
         siblings = {name, *self._folders.get(folder, ())} if self._folder_each else ()
-        at = self._locate(path, os.path.realpath(path), os.path.realpath(self.root), is_link=os.path.islink(path))
+        at = self._locate(path, ospath.realpath(path), ospath.realpath(self.root), is_link=os.path.islink(path))
         return list(zip_longest(self.found.get(path, ()), self._examine_file(at, siblings, load)))
 
     def close(self) -> None:
@@ -100,8 +101,7 @@ class SourceScan:
         return path.count("/", len(self.root.rstrip("/"))) if path != self.root else 0
 
     def _is_member(self, path: str) -> bool:
-        folder, _, name = path.rpartition("/")
-        return path == self.root or name in self._folders.get(folder or "/", ())
+        return path == self.root or path.rpartition("/")[2] in self._folders.get(parent_of(path), ())
 
     def _check_membership(self, path: str, stale: set[str]) -> None:
         folder, name = parent_of(path), path.rpartition("/")[2]
@@ -114,7 +114,7 @@ class SourceScan:
             known.symmetric_difference_update((name,))
             self._entries += 1 if present else -1
             if self._folder_each and folder != self.root:  # whether a file is a stray depends on its neighbours
-                stale.update(join(folder, sibling) for sibling in known)
+                stale.update(child(folder, sibling) for sibling in known)
 
     def _forget_below(self, top: str, stale: set[str]) -> None:
         pending = [top]
@@ -123,7 +123,7 @@ class SourceScan:
             stale.add(path)
             names = self._folders.pop(path, ())
             self._entries -= len(names)
-            pending += (join(path, name) for name in names)
+            pending += (child(path, name) for name in names)
 
     def _walk(self, top: str) -> Iterator[str]:
         pending = [top] if self._is_member(top) else []
@@ -132,7 +132,7 @@ class SourceScan:
             if self._is_entered(path, self.tracker.stat(path)) and isinstance(names := self.tracker.names(path), set):
                 self._folders[path] = set(names)
                 self._entries += len(names)
-                pending += (join(path, name) for name in names)
+                pending += (child(path, name) for name in names)
 
     def _is_entered(self, path: str, info: FileInfo) -> bool:
         layout = self.source.layout

@@ -1,7 +1,6 @@
 """Where Claude Code looks for agents and settings."""
 
-import os
-
+from subagentd import ospath
 from subagentd.hostkit import git
 from subagentd.hostkit.gates import ScopeGate
 from subagentd.hostkit.planner import Planner
@@ -20,24 +19,26 @@ def plan(planner: Planner) -> None:
     spec, reader = planner.spec, planner.reader
     moved = spec.raw_variable("CLAUDE_CONFIG_DIR")  # a `~` in it is not expanded
     config = normal_path(spec.workspace or spec.home, moved) if moved else normal_path(spec.home, ".claude")
-    managed = planner.system_folder("/etc/claude-code", on_macos="/Library/Application Support/ClaudeCode")
+    managed = planner.system_folder(
+        "/etc/claude-code", on_macos="/Library/Application Support/ClaudeCode", on_windows="/Program Files/ClaudeCode"
+    )
     lineage = git.lineage(reader, spec.workspace)
     root = lineage.root
     main = git.main_checkout(reader, root) if root and git.is_registered_worktree(reader, root) else None
 
-    planner.folder(os.path.join(managed, ".claude", "agents"), "managed")
-    projects = [(os.path.join(project, ".claude"), "project") for project in _projects(planner, lineage, main)]
+    planner.folder(ospath.join(managed, ".claude", "agents"), "managed")
+    projects = [(ospath.join(project, ".claude"), "project") for project in _projects(planner, lineage, main)]
     for folder, scope in [*projects, (config, "user")]:
         planner.own_folder(folder, scope)
-        planner.folder(os.path.join(folder, "agents"), scope)
+        planner.folder(ospath.join(folder, "agents"), scope)
     if (spec.raw_variable("CLAUDE_CODE_SIMPLE") or "").strip().lower() in ("1", "true", "yes", "on"):
         planner.plan.gates.append(_SIMPLE_MODE)
 
-    weakest_first = {os.path.join(config, "settings.json"): "user"}
+    weakest_first = {ospath.join(config, "settings.json"): "user"}
     if spec.workspace:
-        weakest_first.setdefault(os.path.join(spec.workspace, ".claude", "settings.json"), "project")
+        weakest_first.setdefault(ospath.join(spec.workspace, ".claude", "settings.json"), "project")
     for folder in filter(None, (spec.workspace, root, main)):
-        weakest_first[os.path.join(folder, ".claude", "settings.local.json")] = "project"
+        weakest_first[ospath.join(folder, ".claude", "settings.local.json")] = "project"
     weakest_first |= dict.fromkeys(_managed_settings(planner, managed), "managed")
     plugin_settings = apply_settings(planner, weakest_first)
     if not spec.repository:  # what is installed differs from one machine to the next
@@ -54,7 +55,7 @@ def _projects(planner: Planner, lineage: git.Lineage, main: str | None) -> list[
         if reader.real(folder) == home:
             return folders
         folders.append(folder)
-    if main and not reader.is_folder(os.path.join(folders[-1], ".claude", "agents")):
+    if main and not reader.is_folder(ospath.join(folders[-1], ".claude", "agents")):
         folders.append(main)
     return folders
 
@@ -62,6 +63,6 @@ def _projects(planner: Planner, lineage: git.Lineage, main: str | None) -> list[
 def _managed_settings(planner: Planner, managed: str) -> list[str]:
     if not planner.wants("managed"):
         return []
-    drop_ins = os.path.join(managed, "managed-settings.d")
+    drop_ins = ospath.join(managed, "managed-settings.d")
     names = (name for name in planner.reader.names(drop_ins) if name.endswith(".json") and not name.startswith("."))
-    return [os.path.join(managed, "managed-settings.json"), *(os.path.join(drop_ins, name) for name in names)]
+    return [ospath.join(managed, "managed-settings.json"), *(ospath.join(drop_ins, name) for name in names)]

@@ -1,9 +1,8 @@
 """Which plugins are on for a user, and where their files are. Each one that is on and does not load gets an error."""
 
-import os
-
 from msgspec import Struct, field
 
+from subagentd import ospath
 from subagentd.environment import expand_home
 from subagentd.formats.document import cite
 from subagentd.hostkit.planner import Planner
@@ -92,10 +91,10 @@ class _Finder:
             self.found.setdefault(f"{plugin.manifest.name}@{_INLINE}", (plugin, mention))
 
     def add_skills_folder(self, disabled: set[str]) -> None:
-        skills = os.path.join(self._config, "skills")
+        skills = ospath.join(self._config, "skills")
         for name in self._reader.names(skills) if self._planner.wants("user") else ():
-            root, plugin_id = os.path.join(skills, name), f"{encodable(name)}@{_SKILLS}"
-            manifest = os.path.join(root, PLUGIN_MANIFEST)
+            root, plugin_id = ospath.join(skills, name), f"{encodable(name)}@{_SKILLS}"
+            manifest = ospath.join(root, PLUGIN_MANIFEST)
             is_on = plugin_id not in disabled and self._reader.exists(manifest)
             if is_on and (plugin := open_plugin(self._planner, root, encodable(name))):
                 self.found[plugin_id] = plugin, Mention(manifest, "plugin")
@@ -109,12 +108,12 @@ class _Finder:
                 by_marketplace.setdefault(market, {})[plugin_id] = mention
         if not by_marketplace:
             return
-        records = os.path.join(self._config, "plugins")
-        known_path = os.path.join(records, "known_marketplaces.json")
+        records = ospath.join(self._config, "plugins")
+        known_path = ospath.join(records, "known_marketplaces.json")
         known = self._planner.settings(known_path, "user", _parse_known)
         if known is None and self._reader.exists(known_path):  # its own error says why
             return
-        installs_path = os.path.join(records, "installed_plugins.json")
+        installs_path = ospath.join(records, "installed_plugins.json")
         installs = self._planner.settings(installs_path, "user", _parse_installs)
         is_broken = installs is None and self._reader.exists(installs_path)
         for market, plugins in by_marketplace.items():

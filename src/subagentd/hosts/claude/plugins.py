@@ -5,6 +5,7 @@ import os
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.planner import Planner
@@ -57,7 +58,7 @@ def report_not_loaded(planner: Planner, mention: Mention, plugin: str, cause: st
 
 def open_plugin(planner: Planner, root: str, name: str, listing: Listing | None = None) -> Plugin | None:
     """`name` is for a plugin without a manifest. None when it does not load, which is reported."""
-    path = os.path.join(root, PLUGIN_MANIFEST)
+    path = ospath.join(root, PLUGIN_MANIFEST)
     if not planner.reader.exists(path):
         return Plugin(root, Manifest(name), listing)
     if not (manifest := planner.settings(path, "plugin", parse_manifest)):
@@ -71,8 +72,8 @@ def open_plugin(planner: Planner, root: str, name: str, listing: Listing | None 
 
 def add_agents(planner: Planner, plugin: Plugin) -> None:
     root, manifest, listing = plugin.root, plugin.manifest, plugin.listing
-    folder = os.path.join(root, "agents")
-    files = planner.listed_files(os.path.join(root, PLUGIN_MANIFEST), root, manifest.agents or [])
+    folder = ospath.join(root, "agents")
+    files = planner.listed_files(ospath.join(root, PLUGIN_MANIFEST), root, manifest.agents or [])
     if listing:
         files += planner.listed_files(listing.path, root, listing.entry.agents)
     if manifest.agents is None:
@@ -82,7 +83,7 @@ def add_agents(planner: Planner, plugin: Plugin) -> None:
         files = [path for path in files if real(path) != real(folder) + path.removeprefix(folder)]
     else:
         planner.unread_folder(folder, _NOT_LISTED, files)
-    planner.unread_folder(os.path.join(root, os.path.dirname(PLUGIN_MANIFEST), "agents"), _BESIDE_MANIFEST, files)
+    planner.unread_folder(ospath.join(root, os.path.dirname(PLUGIN_MANIFEST), "agents"), _BESIDE_MANIFEST, files)
     for path in dict.fromkeys(files):
         _add_source(planner, manifest.name, path, is_folder=False)
 
@@ -97,7 +98,7 @@ def plan_directory(planner: Planner, directory: Directory) -> None:
     path, reader = directory.path, planner.reader
     if directory.scope != "plugin":
         planner.folder(path, directory.scope)
-    elif reader.exists(os.path.join(path, PLUGIN_MANIFEST)) or reader.is_folder(os.path.join(path, "agents")):
+    elif reader.exists(ospath.join(path, PLUGIN_MANIFEST)) or reader.is_folder(ospath.join(path, "agents")):
         if plugin := open_plugin(planner, path, folder_name(path)):
             add_agents(planner, plugin)
     else:
@@ -112,7 +113,7 @@ def folder_name(path: str) -> str:
 
 def plan_bundle(planner: Planner, root: str) -> None:
     """The source of a marketplace, of a plugin, or of both. Plugins from elsewhere are assumed to be installed."""
-    path = os.path.join(root, MARKETPLACE_MANIFEST)
+    path = ospath.join(root, MARKETPLACE_MANIFEST)
     if marketplace := planner.settings(path, "plugin", parse_marketplace):
         for name, entry in marketplace.entries.items():
             listing = Listing(entry, path)
@@ -122,7 +123,7 @@ def plan_bundle(planner: Planner, root: str) -> None:
                     if market in ("", marketplace.name) and needed not in marketplace.entries:
                         cause = f"The dependency {cite(needed)} is not in this marketplace"
                         report_not_loaded(planner, listing.mention, name, cause, "Add it, or name its marketplace")
-    if planner.reader.exists(os.path.join(root, PLUGIN_MANIFEST)) and (own := open_plugin(planner, root, "")):
+    if planner.reader.exists(ospath.join(root, PLUGIN_MANIFEST)) and (own := open_plugin(planner, root, "")):
         add_agents(planner, own)
     _drop_repeats(planner)
 

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.formats.document import Fault
 from subagentd.hostkit import git
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
@@ -40,15 +41,18 @@ class _Layer(Struct, frozen=True):
 
 
 def plan(planner: Planner) -> None:
-    home, system = planner.spec.folder("CODEX_HOME", ".codex"), planner.system_folder("/etc/codex")
+    home, system = (
+        planner.spec.folder("CODEX_HOME", ".codex"),
+        planner.system_folder("/etc/codex", on_windows="/ProgramData/OpenAI/Codex"),
+    )
     planner.own_folder(home, "user")
     layers: list[_Layer] = []
-    _read_layer(planner, layers, os.path.join(system, _CONFIG), "managed")
-    _read_layer(planner, layers, os.path.join(home, _CONFIG), "user")
+    _read_layer(planner, layers, ospath.join(system, _CONFIG), "managed")
+    _read_layer(planner, layers, ospath.join(home, _CONFIG), "user")
     for folder, untrusted in reversed(_project_folders(planner, *layers)):
         planner.own_folder(folder, "project")
-        _read_layer(planner, layers, os.path.join(folder, _CONFIG), "project", untrusted)
-    _read_layer(planner, layers, os.path.join(system, "managed_config.toml"), "managed")
+        _read_layer(planner, layers, ospath.join(folder, _CONFIG), "project", untrusted)
+    _read_layer(planner, layers, ospath.join(system, "managed_config.toml"), "managed")
 
     managed, *middle, weakest = layers
     _add_roles(planner, managed, has_folder=False)
@@ -80,7 +84,7 @@ def _project_folders(planner: Planner, user: _Layer, system: _Layer) -> list[tup
     spec, reader = planner.spec, planner.reader
     markers = next((one.config.root_markers for one in (user, system) if one.config.root_markers is not None), None)
     repository = git.lineage(reader, spec.workspace)
-    if planner.is_shown or any(reader.is_folder(os.path.join(folder, ".codex")) for folder in repository.folders):
+    if planner.is_shown or any(reader.is_folder(ospath.join(folder, ".codex")) for folder in repository.folders):
         # Looking for `HEAD` watches the busy `.git` folder, so people who do not use Codex are spared that.
         repository = git.lineage(reader, spec.workspace, git.has_repository)
     project = repository
@@ -90,7 +94,7 @@ def _project_folders(planner: Planner, user: _Layer, system: _Layer) -> list[tup
     trusted = system.config.trusted | user.config.trusted
     found: list[tuple[str, Reason | None]] = []
     for folder in project.folders if project.root else project.folders[:1]:
-        own = os.path.join(folder, ".codex")
+        own = ospath.join(folder, ".codex")
         if spec.repository:
             found.append((own, None))
         elif reader.real(own) != reader.real(os.path.dirname(user.path)):
@@ -147,7 +151,7 @@ def _add_roles(planner: Planner, layer: _Layer, *, has_folder: bool = True, tier
             declared.add(planner.reader.real(path))
             planner.file(path, layer.scope, parser=roles.declared, details=table.declaration, **more)
     if has_folder:
-        folder = os.path.join(os.path.dirname(layer.path), "agents")
+        folder = ospath.join(os.path.dirname(layer.path), "agents")
         planner.folder(folder, layer.scope, excluded=frozenset(declared), **more)
 
 

@@ -1,7 +1,6 @@
 """Where Copilot CLI looks."""
 
-import os
-
+from subagentd import ospath
 from subagentd.hostkit import git
 from subagentd.hostkit.gates import NameGate
 from subagentd.hostkit.planner import Planner
@@ -17,20 +16,20 @@ def plan(planner: Planner) -> None:
     spec, reader = planner.spec, planner.reader
     config = spec.folder("COPILOT_HOME", ".copilot")
     planner.own_folder(config, "user")
-    planner.folder(os.path.join(config, "agents"), "user")
+    planner.folder(ospath.join(config, "agents"), "user")
 
     walk, home = _walk(planner), reader.real(spec.home)
     for folder in walk.folders:
         for marker in MARKERS:
-            planner.own_folder(os.path.join(folder, marker), "project")
-        planner.folder(os.path.join(folder, ".github", "agents"), "project")
+            planner.own_folder(ospath.join(folder, marker), "project")
+        planner.folder(ospath.join(folder, ".github", "agents"), "project")
     for folder in walk.folders:
         if reader.real(folder) != home:
-            planner.folder(os.path.join(folder, ".claude", "agents"), "project", origin="claude", parser=rules.borrowed)
+            planner.folder(ospath.join(folder, ".claude", "agents"), "project", origin="claude", parser=rules.borrowed)
     if not planner.is_shown:
         return
 
-    path = os.path.join(config, "settings.json")
+    path = ospath.join(config, "settings.json")
     settings, disabled = planner.settings(path, "user", read_user_settings) or (UserSettings(), {})
     cause, remedy = "`subagents.disabledSubagents` names this agent", "Remove it from that list"
     planner.plan.gates.append(NameGate({name: Reason(cause, remedy, path, place) for name, place in disabled.items()}))
@@ -48,7 +47,7 @@ def _walk(planner: Planner) -> git.Lineage:
     to_home = git.lineage(reader, spec.workspace, lambda _, folder: reader.real(folder) == home).folders
     # Looking for `HEAD` watches the busy `.git` folder, so people who do not use Copilot are spared that.
     may_be_used = planner.is_shown or any(
-        reader.is_folder(os.path.join(folder, marker)) for folder in to_home for marker in MARKERS
+        reader.is_folder(ospath.join(folder, marker)) for folder in to_home for marker in MARKERS
     )
     lineage = git.lineage(reader, spec.workspace, git.has_repository if may_be_used else git.has_git_entry)
     return lineage if lineage.root else git.Lineage(to_home, None)

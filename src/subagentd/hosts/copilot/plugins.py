@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from subagentd import ospath
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.planner import Planner
@@ -47,7 +48,7 @@ _read_marketplace = json_settings("copilot", _Marketplace)
 
 
 def plan(planner: Planner, config: str, settings: UserSettings, project: str | None) -> None:
-    state = planner.settings(os.path.join(config, "config.json"), "user", read_state) or State()
+    state = planner.settings(ospath.join(config, "config.json"), "user", read_state) or State()
     switches = dict(settings.enabled_plugins)
     if (
         project
@@ -55,13 +56,13 @@ def plan(planner: Planner, config: str, settings: UserSettings, project: str | N
         and (planner.spec.is_trusted or _is_trusted(planner, project, state))
     ):
         for name in _PROJECT_SETTINGS:
-            if layer := planner.settings(os.path.join(project, name), "project", read_project_settings):
+            if layer := planner.settings(ospath.join(project, name), "project", read_project_settings):
                 switches |= layer.enabled_plugins
     roots = {}
     for install in state.installed_plugins:
         key = f"{install.name}@{install.marketplace}" if install.marketplace else install.name
         if switches.get(key, install.enabled) is True:
-            default = os.path.join("installed-plugins", install.marketplace or "", install.name)
+            default = ospath.join("installed-plugins", install.marketplace or "", install.name)
             roots[key] = normal_path(config, install.cache_path or default)
     for key in sorted(key for key, on in switches.items() if on is True):
         name, _, market = key.partition("@")
@@ -76,7 +77,7 @@ def plan(planner: Planner, config: str, settings: UserSettings, project: str | N
                 "Correct the name, or the marketplace's path",
             )
             planner.report(
-                os.path.join(config, "settings.json"), "user", diagnose("copilot", "error", fault, "does not load it")
+                ospath.join(config, "settings.json"), "user", diagnose("copilot", "error", fault, "does not load it")
             )
     for key, root in roots.items():
         _plugin(planner, key.partition("@")[0], root)
@@ -84,7 +85,7 @@ def plan(planner: Planner, config: str, settings: UserSettings, project: str | N
 
 def plan_bundle(planner: Planner, root: str) -> None:
     plugins = _entries(planner, root)
-    if root not in plugins.values() and any(planner.reader.exists(os.path.join(root, one)) for one in OWN_MANIFESTS):
+    if root not in plugins.values() and any(planner.reader.exists(ospath.join(root, one)) for one in OWN_MANIFESTS):
         _plugin(planner, None, root)
     for name, folder in plugins.items():
         _plugin(planner, name, folder)
@@ -98,20 +99,20 @@ def _is_trusted(planner: Planner, project: str, state: State) -> bool:
 
 def _entries(planner: Planner, folder: str) -> dict[str, str]:
     """The plugins that a marketplace keeps in its own folder."""
-    marketplace = planner.settings(os.path.join(folder, MARKETPLACE), "plugin", _read_marketplace) or _Marketplace()
+    marketplace = planner.settings(ospath.join(folder, MARKETPLACE), "plugin", _read_marketplace) or _Marketplace()
     return {one.name: normal_path(folder, one.source) for one in marketplace.plugins if isinstance(one.source, str)}
 
 
 def _plugin(planner: Planner, name: str | None, root: str) -> None:
     """The manifest may be missing or broken. It names the plugin only in a source folder, which no list names."""
-    path = next((path for one in _MANIFESTS if planner.reader.exists(path := os.path.join(root, one))), None)
+    path = next((path for one in _MANIFESTS if planner.reader.exists(path := ospath.join(root, one))), None)
     manifest = (path and planner.settings(path, "plugin", _read_manifest)) or _Manifest()
     name = name or (manifest.name if isinstance(manifest.name, str) else encodable(os.path.basename(root)))
     more: dict[str, Any] = {"plugin": name, "rank": f"plugin {name}"}
     if manifest.schema == _OPEN_SCHEMA:
-        planner.folder(os.path.join(root, "com.github.copilot", "agents"), "plugin", layout=_FLAT, **more)
+        planner.folder(ospath.join(root, "com.github.copilot", "agents"), "plugin", layout=_FLAT, **more)
     elif path is None or manifest.agents is None:
-        planner.folder(os.path.join(root, "agents"), "plugin", layout=_FLAT, **more)
+        planner.folder(ospath.join(root, "agents"), "plugin", layout=_FLAT, **more)
     else:
         listed = [manifest.agents] if isinstance(manifest.agents, str) else manifest.agents
         for entry in planner.listed_files(path, root, listed):

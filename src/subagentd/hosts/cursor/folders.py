@@ -4,6 +4,7 @@ import os
 
 from msgspec import Struct
 
+from subagentd import ospath
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.settings import json_settings
 from subagentd.hostkit.sources import Layout
@@ -34,20 +35,20 @@ def plan(planner: Planner) -> None:
     spec = planner.spec
     bases = [(base, scope) for base, scope in ((spec.workspace, "project"), (spec.home, "user")) if base]
     for base, scope in bases:
-        planner.own_folder(os.path.join(base, ".cursor"), scope)
+        planner.own_folder(ospath.join(base, ".cursor"), scope)
     for base, scope in bases:
-        planner.folder(os.path.join(base, ".cursor", "agents"), scope)
-        planner.folder(os.path.join(base, ".claude", "agents"), scope, origin="claude", parser=rules.borrowed)
+        planner.folder(ospath.join(base, ".cursor", "agents"), scope)
+        planner.folder(ospath.join(base, ".claude", "agents"), scope, origin="claude", parser=rules.borrowed)
         if scope == "project" and planner.is_shown:
-            planner.folder(os.path.join(base, ".grok", "agents"), scope)
+            planner.folder(ospath.join(base, ".grok", "agents"), scope)
     if planner.wants("user"):
-        _plan_local_plugins(planner, os.path.join(spec.home, ".cursor", "plugins", "local"))
+        _plan_local_plugins(planner, ospath.join(spec.home, ".cursor", "plugins", "local"))
 
 
 def _plan_local_plugins(planner: Planner, folder: str) -> None:
     reader = planner.reader
     for name in reader.names(folder):
-        root = os.path.join(folder, name)
+        root = ospath.join(folder, name)
         is_inside = reader.real(root).startswith(reader.real(folder) + "/")
         if is_inside and not name.startswith(".") and reader.is_folder(root):
             plan_plugin(planner, root)
@@ -55,11 +56,11 @@ def _plan_local_plugins(planner: Planner, folder: str) -> None:
 
 def plan_plugin(planner: Planner, root: str) -> None:
     """The first manifest that can be read counts, and a plugin needs none."""
-    paths = (os.path.join(root, name) for name in MANIFESTS)
+    paths = (ospath.join(root, name) for name in MANIFESTS)
     read = ((path, found) for path in paths if (found := planner.settings(path, "plugin", _read_manifest)))
     path, manifest = next(read, ("", _Manifest()))
     more = {"plugin": manifest.name or encodable(os.path.basename(root)), "rank": "plugin", "parser": rules.plugin}
     listed = [manifest.agents] if isinstance(manifest.agents, str) else manifest.agents
-    for entry in [os.path.join(root, "agents")] if listed is None else planner.listed_files(path, root, listed):
+    for entry in [ospath.join(root, "agents")] if listed is None else planner.listed_files(path, root, listed):
         add = planner.folder if listed is None or planner.reader.is_folder(entry) else planner.file
         add(entry, "plugin", **more)

@@ -2,6 +2,7 @@
 
 import os
 
+from subagentd import ospath
 from subagentd.hostkit import git
 from subagentd.hostkit.planner import Planner, Reader
 from subagentd.hostkit.sources import Reason
@@ -17,15 +18,15 @@ def plan(planner: Planner) -> None:
     spec = planner.spec
     home = spec.folder("DEEPAGENTS_HOME", ".deepagents")
     root = git.lineage(planner.reader, spec.workspace).root
-    project = os.path.join(root, ".deepagents", "agents") if root and _is_project_root(planner.reader, root) else None
+    project = ospath.join(root, ".deepagents", "agents") if root and _is_project_root(planner.reader, root) else None
     if project:
         planner.own_folder(os.path.dirname(project), "project")
         planner.folder(project, "project")
     if planner.wants("user"):
         _plan_user(planner, home, project)
 
-    local = spec.workspace and os.path.join(spec.workspace, ".deepagents", "agents")
-    if local and local not in (project, os.path.join(home, "agents")):
+    local = spec.workspace and ospath.join(spec.workspace, ".deepagents", "agents")
+    if local and local not in (project, ospath.join(home, "agents")):
         if project:
             reason = Reason("This `.deepagents` folder is not at the git root", "Move the agent there", project)
         elif root:
@@ -38,12 +39,12 @@ def plan(planner: Planner) -> None:
 
 def _is_project_root(reader: Reader, root: str) -> bool:
     """A broken `.git` file ends the search: deepagents does not go on to a repository further up."""
-    return reader.is_folder(git.git_folder(reader, root) or os.path.join(root, ".git"))
+    return reader.is_folder(git.git_folder(reader, root) or ospath.join(root, ".git"))
 
 
 def _plan_user(planner: Planner, home: str, project: str | None) -> None:
     planner.own_folder(home, "user")
-    config_path = os.path.join(home, "config.toml")
+    config_path = ospath.join(home, "config.toml")
     config = planner.settings(config_path, "user", read_config) or Config()
     stored = (name for name in config.profiles if name not in _NOT_PROFILES)
     existing = (name for name in stored if planner.reader.is_folder(normal_path(home, name)))
@@ -53,7 +54,7 @@ def _plan_user(planner: Planner, home: str, project: str | None) -> None:
     for parsed in config.remote:
         planner.define(remote, parsed, config_path)
 
-    without_profile = os.path.join(home, "agents")
+    without_profile = ospath.join(home, "agents")
     if without_profile not in (project, user):
-        reason = Reason("This path lacks the profile's folder", f"Move it below `{os.path.relpath(user, home)}`", user)
+        reason = Reason("This path lacks the profile's folder", f"Move it below `{ospath.relpath(user, home)}`", user)
         planner.folder(without_profile, "user", not_searched=reason)

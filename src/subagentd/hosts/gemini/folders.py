@@ -7,12 +7,12 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from subagentd import ospath
 from subagentd.formats.document import Fault
 from subagentd.hostkit.access import SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.extensions import Extension, ExtensionFormat
 from subagentd.hostkit.gates import NameGate, ScopeGate
-from subagentd.hostkit.mistaken_folders import add_mistaken_folders
 from subagentd.hostkit.node_json import read_node_json
 from subagentd.hostkit.placeholders import is_about
 from subagentd.hostkit.planner import Planner
@@ -49,46 +49,45 @@ class _Manifest(Struct):
 def plan(planner: Planner) -> None:
     spec, reader = planner.spec, planner.reader
     home = spec.variable("GEMINI_CLI_HOME") or spec.home
-    config = os.path.join(home, ".gemini")
+    config = ospath.join(home, ".gemini")
     project = None
     if spec.workspace and (spec.repository or reader.real(spec.workspace) != reader.real(home)):
-        project = os.path.join(spec.workspace, ".gemini")
+        project = ospath.join(spec.workspace, ".gemini")
         planner.own_folder(project, "project")
-        planner.folder(os.path.join(project, "agents"), "project")
+        planner.folder(ospath.join(project, "agents"), "project")
     planner.own_folder(config, "user")
-    planner.folder(os.path.join(config, "agents"), "user")
-    for folder, scope in ((project, "project"), (config, "user")):
-        if folder:
-            add_mistaken_folders(planner, folder, scope)
+    planner.folder(ospath.join(config, "agents"), "user")
 
-    system = planner.system_folder("/etc/gemini-cli", on_macos="/Library/Application Support/GeminiCli")
+    system = planner.system_folder(
+        "/etc/gemini-cli", on_macos="/Library/Application Support/GeminiCli", on_windows="/ProgramData/gemini-cli"
+    )
     layers, distrust = _read_settings(planner, config, system, project)
     session = planner.plan.details = settings.Session(settings.merge(layers))
     files = [(path, one.tools) for path, one in layers if one]
     rules = list(removals.policy_rules(planner, config, system, files))
-    for extension in EXTENSIONS.active(planner, os.path.join(config, "extensions")):
+    for extension in EXTENSIONS.active(planner, ospath.join(config, "extensions")):
         if settings.is_on(session.overrides, "allowedExtensions"):  # it may be left out, so it takes no tool for sure
             _add_extension(planner, extension)
         elif not (settings.is_on(session.overrides, "blockGitExtensions") and _skip_if_cloned(planner, extension)):
             _add_extension(planner, extension)
-            session.removals += removals.of_extension(planner, os.path.join(extension.root, EXTENSIONS.manifest))
-            rules += policies.rules_at(planner, os.path.join(extension.root, "policies"), "plugin")
+            session.removals += removals.of_extension(planner, ospath.join(extension.root, EXTENSIONS.manifest))
+            rules += policies.rules_at(planner, ospath.join(extension.root, "policies"), "plugin")
     session.removals += (*removals.of_settings(files), *policies.removals(rules))
     _apply_settings(planner, session.overrides)
     if project and (distrust or not spec.is_trusted):
-        planner.plan.gates.append(trust.project_gate(planner, config, os.path.join(project, "agents"), distrust))
+        planner.plan.gates.append(trust.project_gate(planner, config, ospath.join(project, "agents"), distrust))
 
 
 def plan_bundle(planner: Planner, root: str) -> None:
     if extension := EXTENSIONS.at(planner, root):
         _add_extension(planner, extension)
-        if own := removals.of_extension(planner, os.path.join(root, EXTENSIONS.manifest)):
+        if own := removals.of_extension(planner, ospath.join(root, EXTENSIONS.manifest)):
             planner.plan.details = planner.plan.details or settings.Session()
             planner.plan.details.in_bundles[extension.name] = own
 
 
 def _add_extension(planner: Planner, extension: Extension) -> None:
-    declared = planner.settings(os.path.join(extension.root, EXTENSIONS.manifest), "plugin", _read_variables) or ()
+    declared = planner.settings(ospath.join(extension.root, EXTENSIONS.manifest), "plugin", _read_variables) or ()
     variables = {name: f"${{{name}}}" for name in (*declared, "workspacePath")}  # their values are not known here
     variables |= {"extensionPath": encodable(extension.root), "/": "/", "pathSeparator": "/"}
     if workspace := planner.spec.workspace:
@@ -97,7 +96,7 @@ def _add_extension(planner: Planner, extension: Extension) -> None:
 
 
 def _skip_if_cloned(planner: Planner, extension: Extension) -> bool:
-    record = os.path.join(extension.root, EXTENSIONS.install_record)
+    record = ospath.join(extension.root, EXTENSIONS.install_record)
     if is_cloned := bool(planner.settings(record, "plugin", _read_is_cloned)):
         planner.report(record, "plugin", diagnose("gemini", "warning", _CLONED, "skips it"))
     return is_cloned
@@ -124,14 +123,14 @@ def _read_settings(
         return path, planner.settings(path, scope, settings.read_settings)
 
     spec = planner.spec
-    system = spec.variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or os.path.join(folder, "settings.json")
-    beside_system = os.path.join(os.path.dirname(system), "system-defaults.json")
+    system = spec.variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or ospath.join(folder, "settings.json")
+    beside_system = ospath.join(os.path.dirname(system), "system-defaults.json")
     defaults = spec.variable("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or beside_system
-    layers = [layer(defaults, "managed"), layer(os.path.join(config, "settings.json"), "user")]
+    layers = [layer(defaults, "managed"), layer(ospath.join(config, "settings.json"), "user")]
     layers.append(layer(system, "managed"))
     checks_trust = not settings.switched_off(settings.merge(layers), "", "folderTrust")
     distrust = trust.why_untrusted(planner, config, checks_trust=checks_trust)
-    own = project and layer(os.path.join(project, "settings.json"), "project")
+    own = project and layer(ospath.join(project, "settings.json"), "project")
     if own and not distrust:
         layers.insert(-1, own)
     return layers, distrust

@@ -1,12 +1,12 @@
 """Gemini CLI's policy files. Of the rules for a tool the highest decides, and a `deny` takes it from every agent."""
 
-import os
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
+from subagentd import ospath
 from subagentd.formats.document import Document, Fault
 from subagentd.hostkit.influences import Removal
 from subagentd.hostkit.planner import Planner
@@ -68,8 +68,8 @@ def _files(planner: Planner, place: str) -> list[str]:
     reader = planner.reader
     if place.endswith(".toml") and not reader.is_folder(place):
         return [place]
-    paths = {name: os.path.join(place, name) for name in reader.names(place) if name.endswith(".toml")}
-    return [path for name, path in paths.items() if reader.real(path) == os.path.join(reader.real(place), name)]
+    paths = {name: ospath.join(place, name) for name in reader.names(place) if name.endswith(".toml")}
+    return [path for name, path in paths.items() if reader.real(path) == ospath.join(reader.real(place), name)]
 
 
 def removals(rules: Iterable[Placed]) -> Iterator[Removal]:

@@ -1,11 +1,11 @@
 """What takes a tool from every agent in Gemini CLI: `tools.exclude`, `tools.core` and extensions."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
 
+from subagentd import ospath
 from subagentd.environment import expand_home
 from subagentd.hostkit.influences import Removal
 from subagentd.hostkit.node_json import read_node_json
@@ -91,8 +91,8 @@ def policy_rules(planner: Planner, config: str, system: str, files: _Files) -> I
     strongest = {key: (path, tools) for path, file in files for key, tools in file.lists.items()}
     for key, (path, tools) in strongest.items():
         yield Placed("user", path, Rule(_PRIORITY_OF_LIST[key], tools, "allow"))
-    users = [place for _, file in files for place in file.policy_paths] or [os.path.join(config, "policies")]
-    admins = [os.path.join(system, "policies")]
+    users = [place for _, file in files for place in file.policy_paths] or [ospath.join(config, "policies")]
+    admins = [ospath.join(system, "policies")]
     reads_system = planner.wants("managed") and planner.is_shown
     if reads_system and not any(name.endswith(".toml") for name in planner.reader.names(admins[0])):
         admins = [place for _, file in files for place in file.admin_policy_paths]

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from subagentd import ospath
 from subagentd.formats import json_spans
 from subagentd.formats.document import Document, Fault
 from subagentd.hostkit.node_json import read_node_json
@@ -43,7 +44,7 @@ class ProjectGate(Struct, frozen=True):
 
 
 def project_gate(planner: Planner, config: str, folder: str, distrust: Reason | None) -> ProjectGate:
-    record = os.path.join(config, "acknowledgments", "agents.json")
+    record = ospath.join(config, "acknowledgments", "agents.json")
     approvals = planner.settings(record, "user", _read_approvals) or {}
     approved = approvals.get(planner.reader.real(planner.spec.workspace or "/"))
     return ProjectGate(folder, distrust, approved if isinstance(approved, dict) else {}, record)
@@ -58,7 +59,7 @@ def why_untrusted(planner: Planner, config: str, *, checks_trust: bool) -> Reaso
             return Reason(f"`{name}={value}` makes this folder untrusted", "Unset that variable")
     if spec.raw_variable("GEMINI_CLI_TRUST_WORKSPACE") == "true" or not checks_trust:
         return None
-    path = spec.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or os.path.join(config, "trustedFolders.json")
+    path = spec.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or ospath.join(config, "trustedFolders.json")
     rules = planner.settings(path, "user", _read_trusted_folders) or {}
     if spec.is_trusted:  # only now, since a broken file of rules stops the tool even so
         return None

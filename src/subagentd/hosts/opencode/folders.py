@@ -5,6 +5,7 @@ import os
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.hostkit import git
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.result import ParseResult
@@ -30,7 +31,12 @@ class _Place(Struct, frozen=True):
 def plan(planner: Planner) -> None:
     lineage = git.lineage(planner.reader, planner.spec.workspace)
     walk = (lineage.within(planner.spec.root) if planner.spec.repository else lineage).folders
-    managed = _json_in(planner.system_folder("/etc/opencode", "/Library/Application Support/opencode"), "managed")
+    managed = _json_in(
+        planner.system_folder(
+            "/etc/opencode", "/Library/Application Support/opencode", on_windows="/ProgramData/opencode"
+        ),
+        "managed",
+    )
     places = _places(planner, walk)
 
     # Every source is made before any file is read. So a saved JSON file moves no rank, and no folder is scanned again.
@@ -88,7 +94,7 @@ def _places(planner: Planner, walk: list[str]) -> list[_Place]:
 def _identity(planner: Planner, folder: str) -> str:
     """OpenCode walks real folders, but a `.opencode` that links to another is still a place of its own."""
     parent, name = os.path.split(folder)
-    return os.path.join(planner.reader.real(parent), name)
+    return ospath.join(planner.reader.real(parent), name)
 
 
 def _json_in(folder: str, scope: str, names: tuple[str, ...] = JSON_FILES) -> list[_Place]:

@@ -30,7 +30,13 @@ def plan(planner: Planner) -> None:
         walk = []
 
     # Every source is made before any file is read. So a saved JSON file moves no rank, and no folder is scanned again.
-    files = _folder(planner, planner.system_folder("/etc/opencode", "/Library/Application Support/opencode"), "managed")
+    files = _folder(
+        planner,
+        planner.system_folder(
+            "/etc/opencode", "/Library/Application Support/opencode", on_windows="/ProgramData/opencode"
+        ),
+        "managed",
+    )
     planner.cli_agents()
     for folder in walk:
         if real(own := normal_path(folder, ".opencode")) != real(config):

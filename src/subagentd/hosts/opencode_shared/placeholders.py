@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd import limits
+from subagentd import limits, ospath
 from subagentd.formats.document import Fault, Span
 from subagentd.formats.json_spans import COMMENT, STRING
 from subagentd.hostkit.diagnostics import diagnose
@@ -84,7 +84,7 @@ def missing_files(
         is_in_home = reference.path.startswith("~/")
         path = normal_path(planner.spec.home, f".{reference.path[1:]}") if is_in_home else None
         path = path or normal_path(os.path.dirname(config), reference.path)
-        if repository and (is_in_home or not path.startswith(os.path.join(repository, ""))):
+        if repository and (is_in_home or not path.startswith(ospath.join(repository, ""))):
             continue
         exists = "\0" not in path and planner.reader.exists(path)
         if not exists or planner.reader.is_folder(path):

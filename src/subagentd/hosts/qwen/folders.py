@@ -1,16 +1,15 @@
 """Where Qwen Code looks, and what keeps a valid agent from loading. No setting does."""
 
-import os
 import re
 from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.hostkit.diagnostics import as_note
 from subagentd.hostkit.extensions import ExtensionFormat
 from subagentd.hostkit.gates import ScopeGate
-from subagentd.hostkit.mistaken_folders import add_mistaken_folders
 from subagentd.hostkit.node_json import read_node_json
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
@@ -42,7 +41,7 @@ def _read_plugin(data: bytes) -> Settings[bool]:
 
 
 def _is_agent_plugin(planner: Planner, root: str) -> bool:
-    return bool(planner.settings(os.path.join(root, "plugin.json"), "plugin", _read_plugin))
+    return bool(planner.settings(ospath.join(root, "plugin.json"), "plugin", _read_plugin))
 
 
 EXTENSIONS = ExtensionFormat(
@@ -61,15 +60,12 @@ def plan(planner: Planner) -> None:
     config = spec.folder("QWEN_HOME", ".qwen")
     project = None
     if spec.workspace and (spec.repository or reader.real(spec.workspace) != reader.real(spec.home)):
-        project = os.path.join(spec.workspace, ".qwen")
+        project = ospath.join(spec.workspace, ".qwen")
         planner.own_folder(project, "project")
-        planner.folder(os.path.join(project, "agents"), "project")
+        planner.folder(ospath.join(project, "agents"), "project")
     planner.own_folder(config, "user")
-    planner.folder(os.path.join(config, "agents"), "user")
-    for folder, scope in ((project, "project"), (config, "user")):
-        if folder:
-            add_mistaken_folders(planner, folder, scope)
-    for extension in EXTENSIONS.active(planner, os.path.join(config, "extensions")):
+    planner.folder(ospath.join(config, "agents"), "user")
+    for extension in EXTENSIONS.active(planner, ospath.join(config, "extensions")):
         extension.add_to(planner)
     for name, (effect, scopes) in _SWITCHES.items():
         if not spec.repository and (spec.raw_variable(name) or "").strip().lower() in ("1", "true", "yes", "on"):

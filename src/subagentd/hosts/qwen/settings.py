@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.hostkit.influences import Removal, influenced, narrowed
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
@@ -84,13 +85,15 @@ def _kept(core: list[Any]) -> frozenset[str] | None:
 
 def read_tools(planner: Planner, config: str, project: str | None) -> Tools:
     spec = planner.spec
-    folder = planner.system_folder("/etc/qwen-code", on_macos="/Library/Application Support/QwenCode")
-    system = spec.variable("QWEN_CODE_SYSTEM_SETTINGS_PATH") or os.path.join(folder, "settings.json")
-    beside_system = os.path.join(os.path.dirname(system), "system-defaults.json")
+    folder = planner.system_folder(
+        "/etc/qwen-code", on_macos="/Library/Application Support/QwenCode", on_windows="/ProgramData/qwen-code"
+    )
+    system = spec.variable("QWEN_CODE_SYSTEM_SETTINGS_PATH") or ospath.join(folder, "settings.json")
+    beside_system = ospath.join(os.path.dirname(system), "system-defaults.json")
     weakest_first = [
         (spec.variable("QWEN_CODE_SYSTEM_DEFAULTS_PATH") or beside_system, "managed"),
-        (os.path.join(config, "settings.json"), "user"),
-        *([(os.path.join(project, "settings.json"), "project")] if project else ()),
+        (ospath.join(config, "settings.json"), "user"),
+        *([(ospath.join(project, "settings.json"), "project")] if project else ()),
         (system, "managed"),
     ]
     files = [(path, scope, one) for path, scope in weakest_first if (one := planner.settings(path, scope, _read))]

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from subagentd import ospath
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.settings import json_settings
 from subagentd.hostkit.spec import normal_path
@@ -12,7 +13,7 @@ _read = json_settings("qwen", dict[str, Any], comments=True)
 
 def is_trusted(planner: Planner, config: str, workspace: str) -> bool:
     """The deepest rule that covers it decides, and of two the one that denies. None means untrusted."""
-    path = planner.spec.variable("QWEN_CODE_TRUSTED_FOLDERS_PATH") or os.path.join(config, "trustedFolders.json")
+    path = planner.spec.variable("QWEN_CODE_TRUSTED_FOLDERS_PATH") or ospath.join(config, "trustedFolders.json")
 
     def real(folder: str) -> str:
         return planner.reader.real(folder).rstrip("/") + "/"

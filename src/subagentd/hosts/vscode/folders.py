@@ -6,6 +6,7 @@ import sys
 from itertools import islice
 from typing import Any
 
+from subagentd import ospath
 from subagentd.hostkit import git
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.sources import Layout
@@ -31,13 +32,13 @@ _ELSEWHERE = Layout(".md", "flat", skips=lambda name: not name.endswith(rules.AG
 
 def plan(planner: Planner) -> None:
     spec, workspace = planner.spec, planner.spec.workspace
-    if workspace and all(planner.reader.is_folder(os.path.join(workspace, one)) for one in (MARKER, COMPANION)):
-        planner.mark_in_use(os.path.join(workspace, COMPANION))
+    if workspace and all(planner.reader.is_folder(ospath.join(workspace, one)) for one in (MARKER, COMPANION)):
+        planner.mark_in_use(ospath.join(workspace, COMPANION))
     if not planner.is_shown:
         return
     profile = _profile(spec)
-    user = planner.settings(os.path.join(profile, "settings.json"), "user", read_layer) or Layer()
-    path = workspace and os.path.join(workspace, COMPANION, "settings.json")
+    user = planner.settings(ospath.join(profile, "settings.json"), "user", read_layer) or Layer()
+    path = workspace and ospath.join(workspace, COMPANION, "settings.json")
     project = (path and planner.settings(path, "project", read_layer)) or Layer()
     switches = planner.plan.details = Switches(**user.switches | project.switches)
 
@@ -47,7 +48,7 @@ def plan(planner: Planner) -> None:
         if one.startswith("~/"):  # what only a project names is no more trusted than the project
             is_users = one in _DEFAULTS or user.locations.get(one)
             _add(planner, normal_path(spec.home, f".{one[1:]}"), "user" if is_users else "project")
-    _add(planner, os.path.join(profile, "prompts"), "user")
+    _add(planner, ospath.join(profile, "prompts"), "user")
     roots = _roots(planner, workspace, switches) if workspace else []
     for one in locations:
         for root in () if one.startswith("~/") else roots:

@@ -1,9 +1,8 @@
 """The one setting that we read from vtcode.toml: the switch for all subagents."""
 
-import os
-
 from msgspec import Struct
 
+from subagentd import ospath
 from subagentd.formats.document import Fault
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report, read_toml
@@ -36,7 +35,7 @@ def _read_switch(data: bytes) -> Settings[tuple[Range | None]]:
 
 
 def plan_switch(planner: Planner, workspace: str) -> None:
-    path = os.path.join(workspace, "vtcode.toml")
+    path = ospath.join(workspace, "vtcode.toml")
     if off := planner.settings(path, "project", _read_switch):
         reason = Reason("`subagents.enabled` is false", f"Remove that setting from {path}", path, *off)
         planner.plan.gates.append(_SubagentsOff(reason))

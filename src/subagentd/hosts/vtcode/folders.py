@@ -5,6 +5,7 @@ import sys
 
 from msgspec.structs import replace
 
+from subagentd import ospath
 from subagentd.formats.document import cite
 from subagentd.hostkit.collisions import colliding
 from subagentd.hostkit.planner import Planner
@@ -23,7 +24,7 @@ def plan(planner: Planner) -> None:
     spec = planner.spec
     legacy = spec.folder("VTCODE_HOME", ".vtcode")
     if spec.workspace:
-        _own(planner, os.path.join(spec.workspace, ".vtcode"), "project")
+        _own(planner, ospath.join(spec.workspace, ".vtcode"), "project")
         _borrowed(planner, spec.workspace, "project")
         config.plan_switch(planner, spec.workspace)
     _own(planner, legacy, "user", _LEGACY)
@@ -38,10 +39,10 @@ def plan(planner: Planner) -> None:
             [codex_home] if codex_home else [_app_folder(spec, "VTCODE_DATA", "XDG_DATA_HOME", ".local/share"), legacy]
         )
     if spec.workspace:
-        bases += [os.path.join(spec.workspace, name) for name in (".vtcode", ".agents")]
-    for root in dict.fromkeys(os.path.join(base, "plugins") for base in bases):
+        bases += [ospath.join(spec.workspace, name) for name in (".vtcode", ".agents")]
+    for root in dict.fromkeys(ospath.join(base, "plugins") for base in bases):
         for name in planner.reader.names(root):
-            plugins.plan_plugin(planner, os.path.join(root, name))
+            plugins.plan_plugin(planner, ospath.join(root, name))
 
 
 def _app_folder(spec: ViewSpec, own_variable: str, xdg_variable: str, xdg_default: str) -> str:
@@ -53,12 +54,12 @@ def _app_folder(spec: ViewSpec, own_variable: str, xdg_variable: str, xdg_defaul
 
 def _own(planner: Planner, folder: str, scope: str, kind: str | None = None) -> None:
     planner.own_folder(folder, scope)
-    planner.folder(os.path.join(folder, "agents"), scope, details=kind)
+    planner.folder(ospath.join(folder, "agents"), scope, details=kind)
 
 
 def _borrowed(planner: Planner, base: str, scope: str) -> None:
-    planner.folder(os.path.join(base, ".claude", "agents"), scope, origin="claude")
-    planner.folder(os.path.join(base, ".codex", "agents"), scope, origin="codex", layout=_TOML, parser=rules.toml)
+    planner.folder(ospath.join(base, ".claude", "agents"), scope, origin="claude")
+    planner.folder(ospath.join(base, ".codex", "agents"), scope, origin="codex", layout=_TOML, parser=rules.toml)
 
 
 def compare_user_folders(candidates: list[Found], _details: object) -> list[Found]:

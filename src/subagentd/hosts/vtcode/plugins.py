@@ -1,7 +1,6 @@
 """VT Code's plugins: a folder with a manifest, whose agents are the listed files and `agents/*.md`."""
 
-import os
-
+from subagentd import ospath
 from subagentd.formats.document import Fault
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
@@ -22,13 +21,13 @@ def _read_manifest(data: bytes) -> Settings[tuple[str, list[str]]]:
 
 
 def plan_plugin(planner: Planner, folder: str) -> None:
-    path = os.path.join(folder, MANIFEST)
+    path = ospath.join(folder, MANIFEST)
     if manifest := planner.settings(path, "plugin", _read_manifest):
         name, listed = manifest
         more = {"rank": "plugins", "plugin": name, "parser": rules.plugin}
         for file in planner.listed_files(path, folder, listed):
             planner.file(file, "plugin", **more)
-        planner.folder(os.path.join(folder, "agents"), "plugin", **more)
+        planner.folder(ospath.join(folder, "agents"), "plugin", **more)
     elif isinstance(fault := planner.reader.load(path, _read_manifest), Fault) and fault.code == "unreadable":
         planner.report(path, "plugin", rules.STOPS_SUBAGENTS)
 
