@@ -55,6 +55,7 @@ def read_config(data: bytes) -> Settings[Config]:
 def _check_sections(report: Report, document: Document) -> None:
     if "permissions" in document.data:
         report.refuse(replace(_PLURAL, span=document.key_spans["permissions",]))
+    Fields(report, document, KEYS).check_all(json_file.OTHER_SHAPES)
     for key, fault in json_file.take_bad_sections(document).items():
         if key == "agents":
             report.warn(fault, "ignores it")

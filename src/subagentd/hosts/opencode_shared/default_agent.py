@@ -27,7 +27,7 @@ class Choice(Struct, frozen=True):
 
 
 def read_choice(report: Report, document: Document) -> Choice:
-    name, has_plugins = document.data.get("default_agent"), document.data.get("has_plugins", False)
+    name, has_plugins = document.data.get("default_agent"), "plugin" in document.data or "plugins" in document.data
     if not isinstance(name, str):
         return Choice(has_plugins=has_plugins)
     return Choice(name, report.lines.range(document.value_spans["default_agent",]), has_plugins)

@@ -10,12 +10,21 @@ from subagentd.formats import json_data, json_spans
 from subagentd.formats.document import Document, Fault, KeyPath, Span
 from subagentd.formats.plain import kind_of, plain
 from subagentd.hostkit.report import Report
+from subagentd.hostkit.shapes import MAP, TEXT, Shape
 from subagentd.hosts.opencode_shared import placeholders
 from subagentd.model import Diagnostic
 from subagentd.vfs.parse_cache import fingerprint
 
 JSON_FILES = ("opencode.jsonc", "opencode.json")
 SECTIONS = ("agent", "mode", "agents")
+OTHER_SHAPES = {
+    **dict.fromkeys(("default_agent", "small_model", "username"), TEXT),
+    "model": Shape("`provider/model`", (str, dict)),
+    **dict.fromkeys(("instructions", "plugin", "disabled_providers", "enabled_providers"), Shape("a list", (list,))),
+    **dict.fromkeys(("provider", "mcp", "command"), MAP),
+}
+"""Version 1's types for the other keys that people write most."""
+_STAND_INS: dict[bytes, Any] = {b"{": {}, b"[": [], b'"': "", b"t": True, b"f": False, b"n": None}
 _UNREAD = Fault(
     "syntax",
     "This placeholder stands outside quotes, and subagentd does not read what replaces it",
@@ -31,12 +40,21 @@ class _Keys(Struct):
     permission: Any = UNSET
     permissions: Any = UNSET
     default_agent: Any = UNSET
+    model: Raw = Raw()
+    small_model: Raw = Raw()
+    username: Raw = Raw()
+    instructions: Raw = Raw()
+    disabled_providers: Raw = Raw()
+    enabled_providers: Raw = Raw()
+    provider: Raw = Raw()
+    mcp: Raw = Raw()
+    command: Raw = Raw()
     plugin: Raw = Raw()
     plugins: Raw = Raw()
 
 
 def read_document(report: Report) -> Document:
-    """It is empty if the file is, or is refused. No value's type has been checked. `has_plugins` is our own key."""
+    """It is empty if the file is, or is refused. No value's type has been checked."""
     report.check_encoding(takes_bom=True, replaces_bytes=True)
     if report.refused or not report.text:
         return Document()
@@ -44,15 +62,22 @@ def read_document(report: Report) -> Document:
     text = json_data.strict(text, comments=True, trailing_commas=True)
     keys = _load_keys(report, text, unquoted)
     data = {key: value for key, value in asdict(keys).items() if value is not UNSET and not isinstance(value, Raw)}
-    document = json_spans.scan(text, data) if data else Document()
+    others = _stand_ins(keys)
+    mistyped = [key for key, shape in OTHER_SHAPES.items() if key in others and type(others[key]) not in shape.types]
+    document = json_spans.scan(text, [*data, *mistyped]) if data or mistyped else Document()
     if isinstance(document, Fault):
         report.refuse(document)
         return Document()
     for span in sorted(set(unquoted).intersection(document.value_spans.values())):
         report.add("info", replace(_UNREAD, span=span), "may load more than is shown")
-    return replace(
-        document, data=placeholders.without_masked(data) | {"has_plugins": bool(keys.plugin or keys.plugins)}
-    )
+    return replace(document, data=placeholders.without_masked(data) | others)
+
+
+def _stand_ins(keys: _Keys) -> dict[str, Any]:
+    """For each value that is not built, an empty one of its type."""
+    starts = {key: bytes(memoryview(raw)[:4]) for key, raw in asdict(keys).items() if isinstance(raw, Raw) and raw}
+    known = (key for key, start in starts.items() if not placeholders.is_masked(start[1:].decode(errors="replace")))
+    return {key: _STAND_INS.get(starts[key][:1], 0) for key in known}
 
 
 def _load_keys(report: Report, text: str, unquoted: list[Span]) -> _Keys:
