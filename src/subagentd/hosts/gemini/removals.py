@@ -29,6 +29,7 @@ _TOOL_OF = {name: name for name in KINDS} | RENAMED | _CLASSES
 _GREP_CLASSES = dict.fromkeys(("GrepTool", "RipGrepTool"), "grep_search")
 """The machine decides which of them is in use, so either may keep the tool, and neither surely removes it."""
 _MOST_PATHS = 100
+_PRIORITY_OF_CORE_DENIAL = 240
 _PRIORITY_OF_LIST = {"core": 250, "allowed": 300, "confirmationRequired": 350}
 """These lists in `tools` act as rules of the user's tier, and so can outrank a policy's `deny`."""
 
@@ -39,6 +40,7 @@ class ToolSettings(Struct, frozen=True):
     excluded: dict[str, Range | None]
     lists: dict[str, frozenset[str]]
     """Those of `_PRIORITY_OF_LIST` that it sets."""
+    core: frozenset[str]
     core_range: Range | None
     policy_paths: tuple[str, ...]
     admin_policy_paths: tuple[str, ...]
@@ -53,10 +55,11 @@ class _Manifest(Struct, rename="camel"):
 
 
 def read_tool_settings(tools: Any, places: JsonPlaces, policy_paths: Any, admin_policy_paths: Any) -> ToolSettings:
-    lists = {key: _named(names) for key in _PRIORITY_OF_LIST if isinstance(names := below(tools, key), list)}
+    lists = {key: _ruled(names) for key in _PRIORITY_OF_LIST if isinstance(names := below(tools, key), list)}
     core_range = places.range("tools", "core") if "core" in lists else None
     excluded = _excluded(places, below(tools, "exclude"), "tools", "exclude")
-    return ToolSettings(excluded, lists, core_range, _paths(policy_paths), _paths(admin_policy_paths))
+    core = _named(tools["core"] if "core" in lists else [])
+    return ToolSettings(excluded, lists, core, core_range, _paths(policy_paths), _paths(admin_policy_paths))
 
 
 def _paths(value: Any) -> tuple[str, ...]:
@@ -70,6 +73,12 @@ def _named(names: list[Any]) -> frozenset[str]:
     return frozenset(tool for name in names if isinstance(name, str) and (tool := known.get(name.partition("(")[0])))
 
 
+def _ruled(names: list[Any]) -> frozenset[str]:
+    """As rules, they match no class name but the shell's."""
+    bare = {name.partition("(")[0] for name in names if isinstance(name, str)}
+    return frozenset(KINDS) if "*" in bare else _named([*bare & {*KINDS, *RENAMED, "ShellTool"}])
+
+
 def _excluded(places: JsonPlaces, names: Any, *path: str) -> dict[str, Range | None]:
     return {_TOOL_OF[name]: place for name, place in places.items(names, *path, keeps=_TOOL_OF.get).items()}
 
@@ -81,7 +90,7 @@ def _exclusions(path: str, excluded: dict[str, Range | None]) -> list[Removal]:
 def of_settings(files: _Files) -> list[Removal]:
     removals = [removal for path, file in files for removal in _exclusions(path, file.excluded)]
     for path, file in [(path, file) for path, file in files if "core" in file.lists][-1:]:
-        left_out = KINDS.keys() - file.lists["core"]
+        left_out = KINDS.keys() - file.core
         removals.append(Removal.of(left_out, path, file.core_range, "keeps only the tools that it names"))
     return removals
 
@@ -91,6 +100,8 @@ def policy_rules(planner: Planner, config: str, system: str, files: _Files) -> I
     strongest = {key: (path, tools) for path, file in files for key, tools in file.lists.items()}
     for key, (path, tools) in strongest.items():
         yield Placed("user", path, Rule(_PRIORITY_OF_LIST[key], tools, "allow"))
+    for path, file in [(path, file) for path, file in files if "core" in file.lists][-1:]:
+        yield Placed("user", path, Rule(_PRIORITY_OF_CORE_DENIAL, file.core, "deny", file.core_range))
     users = [place for _, file in files for place in file.policy_paths] or [ospath.join(config, "policies")]
     admins = [ospath.join(system, "policies")]
     reads_system = planner.wants("managed") and planner.is_shown
