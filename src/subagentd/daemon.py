@@ -22,7 +22,9 @@ from subagentd.config import Config
 from subagentd.defects import describe
 from subagentd.environment import own_variables
 from subagentd.errors import ConfigError, LimitError
+from subagentd.formats import regex
 from subagentd.hostkit.spec import ViewSpec
+from subagentd.hosts import HOSTS
 from subagentd.logs import Logs
 from subagentd.protocol.messages import ViewParams
 from subagentd.server.listener import Listener
@@ -45,6 +47,7 @@ def serve(read_settings: Callable[[], Config], log_max_bytes: int) -> NoReturn:
     signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
     logs = Logs()
     logs.configure(settings.log_level, settings.log_format, settings.log_file, log_max_bytes)
+    _load_everything()
     _tune_process()
     MOUNTS.follow()
     status = 0
@@ -173,6 +176,12 @@ class _Daemon:
 
     def _configure_logs(self, settings: Config) -> None:
         self._logs.configure(settings.log_level, settings.log_format, settings.log_file, self._log_max_bytes)
+
+
+def _load_everything() -> None:
+    """So that no request waits for an import, and an upgrade on disk cannot mix two releases in one process."""
+    list(HOSTS.values())
+    regex.compile_all()
 
 
 def _tune_process() -> None:

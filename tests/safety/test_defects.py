@@ -31,12 +31,12 @@ BREAKAGES = {
 
 
 def scan_with(scratch, monkeypatch, **changes):
-    monkeypatch.setitem(HOSTS, "claude", replace(CLAUDE_CODE, **changes))
-    monkeypatch.delitem(HOSTS, "vtcode")  # or it would stand in for the files that are lost
+    monkeypatch.setitem(HOSTS.loaded, "claude", replace(CLAUDE_CODE, **changes))
+    hosts = tuple(host for host in HOSTS if host != "vtcode")  # or it would stand in for the files that are lost
     for path, name in ((f"{CLAUDE}/1.md", "bad"), (f"{CLAUDE}/2.md", "good"), (f"{DEEPAGENTS}/x/AGENTS.md", "other")):
         scratch.write(path, agent(name))
     engine = Engine(DaemonOptions(system_root=str(scratch / "system")))
-    view = engine.open(ViewSpec(workspace=str(scratch.workspace), env=(("HOME", str(scratch.home)),)))
+    view = engine.open(ViewSpec(workspace=str(scratch.workspace), env=(("HOME", str(scratch.home)),), only_hosts=hosts))
     engine.publish(None)
     names = [entry.definition.name for entry in view.snapshot.entries()]
     return names, [one.code for one in view.snapshot.all_diagnostics()], engine.cache.parses.defects.take()

@@ -41,9 +41,9 @@ class ViewState:
         self.options = options
         self.watched_path: tuple[str, ...] = ()
         """The PATH of those who subscribe, in any folder of which a tool may yet be installed."""
-        hosts = (host for host in HOSTS.values() if spec.host in ("all", host.name))
-        hosts = (host for host in hosts if spec.only_hosts is None or host.name in spec.only_hosts)
-        self.host_scans = [HostScan(host, spec, options, cache) for host in hosts]
+        hosts = (host for host in HOSTS if spec.host in ("all", host))
+        hosts = (host for host in hosts if spec.only_hosts is None or host in spec.only_hosts)
+        self.host_scans = [HostScan(HOSTS[host], spec, options, cache) for host in hosts]
         self.project = LivePlan(cache, Project())
         references = References(spec, cache, is_nested=heir is not None)
         self._lookups = references.lookups

@@ -18,9 +18,13 @@ class Words(NamedTuple):
 
 
 class Vocabulary:
-    """Tells a key from a line of prose that happens to contain a colon. It gathers its words on first use."""
+    """Tells a key from a line of prose that happens to contain a colon.
 
-    def __init__(self, gather: Callable[[], Words]) -> None:
+    Gathering all the words is slow, so it waits for the first question about a key that is not among the `common` ones.
+    """
+
+    def __init__(self, common: Words, gather: Callable[[], Words]) -> None:
+        self.common = common
         self._gather = gather
 
     @cached_property
@@ -35,13 +39,18 @@ class Vocabulary:
     def keys(self) -> Set[str]:
         return self._words.keys
 
-    @property
-    def prose_keys(self) -> Set[str]:
-        return self._words.prose
+    def __contains__(self, key: str) -> bool:
+        return key in self.common.keys or key in self.keys
+
+    def has_all(self, keys: Set[str]) -> bool:
+        return keys <= self.common.keys or keys <= self.keys
+
+    def is_prose(self, key: str) -> bool:
+        return key in (self.common if key in self.common.keys else self._words).prose
 
     def is_known(self, key: str) -> bool:
         """In any case, and with any separators."""
-        return _style_free(key) in self._in_any_style.keys
+        return key in self.common.keys or _style_free(key) in self._in_any_style.keys
 
     def is_list(self, key: str) -> bool:
-        return _style_free(key) in self._in_any_style.lists
+        return key in self.common.lists if key in self.common.keys else _style_free(key) in self._in_any_style.lists

@@ -17,8 +17,8 @@ from subagentd.hostkit.vocabulary import VOCABULARY
 
 _HEAD = 4096
 _MOST_STRAYS = 100
-_SIMPLE = re.compile(r"---\n(?:[\w-]++: [^\r\n]*+\n)++---\n++(?:[A-Z][a-z]*+ |#|\Z)")
-"""Most files: one line for each key, and then prose."""
+_SIMPLE = re.compile(r"---\n(?:[\w-]++: [^\r\n]*+\n)++---\n++(?:[A-Z][a-z]*+ |#|(?!  )[^\r\n:=：\[]*+(?:\n|\Z))")
+"""Most files: one line for each key, and then prose, or some other line that cannot be a setting."""
 _SIMPLE_KEY = re.compile(r"\n([\w-]++):")
 _FENCE = re.compile(r"^(?:---|\+\+\+)[^\n:=]*$", re.MULTILINE)
 _OPENING = re.compile(r"\s*+(?:--|\+\+\+|[—–])[^\n:=]*+$", re.MULTILINE)
@@ -90,7 +90,7 @@ def _nested_values(text: str, hidden: dict[int, str]) -> list[str]:
 
 
 def _declares_agent(keys: set[str]) -> bool:
-    is_described = "description" in keys and (bool(keys & _AGENTS_OWN) or keys <= VOCABULARY.keys)
+    is_described = "description" in keys and (bool(keys & _AGENTS_OWN) or VOCABULARY.has_all(keys))
     return is_described or bool(keys & {"developer_instructions", "model_reasoning_effort", "agent_card_url"})
 
 
@@ -208,10 +208,10 @@ def _start(text: str) -> int | None:
         return opening.end()
     first = Lines(text.lstrip()[:_HEAD])
     keys = [_KEY.match(first.line(number)) for number in range(4)]
-    if any(key and key[1] in VOCABULARY.keys for key in keys) or (
+    if any(key and key[1] in VOCABULARY for key in keys) or (
         _SETTING.match(first.line(0)) and not _SENTENCE.match(first.line(0))
     ):
         return 0
     late = _LATE_OPENING.search(text, 0, _HEAD)
     is_example = late and text.count("```", 1, late.start()) % 2 and not text.startswith("```")
-    return late.end() if late and late[1] in VOCABULARY.keys and not is_example else None
+    return late.end() if late and late[1] in VOCABULARY and not is_example else None

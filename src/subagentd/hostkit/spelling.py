@@ -26,7 +26,7 @@ def _near_miss(word: str, known: tuple[str, ...]) -> str | None:
         return by_letters[written]
     swapped = (written[:at] + written[at + 1] + written[at] + written[at + 2 :] for at in range(len(written) - 1))
     close = [one for one in swapped if one in by_letters] or get_close_matches(written, by_letters, 1, 0.82)
-    return by_letters[close[0]] if close and word not in VOCABULARY.keys else None
+    return by_letters[close[0]] if close and word not in VOCABULARY else None
 
 
 def one_of(words: "tuple[str, ...] | list[str]") -> str:

@@ -1,6 +1,6 @@
 """Other hosts' keys and tool names, so that one host can recognise another's without depending on it.
 
-A host is imported only when a question needs it, and a sound file with only its host's keys asks none.
+A host is imported only when a question needs it, and a file with only the commonest keys asks none.
 """
 
 from collections.abc import Mapping
@@ -14,6 +14,15 @@ from subagentd.catalog import HOST_NAMES
 from subagentd.formats.known_keys import Vocabulary, Words
 from subagentd.hostkit.tool_limit import Enforcer, Purpose
 from subagentd.model import Key
+
+POWERLESS = frozenset({"name", "description", "tools", "disallowedTools", "model", "color"})
+"""Common keys that are not among `powers`."""
+_COMMON = Words(
+    keys=POWERLESS | {"effort", "hooks", "maxTurns", "mcpServers", "memory", "mode", "permissionMode", "skills"},
+    prose={"description"},
+    lists={"tools", "disallowedTools", "skills"},
+)
+"""What the hosts' tables say of these keys. A test keeps the two alike."""
 
 
 class _Keys(Protocol):
@@ -74,7 +83,7 @@ def _frontmatter_words() -> Words:
     return Words({key for key, _ in keys}, set(prose), {key for key, is_list in keys if is_list})
 
 
-VOCABULARY = Vocabulary(_frontmatter_words)
+VOCABULARY = Vocabulary(_COMMON, _frontmatter_words)
 
 
 def foreign_key(key: str, host: str) -> str | None:

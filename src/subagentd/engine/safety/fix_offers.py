@@ -69,9 +69,8 @@ class FixOffers:
         if not target:
             readers = [one for one in readers if one.is_agent_file]
             known = {one.source.parser: one.parsed for one in readers}
-            origins = dict.fromkeys(one.source.origin for one in sharing)
-            hosts = dict.fromkeys(host for origin in origins for host in fix_vetting.possible_readers(origin))
-            if reason := fix_vetting.objection_to_edit(subject, diagnostic, known, tuple(hosts)):
+            origins = tuple(dict.fromkeys(one.source.origin for one in sharing))
+            if reason := fix_vetting.objection_to_edit(subject, diagnostic, known, origins):
                 return reason
             readers = [one for one in readers if not fix_vetting.stays_refused(one.parsed, diagnostic)]
             is_plain = fix_vetting.only_describes(subject, diagnostic, [one.name for one in readers])
@@ -82,7 +81,7 @@ class FixOffers:
             for before, after in zip(readers, _moved(readers, target), strict=True)
             if after.is_agent_file
         ]
-        only_reads = fix_vetting.lists_only_readers(subject)
+        only_reads = any(one.changes_agent for one in outcomes) and fix_vetting.lists_only_readers(subject)
         return fix_outcomes.objection(found, outcomes, self._candidates, only_reads=only_reads)
 
     def _objection_to_target(self, found: Found, target: str) -> str | None:

@@ -30,6 +30,10 @@ class Outcome(Struct, frozen=True):
     def host(self) -> str:
         return self.after.source.host
 
+    @property
+    def changes_agent(self) -> bool:
+        return self.after.parsed.agent not in (None, self.before.parsed.agent)
+
 
 def objection(subject: Found, outcomes: Sequence[Outcome], candidates: Candidates, *, only_reads: bool) -> str | None:
     """`subject` has the fix, and is noted as depending on what else decides. `only_reads` is said of its `tools`."""

@@ -6,7 +6,7 @@ What an agent would gain by it is left to `fix_outcomes`, and where it may write
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import cast
 
 from msgspec.structs import replace
@@ -15,20 +15,14 @@ from subagentd.hostkit.fixes import apply_fix
 from subagentd.hostkit.report import guess_name
 from subagentd.hostkit.result import AgentParser, FixSubject, ParseResult
 from subagentd.hostkit.spelling import letters
-from subagentd.hostkit.vocabulary import powers
+from subagentd.hostkit.vocabulary import POWERLESS, powers
 from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic
 
 Readers = Mapping[AgentParser, ParseResult | None]
 """Each parser that reads a file, with its result if that is at hand."""
 
-_POWER_KEYS = frozenset(map(letters, powers()))
-_READING_TOOLS = frozenset(
-    name.lower()
-    for host in HOSTS.values()
-    for purpose, name in host.tools.items()
-    if purpose in ("read", "grep", "glob", "list", "fetch", "search", "todo", "ask")
-)
+_READING = ("read", "grep", "glob", "list", "fetch", "search", "todo", "ask")
 _FAULTS_OF_ONE_KEY = ("invalid-field", "unknown-field")
 _ONLY_DESCRIBING = re.compile(
     r"---\n(?:name: (?P<name>[a-z][\w-]*)\n)?(?:(?:description|model|color): [^\r\n\x85\u2028\u2029]*\n)+---\n"
@@ -47,18 +41,18 @@ def possible_readers(origin: str) -> dict[str, AgentParser]:
 
 
 def objection_to_edit(
-    subject: FixSubject, diagnostic: Diagnostic, readers: Readers, hosts: tuple[str, ...]
+    subject: FixSubject, diagnostic: Diagnostic, readers: Readers, origins: tuple[str, ...]
 ) -> str | None:
-    """`readers` read the file in this view, the diagnostic's host first. `hosts` could read it, its owner first."""
-    question = tuple(readers), hosts
+    """`readers` read the file in this view, the diagnostic's host first. `origins` own the folders that it is in."""
+    question = tuple(readers), origins
     tried = subject.objections.setdefault(question, {})
     if (fix := repr(diagnostic.fix)) not in tried:
         if len(tried) >= _FIXES_TRIED:
             return "it has too many faults to fix at once"
         before, after = subject.data, _fixed(subject.data, diagnostic)
-        is_toml = HOSTS[hosts[0]].layout.suffix == ".toml"
+        is_toml = HOSTS[origins[0]].layout.suffix == ".toml"
         old, new = (_top_level_entries(data.decode(), is_toml=is_toml) for data in (before, after))
-        tried[fix] = _harm(subject, diagnostic, readers) or _changed_key(old, new, hosts)
+        tried[fix] = _harm(subject, diagnostic, readers) or _changed_key(old, new, origins)
     return tried[fix]
 
 
@@ -81,7 +75,12 @@ def lists_only_readers(subject: FixSubject) -> bool:
     """Whether every name in `tools` is some host's name for a tool that changes nothing."""
     written = _top_level_entries(subject.data.decode(errors="replace"), is_toml=False).get("tools", "")
     names = re.findall(r"[\w*]+", written.lower())[1:]
-    return bool(names) and _READING_TOOLS.issuperset(names)
+    return bool(names) and _reading_tools().issuperset(names)
+
+
+@cache
+def _reading_tools() -> frozenset[str]:
+    return frozenset(name.lower() for host in HOSTS.values() for use, name in host.tools.items() if use in _READING)
 
 
 def reading(subject: FixSubject, parser: AgentParser) -> ParseResult:
@@ -137,12 +136,13 @@ def _warnings(parsed: ParseResult) -> Counter[str]:
     return Counter(one.code for one in parsed.diagnostics if one.severity != "info" or one.code == "invalid-field")
 
 
-def _changed_key(old: dict[str, str], new: dict[str, str], hosts: tuple[str, ...]) -> str | None:
+def _changed_key(old: dict[str, str], new: dict[str, str], origins: tuple[str, ...]) -> str | None:
     for key in sorted(old.keys() - new.keys()):
-        if reader := next((HOSTS[name] for name in hosts if key in HOSTS[name].keys.key_of), None):
+        hosts = (HOSTS[name] for origin in origins for name in possible_readers(origin))
+        if reader := next((host for host in hosts if key in host.keys.key_of), None):
             return f"{reader.title} could read `{key}` there, and the fix would remove that key"
     for key in sorted(new):
-        if old.get(key) != new[key] and letters(key) in _POWER_KEYS:
+        if old.get(key) != new[key] and key not in POWERLESS and letters(key) in map(letters, powers()):
             return f"the fix would change `{key}`, which can give the agent more rights"
     if len(_APPROVAL.findall(new.get("tools", ""))) > len(_APPROVAL.findall(old.get("tools", ""))):
         return "the fix would write `true` under `tools`, which lets a tool run without asking, whatever the settings"

@@ -20,14 +20,9 @@ _NARRATION = re.compile(r'<[a-z/]|^"[^"]*"\s*[^\s#]')
 class Line(Struct, frozen=True):
     start: int
     text: str
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text.rstrip())
-
-    @property
-    def indent(self) -> int:
-        return len(self.text) - len(self.text.lstrip())
+    indent: int
+    end: int
+    """Before any white space that ends it."""
 
 
 class Entry(Struct):
@@ -40,6 +35,11 @@ class Entry(Struct):
     is_list: bool = False
     rest: list[Line] = []
     runs_on: bool = False
+    value: str = ""
+    """What stands on the key's own line."""
+
+    def __post_init__(self) -> None:
+        self.value = self.line.text[self.line.indent + len(self.key) + len(self.separator) :].rstrip()
 
     @property
     def key_span(self) -> Span:
@@ -49,11 +49,6 @@ class Entry(Struct):
     @property
     def value_start(self) -> int:
         return min(self.key_span[1] + len(self.separator), self.line.end)
-
-    @property
-    def value(self) -> str:
-        """What stands on the key's own line."""
-        return self.line.text[self.value_start - self.line.start :].rstrip()
 
     @property
     def span(self) -> Span:
@@ -83,8 +78,9 @@ def _split(text: str, span: Span, vocabulary: Vocabulary) -> Iterator[Entry]:
     entry: Entry | None = None
     margin = 0
     for match in _LINE.finditer(text, *span):
-        line = Line(match.start(), match[0])
-        content = line.text.lstrip()
+        start, whole = match.start(), match[0]
+        content = whole.lstrip()
+        line = Line(start, whole, len(whole) - len(content), start + len(whole.rstrip()))
         if not content or (content.startswith("#") and line.indent <= margin):
             continue
         if entry is None:
@@ -94,7 +90,7 @@ def _split(text: str, span: Span, vocabulary: Vocabulary) -> Iterator[Entry]:
             if entry:
                 yield entry
             name = key["key"]
-            entry = Entry(line, name, key["separator"], name in vocabulary.prose_keys, vocabulary.is_list(name))
+            entry = Entry(line, name, key["separator"], vocabulary.is_prose(name), vocabulary.is_list(name))
         elif entry:
             entry.rest.append(line)
         else:

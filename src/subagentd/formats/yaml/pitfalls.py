@@ -24,7 +24,7 @@ def cut_by_comment(text: str, document: Document, vocabulary: Vocabulary) -> Ite
         start, end = document.value_spans.get((key,), (0, 0))
         if not end or (start < end and text[start] in "\"'|>[{*&!") or not (comment := _COMMENT.match(text, end)):
             continue
-        if key not in ("name", "color") and key not in vocabulary.prose_keys:
+        if key not in ("name", "color") and not vocabulary.is_prose(key):
             continue
         like_a_comment = comment[1][1:2] in ("", " ", "#")
         if (like_a_comment and key != "description") or not isinstance(document.data.get(key), str | None):
@@ -46,7 +46,7 @@ def _keep_whole(text: str, key: str, value: Span, key_span: Span) -> Replacement
 
 def cut_by_line_break(text: str, span: Span, document: Document, vocabulary: Vocabulary) -> Fault | None:
     """A description whose further lines happen to read as keys."""
-    if document.data.keys() <= vocabulary.keys:
+    if vocabulary.has_all(document.data.keys()):
         return None
     found = entries(text, span, vocabulary)
     for entry in found:
@@ -60,7 +60,7 @@ def cut_by_property(text: str, document: Document, vocabulary: Vocabulary) -> It
     for key in document.data:
         span = document.value_spans.get((key,))
         word = span and _PROPERTY.match(text, *span)
-        if not (span and word and key in vocabulary.prose_keys):
+        if not (span and word and vocabulary.is_prose(key)):
             continue
         if f"*{word[1]}" not in text and "\n" not in (written := text[slice(*span)]):
             fix = Replacement(f"Quote `{key}`", span, quoted(as_meant(key, written)))
@@ -71,15 +71,13 @@ def cut_by_property(text: str, document: Document, vocabulary: Vocabulary) -> It
 def odd_names(text: str, document: Document, vocabulary: Vocabulary) -> Iterator[Fault]:
     """Names and settings that keep curly quotes or a list's hyphens. In a description those do no harm."""
     for key, value in document.data.items():
-        strings = value if isinstance(value, list) else (value,)
-        could_be_odd = any(isinstance(item, str) and item.startswith(_ODD_STARTS) for item in strings)
-        if not could_be_odd or key == "description" or key not in vocabulary.keys:
-            continue
         items = [((key, at), item) for at, item in enumerate(value)] if isinstance(value, list) else [((key,), value)]
         for path, item in items:
-            is_odd = isinstance(item, str) and item.startswith(_ODD_STARTS)
             if (
-                is_odd
+                isinstance(item, str)
+                and item.startswith(_ODD_STARTS)
+                and key != "description"
+                and key in vocabulary
                 and (span := document.value_spans.get(path))
                 and (fault := _odd_name(text, key, span, is_list=vocabulary.is_list(key)))
             ):

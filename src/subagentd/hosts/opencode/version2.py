@@ -33,7 +33,7 @@ def converted(fields: Fields) -> dict[str, Any]:
                 require(fields, (key,), value, shape)
             entry |= _options(fields, value) if key == "request" else {_RENAMED.get(key, key): value}
         else:
-            _lose(fields, (key,), cite(key) if key == "prompt" or key in VOCABULARY.keys else excerpt(key))
+            _lose(fields, (key,), cite(key) if key == "prompt" or key in VOCABULARY else excerpt(key))
     return entry
 
 
