@@ -6,6 +6,7 @@ from subagentd.formats.document import cite
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.influences import influenced
 from subagentd.hostkit.sources import Found, Influence
+from subagentd.hosts.copilot import tools
 from subagentd.model import Access, Agent
 
 
@@ -31,7 +32,7 @@ def narrowed_by(builtin: Found, file: Found) -> Found:
     agent, limit = builtin.parsed.agent, file.parsed.agent
     if not (agent and agent.access and limit and limit.tools is not None):
         return builtin
-    access = tuple(kind for kind in agent.access if kind in (limit.access or ()))
+    access = tuple(kind for kind in agent.access if kind in tools.access(limit.tools))
     influence = Influence(file.path, file.parsed.details, f"limits the tools of {cite(agent.name)}", "narrows")
-    narrower = replace(agent, access=access, unknown_tools=limit.unknown_tools)
+    narrower = replace(agent, access=access, unknown_tools=tools.unknown(limit.tools))
     return builtin if narrower == agent else influenced(builtin, narrower, [influence])

@@ -3,11 +3,14 @@
 import re
 from typing import Any
 
+from msgspec.structs import replace
+
 from subagentd.formats.document import Fault, Replacement, excerpt
 from subagentd.formats.frontmatter import Fences
 from subagentd.formats.text import without_crlf
 from subagentd.formats.yaml.loader import Flavour
 from subagentd.formats.yaml.quoting import quoted
+from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.key_table import KeyTable, tools_key
 from subagentd.hostkit.markdown import Dialect, read_markdown
@@ -93,11 +96,21 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
     check_keys(fields, _BORROWED_KEYS if is_borrowed else _OTHER_KEYS, agent.access)
     if not (is_borrowed or report.refused):
         note_references(fields, agent)
+    if agent.tools is not None and "*" not in agent.tools and not file.body and not report.refused:
+        agent = _without_its_limit(fields, agent)
     if report.refused and fields.data.get("target") == "vscode":
         _excuse_for_vscode(report)
     may_narrow = agent.tools is not None and agent.name in ("", *BUILTIN_NAMES)
     tools_range = range_in(report, file.document, ("tools",)) if may_narrow else None
     return report.result(agent, without_crlf(file.body), tools_range)
+
+
+def _without_its_limit(fields: Fields, agent: Agent) -> Agent:
+    """An agent with no prompt is started with every tool, whatever it lists."""
+    remedy = "Write its instructions below the frontmatter"
+    fields.report.revise(lambda one: None if one.fault.code == "unknown-tool" else one)
+    fields.warn_key(("tools",), "unrestricted-tools", "The prompt is empty", "gives the agent every tool", remedy)
+    return replace(agent, access=FULL_ACCESS, unknown_tools=SESSION_TOOLS)
 
 
 def _excuse_for_vscode(report: Report) -> None:
