@@ -68,6 +68,7 @@ def test_of_two_paths_to_one_file_only_one_counts(scan, scratch):
 
 def test_it_reads_claude_codes_folder_only_when_it_is_in_use(scan, scratch):
     files = {f"{CLAUDE}/a.md": agent(extra="skills: x, y"), "ws/.github/workflows/ci.yml": ""}
+    files |= {f"ws/.claude/skills/{name}/SKILL.md": agent(name) for name in "xy"}
     view = scan("all", files)
     assert (view.agents["a"].hosts, view.codes()) == ({"claude": "effective"}, [])
     (scratch / GITHUB).mkdir()
