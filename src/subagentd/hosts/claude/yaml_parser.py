@@ -61,7 +61,7 @@ def _for_libyaml(text: str, span: Span) -> Iterator[Edit]:
         indent, value = line["indent"], line["value"]
         spaces = len(indent) - len(indent.lstrip(" "))
         is_empty = not (line["dash"] or line["key"]) and value[:1] in ("", "#")
-        if is_empty and "\t" in indent and (spaces or in_scalar or keys < 2):
+        if is_empty and "\t" in indent and (spaces or in_scalar or (keys < 2 and block_indent is None)):
             yield line.span("indent"), " " * spaces
         if is_empty:
             in_scalar &= not value
