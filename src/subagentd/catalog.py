@@ -1,4 +1,4 @@
-"""The one list of hosts: their names, titles, versions, environment variables and commands.
+"""The one list of hosts: their names, titles, versions, environment variables, commands and signs in a repository.
 
 It contains no rules, so clients can import it. The rules are in `hosts/`, in one module for each name.
 """
@@ -46,6 +46,12 @@ class CatalogEntry(Struct, frozen=True):
     """The tool's name, where several hosts are versions of it. They are listed oldest first."""
     short: str = ""
     """Its header in a narrow table, where the first three letters of its name would not be distinct."""
+    markers: tuple[str, ...] = ()
+    """Relative paths, any of which makes a folder a package that uses this host."""
+    companion_markers: tuple[str, ...] = ()
+    """All of these must be there too, where its marker is also another host's."""
+    manifests: tuple[str, ...] = ()
+    """Relative paths, any of which makes a folder a bundle: a plugin, a marketplace or an extension."""
 
 
 CATALOG: dict[str, CatalogEntry] = {
@@ -55,6 +61,8 @@ CATALOG: dict[str, CatalogEntry] = {
         "source",
         ("VTCODE_CONFIG", "VTCODE_DATA", "VTCODE_HOME", "CODEX_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
         install=Install(("vtcode",), folders=("~/.cargo/bin",)),
+        markers=(".vtcode",),
+        manifests=(".vtcode-plugin/plugin.json",),
     ),
     "claude": CatalogEntry(
         "Claude Code",
@@ -62,6 +70,8 @@ CATALOG: dict[str, CatalogEntry] = {
         "run",
         ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE"),
         install=Install(("claude",), "@anthropic-ai/claude-code"),
+        markers=(".claude",),
+        manifests=(".claude-plugin/plugin.json", ".claude-plugin/marketplace.json"),
     ),
     "codex": CatalogEntry(
         "Codex",
@@ -69,6 +79,7 @@ CATALOG: dict[str, CatalogEntry] = {
         "run",
         ("CODEX_HOME",),
         install=Install(("codex",), "@openai/codex", manifest="codex-package.json"),
+        markers=(".codex",),
     ),
     "deepagents": CatalogEntry(
         "deepagents",
@@ -76,6 +87,7 @@ CATALOG: dict[str, CatalogEntry] = {
         "run",
         ("DEEPAGENTS_HOME",),
         install=Install(("dcode", "deepagents-code"), distribution="deepagents_code"),
+        markers=(".deepagents",),
     ),
     "gemini": CatalogEntry(
         "Gemini CLI",
@@ -90,6 +102,8 @@ CATALOG: dict[str, CatalogEntry] = {
             "GEMINI_RESTRICTED_MODE",
         ),
         install=Install(("gemini",), "@google/gemini-cli"),
+        markers=(".gemini",),
+        manifests=("gemini-extension.json",),
     ),
     "qwen": CatalogEntry(
         "Qwen Code",
@@ -106,6 +120,8 @@ CATALOG: dict[str, CatalogEntry] = {
         install=Install(
             ("qwen",), "@qwen-code/qwen-code", updates=(("QWEN_HOME", ".qwen", "updates/npm/{launcher}/active.json"),)
         ),
+        markers=(".qwen",),
+        manifests=("qwen-extension.json",),
     ),
     "opencode": CatalogEntry(
         "OpenCode 1",
@@ -122,6 +138,7 @@ CATALOG: dict[str, CatalogEntry] = {
         install=Install(("opencode",), "opencode-ai", stamp="--user-agent=opencode/{} ", folders=("~/.opencode/bin",)),
         family="OpenCode",
         short="OC1",
+        markers=(".opencode", "opencode.jsonc", "opencode.json"),
     ),
     "opencode2": CatalogEntry(
         "OpenCode 2",
@@ -143,6 +160,7 @@ CATALOG: dict[str, CatalogEntry] = {
         ),
         family="OpenCode",
         short="OC2",
+        markers=(".opencode", "opencode.jsonc", "opencode.json"),
     ),
     "copilot": CatalogEntry(
         "Copilot CLI",
@@ -158,6 +176,13 @@ CATALOG: dict[str, CatalogEntry] = {
                 ("COPILOT_HOME", ".copilot", "pkg/*/*"),
             ),
         ),
+        markers=(".github/agents", ".github/copilot"),
+        manifests=(
+            ".plugin/plugin.json",
+            "plugin.json",
+            ".github/plugin/plugin.json",
+            ".github/plugin/marketplace.json",
+        ),
     ),
     "vscode": CatalogEntry(
         "VS Code",
@@ -165,8 +190,17 @@ CATALOG: dict[str, CatalogEntry] = {
         "run",
         ("XDG_CONFIG_HOME",),
         install=Install(("code",), "Code", manifest="resources/app/package.json"),
+        markers=(".github/agents",),
+        companion_markers=(".vscode",),
     ),
-    "cursor": CatalogEntry("Cursor", "SDK 1.5.3", "sdk", install=Install(("cursor", "cursor-agent"))),
+    "cursor": CatalogEntry(
+        "Cursor",
+        "SDK 1.5.3",
+        "sdk",
+        install=Install(("cursor", "cursor-agent")),
+        markers=(".cursor",),
+        manifests=(".cursor-plugin/plugin.json",),
+    ),
 }
 
 HOST_NAMES = tuple(CATALOG)

@@ -186,6 +186,7 @@ def _load_everything() -> None:
 
 def _tune_process() -> None:
     sys.setswitchinterval(0.001)  # the time slice of a thread that scans or parses while a save waits
+    gc.collect()
     gc.freeze()
     gc.set_threshold(20_000)  # a scan makes many objects and almost no cycles
     # glibc gives each thread an arena, and they fragment as views move between threads. Only one runs Python at a time.

@@ -128,7 +128,9 @@ def test_watch_starts_a_daemon_and_prints_events(scratch, form):
 def test_every_command_has_help_and_completes(scratch):
     from subagentd.cli import subagentd
 
-    assert [name for name, command in subagentd.commands.items() if not (command.help or command.hidden)] == []
+    commands = {name: subagentd.get_command(None, name) for name in subagentd.list_commands(None)}
+    assert commands == subagentd.commands
+    assert [name for name, command in commands.items() if not (command.help or command.hidden)] == []
     assert "_SUBAGENTD_COMPLETE" in scratch.run("completion", "zsh").stdout
     typed = {"_SUBAGENTD_COMPLETE": "bash_complete", "COMP_WORDS": "subagentd list --host cl", "COMP_CWORD": "3"}
     assert scratch.run(env=typed).stdout == "plain,claude\n"

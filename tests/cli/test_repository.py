@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from subagentd.hosts import HOSTS
+from subagentd.catalog import CATALOG
 from subagentd.project.gitignore import GitIgnore
 from tests.support.scratch import agent, role
 
@@ -181,7 +181,7 @@ def test_another_programs_manifest_brings_in_no_host(scratch, files):
 
 @pytest.mark.parametrize(
     ("host", "manifest"),
-    [(host.name, one) for host in HOSTS.values() for one in host.manifests if "marketplace" not in one],
+    [(host, one) for host, entry in CATALOG.items() for one in entry.manifests if "marketplace" not in one],
 )
 def test_each_kind_of_bundle_is_read_by_its_own_host_and_fixed(scratch, files, check, host, manifest):
     _, file = files(

@@ -7,6 +7,7 @@ from random import Random
 from pygls.uris import to_fs_path
 
 import subagentd
+from subagentd.catalog import CATALOG
 from subagentd.hosts import HOSTS
 from subagentd.lsp.problems import Problems
 from subagentd.lsp.publisher import Publisher
@@ -16,8 +17,8 @@ SEEDS = int(os.environ.get("AGREEMENT_SEEDS", "15"))
 SEVERITIES = {"error": 1, "warning": 2}
 FOLDERS = {
     name: folder if folder.endswith("/agents") else f"{folder}/agents"
-    for name, host in HOSTS.items()
-    for folder in host.project_markers[:1]
+    for name, host in CATALOG.items()
+    for folder in host.markers[:1]
 }
 SETTINGS = {
     ".claude/settings.json": ["{", '{"permissions": {"deny": ["Agent(finder)"]}}'],
@@ -26,7 +27,7 @@ SETTINGS = {
     ".qwen/settings.json": ["{", "{}"],
     "opencode.json": ["{", '{"agent": {"finder": {"disable": true}}}', '{"agent": {"x": {"color": "blue"}}}'],
 }
-MANIFESTS = [(name, manifest) for name, host in HOSTS.items() for manifest in host.manifests[:1]]
+MANIFESTS = [(name, manifest) for name, host in CATALOG.items() for manifest in host.manifests[:1]]
 
 
 def agents(random, host, folder):

@@ -1,20 +1,30 @@
-"""The `subagentd` command. Each subcommand imports its slow modules itself, so that all of them start fast."""
+"""The `subagentd` command. A subcommand is imported when it is asked for, and imports its slow modules itself."""
 
+import atexit
 import gc
 import io
 import sys
 import warnings
+from importlib import import_module
 from typing import Any
 
 import click
 
 from subagentd import errors, system
 from subagentd.catalog import TITLES
-from subagentd.cli.commands import checking, hook, live, managing, queries, reviewing
 from subagentd.cli.terminal.output import joined
 from subagentd.model import printable
 from subagentd.version import __version__
 
+_MODULES = {
+    "queries": ("list", "show", "explain", "hosts"),
+    "checking": ("check",),
+    "reviewing": ("diff",),
+    "hook": ("pre-commit",),
+    "live": ("watch", "connect", "lsp"),
+    "managing": ("serve", "status", "stop", "service", "socket-path", "schema", "completion"),
+}
+"""Each module of `commands`, with the names of its `COMMANDS`."""
 _NEED_A_DAEMON = ("serve", "service", "status", "stop", "socket-path", "watch", "connect", "lsp")
 _EXIT_STATUSES = (
     ((errors.ConfigError, errors.GitError, errors.InvalidParamsError), 2),
@@ -24,7 +34,14 @@ _EXIT_STATUSES = (
 
 class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return [name for names in _MODULES.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """An unknown name loads them all, so that click can suggest one."""
+        for module in [module for module, names in _MODULES.items() if cmd_name in names] or _MODULES:
+            for command in import_module(f"{__name__}.commands.{module}").COMMANDS:
+                self.add_command(command)
+        return self.commands.get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -41,7 +58,6 @@ class _Group(click.Group):
 @click.group(
     "subagentd",
     cls=_Group,
-    commands=[*queries.COMMANDS, checking.check, reviewing.diff, hook.pre_commit, *live.COMMANDS, *managing.COMMANDS],
     help=f"Say which subagents each coding tool would really load, and why. The tools are {joined(TITLES.values())}."
     "\n\nlist, show, explain, check and hosts ask the daemon if one runs, and otherwise scan once.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -56,7 +72,8 @@ def subagentd(context: click.Context) -> None:
 
 def main() -> None:
     system.prepare()
-    gc.freeze()  # or the collector goes through every import again at exit
+    gc.set_threshold(100_000)  # imports and scans make many objects and almost no cycles
+    atexit.register(gc.freeze)  # or the collector goes through them all at exit
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from subagentd import limits
+from subagentd.formats import regex
 from subagentd.model import Code
 
 Span = tuple[int, int]
@@ -14,8 +15,8 @@ Span = tuple[int, int]
 
 KeyPath = tuple[str | int, ...]
 
-_MARKS = re.compile("[\ufdd8\ufdd9]")  # noncharacters, which Unicode keeps for such internal use
-_EXCERPT = re.compile("\ufdd8[^\ufdd9]*\ufdd9")
+_MARKS = regex.deferred("[\ufdd8\ufdd9]")  # noncharacters, which Unicode keeps for such internal use
+_EXCERPT = regex.deferred("\ufdd8[^\ufdd9]*\ufdd9")
 
 
 class Replacement(Struct, frozen=True):

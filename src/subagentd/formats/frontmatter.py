@@ -4,14 +4,15 @@ import re
 
 from msgspec import Struct
 
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, Span
 from subagentd.formats.text import bare_returns, line_span, newline_of
 
-_SECOND_OPENING = re.compile(r"(?:\r?\n)?(---\r?\n)(?=(?:name|description):)")
-_NEAR_FENCE = re.compile(r"^---[^\r\n]*", re.MULTILINE)
-_LATE_OPENING = re.compile(r"^([ \t]*)---[ \t]*\r?\n(?=\s{0,99}[\w-]{1,99} ?:)", re.MULTILINE)
-_AGENT_KEY = re.compile(r"^[ \t]{0,9}(?:name|description) ?[:=]", re.MULTILINE | re.IGNORECASE)
-_OTHER_FENCE = re.compile(r"\s*(?:[—–]+-*|--|-{4,}|---\w+|\\---|\+\+\+|```\w*)[ \t]*\r?$", re.MULTILINE)
+_SECOND_OPENING = regex.deferred(r"(?:\r?\n)?(---\r?\n)(?=(?:name|description):)")
+_NEAR_FENCE = regex.deferred(r"^---[^\r\n]*", re.MULTILINE)
+_LATE_OPENING = regex.deferred(r"^([ \t]*)---[ \t]*\r?\n(?=\s{0,99}[\w-]{1,99} ?:)", re.MULTILINE)
+_AGENT_KEY = regex.deferred(r"^[ \t]{0,9}(?:name|description) ?[:=]", re.MULTILINE | re.IGNORECASE)
+_OTHER_FENCE = regex.deferred(r"\s*(?:[—–]+-*|--|-{4,}|---\w+|\\---|\+\+\+|```\w*)[ \t]*\r?$", re.MULTILINE)
 _HEAD = 4096
 
 
@@ -26,8 +27,8 @@ class Fences(Struct, frozen=True):
     """Whether white space is cut from both ends of the YAML."""
 
 
-FIRST_LINE = re.compile(r"---[^\S\r\n]*(?:\r\n?|\n)")
-NEXT_LINE = re.compile(r"[\r\n](---)")
+FIRST_LINE = regex.deferred(r"---[^\S\r\n]*(?:\r\n?|\n)")
+NEXT_LINE = regex.deferred(r"[\r\n](---)")
 """Any line that starts with three hyphens."""
 
 

@@ -5,18 +5,18 @@ from typing import TypeVar
 
 import msgspec
 
-from subagentd.formats import json_spans
+from subagentd.formats import json_spans, regex
 from subagentd.formats.document import Fault, KeyPath, Span, too_deep
 from subagentd.formats.json_spans import COMMENT, STRING
 from subagentd.formats.text import merge_conflict
 
 T = TypeVar("T")
 
-_COMMENTS = re.compile(f"{STRING}|(?P<blank>{COMMENT})")
-_TRAILING_COMMAS = re.compile(rf"{STRING}|[\[{{]\s*+,|(?P<blank>,)(?=\s*+[\]}}])")
+_COMMENTS = regex.deferred(f"{STRING}|(?P<blank>{COMMENT})")
+_TRAILING_COMMAS = regex.deferred(rf"{STRING}|[\[{{]\s*+,|(?P<blank>,)(?=\s*+[\]}}])")
 _HIGH, _LOW = r"\\u[dD][89abAB][0-9a-fA-F]{2}", r"\\u[dD][c-fC-F][0-9a-fA-F]{2}"
-_LONE_SURROGATES = re.compile(rf"\\\\|{_HIGH}{_LOW}|(?P<lone>{_HIGH}|{_LOW})")
-_STEP = re.compile(r"\[(\d+)\]|([^.\[]+)")
+_LONE_SURROGATES = regex.deferred(rf"\\\\|{_HIGH}{_LOW}|(?P<lone>{_HIGH}|{_LOW})")
+_STEP = regex.deferred(r"\[(\d+)\]|([^.\[]+)")
 _KINDS = {
     "array": "a list",
     "object": "an object",
@@ -25,9 +25,9 @@ _KINDS = {
     "int": "a whole number",
     "float": "a number",
 }
-_BYTE = re.compile(r"\(byte (\d+)\)")
-_PLACE = re.compile(r" - at `\$\.?(.*)`")
-_TYPE_NAMES_ONLY = re.compile(r"Expected `[^`]*`, got `\w+`|Object missing required field `\w+`")
+_BYTE = regex.deferred(r"\(byte (\d+)\)")
+_PLACE = regex.deferred(r" - at `\$\.?(.*)`")
+_TYPE_NAMES_ONLY = regex.deferred(r"Expected `[^`]*`, got `\w+`|Object missing required field `\w+`")
 
 
 def strict(text: str, *, comments: bool, trailing_commas: bool) -> str:

@@ -1,16 +1,16 @@
 """Where a JSON file's keys and values are, which the decoder does not say. It expects text that has parsed."""
 
 import json
-import re
 from collections.abc import Collection
 
 from subagentd import limits
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, KeyPath, Span, too_deep, too_many_nodes
 
 STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 COMMENT = r"//[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
 """Both also match when they are not closed, so that no text is read twice."""
-_TOKEN = re.compile(
+_TOKEN = regex.deferred(
     rf'{COMMENT}|(?P<key>{STRING})(?=(?:\s|{COMMENT})*+:)|(?P<value>{STRING}|[^\s\[\]{{}},:"/]++)|[\[\]{{}},]'
 )
 

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, Span
 from subagentd.model import Edit, Position, Range
 
 BOM = "\ufeff"
-_LINE_BREAK = re.compile(r"\r\n?|\n")
-_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?= |\r?$)", re.MULTILINE)
+_LINE_BREAK = regex.deferred(r"\r\n?|\n")
+_CONFLICT_MARKER = regex.deferred(r"^(?:<{7}|>{7})(?= |\r?$)", re.MULTILINE)
 _WIDE_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),

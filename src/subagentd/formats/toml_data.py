@@ -1,11 +1,10 @@
 """TOML 1.1 to data with spans."""
 
 import json
-import re
 
 import tomli
 
-from subagentd.formats import toml_spans
+from subagentd.formats import regex, toml_spans
 from subagentd.formats.document import Document, Fault, Replacement, too_deep
 from subagentd.formats.text import bare_returns, line_span, merge_conflict
 from subagentd.formats.yaml.quoting import CURLY_QUOTED
@@ -33,7 +32,7 @@ _COMPLAINTS = (
     ("Expected ']", "A table's name is not closed, or needs quotes", "Close it with `]`"),
 )
 _UNKNOWN = ("This line is neither `key = value` nor `[table]`", "Make it one, or start it with `#`")
-_BARE_WORDS = re.compile(r"[A-Za-z][\w .:/-]*")
+_BARE_WORDS = regex.deferred(r"[A-Za-z][\w .:/-]*")
 
 
 def load(text: str) -> Document | Fault:

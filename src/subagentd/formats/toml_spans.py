@@ -6,10 +6,11 @@ The scan comes before the parse, so it also enforces the limits. It leaves synta
 import re
 
 from subagentd import limits
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, KeyPath, Span, too_deep, too_many_nodes
 
 # Possessive repeats and optional closers keep this linear on strings that never end.
-_TOKEN = re.compile(
+_TOKEN = regex.deferred(
     r'''(?P<comment>\#[^\n]*+)
       | (?P<string>"""(?:[^"\\]++|\\.?|""?(?!"))*+"{0,5} | \'\'\'(?:[^']++|\'\'?(?!'))*+'{0,5}
                    | "(?:[^"\\\n]++|\\[^\n]?)*+"? | '[^'\n]*+'?)

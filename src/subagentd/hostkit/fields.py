@@ -1,6 +1,5 @@
 """Take typed values from a document by a host's table of keys, reporting each fault on the way."""
 
-import re
 from collections.abc import Mapping
 from itertools import islice
 from typing import Any, cast
@@ -8,6 +7,7 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from subagentd import limits
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, cite, excerpt
 from subagentd.formats.plain import kind_of, plain
 from subagentd.formats.text import line_span
@@ -17,7 +17,7 @@ from subagentd.hostkit.report import Report
 from subagentd.hostkit.shapes import FLAG, TEXT, Label, Mismatch, Shape, choice, label, mismatches
 from subagentd.model import Code, Severity
 
-_ONE_LINE = re.compile(r"[^\r\n*&!][^\r\n]*")
+_ONE_LINE = regex.deferred(r"[^\r\n*&!][^\r\n]*")
 
 
 class Fields:

@@ -1,13 +1,13 @@
 """The keys whose values may be shown. Any other key may hold a secret."""
 
-import re
 from functools import lru_cache
 
+from subagentd.formats import regex
 from subagentd.hostkit.spelling import letters, near_miss
 from subagentd.hostkit.vocabulary import VOCABULARY
 
 MASK = "***"
-NAME = re.compile(r"[\w$@][\w$@./ -]{0,99}")
+NAME = regex.deferred(r"[\w$@][\w$@./ -]{0,99}")
 """A key that is only a name. `TOKEN=abc` and `TOKEN:abc` are keys to YAML too."""
 
 _OFTEN_MISSPELLED = ("name", "description", "tools", "disallowedTools", "model", "color", "permission", "temperature")

@@ -6,19 +6,21 @@ from itertools import dropwhile
 
 from msgspec import Struct
 
+from subagentd.formats import regex
+
 _LONGEST_COMMAND = 2000
 _PROJECT, _HOME = "\0project", "\0home"
-_SHELL_SYNTAX = re.compile(r"[;&|<>()`\\\n]")
+_SHELL_SYNTAX = regex.deferred(r"[;&|<>()`\\\n]")
 """With any of these, the command may make the script, look for it first, or go on without it."""
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_PLAIN_PATH = re.compile(r"[\w./@+, -]+")
+_ASSIGNMENT = regex.deferred(r"[A-Za-z_]\w*=")
+_PLAIN_PATH = regex.deferred(r"[\w./@+, -]+")
 _INTERPRETERS = {
     re.compile(r"bash|zsh"): 127,
     re.compile(r"sh"): None,  # dash and bash differ
     re.compile(r"python[0-9.]*|perl"): 2,
     re.compile(r"node|bun|ruby"): 1,
 }
-_SCRIPT_NAME = re.compile(r".\.(?:sh|bash|zsh|py|pl|rb|[cm]?[jt]s)$")
+_SCRIPT_NAME = regex.deferred(r".\.(?:sh|bash|zsh|py|pl|rb|[cm]?[jt]s)$")
 """Any other word may be a subcommand, or a name that the interpreter completes."""
 _GENERATED = frozenset({"node_modules", ".venv", "venv", "vendor", "dist", "build", "target", "out", ".git"})
 """A fresh clone lacks what is in these folders."""

@@ -50,16 +50,8 @@ class Host:
     """Whether another host's own view fixes borrowed files without regard to it, since most fixes would harm it."""
     shares: tuple[str, ...] = ()
     """Those of them whose folders are as much its own, so that its findings there always count."""
-
-    # Where in a repository, for `check PATH`?
-    project_markers: tuple[str, ...] = ()
-    """Relative paths, any of which makes a folder a package that uses this host."""
-    companion_markers: tuple[str, ...] = ()
-    """All of these must be there too, where its marker is also another host's."""
-    manifests: tuple[str, ...] = ()
-    """Relative paths, any of which makes a folder a bundle: a plugin, a marketplace or an extension."""
     plan_bundle: Callable[["Planner", str], None] = lambda _planner, _root: None
-    """Adds the agents of the bundle in a folder, as if it were installed and enabled."""
+    """Adds the agents of the bundle in a folder with one of the catalogue's `manifests`, as if it were enabled."""
 
     # What is in a file?
     keys: KeyTable

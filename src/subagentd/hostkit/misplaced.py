@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import ospath
+from subagentd.formats import regex
 from subagentd.formats.document import Fault
 from subagentd.formats.text import decode
 from subagentd.hostkit.diagnostics import diagnose
@@ -21,10 +22,10 @@ _SUFFIXES = {".md": (".md", ".markdown", ".mdx", ".mdc", ".md.txt"), ".toml": ("
 _OTHER_FORMATS = (".yaml", ".yml")
 AGENT_SUFFIXES = tuple(suffix for suffixes in _SUFFIXES.values() for suffix in suffixes)
 """The endings of agent files, and of files that only need renaming to be one."""
-_FRONTMATTER = re.compile(r"\s*---")
-_DESCRIBED = re.compile(r"^[ \t]{0,9}(?:description ?[:=]|developer_instructions ?=)", re.MULTILINE | re.IGNORECASE)
-_TOP_LEVEL_DESCRIPTION = re.compile(r"^description ?[:=]", re.MULTILINE)
-_PARKING = re.compile(
+_FRONTMATTER = regex.deferred(r"\s*---")
+_DESCRIBED = regex.deferred(r"^[ \t]{0,9}(?:description ?[:=]|developer_instructions ?=)", re.MULTILINE | re.IGNORECASE)
+_TOP_LEVEL_DESCRIPTION = regex.deferred(r"^description ?[:=]", re.MULTILINE)
+_PARKING = regex.deferred(
     r"""[_.].* | (?:agents?[-_ ])?
     (?: archived?s? | attic | backups? | bak | deprecated | disabled? | drafts? | experimental | graveyard | ignored?
       | inactive | legacy | obsolete | off | old | parked | paused | retired | te?mp | todo | trash | unused | wip
@@ -34,7 +35,9 @@ _PARKING = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 """The names of folders in which people keep what is not meant to load."""
-_NEVER_AN_AGENT = re.compile(r"[_.]|(?:readme|skill|template|example|index|contributing|changelog)\.", re.IGNORECASE)
+_NEVER_AN_AGENT = regex.deferred(
+    r"[_.]|(?:readme|skill|template|example|index|contributing|changelog)\.", re.IGNORECASE
+)
 
 
 class Misplacement(Struct, frozen=True):

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from subagentd.formats import regex
 from subagentd.formats.document import Span
 from subagentd.formats.text import Lines, unix_newlines
 from subagentd.formats.yaml.entries import Entry, entries
@@ -17,34 +18,36 @@ from subagentd.hostkit.vocabulary import VOCABULARY
 
 _HEAD = 4096
 _MOST_STRAYS = 100
-_SIMPLE = re.compile(r"---\n(?:[\w-]++: [^\r\n]*+\n)++---\n++(?:[A-Z][a-z]*+ |#|(?!  )[^\r\n:=：\[]*+(?:\n|\Z))")
+_SIMPLE = regex.deferred(r"---\n(?:[\w-]++: [^\r\n]*+\n)++---\n++(?:[A-Z][a-z]*+ |#|(?!  )[^\r\n:=：\[]*+(?:\n|\Z))")
 """Most files: one line for each key, and then prose, or some other line that cannot be a setting."""
-_SIMPLE_KEY = re.compile(r"\n([\w-]++):")
-_FENCE = re.compile(r"^(?:---|\+\+\+)[^\n:=]*$", re.MULTILINE)
-_OPENING = re.compile(r"\s*+(?:--|\+\+\+|[—–])[^\n:=]*+$", re.MULTILINE)
-_LATE_OPENING = re.compile(r"^[ \t]*+---[ \t]*+(?=\n\s*+([\w-]++) ?:)", re.MULTILINE)
-_KEY = re.compile(r"""[ \t]*+(?:- )?["']?([\w-]{1,99}+)(?:\.[\w.-]++)?["']? *+[:=：]""")
-_TOML_START = re.compile(r"""(?:\s*+#[^\n]*+)*+\s*+(?:\[|[\w."'-]++ *+=)""")
-_TOML_TABLE = re.compile(r"""\s*+\[\[? *+["']?([\w-]++)""")
-_TOML_QUOTES = re.compile(r"= *+(\"\"\"|''')")
-_RUN_TOGETHER = re.compile(r"""["'] *+[\w.-]++ *+= *+["'{]""")
-_BARE_KEY = re.compile(r"(?:[\w-]{1,40}:|\[\[?[\w.-]{1,99}\]\]?)\s*")
+_SIMPLE_KEY = regex.deferred(r"\n([\w-]++):")
+_FENCE = regex.deferred(r"^(?:---|\+\+\+)[^\n:=]*$", re.MULTILINE)
+_OPENING = regex.deferred(r"\s*+(?:--|\+\+\+|[—–])[^\n:=]*+$", re.MULTILINE)
+_LATE_OPENING = regex.deferred(r"^[ \t]*+---[ \t]*+(?=\n\s*+([\w-]++) ?:)", re.MULTILINE)
+_KEY = regex.deferred(r"""[ \t]*+(?:- )?["']?([\w-]{1,99}+)(?:\.[\w.-]++)?["']? *+[:=：]""")
+_TOML_START = regex.deferred(r"""(?:\s*+#[^\n]*+)*+\s*+(?:\[|[\w."'-]++ *+=)""")
+_TOML_TABLE = regex.deferred(r"""\s*+\[\[? *+["']?([\w-]++)""")
+_TOML_QUOTES = regex.deferred(r"= *+(\"\"\"|''')")
+_RUN_TOGETHER = regex.deferred(r"""["'] *+[\w.-]++ *+= *+["'{]""")
+_BARE_KEY = regex.deferred(r"(?:[\w-]{1,40}:|\[\[?[\w.-]{1,99}\]\]?)\s*")
 _SETTINGS = r"(?:mcp[_-]?[sS]ervers|auth|options|hooks|env|headers)"
-_OPENS_SETTINGS = re.compile(
+_OPENS_SETTINGS = regex.deferred(
     rf"""^\s*+(?:{_SETTINGS}:\s*+$|\[mcp_servers)|{_SETTINGS}["']? *+[:=] *+(?:\[ *+|- [\w-]++: *+)?\{{"""
 )
-_SETTING = re.compile(r"""\s*+(?:- )?["']?[\w-]++["']? *+[:=]""")
-_SENTENCE = re.compile(r"\s*+(?:- )?(?!(?i:key|token|secret|password|url|command|args):)(?:[A-Z][a-z]++:|[a-z]++: +\S)")
+_SETTING = regex.deferred(r"""\s*+(?:- )?["']?[\w-]++["']? *+[:=]""")
+_SENTENCE = regex.deferred(
+    r"\s*+(?:- )?(?!(?i:key|token|secret|password|url|command|args):)(?:[A-Z][a-z]++:|[a-z]++: +\S)"
+)
 """Prose that starts like a setting."""
-_LIKE_A_SETTING = re.compile(
+_LIKE_A_SETTING = regex.deferred(
     r"""\{ *+["']?[\w-]++["']? *+[:=]|^\s*+Authorization:|://[^\s?@]{0,300}+[?@]"""
     r"|^(?![^\W_]++:|\*\*|<)[^\s:]++: \S++$|^[a-z]++_\w++\W++\S++$"
 )
 """A map, a URL that may have credentials, or a key with a slip in it."""
-_SWITCHED_OFF = re.compile(r"[:=]|^#\s*+- ")
+_SWITCHED_OFF = regex.deferred(r"[:=]|^#\s*+- ")
 """In a comment, the signs of a setting."""
-_NESTED = re.compile(r"""\s++(?:name|description|model|color): ++["']?([^\s"']++)""")
-_MODEL_CONFIG = re.compile(
+_NESTED = regex.deferred(r"""\s++(?:name|description|model|color): ++["']?([^\s"']++)""")
+_MODEL_CONFIG = regex.deferred(
     r"""^modelConfig: *+\n(?: ++\w++: [^\n]*+\n){0,9}? ++model: ++["']?([^\s"']++)""", re.MULTILINE
 )
 """Qwen Code's older place for the agent's own model."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from subagentd import limits
-from subagentd.formats import toml_data
+from subagentd.formats import regex, toml_data
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.text import Lines, decode, unix_newlines
 from subagentd.hostkit.diagnostics import diagnose, host_fails
@@ -18,7 +18,7 @@ from subagentd.hostkit.references import Kind, Reference
 from subagentd.hostkit.result import FixSubject, ParseResult, Prompt
 from subagentd.model import Agent, Diagnostic, Edit, Fix, Position, Range, Severity
 
-_NAME_LINE = re.compile(r"""^[ \t]{0,9}name ?[:=][ \t]*["'“]?([^"'”\r\n]{1,256})""", re.MULTILINE | re.IGNORECASE)
+_NAME_LINE = regex.deferred(r"""^[ \t]{0,9}name ?[:=][ \t]*["'“]?([^"'”\r\n]{1,256})""", re.MULTILINE | re.IGNORECASE)
 _LONGEST_CACHED_HEAD = 100
 _BOM_RANGE = Range(Position(0, 0), Position(0, 1))
 

@@ -1,11 +1,11 @@
 """Describe what a value may be, and say how one falls short. What a host does about that is left to `Fields`."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
 
+from subagentd.formats import regex
 from subagentd.formats.document import KeyPath, cite, excerpt
 from subagentd.formats.plain import kind_of
 from subagentd.hostkit.spelling import letters, near_miss, one_of
@@ -14,7 +14,7 @@ Label = Callable[[KeyPath], str]
 """How a message names a value's place."""
 
 _LONGEST_LABEL = 40
-_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,8})(?:\.[0-9]{1,9})?")
+_NUMBER = regex.deferred(r"(?:0|[1-9][0-9]{0,8})(?:\.[0-9]{1,9})?")
 _YES_OR_NO = {
     **dict.fromkeys(("true", "yes", "on", "allow"), "true"),
     **dict.fromkeys(("false", "no", "off", "deny"), "false"),

@@ -1,6 +1,5 @@
 """Read the limit that an author wrote, in any host's words, and say how this host keeps it."""
 
-import re
 from collections.abc import Collection, Iterable
 from functools import cache, reduce
 from operator import and_
@@ -8,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from subagentd.formats import regex
 from subagentd.formats.document import excerpt
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.spelling import letters, near_miss
@@ -27,7 +27,7 @@ LIMIT_KEYS: dict[str, Form] = {
 
 _READ_ONLY = ToolLimit.to_access(["read"])
 _NOTHING = ToolLimit(frozenset())
-_NAME = re.compile(r"(?:[^\s,(\[\]]++|\([^)]*+\)?)++")
+_NAME = regex.deferred(r"(?:[^\s,(\[\]]++|\([^)]*+\)?)++")
 _MOST_NAMES = 200
 _OTHER_NAMES: dict[Purpose, str] = {
     "read": "notebookread readmanyfiles view",

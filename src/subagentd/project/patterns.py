@@ -4,16 +4,17 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from subagentd.formats import regex
 from subagentd.formats.wildcards import Budget, Glob, Matcher, OneOf, Run
 
-_PART = re.compile(
+_PART = regex.deferred(
     r"(?P<folders>(?<![^/])(?:\*{2,}+/)++)|(?P<anything>(?<![^/])\*{2,}+(?=\\/|\Z))|(?P<name>\*++)"
     r"|\[(?P<negated>[!^]?+)(?P<members>\]?+(?:\[:[^\]\[]*+(?<=:)\]|\\.|[^\]\\])*+)\]"
     r"|\\(?P<escaped>.)|(?P<malformed>[\[\\])|(?P<one>\?)|(?P<text>[^*?\[\\]++)",
     re.DOTALL,
 )
-_MEMBER = re.compile(r"\[:([^\]\[]*):\]|\\?(.)(?:-\\?(.))?", re.DOTALL)
-_ESCAPE_OR_BRACKETS = re.compile(r"\\.|\[([!^]?+\]?+[^\]/]*+)(\]?)")
+_MEMBER = regex.deferred(r"\[:([^\]\[]*):\]|\\?(.)(?:-\\?(.))?", re.DOTALL)
+_ESCAPE_OR_BRACKETS = regex.deferred(r"\\.|\[([!^]?+\]?+[^\]/]*+)(\]?)")
 _CLASSES = {
     "alnum": "09AZaz", "alpha": "AZaz", "blank": "  \t\t", "cntrl": "\0\x1f\x7f\x7f", "digit": "09", "graph": "!~",
     "lower": "az", "print": " ~", "punct": "!/:@[`{~", "space": "  \t\n\r\r", "upper": "AZ", "xdigit": "09AFaf",
@@ -21,7 +22,7 @@ _CLASSES = {
 """The first and last character of each range."""
 _RUNS = {"folders": Run.FOLDERS, "anything": Run.ANYTHING, "name": Run.NAME}
 _NOT_SLASH = OneOf((("/", "/"),), negated=True)
-_HAS_WILDCARD = re.compile(r"[*?\[\\]").search
+_HAS_WILDCARD = regex.deferred(r"[*?\[\\]").search
 _STEPS_PER_LINE, _STEPS_PER_CHARACTER = 60, 40
 
 

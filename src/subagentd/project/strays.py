@@ -10,19 +10,20 @@ from collections.abc import Iterable
 from enum import IntEnum
 
 from subagentd import system
+from subagentd.formats import regex
 
 _HEAD_BYTES = 8192
 _SAMPLES = 3
 
 _SUFFIXES = (".md", ".markdown", ".toml")
-_OTHER_FILE = re.compile(
+_OTHER_FILE = regex.deferred(
     r"(?:readme|changelog|contributing|agents|claude|gemini|qwen|skill|_?index)(?:\.[\w-]+)?\.(?:md|markdown)"
     r"|(?:(?:.*\.)?config|pyproject|cargo)\.toml|.*\.(?:prompt|instructions|chatmode|skill)\.md",
     re.IGNORECASE,
 )
-_AGENTS_FOLDER = re.compile(r"(?:^|[/._-])(?:sub-?)?agents?(?:/|$)")
-_TOOLS_AGENTS_FOLDER = re.compile(r"(?:^|/)\.[^/]+/(?:sub-?)?agents?(?:/|$)")
-_OTHER_FOLDER = re.compile(
+_AGENTS_FOLDER = regex.deferred(r"(?:^|[/._-])(?:sub-?)?agents?(?:/|$)")
+_TOOLS_AGENTS_FOLDER = regex.deferred(r"(?:^|/)\.[^/]+/(?:sub-?)?agents?(?:/|$)")
+_OTHER_FOLDER = regex.deferred(
     r"(?:^|/)\.?(?:skills?|commands?|issue_template|output-styles|chatmodes|github/workflows)(?:/|$)"
     r"|(?:^|/)\.?(?:prompts?|rules|instructions|memory)(?:/(?!(?:sub-?)?agents?(?:/|$))|$)"
 )
@@ -35,7 +36,7 @@ _PAGE_KEYS = frozenset(b"title date layout slug permalink image draft sidebar_po
 _OTHER_KEYS = frozenset(b"applyTo globs alwaysApply agent on".split())
 """Of instructions, rules, prompts and workflows."""
 _COMMAND_KEYS = frozenset(b"allowed-tools argument-hint".split())
-_AGENTS_TOOLS = re.compile(
+_AGENTS_TOOLS = regex.deferred(
     rb"^tools:(?:.|\n[ \t-]){0,400}?"
     rb"(?:(?<![a-z])(?:read|write|edit|grep|glob|bash|shell|search|web_?fetch|mcp)|\*|\[\])",
     re.MULTILINE | re.IGNORECASE,

@@ -1,4 +1,4 @@
-"""A project's units: its packages, plugins and collections, found by the markers and manifests that hosts declare.
+"""A project's units: its packages, plugins and collections, found by the markers and manifests in the catalogue.
 
 The walk lists folders and reads no file. It follows no link to a folder, and skips what git ignores.
 """
@@ -11,10 +11,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import ospath
-from subagentd.catalog import HOST_NAMES
+from subagentd.catalog import CATALOG, HOST_NAMES
 from subagentd.environment import home
 from subagentd.hostkit.spec import ANY_CLONE, Bundle, ViewSpec, normal_path
-from subagentd.hosts import HOSTS
 from subagentd.model import Directory
 from subagentd.ospath import is_below
 from subagentd.project.config import FILE_NAME
@@ -24,9 +23,9 @@ from subagentd.project.root import Project
 
 _SIGNS = sorted(
     (
-        (sign, host.name, is_manifest)
-        for host in HOSTS.values()
-        for is_manifest, signs in ((False, host.project_markers), (True, host.manifests))
+        (sign, host, is_manifest)
+        for host, entry in CATALOG.items()
+        for is_manifest, signs in ((False, entry.markers), (True, entry.manifests))
         for sign in signs
     ),
 )
@@ -218,7 +217,7 @@ class Survey:
                 and self._counts(path, gitignore)
             ):
                 hosts = (self._bundles if is_manifest else self._packages).setdefault(folder, set())
-                beside = [ospath.join(folder, one) for one in HOSTS[host].companion_markers]
+                beside = [ospath.join(folder, one) for one in CATALOG[host].companion_markers]
                 if all(os.path.lexists(one) and self._counts(one, gitignore) for one in beside):
                     hosts.add(host)
 

@@ -122,13 +122,20 @@ def _print(outcome: Outcome, form: str, *, verbose: bool, just_fixed: bool) -> N
         assumed = {"assumed": outcome.assumed} if outcome.assumed else {}
         say_json(msgspec.json.encode({"diagnostics": outcome.diagnostics, "files": outcome.files, **assumed}))
         return
-    from subagentd.cli.render import ci_formats, findings
+    from subagentd.cli.render import findings
 
     if form == "sarif":
+        from subagentd.cli.render import ci_formats
+
         say_json(msgspec.json.format(msgspec.json.encode(ci_formats.sarif(outcome))))
     elif form == "github":
+        from subagentd.cli.render import ci_formats
+
         for line in ci_formats.workflow_commands(outcome):
             say(line)
     else:
         findings.show(one for one in outcome.diagnostics if verbose or one.severity != "info")
     findings.show_summary(outcome, verbose=verbose or form != "text", just_fixed=just_fixed, err=form != "text")
+
+
+COMMANDS = (check,)

@@ -7,7 +7,6 @@ import click
 import msgspec
 
 from subagentd import ospath
-from subagentd.cli.commands.fallback import DaemonOrScan
 from subagentd.cli.terminal.output import count
 from subagentd.client.calls import View, view_params
 from subagentd.errors import ConfigError
@@ -38,6 +37,8 @@ def check(paths: Sequence[str], view: View, socket: str | None) -> list[Checked]
 
         results = [Local(Config()).check(named, **part) for named, part in parts(paths, view)]
     else:
+        from subagentd.cli.commands.fallback import DaemonOrScan
+
         with DaemonOrScan(socket, view) as source:
             results = [source.check(**view)]
     require_valid(one for result in results for one in result.diagnostics)

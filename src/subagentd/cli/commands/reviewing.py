@@ -39,3 +39,6 @@ def diff(
             review.show(report)
     if fail_on and report.widens:
         raise SystemExit(1)
+
+
+COMMANDS = (diff,)

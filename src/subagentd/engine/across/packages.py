@@ -1,7 +1,7 @@
 """The package that a project's agent belongs to."""
 
+from subagentd.catalog import CATALOG
 from subagentd.hostkit.sources import Found
-from subagentd.hosts import HOSTS
 
 
 def package_of(found: Found) -> str | None:
@@ -10,5 +10,5 @@ def package_of(found: Found) -> str | None:
     if source.scope != "project":
         return None
     path = f"{source.path or found.path}/"
-    end = max((path.rfind(f"/{marker}/") for marker in HOSTS[source.origin].project_markers), default=-1)
+    end = max((path.rfind(f"/{marker}/") for marker in CATALOG[source.origin].markers), default=-1)
     return path[:end] or "/" if end >= 0 else None

@@ -14,13 +14,14 @@ from subagentd.engine.candidates import Candidates
 from subagentd.engine.safety import fix_outcomes, fix_vetting, quoting
 from subagentd.engine.safety.boundary import Boundary
 from subagentd.engine.safety.fix_outcomes import Outcome
+from subagentd.formats import regex
 from subagentd.hostkit import misplaced
 from subagentd.hostkit.result import FixSubject, ParseResult
 from subagentd.hostkit.sources import Found, Location, Source
 from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic, encodable
 
-_PARKED = re.compile(
+_PARKED = regex.deferred(
     r"^[_.]|(?<![a-z])(?:archiv[a-z]*|attic|back-?ups?|bak|deactivated|deleted|deprecated|disabled?|drafts?|examples?"
     r"|graveyard|hidden|ignored?|inactive|legacy|obsolete|off|old|orig|outdated|parked|paused|previous|removed|retired"
     r"|samples?|shelved|stash|temp|templates?|tmp|trash|unused|wip)(?![a-z])",

@@ -11,6 +11,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.hostkit.fixes import apply_fix
 from subagentd.hostkit.report import guess_name
 from subagentd.hostkit.result import AgentParser, FixSubject, ParseResult
@@ -24,14 +25,16 @@ Readers = Mapping[AgentParser, ParseResult | None]
 
 _READING = ("read", "grep", "glob", "list", "fetch", "search", "todo", "ask")
 _FAULTS_OF_ONE_KEY = ("invalid-field", "unknown-field")
-_ONLY_DESCRIBING = re.compile(
+_ONLY_DESCRIBING = regex.deferred(
     r"---\n(?:name: (?P<name>[a-z][\w-]*)\n)?(?:(?:description|model|color): [^\r\n\x85\u2028\u2029]*\n)+---\n"
 )
 _FIXES_TRIED = 12
 """For one text. Each trial parses the file again, and `--fix` gets to the rest in its next step."""
-_KEY_LINE = re.compile(r"""^(?P<indent>[ \t]*)\[{0,2}["']?(?P<key>[\w-]{1,99})["']?[ \t]{0,9}[:=：.\]]""", re.MULTILINE)
-_APPROVAL = re.compile(r":\s{1,99}true\b")
-_FRONTMATTER = re.compile(r"^[ \t\ufeff]*---(.*(?:\n(?![ \t]*---).*)*\n?)", re.MULTILINE)
+_KEY_LINE = regex.deferred(
+    r"""^(?P<indent>[ \t]*)\[{0,2}["']?(?P<key>[\w-]{1,99})["']?[ \t]{0,9}[:=：.\]]""", re.MULTILINE
+)
+_APPROVAL = regex.deferred(r":\s{1,99}true\b")
+_FRONTMATTER = regex.deferred(r"^[ \t\ufeff]*---(.*(?:\n(?![ \t]*---).*)*\n?)", re.MULTILINE)
 
 
 def possible_readers(origin: str) -> dict[str, AgentParser]:

@@ -1,15 +1,15 @@
 """The hunks of a unified diff, without any line that may hold a secret."""
 
-import re
 from difflib import SequenceMatcher
 from itertools import takewhile
 
 from msgspec import Struct
 
+from subagentd.formats import regex
 from subagentd.formats.text import BOM
 from subagentd.hostkit.outline import masked_line, outline
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_LINE = regex.deferred(r"[^\n]*\n|[^\n]+")
 _CONTEXT = 3
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from subagentd.formats import regex
 from subagentd.hostkit.harmless import MASK, NAME, is_harmless
 from subagentd.hostkit.spelling import letters
 from subagentd.model import Agent, HookGroup
@@ -13,13 +14,13 @@ from subagentd.model import Agent, HookGroup
 Rule = Callable[[str, Any], Any]
 """From a key and its value to what is shown of the value."""
 
-_URL = re.compile(
+_URL = regex.deferred(
     r"(?P<scheme>[a-zA-Z][a-zA-Z0-9+]{0,15}://)(?P<user>[^/?#]*@)?"
     r"(?P<host>[\w.-]++|\[[0-9a-fA-F:]++\])(?P<port>:[0-9]{1,5})?(?P<rest>[/?#].*)?",
     re.DOTALL,
 )
-_PROGRAM = re.compile(r"(?:[A-Za-z]:)?(?:[\w./\\~+-]|\$\{?\w++\}?)++(?:\s|\Z)")
-_SERVER_NAME = re.compile(r"[\w@][\w@./-]*+(?::[\w.-]++)*+")
+_PROGRAM = regex.deferred(r"(?:[A-Za-z]:)?(?:[\w./\\~+-]|\$\{?\w++\}?)++(?:\s|\Z)")
+_SERVER_NAME = regex.deferred(r"[\w@][\w@./-]*+(?::[\w.-]++)*+")
 _TRANSPORTS = frozenset({"stdio", "local", "remote", "http", "streamablehttp", "sse", "ws", "websocket", "sdk", "acp"})
 _URL_KEYS = frozenset({"url", "httpurl", "serverurl", "baseurl", "endpoint", "agentcardurl"})
 _GROUPS = frozenset({"options", "modelconfig", "runconfig", "experimental", "thinking", "reasoning"})

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable
 
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, Span, excerpt
 from subagentd.formats.yaml.entries import Entry
 from subagentd.formats.yaml.quoting import CURLY_QUOTED, as_meant, quoted, without_curly_quotes
 
-_COLON = re.compile(r":(?=\s|$)")
-_BLOCK_HEADER = re.compile(r"[|>][-+0-9]{0,2}(?:\s+#.*)?")
-_BAD_ESCAPE = re.compile(r'\\(?:[0abtnvfre "/\\N_LP]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|(.|$))')
+_COLON = regex.deferred(r":(?=\s|$)")
+_BLOCK_HEADER = regex.deferred(r"[|>][-+0-9]{0,2}(?:\s+#.*)?")
+_BAD_ESCAPE = regex.deferred(r'\\(?:[0abtnvfre "/\\N_LP]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|(.|$))')
 _QUOTED = r"""(?:"[^"]*+"|'[^']*+')"""
-_QUOTED_ITEMS = re.compile(rf"{_QUOTED}(?:, *+(?:{_QUOTED}|[\w-]++))++")
-_COMMA_AFTER_QUOTE = re.compile(rf"{_QUOTED} *+,")
-_BULLET = re.compile(r"^([ \t]*+)[*•+] ", re.MULTILINE)
+_QUOTED_ITEMS = regex.deferred(rf"{_QUOTED}(?:, *+(?:{_QUOTED}|[\w-]++))++")
+_COMMA_AFTER_QUOTE = regex.deferred(rf"{_QUOTED} *+,")
+_BULLET = regex.deferred(r"^([ \t]*+)[*•+] ", re.MULTILINE)
 
 
 def on_one_line(entry: Entry) -> Fault | None:

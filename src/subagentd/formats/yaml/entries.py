@@ -5,16 +5,17 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from subagentd.formats import regex
 from subagentd.formats.document import Span
 from subagentd.formats.known_keys import Vocabulary
 
-_LINE = re.compile(r"[^\r\n]+")
-_KEY = re.compile(r"(?P<key>\w[\w.-]{0,99}|\"[^\"]{1,99}\"|'[^']{1,99}'|<<)(?P<separator> {0,9}:(?:[ \t]+|$))")
-_KEY_WITH_TYPO = re.compile(r"(?P<key>[A-Za-z_-]{1,30})(?P<separator> ?[:：=]\s*)")
-_SPACED_KEY = re.compile(r"(?P<key>[A-Za-z]{1,20}(?: [A-Za-z]{1,20}){1,2})(?P<separator>:(?:[ \t]+|$))")
+_LINE = regex.deferred(r"[^\r\n]+")
+_KEY = regex.deferred(r"(?P<key>\w[\w.-]{0,99}|\"[^\"]{1,99}\"|'[^']{1,99}'|<<)(?P<separator> {0,9}:(?:[ \t]+|$))")
+_KEY_WITH_TYPO = regex.deferred(r"(?P<key>[A-Za-z_-]{1,30})(?P<separator> ?[:：=]\s*)")
+_SPACED_KEY = regex.deferred(r"(?P<key>[A-Za-z]{1,20}(?: [A-Za-z]{1,20}){1,2})(?P<separator>:(?:[ \t]+|$))")
 _DIALOGUE = frozenset({"user", "assistant", "human", "commentary", "User", "Assistant", "Human", "Context", "Example"})
 _MAYBE_DIALOGUE = frozenset({"answer", "ask", "context", "example", "input", "output", "question", "reply", "response"})
-_NARRATION = re.compile(r'<[a-z/]|^"[^"]*"\s*[^\s#]')
+_NARRATION = regex.deferred(r'<[a-z/]|^"[^"]*"\s*[^\s#]')
 
 
 class Line(Struct, frozen=True):

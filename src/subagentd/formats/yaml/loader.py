@@ -12,6 +12,7 @@ from msgspec import Struct
 from yaml.events import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, StreamEndEvent
 
 from subagentd import limits
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, KeyPath, Span, excerpt, too_deep, too_many_nodes
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span
@@ -22,16 +23,16 @@ from subagentd.formats.yaml.scalars import ScalarError, ScalarReader, read_1_1, 
 from subagentd.formats.yaml.sharing import RECENT_PARSES, Scalar
 
 _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
-_NEVER_ALLOWED = re.compile("[\x00\ud800-\udfff\uffff]")
-_SURROGATE_ESCAPE = re.compile(r"\\(?:u|U0000)[dD][89a-fA-F]")
+_UNPRINTABLE = regex.deferred("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_NEVER_ALLOWED = regex.deferred("[\x00\ud800-\udfff\uffff]")
+_SURROGATE_ESCAPE = regex.deferred(r"\\(?:u|U0000)[dD][89a-fA-F]")
 # libyaml breaks lines at these, as only YAML 1.1 does. Noncharacters stand in for them while it reads.
 _OLD_BREAKS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
 _HIDE_BREAKS, _SHOW_BREAKS = str.maketrans(_OLD_BREAKS, _STAND_INS), str.maketrans(_STAND_INS, _OLD_BREAKS)
 # It refuses control characters outright, so characters for private use stand in for those.
 _HIDE_CONTROLS = {code: 0x10F000 + code % 0x100 for code in (*range(0xA0), 0xFFFE) if _UNPRINTABLE.match(chr(code))}
 _SHOW_CONTROLS = {stand_in: code for code, stand_in in _HIDE_CONTROLS.items()}
-_CONTESTED = re.compile("[\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_CONTESTED = regex.deferred("[\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 """Every character that some flavour treats in its own way."""
 _COLLECTION_TAGS = {None, "!", *(f"tag:yaml.org,2002:{tag}" for tag in ("map", "seq", "set", "omap", "pairs"))}
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, Replacement, Span
 from subagentd.formats.known_keys import Vocabulary
 from subagentd.formats.text import line_span, newline_of
@@ -12,9 +13,9 @@ from subagentd.formats.yaml.entries import entries
 from subagentd.formats.yaml.quoting import CURLY_QUOTED, as_meant, block, quoted, without_curly_quotes
 from subagentd.formats.yaml.recovery import run_on_fault
 
-_COMMENT = re.compile(r"[ \t]+(#[^\r\n]*)")
-_PROPERTY = re.compile(r"[!&](\w[^\s!]*+)(?= +[^\s\"'|>])")
-_TIGHT_HYPHEN = re.compile(r"^([ \t]*+)-(?=\S)", re.MULTILINE)
+_COMMENT = regex.deferred(r"[ \t]+(#[^\r\n]*)")
+_PROPERTY = regex.deferred(r"[!&](\w[^\s!]*+)(?= +[^\s\"'|>])")
+_TIGHT_HYPHEN = regex.deferred(r"^([ \t]*+)-(?=\S)", re.MULTILINE)
 _ODD_STARTS = tuple("“”„‘-")
 
 

@@ -3,11 +3,12 @@
 import json
 import re
 
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement
 
-CURLY_QUOTED = re.compile(r"[“”„](.*)[”“]|‘(.*)’")
-_NEEDS_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_WINDOWS_PATH = re.compile(r"\b[A-Za-z]:\\(?!n\\n|n<)")
+CURLY_QUOTED = regex.deferred(r"[“”„](.*)[”“]|‘(.*)’")
+_NEEDS_ESCAPE = regex.deferred("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_WINDOWS_PATH = regex.deferred(r"\b[A-Za-z]:\\(?!n\\n|n<)")
 
 
 def quoted(text: str) -> str:

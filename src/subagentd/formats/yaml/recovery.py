@@ -8,6 +8,7 @@ import re
 import textwrap
 
 from subagentd import limits
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, Replacement, Span
 from subagentd.formats.known_keys import Vocabulary
 from subagentd.formats.text import merge_conflict, newline_of, unix_newlines
@@ -17,9 +18,9 @@ from subagentd.formats.yaml.loader import Failure, Flavour
 from subagentd.formats.yaml.quoting import block
 
 _MOST_ENTRIES = 1000
-_BOLD_KEY = re.compile(r"^\*\*(?:name|description):?\*\*", re.MULTILINE | re.IGNORECASE)
-_ODD_INDENT = re.compile(r"^ *[\t\xa0][ \t\xa0]*", re.MULTILINE)
-_LOOKS_LIKE_BODY = re.compile(r"^(?:#{1,6} |You are )", re.MULTILINE)
+_BOLD_KEY = regex.deferred(r"^\*\*(?:name|description):?\*\*", re.MULTILINE | re.IGNORECASE)
+_ODD_INDENT = regex.deferred(r"^ *[\t\xa0][ \t\xa0]*", re.MULTILINE)
+_LOOKS_LIKE_BODY = regex.deferred(r"^(?:#{1,6} |You are )", re.MULTILINE)
 
 
 def recover(

@@ -3,18 +3,18 @@
 Such text has tabs that are not indentation, or an anchor or a tag with signs in its name.
 """
 
-import re
+from subagentd.formats import regex
 
 HIDDEN_TAB = "\U0010f009"
 """Stands for a tab that starts the text of a block scalar."""
 
-_LINE = re.compile(r"( *)([ \t]*)([^\r\n]*)(\r\n?|\n|\Z)")
+_LINE = regex.deferred(r"( *)([ \t]*)([^\r\n]*)(\r\n?|\n|\Z)")
 _KEY = r"""(?:"[^"]*+"|'[^']*+'|[^\s"'\[{#](?:(?![ \t]#)[^\r\n])*?)[ \t]?:(?:[ \t]++|\Z)"""
-_OPENING = re.compile(rf"(?P<hyphens>(?:-(?:[ \t]++|\Z))*+)(?P<key>{_KEY})?")
-_PROPERTY = re.compile(r"[&*][^ \t,\[\]{}]++|![A-Za-z0-9#-]++")
-_BLOCK_HEADER = re.compile(r"(?:[&!]\S*+[ \t]++){0,2}[|>](?P<signs>[-+1-9]{0,2})(?:[ \t]++#.*|[ \t]*+)")
-_NO_VALUE = re.compile(r"(?:[&!]\S*+[ \t]*+){0,2}(?:#.*)?")
-_SIGN = re.compile(r"[^A-Za-z0-9_-]")
+_OPENING = regex.deferred(rf"(?P<hyphens>(?:-(?:[ \t]++|\Z))*+)(?P<key>{_KEY})?")
+_PROPERTY = regex.deferred(r"[&*][^ \t,\[\]{}]++|![A-Za-z0-9#-]++")
+_BLOCK_HEADER = regex.deferred(r"(?:[&!]\S*+[ \t]++){0,2}[|>](?P<signs>[-+1-9]{0,2})(?:[ \t]++#.*|[ \t]*+)")
+_NO_VALUE = regex.deferred(r"(?:[&!]\S*+[ \t]*+){0,2}(?:#.*)?")
+_SIGN = regex.deferred(r"[^A-Za-z0-9_-]")
 
 
 def as_js_yaml(source: str) -> str:

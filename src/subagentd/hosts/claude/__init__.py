@@ -4,7 +4,6 @@ from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hosts.claude import folders, plugins, rules
 from subagentd.hosts.claude.keys import KEYS
-from subagentd.hosts.claude.manifests import MARKETPLACE_MANIFEST, PLUGIN_MANIFEST
 from subagentd.hosts.claude.names import BY_PURPOSE
 from subagentd.hosts.claude.session import apply_session
 from subagentd.model import Agent
@@ -52,8 +51,6 @@ HOST = Host(
         # Known only from the documentation, which does not list its tools.
         Agent(name="claude-code-guide", description="Answers questions about Claude Code"),
     ),
-    project_markers=(".claude",),
-    manifests=(PLUGIN_MANIFEST, MARKETPLACE_MANIFEST),
     plan_bundle=plugins.plan_bundle,
     tools=BY_PURPOSE,
     keys=KEYS,

@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import pitfalls
@@ -14,7 +15,7 @@ from subagentd.hosts.claude.yaml_parser import FLAVOUR, load
 from subagentd.hosts.claude.yaml_repair import repair
 
 _FENCES = Fences(re.compile(r"---[^\S\n]*\n"), re.compile("---"))
-_TOOL_LIMIT = re.compile(r"^[ \t]{0,9}(?:tools|disallowedTools) ?:", re.MULTILINE)
+_TOOL_LIMIT = regex.deferred(r"^[ \t]{0,9}(?:tools|disallowedTools) ?:", re.MULTILINE)
 
 
 def find_tool_limit(text: str) -> Span | None:

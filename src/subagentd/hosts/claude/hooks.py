@@ -1,9 +1,9 @@
 """An agent's hooks. Claude Code refuses a file whose guards are malformed or misplaced, and skips other bad events."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.formats.plain import plain
 from subagentd.hostkit.fields import Fields
@@ -12,8 +12,8 @@ from subagentd.hostkit.spelling import near_miss, one_of
 from subagentd.hosts.claude.names import GUARD_EVENTS, HOOK_EVENTS, HOOK_SHELLS, HOOK_TYPES, VERSION
 from subagentd.model import HookGroup
 
-_URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*):/*(?=[^\s/])(?P<authority>[^/\\?#]*)")
-_HOST_AND_PORT = re.compile(r"(?:\[[0-9A-Fa-f:.]+\]|[^\s:<>\[\]^|]+)(?::(?P<port>[0-9]{0,5}))?")
+_URL = regex.deferred(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*):/*(?=[^\s/])(?P<authority>[^/\\?#]*)")
+_HOST_AND_PORT = regex.deferred(r"(?:\[[0-9A-Fa-f:.]+\]|[^\s:<>\[\]^|]+)(?::(?P<port>[0-9]{0,5}))?")
 _EVENTS = frozenset(HOOK_EVENTS)
 _MOST_REPORTED = 50
 

@@ -5,14 +5,14 @@ from typing import Any
 
 from msgspec import Struct
 
+from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault, KeyPath
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.settings import Settings, read_json
 from subagentd.hosts.claude.settings import locate
 from subagentd.model import Range
 
-PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
-MARKETPLACE_MANIFEST = ".claude-plugin/marketplace.json"
+PLUGIN_MANIFEST, MARKETPLACE_MANIFEST = CATALOG["claude"].manifests
 
 _BAD_PATH = "A path in `agents` does not start with `./` and end with `.md`"
 _LIST_FILES = "List each file, as in `./agents/a.md`, or remove `agents` to load the whole `agents` folder"

@@ -1,8 +1,8 @@
 """The scripts, skills and agents that a Claude Code agent names."""
 
-import re
 from collections.abc import Iterator
 
+from subagentd.formats import regex
 from subagentd.formats.document import KeyPath
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.hook_commands import script_of
@@ -10,7 +10,7 @@ from subagentd.hosts.claude.tools import split_names
 from subagentd.model import Agent
 
 _SKILL_FOLDERS = ("skills", "commands")
-_CALLABLE_AGENTS = re.compile(r"(?:Agent|Task)\(([^*()]+)\)")
+_CALLABLE_AGENTS = regex.deferred(r"(?:Agent|Task)\(([^*()]+)\)")
 _GUARD_EFFECTS = {
     None: "cannot run this guard",
     2: "blocks every call that this guard matches",

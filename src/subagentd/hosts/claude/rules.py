@@ -1,12 +1,12 @@
 """What Claude Code makes of one file or one command-line entry."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, excerpt
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
@@ -30,7 +30,7 @@ from subagentd.model import Agent, HookGroup
 _KEPT_IN_EXTRA = ("permissionMode", "omitClaudeMd", "autoCompactWindow", "experimental")
 _NOT_IN_PLUGINS = ("hooks", "mcpServers", "permissionMode", "initialPrompt")
 _OTHER_KEYS = KeyPolicy()
-_INTEGER = re.compile(r"[0-9]{1,18}")
+_INTEGER = regex.deferred(r"[0-9]{1,18}")
 _LONGEST_NAME = 256
 _UNDESCRIBED = "A plugin's agent with no description"
 _LINKED_IN_PLUGIN = Fault(

@@ -1,11 +1,10 @@
 """Claude Code's settings files: what each says about agents and plugins, and what they say together."""
 
-import re
 from typing import Any
 
 from msgspec import Struct, field
 
-from subagentd.formats import json_spans
+from subagentd.formats import json_spans, regex
 from subagentd.formats.document import Document, Fault, KeyPath, Span
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.gates import NameGate, ScopeGate
@@ -19,9 +18,9 @@ from subagentd.hosts.claude.names import PERMISSION_MODES, TOOL_KINDS
 from subagentd.hosts.claude.session import Session
 from subagentd.model import Range
 
-_DENY_ONE = re.compile(r"(?:Agent|Task)\((.+)\)")
+_DENY_ONE = regex.deferred(r"(?:Agent|Task)\((.+)\)")
 _PLUGIN_ONLY = "strictPluginOnlyCustomization"
-_WHOLE_TOOLS = re.compile(r"([A-Za-z*]{1,40})(?:\(\*\))?")
+_WHOLE_TOOLS = regex.deferred(r"([A-Za-z*]{1,40})(?:\(\*\))?")
 _MEMORY, _NO_HOOKS = "autoMemoryEnabled", "disableAllHooks"
 
 

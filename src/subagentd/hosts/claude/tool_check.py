@@ -6,6 +6,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, Span, excerpt
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.report import Finding
@@ -19,7 +20,7 @@ from subagentd.model import Code, Severity
 GRANT, DENY = "tools", "disallowedTools"
 _MOST_REPORTED = 20
 _SPELLINGS = (*names.SUGGESTED_TOOLS, *names.TOOL_ALIASES, *names.MAIN_SESSION_TOOLS, *names.RETIRED_TOOLS)
-_OTHER_SEPARATOR = re.compile(r"[\r\n\t;|，、]")
+_OTHER_SEPARATOR = regex.deferred(r"[\r\n\t;|，、]")
 WRITE_A_LIST = "Write the names as a list, or with commas between them"
 
 

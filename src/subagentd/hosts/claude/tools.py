@@ -1,17 +1,17 @@
 """Which tools a started agent gets from its `tools`, `disallowedTools` and `memory`. It reports nothing."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec import Struct
 
+from subagentd.formats import regex
 from subagentd.formats.document import KeyPath
 from subagentd.hostkit.access import SESSION_TOOLS, access_of
 from subagentd.hosts.claude import names
 from subagentd.model import Access
 
-_WORD = re.compile(r"(?:[^ ,(]++|\([^)]*+\)?)++")
-_MCP_TOOL = re.compile(r"mcp__(?:[^*\s]+|(?:(?!__)[^*\s])+__\*)")
+_WORD = regex.deferred(r"(?:[^ ,(]++|\([^)]*+\)?)++")
+_MCP_TOOL = regex.deferred(r"mcp__(?:[^*\s]+|(?:(?!__)[^*\s])+__\*)")
 _ALL_MCP_TOOLS = "mcp__*"
 SEARCH_TOOLS = frozenset({"Grep", "Glob"})
 _MEMORY_TOOLS = frozenset({"Read", "Write", "Edit"})

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, Replacement, Span
 from subagentd.formats.text import line_span
 from subagentd.formats.yaml import loader
@@ -14,17 +15,17 @@ Edit = tuple[Span, str]
 
 FLAVOUR = loader.Flavour(control_characters=True, collection_keys=True, unindented_quotes=False)
 
-_LINE = re.compile(
+_LINE = regex.deferred(
     r"^(?P<indent>[ \t]*+)(?P<dash>-[ \t]++)?(?P<key>[\w-]++ *+:(?:[ \t]++|(?=[\r\n])))?(?P<value>[^\r\n]*)",
     re.MULTILINE,
 )
-_COMMENT = re.compile(r"(?:^|[ \t])#")
-_PROPERTY = re.compile(r"(?:&[^\s,\[\]{}]+|![A-Za-z0-9_#;/?:@&=+$.~*'()-]+)(?=\s|$)")
-_STARTS_WITH_COMMA = re.compile(r"(?:![\w-]+)?(,(?!.*:(?:\s|$)).*)")
-_SUSPECT = re.compile(r"""["'\]}|>+-]#|[\[{][^\[\]{}\n]*+\n|,[ \t]*+[\r\n]""")
-_TIGHT_BLOCK_HEADER = re.compile(r"[|>][-+0-9]*(?=#)")
-_RETURNS = re.compile(r"(?<!\\)(\r)\n(?:[ \t]*+\r\n)*+")
-_FLOW_LINE = re.compile(r"\n([ \t]*+)(?=[^\s#\]}])")
+_COMMENT = regex.deferred(r"(?:^|[ \t])#")
+_PROPERTY = regex.deferred(r"(?:&[^\s,\[\]{}]+|![A-Za-z0-9_#;/?:@&=+$.~*'()-]+)(?=\s|$)")
+_STARTS_WITH_COMMA = regex.deferred(r"(?:![\w-]+)?(,(?!.*:(?:\s|$)).*)")
+_SUSPECT = regex.deferred(r"""["'\]}|>+-]#|[\[{][^\[\]{}\n]*+\n|,[ \t]*+[\r\n]""")
+_TIGHT_BLOCK_HEADER = regex.deferred(r"[|>][-+0-9]*(?=#)")
+_RETURNS = regex.deferred(r"(?<!\\)(\r)\n(?:[ \t]*+\r\n)*+")
+_FLOW_LINE = regex.deferred(r"\n([ \t]*+)(?=[^\s#\]}])")
 
 
 def load(text: str, span: Span, repairs: Sequence[Edit] = ()) -> Document | Failure:

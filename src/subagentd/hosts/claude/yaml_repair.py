@@ -4,13 +4,16 @@ import json
 import re
 from typing import Any
 
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Span
 from subagentd.hosts.claude import yaml_parser
 
-_ENTRY = re.compile(r"^[A-Za-z_-]++:(?P<gap>[^\S\n]++)(?P<value>\S[^\r\n\u2028\u2029]*+)(?P<return>\r?)$", re.MULTILINE)
-_LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
-_INDICATOR = re.compile(r": |[{}\[\]*&#!|>%@`]")
-_MAY_BE_YAML = re.compile(r"""^["'|>&!#]|\s#|<<:|^\*[A-Za-z0-9_-]+(?:[\s,]|$)|^\[(?!.*\]\s*$)|^\{(?!.*\})""")
+_ENTRY = regex.deferred(
+    r"^[A-Za-z_-]++:(?P<gap>[^\S\n]++)(?P<value>\S[^\r\n\u2028\u2029]*+)(?P<return>\r?)$", re.MULTILINE
+)
+_LEADING_TABS = regex.deferred(r"^\t+", re.MULTILINE)
+_INDICATOR = regex.deferred(r": |[{}\[\]*&#!|>%@`]")
+_MAY_BE_YAML = regex.deferred(r"""^["'|>&!#]|\s#|<<:|^\*[A-Za-z0-9_-]+(?:[\s,]|$)|^\[(?!.*\]\s*$)|^\{(?!.*\})""")
 
 
 def repair(text: str, span: Span) -> Document | None:

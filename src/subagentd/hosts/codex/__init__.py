@@ -28,7 +28,6 @@ HOST = Host(
             name="worker", description="Carries out one bounded change", access=FULL_ACCESS, unknown_tools=SESSION_TOOLS
         ),
     ),
-    project_markers=(".codex",),
     keys=KEYS,
     tools={
         "shell": "exec_command",

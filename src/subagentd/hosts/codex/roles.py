@@ -1,11 +1,11 @@
 """What Codex makes of one role file."""
 
-import re
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
@@ -21,7 +21,7 @@ from subagentd.hosts.codex.ignored import report_ignored
 from subagentd.hosts.codex.keys import KEYS, RELEASE, SETTINGS
 from subagentd.model import Agent, Diagnostic, Position, Range
 
-_NICKNAME = re.compile(r"[A-Za-z0-9 _-]+")
+_NICKNAME = regex.deferred(r"[A-Za-z0-9 _-]+")
 _PROMPT_ELSEWHERE = ("prompt", "system_prompt", "instructions")
 _IN_DEFINITION = {
     "name",

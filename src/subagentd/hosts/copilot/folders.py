@@ -1,6 +1,7 @@
 """Where Copilot CLI looks."""
 
 from subagentd import ospath
+from subagentd.catalog import CATALOG
 from subagentd.hostkit import git
 from subagentd.hostkit.gates import NameGate
 from subagentd.hostkit.planner import Planner
@@ -9,7 +10,7 @@ from subagentd.hosts.copilot import plugins, rules
 from subagentd.hosts.copilot.settings import UserSettings, read_user_settings
 
 LAYOUT = Layout(".md", "nested", skips=lambda name: name.startswith("."))
-MARKERS = (".github/agents", ".github/copilot")
+MARKERS = CATALOG["copilot"].markers
 
 
 def plan(planner: Planner) -> None:

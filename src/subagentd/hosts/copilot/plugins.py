@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from subagentd import ospath
+from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.planner import Planner
@@ -15,8 +16,7 @@ from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.copilot.settings import State, UserSettings, read_project_settings, read_state
 from subagentd.model import encodable
 
-OWN_MANIFESTS = (".plugin/plugin.json", "plugin.json", ".github/plugin/plugin.json")
-MARKETPLACE = ".github/plugin/marketplace.json"
+*OWN_MANIFESTS, MARKETPLACE = CATALOG["copilot"].manifests
 _MANIFESTS = (*OWN_MANIFESTS, ".claude-plugin/plugin.json")
 _PROJECT_SETTINGS = (
     ".claude/settings.json",

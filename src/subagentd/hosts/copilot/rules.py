@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, excerpt
 from subagentd.formats.frontmatter import Fences
 from subagentd.formats.text import without_crlf
@@ -67,7 +68,7 @@ _BORROWED_KEYS = KeyPolicy(harmless=_FOR_OTHER_COPILOTS, folder_of="claude")
 _GITHUB = Shape(
     "a map with `toolsets` or `permissions`", (dict,), keys={"toolsets": Shape("a list", (list,)), "permissions": MAP}
 )
-_TARGETS_VSCODE = re.compile(r"""^target:[ \t]+["']?vscode["']?[ \t]*\r?$""", re.MULTILINE)
+_TARGETS_VSCODE = regex.deferred(r"""^target:[ \t]+["']?vscode["']?[ \t]*\r?$""", re.MULTILINE)
 FOR_VSCODE = "does not load this file, which is meant for VS Code and may work there"
 
 

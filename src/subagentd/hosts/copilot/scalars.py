@@ -1,15 +1,15 @@
 """What a YAML scalar means to Copilot CLI. It differs from YAML 1.2 on tags, and on how numbers are written."""
 
 import math
-import re
 from typing import Any
 
+from subagentd.formats import regex
 from subagentd.formats.document import excerpt
 from subagentd.formats.yaml.scalars import ScalarError, read_1_2
 
 _TYPES = {"null": (type(None),), "bool": (bool,), "int": (int,), "float": (int, float)}
-_LEADING_ZERO = re.compile(r"[-+]?0[0-9]+")
-_BASED = re.compile(r"[-+]?0(?:b[01]{1,128}|o[0-7]{1,42}|x[0-9a-fA-F]{1,32})")
+_LEADING_ZERO = regex.deferred(r"[-+]?0[0-9]+")
+_BASED = regex.deferred(r"[-+]?0(?:b[01]{1,128}|o[0-7]{1,42}|x[0-9a-fA-F]{1,32})")
 
 
 def read_scalar(text: str, tag: str | None, bare: bool) -> Any:

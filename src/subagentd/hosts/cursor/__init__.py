@@ -16,8 +16,6 @@ HOST = Host(
     ),
     borrows={"claude": rules.borrowed},
     spared_only_in_use=True,
-    project_markers=(".cursor",),
-    manifests=folders.MANIFESTS[:1],
     plan_bundle=folders.plan_plugin,
     keys=KEYS,
     parser=rules.own,

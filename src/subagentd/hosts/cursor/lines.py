@@ -3,19 +3,19 @@
 import re
 
 from subagentd import limits
-from subagentd.formats import frontmatter
+from subagentd.formats import frontmatter, regex
 from subagentd.formats.document import Document, Fault, Span, too_many_nodes
 from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences, Split
 from subagentd.hostkit.fields import Fields
 from subagentd.hosts.cursor.keys import BOOLEAN, KEYS
 from subagentd.model import Code, Severity
 
-_OPENING = re.compile(r"(?<![^\r\n])---[^\S\n]*+\n\s*+")
-_ENTRY = re.compile(r"^[^\S\n]*+(?P<key>[^#:\s][^:\n]*+):[^\S\n]*+(?P<value>[^\n]*)", re.MULTILINE)
-_WORD = re.compile(r"[\w-]+")
-_GOES_ON = re.compile(r"[^\n]*+\n(?:[^\S\n]*+\n)*+(?:[ \t]++[^#\s]|- )")
-_NEAR_TRUE = re.compile(r"\W?(?:true|yes|on)\b", re.IGNORECASE)
-_COMMENT = re.compile(r"(?:^|\s)#")
+_OPENING = regex.deferred(r"(?<![^\r\n])---[^\S\n]*+\n\s*+")
+_ENTRY = regex.deferred(r"^[^\S\n]*+(?P<key>[^#:\s][^:\n]*+):[^\S\n]*+(?P<value>[^\n]*)", re.MULTILINE)
+_WORD = regex.deferred(r"[\w-]+")
+_GOES_ON = regex.deferred(r"[^\n]*+\n(?:[^\S\n]*+\n)*+(?:[ \t]++[^#\s]|- )")
+_NEAR_TRUE = regex.deferred(r"\W?(?:true|yes|on)\b", re.IGNORECASE)
+_COMMENT = regex.deferred(r"(?:^|\s)#")
 
 
 def split(text: str) -> Split:

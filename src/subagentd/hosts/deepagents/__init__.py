@@ -18,7 +18,6 @@ HOST = Host(
             unknown_tools=SESSION_TOOLS,
         ),
     ),
-    project_markers=(".deepagents",),
     keys=rules.KEYS,
     tools={
         "read": "read_file",

@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import host_fails
 from subagentd.hostkit.fields import Fields
@@ -12,7 +13,7 @@ from subagentd.hostkit.result import with_diagnostics
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.deepagents.config import is_remote
 
-_HAS_PROVIDER = re.compile(
+_HAS_PROVIDER = regex.deferred(
     r"""[\w-]+:
     | gpt- | o[134] | chatgpt | text-davinci | claude | gemini | command | mi[sx]tral | deepseek | grok | so[nl]ar
     | nemotron | nvidia/ | accounts/fireworks

@@ -20,8 +20,6 @@ HOST = Host(
             unknown_tools=SESSION_TOOLS,
         ),
     ),
-    project_markers=(".gemini",),
-    manifests=(folders.EXTENSIONS.manifest,),
     plan_bundle=folders.plan_bundle,
     keys=keys.KEYS,
     tools=tools.BY_PURPOSE,

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Span
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import loader
@@ -17,15 +18,15 @@ from subagentd.hostkit.report import Report
 LIST_KEY = "\0"
 """Under this key a document contains a frontmatter that is a list."""
 
-_TIMESTAMP = re.compile(
+_TIMESTAMP = regex.deferred(
     r"[0-9]{4}-(?:[0-9]{2}-[0-9]{2}|[0-9]{1,2}-[0-9]{1,2}(?:[Tt]|[ \t]+)[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]*)?"
     r"(?:[ \t]*(?:Z|[-+][0-9]{1,2}(?::[0-9]{2})?))?)"
 )
-_UNLIKE_1_2 = re.compile(r"(?P<whole>[-+]?0(?:b[01]+|o[0-7]+|x[0-9a-fA-F]+))|[-+]\.[0-9]+(?:[eE][-+]?[0-9]+)?")
+_UNLIKE_1_2 = regex.deferred(r"(?P<whole>[-+]?0(?:b[01]+|o[0-7]+|x[0-9a-fA-F]+))|[-+]\.[0-9]+(?:[eE][-+]?[0-9]+)?")
 """It takes `0b1` and `-0x1` for numbers, and `-.5` for text."""
 _TAGS = {None, "!", *(f"tag:yaml.org,2002:{tag}" for tag in ("str", "null", "bool", "int", "float"))}
-_LAST_BLANK_LINE = re.compile(r"(?<=\n)\r?\n\Z")
-_LIST = re.compile(r"(?:\s|#[^\r\n]*+)*+(?:-\s|\[)")
+_LAST_BLANK_LINE = regex.deferred(r"(?<=\n)\r?\n\Z")
+_LIST = regex.deferred(r"(?:\s|#[^\r\n]*+)*+(?:-\s|\[)")
 
 
 def _read_scalar(text: str, tag: str | None, bare: bool) -> Any:

@@ -8,6 +8,8 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from subagentd import ospath
+from subagentd.catalog import CATALOG
+from subagentd.formats import regex
 from subagentd.formats.document import Fault
 from subagentd.hostkit.access import SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
@@ -25,7 +27,7 @@ from subagentd.model import Agent, encodable
 
 EXTENSIONS = ExtensionFormat(
     host="gemini",
-    manifest="gemini-extension.json",
+    manifest=CATALOG["gemini"].manifests[0],
     install_record=".gemini-extension-install.json",
     name_pattern=re.compile(r"[A-Za-z0-9-]+"),
     name_rule="letters, digits and `-`",
@@ -33,7 +35,7 @@ EXTENSIONS = ExtensionFormat(
 )
 _Layer = tuple[str, settings.Content | None]
 _BROWSER = Agent(name="browser_agent", description="Drives a web browser", access=(), unknown_tools=SESSION_TOOLS)
-_VARIABLE = re.compile(r"\$\{([^${}]{1,20})\}")
+_VARIABLE = regex.deferred(r"\$\{([^${}]{1,20})\}")
 _CLONED = Fault(
     "inactive",
     "This extension came from git, and `security.blockGitExtensions` is on",

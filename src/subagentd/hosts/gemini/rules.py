@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, cite
 from subagentd.formats.plain import kind_of, plain
 from subagentd.hostkit.access import access_of
@@ -27,8 +28,8 @@ from subagentd.hosts.gemini.shapes import JSON, NUMBER, URL
 from subagentd.hosts.gemini.tools import KINDS, offered, read_tools, unknown
 from subagentd.model import Agent
 
-_NAME = re.compile(r"[a-z0-9_-]+")
-_PLACEHOLDER = re.compile(r"\$\{(\w++)\}", re.ASCII)
+_NAME = regex.deferred(r"[a-z0-9_-]+")
+_PLACEHOLDER = regex.deferred(r"\$\{(\w++)\}", re.ASCII)
 _ALWAYS_FILLED = ("today", "activeModel", "cliVersion")
 _OF_FILE, _OF_GENERALIST = ("query", *_ALWAYS_FILLED), ("request", *_ALWAYS_FILLED)
 _LOCAL = {

@@ -1,8 +1,8 @@
 """Gemini CLI's tool names. One name that it does not know refuses the file."""
 
-import re
 from collections.abc import Iterable, Sequence
 
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, excerpt
 from subagentd.formats.plain import kind_of
 from subagentd.formats.yaml.quoting import quoted
@@ -48,9 +48,9 @@ _NEVER_OFFERED = ("read_many_files", "invoke_agent", "update_topic")
 """Valid names even so. No subagent starts another."""
 RENAMED = {"search_file_content": "grep_search"}
 _VALID = frozenset({*NAMES, "search_file_content", "*", "mcp_*"})
-_MCP = re.compile(r"mcp_[A-Za-z0-9.:-]+_(?:\*|(?!_+\Z)[A-Za-z0-9_.:-]+)")
-_DOUBLED_MCP = re.compile(r"mcp__([A-Za-z0-9-]{1,99})(?:__(\*|[A-Za-z0-9][A-Za-z0-9_-]{0,99}))?")
-_PLAIN_NAME = re.compile(r"[a-z][\w*-]*")
+_MCP = regex.deferred(r"mcp_[A-Za-z0-9.:-]+_(?:\*|(?!_+\Z)[A-Za-z0-9_.:-]+)")
+_DOUBLED_MCP = regex.deferred(r"mcp__([A-Za-z0-9-]{1,99})(?:__(\*|[A-Za-z0-9][A-Za-z0-9_-]{0,99}))?")
+_PLAIN_NAME = regex.deferred(r"[a-z][\w*-]*")
 _OLDER_CLAUDE_NAMES = {"Task": "invoke_agent", "MultiEdit": "replace"}
 _MOST_LISTED = 100
 

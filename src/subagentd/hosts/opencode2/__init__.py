@@ -6,14 +6,12 @@ from subagentd.hosts.opencode2.keys import KEYS
 from subagentd.hosts.opencode2.layers import BUILTINS
 from subagentd.hosts.opencode2.rules import TOOLS
 from subagentd.hosts.opencode_shared import default_agent, files
-from subagentd.hosts.opencode_shared.json_file import JSON_FILES
 
 HOST = Host(
     name="opencode2",
     plan=folders.plan,
     layout=files.AGENTS_LAYOUT,
     builtins=tuple(layer.agent(name) for name, layer in BUILTINS.items()),
-    project_markers=(".opencode", *JSON_FILES),
     keys=KEYS,
     tools=TOOLS.by_purpose,
     parser=markdown.agent_file,

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.formats import frontmatter, json_data, json_spans
+from subagentd.formats import frontmatter, json_data, json_spans, regex
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences
 from subagentd.formats.text import bare_returns, line_span
@@ -16,9 +16,9 @@ from subagentd.hostkit.report import Report
 from subagentd.hosts.opencode_shared import yaml_repair
 from subagentd.hosts.opencode_shared.scalars import FLAVOUR
 
-_OPENING = re.compile(r"---(?!-)(?P<language>[^\n]*)")
+_OPENING = regex.deferred(r"---(?!-)(?P<language>[^\n]*)")
 _USUAL_FENCES = Fences(FIRST_LINE, NEXT_LINE)
-_TOOL_LIMIT = re.compile(r"""^[ \t]{0,9}"?(?:tools|permissions?)"?[ \t]{0,9}[:=]""", re.MULTILINE)
+_TOOL_LIMIT = regex.deferred(r"""^[ \t]{0,9}"?(?:tools|permissions?)"?[ \t]{0,9}[:=]""", re.MULTILINE)
 _LOADS_BARE = "loads it as an agent with no settings, whose prompt is the whole text"
 _REPAIRS = "has to repair the file"
 _FORGETS = ", and loses its keys if it reads the file twice in one run"

@@ -7,17 +7,18 @@ value has plainly ended, it takes the rest of the line for the next entry.
 import re
 from collections.abc import Collection, Iterator
 
+from subagentd.formats import regex
 from subagentd.formats.document import Span
 
 Edit = tuple[Span, str]
 
-_LINE = re.compile(r"^(?P<spaces> *+)(?P<tabs>[ \t]*+)(?P<text>[^\r\n]++)", re.MULTILINE)
+_LINE = regex.deferred(r"^(?P<spaces> *+)(?P<tabs>[ \t]*+)(?P<text>[^\r\n]++)", re.MULTILINE)
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
-_KEY = re.compile(rf"(?:{_QUOTED}|[^\"'#](?:[^:#]|:(?![ \t]|$)|(?<![ \t])#)*+)[ \t]*+:(?:[ \t]++|$)")
-_HYPHENS = re.compile(r"(?:-(?:[ \t]++|$))*+")
+_KEY = regex.deferred(rf"(?:{_QUOTED}|[^\"'#](?:[^:#]|:(?![ \t]|$)|(?<![ \t])#)*+)[ \t]*+:(?:[ \t]++|$)")
+_HYPHENS = regex.deferred(r"(?:-(?:[ \t]++|$))*+")
 _FLOW = rf"[\[{{](?:{_QUOTED}|[^\[\]{{}}\"'])*+[\]}}]"
-_ENDED_VALUE = re.compile(rf"(?:{_QUOTED}|{_FLOW}|(?=\?(?:[ \t]|$)))(?P<gap>[ \t]*+)(?=[^#:])")
-_BLOCK_HEADER = re.compile(r"[|>][-+1-9]{0,2}[ \t]*+(?:#|$)")
+_ENDED_VALUE = regex.deferred(rf"(?:{_QUOTED}|{_FLOW}|(?=\?(?:[ \t]|$)))(?P<gap>[ \t]*+)(?=[^#:])")
+_BLOCK_HEADER = regex.deferred(r"[|>][-+1-9]{0,2}[ \t]*+(?:#|$)")
 
 
 def lax_edits(text: str, span: Span, blocks: Collection[int] = ()) -> Iterator[Edit]:

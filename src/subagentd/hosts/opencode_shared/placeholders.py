@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import limits, ospath
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, Span
 from subagentd.formats.json_spans import COMMENT, STRING
 from subagentd.hostkit.diagnostics import diagnose
@@ -20,9 +21,9 @@ from subagentd.model import Diagnostic, Range, Related, encodable
 
 # An unclosed one matches to the end, so that the text is read only once.
 _PLACEHOLDER = r"\{(?P<kind>env|file):(?P<target>(?:\{env:[^}]*+\}?|[^}])++)(?P<closed>\})?"
-_ANYWHERE = re.compile(_PLACEHOLDER)
-_OUTSIDE_QUOTES = re.compile(f"{STRING}|{COMMENT}|{_PLACEHOLDER}")
-_OUTSIDE_COMMENT_LINES = re.compile(rf"^[^\S\n]*+//[^\n]*+|{_PLACEHOLDER}", re.MULTILINE)
+_ANYWHERE = regex.deferred(_PLACEHOLDER)
+_OUTSIDE_QUOTES = regex.deferred(f"{STRING}|{COMMENT}|{_PLACEHOLDER}")
+_OUTSIDE_COMMENT_LINES = regex.deferred(rf"^[^\S\n]*+//[^\n]*+|{_PLACEHOLDER}", re.MULTILINE)
 _UNKNOWN = "\ufdd7"  # a noncharacter, which Unicode keeps for such internal use
 _MOST_FILES = 1000
 

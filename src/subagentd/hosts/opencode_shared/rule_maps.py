@@ -1,10 +1,10 @@
 """Check one definition's `tools` and `permission`, and make one map of the two."""
 
-import re
 from itertools import islice
 from typing import Any
 
 from subagentd import limits
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, KeyPath, Replacement, cite
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span, newline_of
@@ -18,7 +18,7 @@ from subagentd.hosts.opencode_shared.rule_checks import Placed, check_rules
 from subagentd.hosts.opencode_shared.toolset import EDITING, HARMLESS, Meant, Toolset
 from subagentd.model import Code, Range
 
-_LISTED_NAME = re.compile(r"[^\s,]+")
+_LISTED_NAME = regex.deferred(r"[^\s,]+")
 
 
 def read_permission(fields: Fields, tools: Toolset, *, is_json: bool) -> tuple[dict[str, Any], list[Placed]]:

@@ -1,9 +1,9 @@
 """What a scalar means to js-yaml 3: the booleans of YAML 1.2, with the numbers and dates of 1.1."""
 
 import datetime
-import re
 from typing import Any
 
+from subagentd.formats import regex
 from subagentd.formats.yaml.loader import Flavour
 from subagentd.formats.yaml.respelling import as_js_yaml
 from subagentd.formats.yaml.scalars import ScalarError, read_1_1, read_1_2
@@ -13,7 +13,7 @@ _TYPES = {"null": type(None), "bool": bool, "int": int, "float": int | float, "t
 _LONGEST_NUMBER = 300  # beyond it, Python's floats overflow
 _SIXTIES = r"(?::[0-5]?[0-9])++"
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
-_NUMBER_OR_DATE = re.compile(
+_NUMBER_OR_DATE = regex.deferred(
     rf"(?P<int>[-+]?(?:0|0b[01_]+|0x[0-9a-fA-F_]+|0[0-7_]+|[1-9][0-9_]*(?:(?<!_){_SIXTIES})?))(?<!_)"
     rf"|(?P<float>[-+]?(?:0|[1-9][0-9_]*)(?:\.[0-9_]*)?{_EXPONENT}|\._*[0-9][0-9_]*{_EXPONENT})(?<!_)"
     rf"|(?P<sixties>[-+]?[0-9][0-9_]*{_SIXTIES}\.[0-9_]*)(?<!_)"

@@ -1,11 +1,11 @@
 """What a definition's values may be in version 1. Version 2 checks a definition in that shape in the same way."""
 
 import math
-import re
 from typing import Any
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.shapes import COUNT, FLAG, MAP, TEXT, Mismatch, Shape, choice
 from subagentd.hosts.opencode_shared.placeholders import has_placeholder
@@ -13,8 +13,8 @@ from subagentd.hosts.opencode_shared.refusals import require
 
 MODES = ("subagent", "primary", "all")
 THEME_COLORS = ("primary", "secondary", "accent", "success", "warning", "error", "info")
-HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
-MODEL = re.compile(r"(?P<model>[^/#]+/[^#]+)(?:#(?P<variant>[^#]+))?")
+HEX_COLOR = regex.deferred(r"#[0-9a-fA-F]{6}")
+MODEL = regex.deferred(r"(?P<model>[^/#]+/[^#]+)(?:#(?P<variant>[^#]+))?")
 """As version 2 writes it."""
 NAMED_COLORS = {
     "red": "#ff0000",

@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, Span, excerpt
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.loader import Failure
@@ -11,12 +12,12 @@ from subagentd.formats.yaml.rewriting import load_rewritten
 from subagentd.hosts.opencode_shared.laxness import Edit, lax_edits
 from subagentd.hosts.opencode_shared.scalars import FLAVOUR
 
-_REPAIRABLE = re.compile(r"---\r?\n(.*?)\r?\n---", re.DOTALL)
-_REPAIRED_LINE = re.compile(
+_REPAIRABLE = regex.deferred(r"---\r?\n(.*?)\r?\n---", re.DOTALL)
+_REPAIRED_LINE = regex.deferred(
     r"""^[A-Za-z_][A-Za-z0-9_]*+(?P<separator>[^\S\n]*+:[^\S\n]*+)(?P<value>(?!["'])[^:\r\n]*+:[^\r\n]*)""",
     re.MULTILINE,
 )
-_SPACE_BEFORE_BREAK = re.compile(r"(?<=[^ \t\r\n])[ \t]++(?=\r?\n)")
+_SPACE_BEFORE_BREAK = regex.deferred(r"(?<=[^ \t\r\n])[ \t]++(?=\r?\n)")
 _MARK = "\ufdd6"  # a noncharacter, which Unicode keeps for such internal use
 
 

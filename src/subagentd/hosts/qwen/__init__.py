@@ -33,8 +33,6 @@ HOST = Host(
         Agent(name="claude-code", description="Hands the task to Claude Code"),
         Agent(name="codex", description="Hands the task to Codex"),
     ),
-    project_markers=(".qwen",),
-    manifests=(folders.EXTENSIONS.manifest,),
     plan_bundle=folders.plan_bundle,
     keys=keys.KEYS,
     tools=tools.BY_PURPOSE,

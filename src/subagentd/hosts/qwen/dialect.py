@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, Replacement, Span, excerpt
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import loader
@@ -26,8 +27,8 @@ _FLAVOUR = loader.Flavour(
     merge_keys=False, collection_keys=True, unindented_quotes=False, control_characters=True, respell=as_npm_yaml
 )
 _BY_LINES = "reads the whole frontmatter line by line"
-_AT_MARGIN = re.compile(r"(?<=[\r\n])(?:\t[ \t]*+)?[^\s\]}#][^\r\n]*")
-_SPACED_FENCE = re.compile(r"(?<=[\r\n])---[ \t]+(?=[\r\n])")
+_AT_MARGIN = regex.deferred(r"(?<=[\r\n])(?:\t[ \t]*+)?[^\s\]}#][^\r\n]*")
+_SPACED_FENCE = regex.deferred(r"(?<=[\r\n])---[ \t]+(?=[\r\n])")
 
 
 def _parse(report: Report, _dialect: Dialect, _parts: Split, span: Span) -> Document:

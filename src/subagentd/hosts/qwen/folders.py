@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from subagentd import ospath
+from subagentd.catalog import CATALOG
 from subagentd.hostkit.diagnostics import as_note
 from subagentd.hostkit.extensions import ExtensionFormat
 from subagentd.hostkit.gates import ScopeGate
@@ -46,7 +47,7 @@ def _is_agent_plugin(planner: Planner, root: str) -> bool:
 
 EXTENSIONS = ExtensionFormat(
     host="qwen",
-    manifest="qwen-extension.json",
+    manifest=CATALOG["qwen"].manifests[0],
     install_record=".qwen-extension-install.json",
     name_pattern=re.compile(r"[A-Za-z0-9_.-]+"),
     name_rule="letters, digits, `-`, `_` and `.`",

@@ -1,11 +1,12 @@
 """JavaScript's conversions between text and other values, which Qwen Code applies to several keys."""
 
 import math
-import re
 from decimal import Decimal
 from typing import Any
 
-_NUMBER = re.compile(
+from subagentd.formats import regex
+
+_NUMBER = regex.deferred(
     r"(?P<decimal>[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)"
     r"|0[xX][0-9a-fA-F]{1,200}|0[oO][0-7]{1,200}|0[bB][01]{1,200}"
 )

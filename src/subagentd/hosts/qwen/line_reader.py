@@ -4,10 +4,11 @@ import re
 from typing import Any
 
 from subagentd import limits
+from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, KeyPath, Span, too_many_nodes
 from subagentd.hosts.qwen.javascript import to_number
 
-_LINE = re.compile(r"[^\r\n]+")
+_LINE = regex.deferred(r"[^\r\n]+")
 _WORDS = {"true": True, "false": False, "null": None}
 _ITEM, _INDENT = "  - ", "  "
 

@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, cite
 from subagentd.formats.text import unix_newlines
 from subagentd.hostkit.fields import Fields
@@ -20,9 +21,9 @@ from subagentd.model import Agent
 BLOCKS_NAME = "blocks its name"
 """The `details` of a refused file that says where its agent runs."""
 
-_NAME = re.compile(r"[\w-]+")
-_PLACEHOLDER = re.compile(r"\$\{([A-Za-z_]\w*+)\}", re.ASCII)
-_LIKE_A_PROMPT = re.compile(
+_NAME = regex.deferred(r"[\w-]+")
+_PLACEHOLDER = regex.deferred(r"\$\{([A-Za-z_]\w*+)\}", re.ASCII)
+_LIKE_A_PROMPT = regex.deferred(
     r"^(?:You are |You're |Your (?:role|job|task) is |Act as |你是|#+ (?:Role|Persona|System prompt)\b)"
     r"|\A# .* Agent\s*$",
     re.MULTILINE | re.IGNORECASE,

@@ -1,12 +1,13 @@
 """Where VS Code looks, in the order of its list of agents."""
 
 import os
-import re
 import sys
 from itertools import islice
 from typing import Any
 
 from subagentd import ospath
+from subagentd.catalog import CATALOG
+from subagentd.formats import regex
 from subagentd.hostkit import git
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.sources import Layout
@@ -14,10 +15,10 @@ from subagentd.hostkit.spec import ViewSpec, normal_path
 from subagentd.hosts.vscode import rules
 from subagentd.hosts.vscode.settings import Layer, Switches, read_layer
 
-MARKER, COMPANION = ".github/agents", ".vscode"
+MARKER, COMPANION = *CATALOG["vscode"].markers, *CATALOG["vscode"].companion_markers
 _DEFAULTS = (MARKER, ".claude/agents", "~/.claude/agents", "~/.copilot/agents")
 _OWNERS = {"/.github/agents": "copilot", "/.copilot/agents": "copilot", "/.claude/agents": "claude"}
-_LOCATION = re.compile(r"(?![A-Za-z]:/|/|~(?!/))[^\\*?\[\]{}\0\n]{1,1024}")
+_LOCATION = regex.deferred(r"(?![A-Za-z]:/|/|~(?!/))[^\\*?\[\]{}\0\n]{1,1024}")
 _MOST_LOCATIONS = 200
 
 

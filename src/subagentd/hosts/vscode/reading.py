@@ -2,7 +2,7 @@
 
 import re
 
-from subagentd.formats import frontmatter
+from subagentd.formats import frontmatter, regex
 from subagentd.formats.document import Document, Fault, Span, excerpt
 from subagentd.formats.frontmatter import Fences
 from subagentd.formats.text import line_span
@@ -13,8 +13,8 @@ from subagentd.hosts.vscode import header
 
 _FENCE = r"---(?:[^\S\r\n]|\ufeff)*+(?:\r\n?|\n|\Z)"
 _FENCES = Fences(re.compile(_FENCE), re.compile(rf"[\r\n]{_FENCE}"))
-_KEY_LINE = re.compile(r"(?<=[\r\n])[A-Za-z][\w-]{0,40}:(?!\S)")
-_TOOLS_LINE = re.compile(r"(?<![^\r\n])([ \t]*+)(tools)[ \t]*+[:：=]")
+_KEY_LINE = regex.deferred(r"(?<=[\r\n])[A-Za-z][\w-]{0,40}:(?!\S)")
+_TOOLS_LINE = regex.deferred(r"(?<![^\r\n])([ \t]*+)(tools)[ \t]*+[:：=]")
 _HEAD = 16_384
 _NO_KEYS = "reads none of the keys, and takes the whole file for the prompt"
 EVERY_TOOL = "gives the agent every tool"

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from subagentd import limits
+from subagentd.formats import regex
 from subagentd.formats.document import Fault, too_many_nodes
 
 TEXTS = ("plain", "quoted")
@@ -11,13 +12,13 @@ TEXTS = ("plain", "quoted")
 
 _MOST_TOKENS = 4 * limits.DATA_NODES
 _END = r"(?![^ \t\r\n])"
-_BREAK = re.compile(r"\r\n?|\n")
-_BLANKS = re.compile(r"[ \t]*")
-_REST = re.compile(r"[^\r\n]*")
-_LINE = re.compile(r"( *)([^\r\n]*)(?:\r\n?|\n)?")
-_MARKER = re.compile(rf"(?:---|\.\.\.){_END}")
-_DASH = re.compile(f"-{_END}")
-_BLOCK_HEADER = re.compile(r"([|>])([1-9+-]*+)[ \t]*+(?:#[^\r\n]*)?(?:\r\n?|\n|\Z)")
+_BREAK = regex.deferred(r"\r\n?|\n")
+_BLANKS = regex.deferred(r"[ \t]*")
+_REST = regex.deferred(r"[^\r\n]*")
+_LINE = regex.deferred(r"( *)([^\r\n]*)(?:\r\n?|\n)?")
+_MARKER = regex.deferred(rf"(?:---|\.\.\.){_END}")
+_DASH = regex.deferred(f"-{_END}")
+_BLOCK_HEADER = regex.deferred(r"([|>])([1-9+-]*+)[ \t]*+(?:#[^\r\n]*)?(?:\r\n?|\n|\Z)")
 _COLONS = {"key": f":{_END}", "value": "(?!)", "flow": r":(?![^ \t\r\n,}\]])"}
 _COLON = {place: re.compile(colon) for place, colon in _COLONS.items()}
 _PLAIN_END = {
@@ -31,7 +32,7 @@ _QUOTED = {
     '"': (re.compile(rf'"((?:[^"\\]++|{_ESCAPE})*+)"?', re.DOTALL), re.compile(f"{_ESCAPE}|{_FOLD}", re.DOTALL)),
 }
 _ESCAPED = dict(zip('nt\\"/r0abevf _', '\n\t\\"/\r\0\a\b\x1b\v\f \xa0', strict=True))
-_HEX = re.compile("[0-9a-fA-F]+")
+_HEX = regex.deferred("[0-9a-fA-F]+")
 
 
 class Token(NamedTuple):

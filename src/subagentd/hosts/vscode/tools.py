@@ -1,8 +1,8 @@
 """VS Code's names for tools. They match only in their own case, and extensions and MCP servers add more."""
 
-import re
 from collections.abc import Sequence
 
+from subagentd.formats import regex
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS, access_of
 from subagentd.hostkit.tool_limit import Purpose
 from subagentd.hostkit.unmatched_tools import built_in_names
@@ -59,7 +59,7 @@ FROM_CLAUDE = {
 }
 """In a `.claude/agents` folder, every other name is dropped."""
 
-_NAME = re.compile(r"""[ \t]*+(?:(?:"([^"]*+)"?|'([^']*+)'?)[ \t]*+|([^,]*+)),?""")
+_NAME = regex.deferred(r"""[ \t]*+(?:(?:"([^"]*+)"?|'([^']*+)'?)[ \t]*+|([^,]*+)),?""")
 
 
 def split(text: str) -> list[str]:

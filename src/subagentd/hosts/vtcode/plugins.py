@@ -1,6 +1,7 @@
 """VT Code's plugins: a folder with a manifest, whose agents are the listed files and `agents/*.md`."""
 
 from subagentd import ospath
+from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
@@ -8,7 +9,7 @@ from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, read_json
 from subagentd.hosts.vtcode import rules
 from subagentd.hosts.vtcode.manifest import Manifest
 
-MANIFEST = ".vtcode-plugin/plugin.json"
+(MANIFEST,) = CATALOG["vtcode"].manifests
 
 
 def _read_manifest(data: bytes) -> Settings[tuple[str, list[str]]]:
