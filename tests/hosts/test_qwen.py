@@ -229,3 +229,9 @@ def test_only_a_trusted_project_takes_tools(scan, rules, is_trusted):
         "ws/.qwen/settings.json": {"permissions": {"deny": ["Read"]}},
     }
     assert ("read" in scan("qwen", files).everything["general-purpose"].access) != is_trusted
+
+
+def test_a_built_in_with_a_list_has_no_monitor_to_fall_back_on(scan):
+    agents = scan("qwen", {"home/.qwen/settings.json": {"tools": {"disabled": ["run_shell_command"]}}}).everything
+    can_run = {name: "run" in agents[name].access for name in ("Explore", "review-agent", "general-purpose")}
+    assert can_run == {"Explore": False, "review-agent": False, "general-purpose": True}

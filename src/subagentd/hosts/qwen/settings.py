@@ -12,7 +12,7 @@ from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, below, read_json
 from subagentd.hostkit.sources import Found, Influence
-from subagentd.hosts.qwen.tools import KINDS, OPT_IN, offered
+from subagentd.hosts.qwen.tools import KINDS, OF_BUILTIN, OPT_IN, offered
 from subagentd.hosts.qwen.trust import is_trusted
 from subagentd.model import Range
 
@@ -127,7 +127,8 @@ def apply(found: Found, settings: Tools) -> Found:
     agent = found.parsed.agent
     if agent is None or agent.access is None:
         return found
-    tools = offered(agent.tools, agent.disallowed_tools)
+    listed = OF_BUILTIN.get(agent.name) if found.source.scope == "builtin" else agent.tools
+    tools = offered(listed, agent.disallowed_tools)
     if not settings.opt_in:
         tools.discard(OPT_IN)
     elif OPT_IN in tools and "read" not in agent.access and not any(OPT_IN in one.tools for one in settings.removals):

@@ -63,6 +63,12 @@ KINDS: dict[str, Access] = {
     "run_shell_command": "run",
     "monitor": "run",
 }
+OF_BUILTIN = {
+    "Explore": ("read_file", "grep_search", "glob", "run_shell_command"),
+    "statusline-setup": ("read_file", "write_file", "edit"),
+    "review-agent": ("read_file", "grep_search", "glob", "run_shell_command", "write_file", "edit"),
+}
+"""The tools that give access, of the built-ins that have a list."""
 OPT_IN = "list_directory"
 """Only a setting makes it offer this one."""
 _OF_UNKNOWN_POWER = frozenset(
