@@ -99,8 +99,8 @@ def _verdicts(inquiry: Inquiry, name: str, host: HostExplanation) -> Iterator[tu
     if any(one.code == "host-fails" for one in (*host.diagnostics, *host.obstacles)):
         yield f"{word('blocked', 'loads no agents at all')}, because of the errors below", None
     elif host.unloaded or (host.diagnostics and not host.is_settings):
-        verdict = next((one.verdicts[name] for one in host.unloaded), None)
-        yield f"{word('rejected', 'does not load')} {subject}", verdict
+        refusal = next((one.verdicts[name] for one in host.unloaded), None)
+        yield f"{word('rejected', 'does not load')} {subject}", refusal
     elif host.is_settings:
         yield f"reads {subject} as settings", None
     elif not inquiry.is_path:
