@@ -1,6 +1,7 @@
 """What a scalar means to js-yaml 3: the booleans of YAML 1.2, with the numbers and dates of 1.1."""
 
 import datetime
+import re
 from typing import Any
 
 from subagentd.formats import regex
@@ -11,6 +12,7 @@ from subagentd.formats.yaml.scalars import ScalarError, read_1_1, read_1_2
 _TAG = "tag:yaml.org,2002:"
 _TYPES = {"null": type(None), "bool": bool, "int": int, "float": int | float, "timestamp": datetime.date}
 _LONGEST_NUMBER = 300  # beyond it, Python's floats overflow
+_HYPHENS = re.compile(r"^ *+(?:-[ \t]++)++", re.MULTILINE)
 _SIXTIES = r"(?::[0-5]?[0-9])++"
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _NUMBER_OR_DATE = regex.deferred(
@@ -46,4 +48,9 @@ def _resolve(text: str) -> Any:
         return datetime.date.min
 
 
-FLAVOUR = Flavour(_read_scalar, unknown_tags=False, collection_keys=True, respell=as_js_yaml)
+def _respell(source: str) -> str:
+    """Unlike later versions, it takes a tab between a hyphen and a key."""
+    return as_js_yaml(_HYPHENS.sub(lambda hyphens: hyphens[0].replace("\t", " "), source))
+
+
+FLAVOUR = Flavour(_read_scalar, unknown_tags=False, collection_keys=True, respell=_respell)
