@@ -1,4 +1,4 @@
 """The release, and the protocol that it speaks."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 PROTOCOL = 1

@@ -12,6 +12,7 @@ from tests.support.scratch import COMMAND, REPOSITORY
 EXTENSION = REPOSITORY / "src/editors/vscode"
 # Loopback only, so that code-server needs no password; and no process outlives the test, the detached daemon included.
 NAMESPACES = ("--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc")
+PASSED_ON = ("SUBAGENTD_VSIX", "SUBAGENTD_SCREENSHOTS", "SUBAGENTD_STEPS")
 
 
 def test_the_extension_has_the_version_of_the_package():
@@ -26,7 +27,7 @@ def test_the_extension_in_code_server(scratch, program):
         "CHROMIUM": program("chromium"),
         "EXTENSIONS_GALLERY": "{}",
         "SUBAGENTD_COMMAND": COMMAND,
-        **{name: os.environ[name] for name in ("SUBAGENTD_VSIX", "SUBAGENTD_SCREENSHOTS") if name in os.environ},
+        **{name: os.environ[name] for name in PASSED_ON if name in os.environ},
     }
     # The shell stays as process 1, to reap the daemons that the test kills.
     script = '"$1" link set lo up && "$2" --test-reporter=spec "$3"; exit $?'

@@ -17,6 +17,8 @@ export interface Verdict {
   decided_by: string | null;
   winner: string | null;
   access: Access;
+  programs: ("hook" | "mcp-server")[];
+  unknown_tools: string[];
 }
 
 export interface Definition {
@@ -77,8 +79,20 @@ export interface HostSources {
   suffixes: string[];
 }
 
+export interface Unit {
+  path: string;
+  kind: "package" | "plugin" | "collection";
+}
+
+export interface Checked {
+  diagnostics: Diagnostic[];
+  files: number;
+}
+
 export interface Sources {
   hosts: Record<string, HostSources>;
+  units: Unit[];
+  markers: string[];
 }
 
 export interface View {
@@ -92,6 +106,7 @@ export interface View {
 interface Results {
   status: Status;
   sources: Sources;
+  check: Checked;
   get: { definition: Definition & { prompt: string } };
 }
 

@@ -1,140 +1,97 @@
-// The rows for one tool's files: its agents, the copies that they shadow, and the files that it does not load.
+// A row for each verdict of a tool, and for each file that has a problem and defines no agent.
 
-import { basename, dirname } from "node:path";
-import type { Definition, Diagnostic } from "../../node/subagentd.mjs";
+import { basename } from "node:path";
+import type { Definition, Diagnostic, Verdict } from "../../node/subagentd.mjs";
+import { accessIcon, accessSentence, accessText } from "./access.js";
 import { type Row, sorted } from "./rows.js";
-import { diagnosticsOf, isProblem, shortPath, stopsTool, type ToolView } from "./state.js";
+import { groupBy, isProblem, type Project, shortPath } from "./state.js";
 
-export interface FileRows {
-  problems: Row[];
-  agents: Row[];
-  builtIns: Row[];
+/** One tool's verdict on one definition, with that tool's findings about it. */
+export interface Judged {
+  definition: Definition;
+  host: string;
+  verdict: Verdict;
+  diagnostics: Diagnostic[];
 }
 
-export function fileRows(view: ToolView, folder: string | undefined): FileRows {
-  const definitions = [...view.definitions.values()];
-  const diagnostics = diagnosticsOf(view);
-  const stopped = diagnostics.some(stopsTool);
-  const { attached, loose } = attach(
-    diagnostics.filter((one) => isProblem(one) && !stopsTool(one)),
-    definitions,
+export function judged({ definitions, diagnostics }: Project): Judged[] {
+  return [...groupBy(definitions, ({ path }) => path)].flatMap(([path, ofFile]) =>
+    ofFile.flatMap((definition) => {
+      // A config file can define several agents.
+      const own = diagnostics.get(path)?.filter(({ name }) => !name || !ofFile[1] || name === definition.name) ?? [];
+      return Object.entries(definition.verdicts).map(([host, verdict]) => {
+        return { definition, host, verdict, diagnostics: own.filter((one) => one.host === host || one.host === "all") };
+      });
+    }),
   );
-  const copies = groupBy(definitions, (one) => one.shadowed_by);
-  const winners = definitions.filter((one) => one.state === "effective");
-  const copyRows = (winner: Definition) =>
-    sorted(copies.get(winner.id)?.map((copy) => copyRow(copy, attached.get(copy) ?? [], folder)) ?? []);
-  const row = (winner: Definition) => agentRow(winner, attached.get(winner) ?? [], stopped, folder, copyRows(winner));
-  return {
-    problems: problemRows(loose, folder),
-    agents: sorted(winners.filter((one) => one.scope !== "builtin").map(row)),
-    builtIns: sorted(winners.filter((one) => one.scope === "builtin").map(row)),
-  };
 }
 
-/** For diagnostics that belong to no definition. */
-export function problemRows(diagnostics: Diagnostic[], folder: string | undefined): Row[] {
-  return sorted(byAgent(diagnostics).map((group) => problemRow(group, folder)));
+/** A copy is under its winner, where that is among `all`. What does not load is first. */
+export function agentRows(all: Judged[], folder: string | undefined): { unloaded: Row[]; agents: Row[] } {
+  const ids = new Set<string | null>(all.map(({ definition }) => definition.id));
+  const under = groupBy(all, ({ verdict }) => (ids.has(verdict.winner) ? verdict.winner : null));
+  const rows = (some: Judged[] = []): Row[] =>
+    sorted(some.map((one) => ({ ...agentRow(one, folder), children: rows(under.get(one.definition.id)) })));
+  const byLoading = groupBy(under.get(null) ?? [], ({ verdict }) => verdict.outcome === "loads");
+  return { unloaded: rows(byLoading.get(false)), agents: rows(byLoading.get(true)) };
 }
 
-/** An agent that can run commands can write through them, so only `read` alone is "read-only". */
-export function accessText(access: Definition["access"]): string {
-  if (access === null) return "access unknown";
-  if (access.length === 0) return "no file or shell access";
-  return access.join() === "read" ? "read-only" : access.join(", ");
+/** A word, and the icon that stands in place of the access. */
+const OUTCOMES: Record<string, [string, string]> = {
+  "cannot-start": ["cannot start", "error"],
+  blocked: ["blocked", "stop-circle"],
+  merged: ["merged", "layers"],
+  shadowed: ["shadowed", "layers"],
+  inactive: ["inactive", "circle-slash"],
+  rejected: ["not loaded", "error"],
+};
+
+export function verdictText(verdict: Verdict): string {
+  return verdict.outcome === "loads" ? accessText(verdict) : (OUTCOMES[verdict.outcome]?.[0] ?? verdict.outcome);
 }
 
-type Group<Item> = [Item, ...Item[]];
-
-function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Group<Item>> {
-  const groups = new Map<Key, Group<Item>>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
-}
-
-/** A config file can define several agents, so a diagnostic belongs to a definition by its path and its name. */
-function attach(diagnostics: Diagnostic[], definitions: Definition[]) {
-  const atPath = groupBy(definitions, (one) => one.path);
-  const attached = groupBy(diagnostics, ({ path, name, severity }) => {
-    const here = atPath.get(path) ?? [];
-    const isAboutOnlyAgent = name === null && here.length === 1 && severity !== "error";
-    return isAboutOnlyAgent ? here[0] : here.find((one) => one.name === name);
-  });
-  return { attached, loose: attached.get(undefined) ?? [] };
-}
-
-/** One group for each file, or for each agent in a file that names several. */
-function byAgent(diagnostics: Diagnostic[]): Group<Diagnostic>[] {
-  return [...groupBy(diagnostics, (one) => one.path).values()].flatMap((ofFile) => {
-    const names = new Set(ofFile.flatMap((one) => one.name ?? []));
-    return names.size > 1 ? [...groupBy(ofFile, (one) => one.name).values()] : [ofFile];
-  });
-}
-
-function scopeText({ scope, plugin }: Definition): string {
-  return plugin ? `plugin ${plugin}` : scope === "builtin" ? "built-in" : scope;
-}
-
-function toneOf(diagnostics: Diagnostic[]): "error" | "warning" | undefined {
-  return diagnostics.some((one) => one.severity === "error") ? "error" : diagnostics[0] && "warning";
-}
-
-function agentRow(
-  agent: Definition,
-  problems: Diagnostic[],
-  stopped: boolean,
-  folder: string | undefined,
-  children: Row[] = [],
-): Row {
-  const { id, name, path, description } = agent;
-  const cannotStart = problems.some((one) => one.code === "cannot-start");
-  const verdict = stopped ? "not loaded" : cannotStart ? "cannot start" : accessText(agent.access);
+export function agentRow({ definition, verdict, diagnostics }: Judged, folder: string | undefined): Row {
+  const { id, name, path, scope, plugin, description } = definition;
+  const { outcome, reason, code, winner, decided_by } = verdict;
+  const loads = outcome === "loads";
+  const problems = diagnostics.filter(isProblem);
+  const fault = (winner ? undefined : diagnostics.find((one) => one.code === code && one.range)) ?? problems[0];
+  const where = plugin ? `plugin ${plugin}` : scope;
+  const why = outcome === "blocked" && decided_by ? `by ${basename(decided_by)}` : reason;
+  const details = loads ? [where] : winner ? [where, path && shortPath(path, folder)] : [why];
   return {
     key: id,
     label: name,
-    description: [scopeText(agent), verdict].filter(Boolean).join(" · "),
-    tooltip: [description, path, ...problems.map((one) => one.message)],
-    icon: toneOf(problems) ?? "hubot",
-    tone: toneOf(problems) ?? (stopped ? "muted" : undefined),
-    place: path ? { path, folder, name, position: problems[0]?.range?.start } : undefined,
-    children,
+    description: [verdictText(verdict), ...details].filter(Boolean).join(" · "),
+    tooltip: [
+      description,
+      !loads && reason ? `${reason}.` : "",
+      loads || verdict.access ? accessSentence(verdict) : "",
+      path && shortPath(path, folder),
+      ...problems.map(({ message }) => message),
+    ],
+    icon: loads ? accessIcon(verdict) : (OUTCOMES[outcome]?.[1] ?? "question"),
+    tone: toneOf(problems) ?? (loads ? undefined : "muted"),
+    place: path ? { path, folder, name, position: fault?.range?.start } : undefined,
   };
 }
 
-function copyRow(copy: Definition, problems: Diagnostic[], folder: string | undefined): Row {
-  const fate = copy.merged_in.length ? "merged" : "shadowed";
-  return {
-    ...agentRow(copy, problems, false, folder),
-    description: [fate, scopeText(copy), copy.path && shortPath(copy.path, folder)].filter(Boolean).join(" · "),
-    icon: "layers",
-    tone: toneOf(problems) ?? "muted",
-  };
+/** Such as a broken settings file, or a file that looks like an agent where no tool reads it. */
+export function otherFileRows({ definitions, diagnostics }: Project, folder: string | undefined, host?: string): Row[] {
+  const defined = new Set(definitions.map(({ path }) => path));
+  const rows = [...diagnostics].flatMap(([path, found]): Row[] => {
+    const problems = found.filter((one) => isProblem(one) && (!host || one.host === host || one.host === "all"));
+    const first = problems.find(({ severity }) => severity === "error") ?? problems[0];
+    if (!first || defined.has(path)) return [];
+    const label = path ? shortPath(path, folder) : first.code;
+    const place = path ? { path, folder, position: first.range?.start } : undefined;
+    const tooltip = [label, ...new Set(problems.map(({ message }) => message))];
+    const description = `${first.code} · ${first.message}`;
+    return [{ key: `file ${path}`, label, description, tooltip, icon: first.severity, tone: toneOf(problems), place }];
+  });
+  return sorted(rows);
 }
 
-function problemRow(problems: Group<Diagnostic>, folder: string | undefined): Row {
-  const reason =
-    problems.find((one) => one.severity === "error") ??
-    problems.find((one) => one.code === "inactive" || one.code === "misplaced") ??
-    problems[0];
-  const { path, name, code, severity, message, range } = reason;
-  const verdict = severity === "error" ? "not loaded" : code === "inactive" || code === "misplaced" ? code : "warning";
-  return {
-    key: JSON.stringify([path, name]),
-    label: path ? fileLabel(path, name) : (name ?? code),
-    description: `${verdict} · ${message}`,
-    tooltip: [path, ...problems.map((one) => one.message)],
-    icon: verdict === "inactive" ? "circle-slash" : severity,
-    tone: toneOf(problems),
-    place: path ? { path, folder, position: range?.start, name: name ?? undefined } : undefined,
-  };
-}
-
-/** The file's name, and the agent's too where the file's does not give it, as with `AGENTS.md` or `config.toml`. */
-function fileLabel(path: string, name: string | null): string {
-  const file = basename(path);
-  if (!name || file.startsWith(`${name}.`)) return file;
-  return basename(dirname(path)) === name ? `${name}/${file}` : `${name} (${file})`;
+export function toneOf(problems: Diagnostic[]): "error" | "warning" | undefined {
+  return problems.some((one) => one.severity === "error") ? "error" : problems[0] && "warning";
 }

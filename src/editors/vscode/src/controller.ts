@@ -2,50 +2,70 @@
 
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import { candidates, type Executable, findExecutable } from "./executable.js";
+import { Changes } from "./changes.js";
+import { watchDisk } from "./diskEvents.js";
+import { hostsOfEditor } from "./editorHost.js";
+import { locate } from "./executable.js";
 import { Explanations } from "./explanations.js";
 import type { FolderName } from "./folder.js";
 import { LanguageServer } from "./languageServer.js";
-import { buildRows, stoppedTools } from "./model.js";
+import { buildRows, type Filter, notices } from "./model.js";
+import { goToAgent } from "./navigation.js";
 import type { Row } from "./rows.js";
 import { type Health, Session } from "./session.js";
-import { count, type FolderState } from "./state.js";
+import { count, type Project, suffixesOf } from "./state.js";
 import { healthSentence, StatusBar } from "./statusBar.js";
 import { Tree } from "./tree.js";
 
 const POLL_MS = 5000;
 /** A burst of events is drawn once. */
 const RENDER_DELAY_MS = 50;
+const SET_PATH = { key: "path", label: "Set the Path", icon: "settings-gear", command: "subagentd.setPath" };
 
 export class Controller {
   readonly explanations = new Explanations(() => this.#session?.command);
+  readonly changes = new Changes(() => this.#session);
+  readonly #watcher = watchDisk(() => this.#session?.folders ?? [], this.changes.refresh);
   readonly #log = vscode.window.createOutputChannel("Subagents", { log: true });
-  readonly #tree = new Tree();
+  readonly #tree = new Tree("subagentd.agents");
   readonly #statusBar = new StatusBar();
   readonly #poller = setInterval(() => vscode.window.state.focused && void this.check(), POLL_MS);
-  /** `null` until the first search has ended. */
-  #executable: Executable | undefined | null = null;
+  /** What the session was started with. */
+  #setup: object | undefined;
+  #settingProblem: string | undefined;
+  #filter: Filter = {};
   #session: Session | undefined;
   #languageServer: LanguageServer | undefined;
   #renderTimer: NodeJS.Timeout | undefined;
 
-  get folders(): FolderState[] {
-    return this.#session?.folders ?? [];
+  get projects(): Project[] {
+    return this.#session?.folders.flatMap(({ project }) => project ?? []) ?? [];
+  }
+
+  get #health(): Health {
+    const detail = this.#settingProblem;
+    return this.#session?.health ?? (detail ? { state: "misconfigured", detail } : { state: "missing" });
   }
 
   /** Notices that the command was installed, upgraded, moved or removed, and asks the daemon how it is. */
   async check(): Promise<void> {
-    const paths = candidates(vscode.workspace.getConfiguration("subagentd").get("path", "").trim());
-    const executable = await findExecutable(paths);
-    if (isDeepStrictEqual(executable, this.#executable)) return this.#session?.poll();
-    this.#executable = executable;
-    this.#log.info(executable ? `Using ${executable.path}.` : `Found no command at: ${paths.join(", ")}`);
-    void vscode.commands.executeCommand("setContext", "subagentd.missing", !executable);
+    const found = await locate(vscode.workspace.getConfiguration("subagentd").get("path", "").trim());
+    const chat = vscode.workspace.getConfiguration("chat");
+    const hasChat = chat.has("agentFilesLocations") && !chat.get("disableAIFeatures", false);
+    const alsoHosts = hostsOfEditor(vscode.env.appName, hasChat);
+    if (isDeepStrictEqual({ found, alsoHosts }, this.#setup)) {
+      await Promise.all([this.#session?.poll(), this.changes.poll()]);
+      return;
+    }
+    this.#setup = { found, alsoHosts };
+    const command = "path" in found ? found.path : undefined;
+    this.#settingProblem = "problem" in found ? found.problem : undefined;
+    this.#log.info(command ? `Using ${command}.` : (this.#settingProblem ?? "Found no subagentd command."));
+    void vscode.commands.executeCommand("setContext", "subagentd.missing", !command);
     this.#session?.dispose();
     void this.#languageServer?.stop();
-    const alsoHosts = loadsAgents() ? ["vscode"] : [];
-    this.#session = executable && new Session(executable.path, folderNames(), alsoHosts);
-    this.#languageServer = executable && new LanguageServer(executable.path, alsoHosts, this.#log);
+    this.#session = command ? new Session(command, folderNames(), alsoHosts) : undefined;
+    this.#languageServer = command ? new LanguageServer(command, alsoHosts, this.#log) : undefined;
     this.#session?.on("change", this.#renderSoon).on("log", (line) => {
       this.#log.info(line);
     });
@@ -56,13 +76,21 @@ export class Controller {
     this.#session?.setFolders(folderNames());
   }
 
-  followDocuments(): void {
-    this.#languageServer?.follow(this.folders);
+  filter(change: Filter): void {
+    this.#filter = { ...this.#filter, ...change };
+    void vscode.commands.executeCommand("setContext", "subagentd.filtered", Object.values(this.#filter).some(Boolean));
+    this.#showTree();
+  }
+
+  async goToAgent(): Promise<void> {
+    if (this.#session && this.projects.length > 0) await goToAgent(this.#session.folders);
+    else await this.#sayWhyNot();
   }
 
   async restart(): Promise<void> {
+    if (!this.#session) return this.#sayWhyNot();
     await this.#languageServer?.stop();
-    await this.#session?.stopDaemon().catch((error: unknown) => {
+    await this.#session.stopDaemon().catch((error: unknown) => {
       this.#log.error(String(error));
       this.#log.show(true);
     });
@@ -86,7 +114,14 @@ export class Controller {
     clearTimeout(this.#renderTimer);
     this.#session?.dispose();
     await this.#languageServer?.stop();
-    vscode.Disposable.from(this.explanations, this.#tree, this.#statusBar, this.#log).dispose();
+    vscode.Disposable.from(
+      this.explanations,
+      this.changes,
+      this.#watcher,
+      this.#tree,
+      this.#statusBar,
+      this.#log,
+    ).dispose();
   }
 
   readonly #renderSoon = (): void => {
@@ -97,30 +132,36 @@ export class Controller {
   };
 
   #render(): void {
-    const health: Health = this.#session?.health ?? { state: "missing" };
-    const counts = this.folders.some(({ tools }) => tools.length > 0) ? count(this.folders) : undefined;
-    // With no rows and no message, the view shows package.json's advice on installing.
-    const notices = [
-      ...(health.state === "watching" || health.state === "missing" ? [] : [healthSentence(health)]),
-      ...stoppedTools(this.folders).map((title) => `${title} cannot load any agents.`),
-    ];
-    this.#tree.show(() => [...healthRows(health), ...buildRows(this.folders)], notices.join(" "), counts?.errors ?? 0);
-    this.#statusBar.show(health, counts);
+    this.#showTree();
     this.explanations.refresh();
-    this.followDocuments();
+    this.changes.refresh();
+    this.#languageServer?.follow(suffixesOf(this.projects));
+  }
+
+  #showTree(): void {
+    const [health, projects] = [this.#health, this.projects];
+    const counts = projects.length > 0 ? count(projects) : undefined;
+    // With no rows and no message, the view shows package.json's advice on installing.
+    const isSaid = health.state !== "watching" && health.state !== "missing";
+    const message = [...(isSaid ? [healthSentence(health)] : []), ...notices(projects, this.#filter)].join(" ");
+    const rows = () => [...healthRows(health), ...buildRows(this.#session?.folders ?? [], this.#filter)];
+    this.#tree.show(rows, message, counts?.errors);
+    this.#statusBar.show(health, counts);
+  }
+
+  async #sayWhyNot(): Promise<void> {
+    const sentence =
+      this.#health.state === "watching" ? "The daemon has not answered yet." : healthSentence(this.#health);
+    const chosen = await vscode.window.showWarningMessage(sentence, ...(this.#session ? [] : [SET_PATH.label]));
+    if (chosen) await vscode.commands.executeCommand(SET_PATH.command);
   }
 }
 
 /** The daemon's own words can name a file, so they go in a row, where they cannot become a link. */
 function healthRows(health: Health): Row[] {
+  if (health.state === "misconfigured") return [SET_PATH];
   if (!("detail" in health)) return [];
   return [{ key: "health", label: health.detail, tooltip: [health.detail], icon: "warning", tone: "warning" }];
-}
-
-/** Whether this editor is itself a host. A fork may lack VS Code's loader, and a user may have turned chat off. */
-function loadsAgents(): boolean {
-  const chat = vscode.workspace.getConfiguration("chat");
-  return chat.has("agentFilesLocations") && !chat.get("disableAIFeatures", false);
 }
 
 function folderNames(): FolderName[] {

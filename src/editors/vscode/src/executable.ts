@@ -30,7 +30,21 @@ export function candidates(setting: string, env = process.env): string[] {
   return folders.flatMap((folder) => (folder && isAbsolute(folder) ? [join(folder, setting || "subagentd")] : []));
 }
 
-export async function findExecutable(paths: string[]): Promise<Executable | undefined> {
+/** The command, or else what is wrong with the setting. An empty setting is never wrong. */
+export async function locate(setting: string, env = process.env): Promise<Executable | { problem?: string }> {
+  const paths = candidates(setting, env);
+  return (await findExecutable(paths)) ?? (setting ? { problem: `"${setting}" ${await fault(setting, paths)}.` } : {});
+}
+
+async function fault(setting: string, [path]: string[]): Promise<string> {
+  if (!setting.includes("/")) return "is not on PATH, nor where pipx and uv install commands";
+  if (!path) return "is a relative path. Start it with / or ~/";
+  const file = await stat(path).catch(() => undefined);
+  if (!file) return "does not exist";
+  return file.isDirectory() ? "is a folder. Name the command inside it" : "is not executable";
+}
+
+async function findExecutable(paths: string[]): Promise<Executable | undefined> {
   for (const path of paths) {
     try {
       await access(path, constants.X_OK);

@@ -1,94 +1,62 @@
-// One workspace folder: where each tool looks, and a subscription to the own view of each tool in use.
+// One workspace folder: a subscription to the view of its whole project.
 
 import { isDeepStrictEqual } from "node:util";
-import { Agents, type Connection, type Diagnostic, type Sources, type View } from "../../node/subagentd.mjs";
-import { diagnosticsOf, type FolderState, type ToolState } from "./state.js";
+import { Agents, type Checked, type Connection, type Sources } from "../../node/subagentd.mjs";
+import { paced } from "./pacing.js";
+import type { FolderState, Project } from "./state.js";
 
 export type FolderName = Pick<FolderState, "name" | "path">;
-
-interface Subscription {
-  agents: Agents;
-  error?: string | undefined;
-}
 
 export class Folder implements FolderState {
   readonly name: string;
   readonly path: string | undefined;
-  readonly #connection: Connection;
-  readonly #changed: () => void;
-  /** The merged view's agents are not shown. Its events are the first sign that another tool has come into use. */
-  readonly #merged: Subscription;
-  readonly #byHost = new Map<string, Subscription>();
-  #sources: Sources["hosts"] = {};
-  #refreshes = 0;
-  #disposed = false;
+  project: Project | undefined;
+  error: string | undefined;
+  readonly #agents: Agents;
+  #changed: (() => void) | undefined;
 
   constructor({ name, path }: FolderName, alsoHosts: string[], connection: Connection, changed: () => void) {
     this.name = name;
     this.path = path;
-    this.#connection = connection;
     this.#changed = changed;
-    this.#merged = this.#subscribe({ host: "all", also_hosts: alsoHosts });
-    this.#merged.agents.on("change", () => void this.refreshSources());
+    this.#agents = new Agents({ workspace: path, project: true, also_hosts: alsoHosts }, connection)
+      .on("change", this.#refresh)
+      .on("trouble", this.#fail);
   }
 
-  get error(): string | undefined {
-    return this.#merged.error;
+  /** No event announces a tool that comes into use with no agents. */
+  async poll(): Promise<void> {
+    const sources = await this.#agents.call("sources").catch(() => undefined); // the subscription reports it
+    if (sources && (this.error || !isDeepStrictEqual(sources, this.project?.sources))) this.#refresh();
   }
 
-  get diagnostics(): Diagnostic[] {
-    return diagnosticsOf(this.#merged.agents).filter(({ host }) => host === "all");
-  }
-
-  get tools(): ToolState[] {
-    return Object.entries(this.#sources).map(([name, sources]) => {
-      const host = this.#connection.status?.hosts.find((one) => one.name === name);
-      const { agents, error } = this.#byHost.get(name) ?? {};
-      return { name, title: host?.title ?? name, host, sources, view: agents?.live ? agents : undefined, error };
-    });
-  }
-
-  /** One request at a time, and one more if anything changed meanwhile. */
-  async refreshSources(): Promise<void> {
-    if (!this.#merged.agents.live || this.#refreshes++ > 0) return;
-    const sources = await this.#merged.agents.call("sources").catch(() => undefined); // the next poll asks again
-    const again = this.#refreshes > 1;
-    this.#refreshes = 0;
-    if (this.#disposed) return;
-    if (sources && !isDeepStrictEqual(sources.hosts, this.#sources)) this.#follow(sources.hosts);
-    if (again) await this.refreshSources();
-  }
+  /** The daemon watches only the packages and plugins that it knows. */
+  readonly lookForUnits = paced(300, async () => {
+    if (this.#changed) await this.#agents.call("sources", { sync: true }).catch(() => undefined);
+  });
 
   dispose(): void {
-    this.#disposed = true;
-    for (const { agents } of [this.#merged, ...this.#byHost.values()]) agents.dispose();
+    this.#changed = undefined;
+    this.#agents.dispose();
   }
 
-  #follow(sources: Sources["hosts"]): void {
-    this.#sources = sources;
-    for (const [host, { in_use }] of Object.entries(sources)) {
-      if (!in_use) {
-        this.#byHost.get(host)?.agents.dispose();
-        this.#byHost.delete(host);
-      } else if (!this.#byHost.has(host)) {
-        this.#byHost.set(host, this.#subscribe({ host }));
-      }
-    }
-    this.#changed();
-  }
+  readonly #refresh = paced(20, async () => {
+    if (!this.#agents.live) return;
+    await Promise.all([this.#agents.call("sources"), this.#agents.call("check")]).then(this.#take, this.#fail);
+  });
 
-  #subscribe(view: View): Subscription {
-    const subscription: Subscription = { agents: new Agents({ workspace: this.path, ...view }, this.#connection) };
-    subscription.agents
-      .on("change", () => {
-        subscription.error = undefined;
-        this.#changed();
-      })
-      .on("trouble", ({ message }) => {
-        if (message === subscription.error) return;
-        subscription.error = message;
-        this.#changed();
-      });
-    return subscription;
-  }
+  readonly #take = ([sources, checked]: [Sources, Checked]): void => {
+    const { definitions, unloaded, diagnostics, status } = this.#agents;
+    const all = [...definitions.values(), ...[...unloaded.values()].flat()];
+    this.project = { definitions: all, diagnostics, sources, checked, hosts: status?.hosts ?? [] };
+    this.error = undefined;
+    this.#changed?.();
+  };
+
+  readonly #fail = ({ message }: Error): void => {
+    if (message === this.error) return;
+    this.project = undefined;
+    this.error = message;
+    this.#changed?.();
+  };
 }

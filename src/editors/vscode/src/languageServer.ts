@@ -1,4 +1,5 @@
-// Runs `subagentd lsp` for the files that selector.ts picks. The server does all the judging.
+// Runs `subagentd lsp` for files with the endings that the daemon names. The server finds out which of them matter.
+// Not by language, since VS Code and other extensions give agent files languages of their own.
 
 import { homedir } from "node:os";
 import * as vscode from "vscode";
@@ -11,17 +12,15 @@ import {
   State,
   type ClientCapabilities,
 } from "vscode-languageclient/node";
-import { reportedPatterns, searchPatterns } from "./selector.js";
-import type { FolderState } from "./state.js";
 
 class PlainTextClient extends LanguageClient {
-  constructor(command: string, alsoHosts: string[], patterns: string[], outputChannel: vscode.LogOutputChannel) {
+  constructor(command: string, alsoHosts: string[], suffixes: string[], outputChannel: vscode.LogOutputChannel) {
     super(
       "subagentd",
       "Subagents",
       { command, args: ["lsp"], options: { cwd: homedir() } },
       {
-        documentSelector: filters(patterns),
+        documentSelector: suffixes.map((suffix) => ({ scheme: "file", pattern: `**/*${suffix}` })),
         initializationOptions: { alsoHosts },
         outputChannel,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
@@ -51,15 +50,11 @@ class PlainTextClient extends LanguageClient {
   }
 }
 
-function filters(patterns: string[]) {
-  return patterns.map((pattern) => ({ scheme: "file", pattern }));
-}
-
 export class LanguageServer {
   readonly #command: string;
   readonly #alsoHosts: string[];
   readonly #log: vscode.LogOutputChannel;
-  #patterns = new Set<string>();
+  #suffixes = new Set<string>();
   #client: LanguageClient | undefined;
   #steps = Promise.resolve();
 
@@ -69,24 +64,18 @@ export class LanguageServer {
     this.#log = log;
   }
 
-  /** A client's selector is fixed, so a new pattern takes a new client. One that is no longer needed does not. */
-  follow(folders: FolderState[]): void {
-    const searched = searchPatterns(folders);
-    const selector = filters(searched);
-    const unmatched = vscode.workspace.textDocuments
-      .filter((document) => document.uri.scheme === "file" && !vscode.languages.match(selector, document))
-      .map((document) => document.uri.fsPath);
-    const patterns = [...searched, ...reportedPatterns(folders, unmatched)];
-    if (patterns.every((pattern) => this.#patterns.has(pattern))) return;
-    const wanted = (this.#patterns = new Set(patterns));
+  /** A client's selector is fixed, so a new ending takes a new client. One that is no longer needed does not. */
+  follow(suffixes: string[]): void {
+    if (suffixes.every((suffix) => this.#suffixes.has(suffix))) return;
+    const wanted = (this.#suffixes = new Set(suffixes));
     void this.#replaceClient(() =>
-      wanted === this.#patterns ? new PlainTextClient(this.#command, this.#alsoHosts, patterns, this.#log) : undefined,
+      wanted === this.#suffixes ? new PlainTextClient(this.#command, this.#alsoHosts, suffixes, this.#log) : undefined,
     );
   }
 
   /** The next `follow` starts it again. */
   stop(): Promise<void> {
-    this.#patterns = new Set();
+    this.#suffixes = new Set();
     return this.#replaceClient(() => undefined);
   }
 

@@ -1,128 +1,114 @@
-// The tree as plain data: folders, the tools in use in each, and what each tool says. tree.ts hands it to VS Code.
+// The tree as plain data: folders, their units, the tools in each, and each tool's verdicts. tree.ts shows it.
 
-import { basename } from "node:path";
-import type { Diagnostic } from "../../node/subagentd.mjs";
-import { fileRows, problemRows } from "./agentRows.js";
-import { grouped, type Row, sorted } from "./rows.js";
-import { diagnosticsOf, isBelow, isProblem, loadsNothing, plural, shortPath, stopsTool } from "./state.js";
-import type { FolderState, ToolState } from "./state.js";
+import { basename, relative } from "node:path";
+import type { Host, HostSources, Unit } from "../../node/subagentd.mjs";
+import { ACCESS_FILTERS } from "./access.js";
+import { agentRows, type Judged, judged, otherFileRows, toneOf } from "./agentRows.js";
+import { errorRow, folderRows, grouped, LOADING, type Row, sorted } from "./rows.js";
+import { type FolderState, groupBy, isBelow, isProblem, plural, type Project } from "./state.js";
+import { shortPath, tally, titleOf } from "./state.js";
 
-const LOADING: Row = { key: "loading", label: "Loading…", icon: "loading~spin" };
+export interface Filter {
+  host?: string | undefined;
+  access?: keyof typeof ACCESS_FILTERS | undefined;
+}
 
-export function buildRows(folders: FolderState[]): Row[] {
-  if (folders.length === 1) return folders.flatMap(folderRows);
-  return folders.map((folder) => ({
-    key: folder.path ?? "",
-    label: folder.name,
-    tooltip: [folder.path],
-    icon: "root-folder",
-    children: folderRows(folder),
+export function buildRows(folders: FolderState[], filter: Filter = {}): Row[] {
+  return folderRows(folders, ({ project, path, error }) => ({
+    description: project ? tally(project.checked.files, project.checked.diagnostics) : "",
+    children: error ? [errorRow(error)] : project ? projectRows(project, path, filter) : [LOADING],
   }));
 }
 
-/** The titles of the tools that a file stops from loading any agents. */
-export function stoppedTools(folders: FolderState[]): string[] {
-  const stopped = folders.flatMap((folder) => folder.tools).filter((tool) => fatalProblems(tool).length > 0);
-  return [...new Set(stopped.map((tool) => tool.title))];
-}
-
-function fatalProblems(tool: ToolState): Diagnostic[] {
-  return diagnosticsOf(tool.view).filter((one) => stopsTool(one) && isProblem(one));
-}
-
-function errorRow(message: string): Row {
-  return { key: "error", label: message, tooltip: [message], icon: "error", tone: "error" };
-}
-
-function folderRows({ path, tools, diagnostics, error }: FolderState): Row[] {
-  if (error) return [errorRow(error)];
-  if (tools.length === 0) return [LOADING];
-  const shared = problemRows(diagnostics.filter(isProblem), path);
-  const inUse = tools.filter((tool) => tool.sources.in_use);
+/** What stands above the tree. It has no text from a file, because the editor would make links of it. */
+export function notices(projects: Project[], { host, access }: Filter = {}): string[] {
+  const [first, second] = projects;
+  if (!first) return [];
+  const fatal = projects.flatMap(({ checked }) => checked.diagnostics).filter((one) => one.code === "host-fails");
+  const stopped = new Set(fatal.filter(isProblem).map((one) => titleOf(one.host, first.hosts)));
+  const chosen = [host && titleOf(host, first.hosts), access].filter(Boolean);
   return [
-    ...shared,
-    ...(inUse.length > 0 ? inUse.map((tool) => toolRow(tool, path, shared)) : [unusedRow(tools, path)]),
+    ...(second ? [] : [`${tally(first.checked.files, first.checked.diagnostics)}.`]),
+    ...[...stopped].map((title) => `A file stops ${title}.`),
+    ...(chosen.length > 0 ? [`Showing only: ${chosen.join(", ")}.`] : []),
   ];
 }
 
-function emptyRow(children: Row[]): Row {
-  return { key: "empty", label: "No agents yet. They go in:", icon: "info", children };
-}
+function projectRows(project: Project, folder: string | undefined, { host, access }: Filter): Row[] {
+  const others = access ? [] : grouped(otherFileRows(project, folder, host), "other files");
+  if (project.definitions.length === 0) return [...others, emptyRow(project, folder)];
 
-function unusedRow(tools: ToolState[], folder: string | undefined): Row {
-  const children = tools.map((tool) => {
-    const places = placeRows(tool, folder);
-    return {
-      key: tool.name,
-      label: tool.title,
-      description: places[0]?.label ?? "",
-      children: places,
-      collapsed: true,
-    };
+  const kept = judged(project)
+    .filter((one) => !host || one.host === host)
+    .filter(({ verdict }) => !access || (verdict.outcome === "loads" && ACCESS_FILTERS[access](verdict)));
+  const [root, ...units] = project.sources.units;
+  // The user's own agents have no unit, and are shown with the root's.
+  const byUnit = groupBy(kept, ({ definition }) => definition.unit ?? root?.path);
+  const nested = units.flatMap((unit) => {
+    const inside = byUnit.get(unit.path);
+    return inside ? unitRow(unit, inside, project, folder) : [];
   });
-  return emptyRow(children);
-}
-
-/** `shared` are the rows that the folder already shows. */
-function toolRow(tool: ToolState, folder: string | undefined, shared: Row[]): Row {
-  const row: Row = { key: tool.name, label: tool.title, tooltip: [evidenceText(tool)], icon: "tools" };
-  if (!tool.view) return { ...row, children: [tool.error ? errorRow(tool.error) : LOADING] };
-
-  const { problems, agents, builtIns } = fileRows(tool.view, folder);
-  const own = problems.filter(({ key }) => !shared.some((other) => other.key === key));
-  const fatal = fatalRows(tool, folder);
-  const children = [...grouped(fatal, "fatal errors"), ...grouped(own, "problems"), ...grouped(agents, "agents")];
-  if (children.length === 0) children.push(emptyRow(placeRows(tool, folder)));
-  if (builtIns.length > 0) {
-    const description = plural(builtIns.length, "agent");
-    children.push({
-      key: "built-in",
-      label: "Built-in",
-      description,
-      icon: "library",
-      children: builtIns,
-      collapsed: true,
-    });
-  }
-  const summary = [
-    loadsNothing(tool) ? "loads no agents" : plural(agents.length, "agent"),
-    tool.host?.evidence === "sdk" && "rules from its SDK",
+  const rows = [
+    ...others,
+    ...toolRows(byUnit.get(root?.path) ?? [], project, folder),
+    ...grouped(sorted(nested), "folders"),
   ];
-  const alarm = fatal.length > 0 && ({ icon: "error", tone: "error" } as const);
-  return { ...row, ...alarm, description: summary.filter(Boolean).join(" · "), children };
+  return rows.length > 0 ? rows : [{ key: "none", label: "No agent matches the filter", icon: "filter" }];
 }
 
-function evidenceText({ title, host }: ToolState): string {
-  if (!host) return title;
+function unitRow({ path, kind }: Unit, inside: Judged[], project: Project, folder: string | undefined): Row {
+  const files = new Set(inside.map(({ definition }) => definition.real_path)).size;
+  const problems = [...new Set(inside.flatMap(({ diagnostics }) => diagnostics))].filter(isProblem);
+  return {
+    key: `${kind} ${path}`,
+    label: relative(project.sources.units[0]?.path ?? "/", path),
+    description: `${kind} · ${tally(files, problems)}`,
+    icon: { package: "package", plugin: "plug", collection: "library" }[kind],
+    tone: toneOf(problems),
+    children: toolRows(inside, project, folder),
+  };
+}
+
+function toolRows(all: Judged[], { hosts }: Project, folder: string | undefined): Row[] {
+  const byHost = groupBy(all, ({ host }) => host);
+  return hosts.flatMap((host): Row[] => {
+    const own = byHost.get(host.name);
+    if (!own) return [];
+    const { unloaded, agents } = agentRows(own, folder);
+    const summary = [
+      plural(agents.length, "agent"),
+      unloaded.length > 0 && `${unloaded.length.toLocaleString("en")} not loaded`,
+      host.evidence === "sdk" && "rules from its SDK",
+    ];
+    const description = summary.filter(Boolean).join(" · ");
+    const children = [...grouped(unloaded, "not loaded"), ...grouped(agents, "agents")];
+    return [{ key: host.name, label: host.title, description, tooltip: [evidenceText(host)], icon: "tools", children }];
+  });
+}
+
+function evidenceText({ title, version, evidence }: Host): string {
   const basis = {
     run: "were checked by running it",
     source: "were read from its source",
     sdk: "are those of its SDK, and the editor may differ",
   };
-  return `The rules for ${title} (${host.version}) ${basis[host.evidence]}.`;
+  return `The rules for ${title} (${version}) ${basis[evidence]}.`;
 }
 
-function fatalRows(tool: ToolState, folder: string | undefined): Row[] {
-  const byPath = new Map(fatalProblems(tool).map((one) => [one.path, one]));
-  const rows = [...byPath].map(([path, fatal]): Row => {
-    const cause = tool.view?.diagnostics.get(path)?.find((one) => one.severity === "error" && !stopsTool(one));
-    return {
-      key: `fatal ${path}`,
-      label: path ? `Stopped by ${basename(path)}` : "Stopped",
-      description: fatal.message,
-      tooltip: [fatal.message],
-      icon: "stop-circle",
-      tone: "error",
-      place: path ? { path, folder, position: (cause ?? fatal).range?.start } : undefined,
-    };
+/** The tools in use are first. */
+function emptyRow({ sources, hosts }: Project, folder: string | undefined): Row {
+  const tools = Object.entries(sources.hosts).sort(([, a], [, b]) => Number(b.in_use) - Number(a.in_use));
+  const children = tools.map(([key, own]) => {
+    const places = placeRows(own, folder);
+    return { key, label: titleOf(key, hosts), description: places[0]?.label ?? "", children: places, collapsed: true };
   });
-  return sorted(rows);
+  return { key: "empty", label: "No agents yet. They go in:", icon: "info", children };
 }
 
 /** Where a person can put an agent for this tool. The workspace's `agents` folder is first, whatever its rank. */
-function placeRows({ sources }: ToolState, folder: string | undefined): Row[] {
-  const places = sources.searched.filter(
-    ({ path, scope }) => (scope === "project" || scope === "user") && !sources.settings.includes(path),
+function placeRows({ searched, settings }: HostSources, folder: string | undefined): Row[] {
+  const places = searched.filter(
+    ({ path, scope }) => (scope === "project" || scope === "user") && !settings.includes(path),
   );
   const fit = ({ path }: { path: string }) =>
     (folder && isBelow(path, folder) ? 2 : 0) + (basename(path) === "agents" ? 1 : 0);

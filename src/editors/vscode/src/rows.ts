@@ -1,6 +1,7 @@
 // A row of the tree as plain data. Its text is always shown as it is, and its icon never comes from a file.
 
 import type { Position } from "../../node/subagentd.mjs";
+import type { FolderState } from "./state.js";
 
 export interface Place {
   path: string;
@@ -21,6 +22,8 @@ export interface Row {
   icon?: string;
   tone?: "error" | "warning" | "muted" | undefined;
   place?: Place | undefined;
+  /** What a click runs, where there is no place to open. */
+  command?: string;
   children?: Row[];
   collapsed?: boolean;
 }
@@ -28,6 +31,23 @@ export interface Row {
 export const GROUP_SIZE = 200;
 const LONGEST_TEXT = 1000;
 const collator = new Intl.Collator("en", { numeric: true });
+
+export const LOADING: Row = { key: "loading", label: "Loading…", icon: "loading~spin" };
+
+export function errorRow(message: string): Row {
+  return { key: "error", label: message, tooltip: [message], icon: "error", tone: "error" };
+}
+
+/** A single folder needs no row of its own. */
+export function folderRows<Folder extends FolderState>(
+  folders: Folder[],
+  fill: (folder: Folder) => Partial<Row>,
+): Row[] {
+  const rows = folders.map((one) => {
+    return { key: one.path ?? "", label: one.name, tooltip: [one.path], icon: "root-folder", ...fill(one) };
+  });
+  return rows.length === 1 ? (rows[0]?.children ?? []) : rows;
+}
 
 export function sorted(rows: Row[]): Row[] {
   return rows.sort((a, b) => collator.compare(a.label, b.label) || (a.key < b.key ? -1 : 1));

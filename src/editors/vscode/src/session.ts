@@ -10,7 +10,7 @@ const STALL_MS = 10_000;
 
 export type Health =
   | { state: "connecting" | "watching" | "missing" }
-  | { state: "failed" | "stalled" | "degraded" | "outdated"; detail: string };
+  | { state: "misconfigured" | "failed" | "stalled" | "degraded" | "outdated"; detail: string };
 
 export class Session extends EventEmitter<{ change: []; log: [string] }> {
   /** Empty while there is no connection, so that nothing stale can be shown. */
@@ -92,7 +92,7 @@ export class Session extends EventEmitter<{ change: []; log: [string] }> {
     this.#watcher = status?.watcher;
     this.#polling = this.#stalled = false;
     if (wasStalled || !isDeepStrictEqual(before, this.health)) this.emit("change");
-    await Promise.all(this.folders.map((folder) => folder.refreshSources()));
+    await Promise.all(this.folders.map((folder) => folder.poll()));
   }
 
   /** The connection then starts a new one. */

@@ -1,28 +1,25 @@
-// What the daemon has said, as plain data, and the facts that the tree, the status bar and the picker all draw from it.
+// What the daemon has said, as plain data, and the sums that the tree and the status bar draw from it.
 
 import { homedir } from "node:os";
-import type { Agents, Definition, Diagnostic, Host, HostSources } from "../../node/subagentd.mjs";
+import { extname } from "node:path";
+import type { Checked, Definition, Diagnostic, Host, Sources } from "../../node/subagentd.mjs";
 
-export type ToolView = Pick<Agents, "definitions" | "diagnostics">;
-
-export interface ToolState {
-  name: string;
-  title: string;
-  host?: Host | undefined;
-  sources: HostSources;
-  /** Absent for a tool that is not in use, and until its first snapshot. */
-  view?: ToolView | undefined;
-  error?: string | undefined;
+/** The daemon's answer for the whole project around a workspace folder. */
+export interface Project {
+  /** Those that no tool loads too. */
+  definitions: Definition[];
+  diagnostics: ReadonlyMap<string | null, Diagnostic[]>;
+  sources: Sources;
+  checked: Checked;
+  hosts: Host[];
 }
 
 export interface FolderState {
   name: string;
   /** Absent in a window with no folder, which shows the user level alone. */
   path: string | undefined;
-  /** Every tool that the daemon knows, in use or not. Empty until it has answered. */
-  tools: ToolState[];
-  /** Those that are no tool's own, such as a mistake in `.subagentd.toml`. Each tool's view repeats them. */
-  diagnostics: Diagnostic[];
+  /** Absent until the daemon has answered. */
+  project: Project | undefined;
   error?: string | undefined;
 }
 
@@ -32,47 +29,39 @@ export interface Counts {
   warnings: number;
 }
 
-export function diagnosticsOf(view: ToolView | undefined): Diagnostic[] {
-  return [...(view?.diagnostics.values() ?? [])].flat();
-}
-
 export function isProblem(diagnostic: Diagnostic): boolean {
   return !diagnostic.ignored && diagnostic.severity !== "info";
 }
 
-export function stopsTool(diagnostic: Diagnostic): boolean {
-  return diagnostic.code === "host-fails";
+export function titleOf(host: string, hosts: Host[]): string {
+  return hosts.find(({ name }) => name === host)?.title ?? host;
 }
 
-/** Ignoring the diagnostic hides the finding, but the tool still loads nothing. */
-export function loadsNothing(tool: ToolState): boolean {
-  return diagnosticsOf(tool.view).some(stopsTool);
-}
-
-/** The agents that the tool really loads, apart from its built-in ones. */
-export function loadedAgents(tool: ToolState): Definition[] {
-  const definitions = loadsNothing(tool) ? [] : [...(tool.view?.definitions.values() ?? [])];
-  return definitions.filter(({ state, scope }) => state === "effective" && scope !== "builtin");
-}
-
-/** An agent or a problem that several tools or folders share counts once. */
-export function count(folders: FolderState[]): Counts {
-  const tools = folders.flatMap((folder) => folder.tools);
-  const problems = [
-    ...folders.flatMap((folder) => folder.diagnostics),
-    ...tools.flatMap((tool) => diagnosticsOf(tool.view)),
-  ].filter(isProblem);
+/** What several folders share, such as the user's own files, counts once. */
+export function count(projects: Project[]): Counts {
+  const loaded = projects
+    .flatMap(({ definitions }) => definitions)
+    .filter(({ verdicts }) => Object.values(verdicts).some(({ outcome }) => outcome === "loads"));
+  const problems = projects.flatMap(({ checked }) => checked.diagnostics).filter(isProblem);
   const distinct = (severity: string) =>
-    new Set(
-      problems
-        .filter((one) => one.severity === severity)
-        .map(({ path, range, message }) => JSON.stringify([path, range, message])),
-    ).size;
-  return {
-    agents: new Set(tools.flatMap(loadedAgents).map(({ id }) => id)).size,
-    errors: distinct("error"),
-    warnings: distinct("warning"),
-  };
+    new Set(problems.filter((one) => one.severity === severity).map((one) => JSON.stringify(one))).size;
+  return { agents: new Set(loaded.map(({ id }) => id)).size, errors: distinct("error"), warnings: distinct("warning") };
+}
+
+/** In the words of `check`. */
+export function tally(files: number, diagnostics: Diagnostic[]): string {
+  const problems = ["error", "warning"].flatMap((severity) => {
+    const number = diagnostics.filter((one) => isProblem(one) && one.severity === severity).length;
+    return number > 0 ? plural(number, severity) : [];
+  });
+  return [plural(files, "agent file"), ...problems].join(", ");
+}
+
+/** The endings of the files that can matter to some tool, in use or not. */
+export function suffixesOf(projects: Project[]): string[] {
+  const sources = projects.flatMap((project) => Object.values(project.sources.hosts));
+  const endings = sources.flatMap(({ suffixes, settings }) => [...suffixes, ...settings.map((path) => extname(path))]);
+  return [...new Set(endings)].filter((ending) => /^[.\w]+$/.test(ending));
 }
 
 export function isBelow(path: string, folder: string): boolean {
@@ -88,4 +77,10 @@ export function shortPath(path: string, folder: string | undefined): string {
 
 export function plural(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map(items.map((item): [Key, Item[]] => [keyOf(item), []]));
+  for (const item of items) groups.get(keyOf(item))?.push(item);
+  return groups;
 }

@@ -6,6 +6,7 @@ import { type Counts, plural } from "./state.js";
 
 const HEALTH: Record<Health["state"], { word: string; sentence: string }> = {
   missing: { word: "not installed", sentence: "The subagentd command was not found." },
+  misconfigured: { word: "wrong path", sentence: "The subagentd command was not found." },
   connecting: { word: "connecting", sentence: "Connecting to the daemon…" },
   failed: { word: "no daemon", sentence: "The daemon cannot be reached. Trying again." },
   stalled: { word: "not responding", sentence: "The daemon is not responding, so the list may be out of date." },
@@ -14,8 +15,10 @@ const HEALTH: Record<Health["state"], { word: string; sentence: string }> = {
   watching: { word: "", sentence: "The daemon is watching." },
 };
 
+/** It can become a link, so it quotes the user's own setting, and never the daemon's words. */
 export function healthSentence(health: Health): string {
-  return HEALTH[health.state].sentence;
+  const cause = health.state === "misconfigured" ? ` In the setting subagentd.path, ${health.detail}` : "";
+  return HEALTH[health.state].sentence + cause;
 }
 
 export class StatusBar implements vscode.Disposable {

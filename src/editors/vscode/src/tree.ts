@@ -17,11 +17,20 @@ export interface TreeNode {
 export class Tree implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
   readonly #changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.#changed.event;
-  readonly #view = vscode.window.createTreeView("subagentd.agents", { treeDataProvider: this, showCollapseAll: true });
+  readonly #view: vscode.TreeView<TreeNode>;
   #build: () => Row[] = () => [];
 
+  constructor(id: string, visibilityChanged?: () => void) {
+    this.#view = vscode.window.createTreeView(id, { treeDataProvider: this, showCollapseAll: true });
+    this.#view.onDidChangeVisibility(() => visibilityChanged?.());
+  }
+
+  get isVisible(): boolean {
+    return this.#view.visible;
+  }
+
   /** `build` runs only when the view is visible. */
-  show(build: () => Row[], message: string, errors: number): void {
+  show(build: () => Row[], message = "", errors = 0): void {
     this.#build = build;
     this.#view.message = message;
     this.#view.badge = { value: errors, tooltip: `Errors in agent files: ${errors}` };
@@ -43,6 +52,8 @@ export class Tree implements vscode.TreeDataProvider<TreeNode>, vscode.Disposabl
     item.description = oneLine(row.description ?? "");
     item.tooltip = row.tooltip?.flatMap((text) => (text ? oneLine(text) : [])).join("\n\n");
     if (row.icon) item.iconPath = new vscode.ThemeIcon(row.icon, row.tone && new vscode.ThemeColor(COLORS[row.tone]));
+    item.accessibilityInformation = { label: oneLine(`${row.label} ${row.description ?? ""}`) };
+    if (row.command) item.command = { command: row.command, title: row.label };
     if (row.place) {
       item.contextValue = "file";
       item.command = { command: "subagentd.open", title: "Open", arguments: [row.place] };

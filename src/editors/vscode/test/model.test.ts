@@ -1,149 +1,142 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Definition } from "../../node/subagentd.mjs";
-import { accessText } from "../src/agentRows.js";
-import { buildRows, stoppedTools } from "../src/model.js";
+import type { Verdict } from "../../node/subagentd.mjs";
+import { accessIcon, accessText } from "../src/access.js";
+import { hostsOfEditor } from "../src/editorHost.js";
+import { buildRows, type Filter, notices } from "../src/model.js";
 import { findName } from "../src/names.js";
-import { GROUP_SIZE, oneLine, type Row, withoutIcons } from "../src/rows.js";
-import { count, type ToolState } from "../src/state.js";
-import { AGENTS, definition, diagnostic, folder, tool } from "./samples.js";
+import { GROUP_SIZE, oneLine, withoutIcons } from "../src/rows.js";
+import { count, type Project, suffixesOf } from "../src/state.js";
+import { AGENTS, definition, diagnostic, folder, outline, project, verdict } from "./samples.js";
 
-function outline(rows: Row[], indent = ""): string[] {
-  return rows.flatMap(({ label, description, children = [] }) => [
-    indent + [label, description].filter(Boolean).join(" | "),
-    ...outline(children, `${indent}  `),
-  ]);
+const REFUSED: Partial<Verdict> = { outcome: "rejected", reason: "It is broken", code: "syntax", access: null };
+
+function outlineOf(one: Project, filter: Filter = {}): string[] {
+  return outline(buildRows([folder(one)], filter));
 }
 
-function outlineOf(one: ToolState): string[] {
-  return outline(buildRows([folder(one)]));
-}
-
-test("copies are under their winner, and built-in agents apart", () => {
-  const copy = { id: "copy", state: "shadowed", shadowed_by: "b", scope: "plugin", plugin: "kit", path: "/kit/b.md" };
-  const agents = [
-    definition("b", { access: ["read"] }),
-    definition("b", copy as Partial<Definition>),
-    definition("a", { access: ["read", "run"] }),
-    definition("plan", { scope: "builtin", path: null }),
-  ];
-  assert.deepEqual(outlineOf(tool(agents)), [
-    "Tool | 2 agents",
-    "  a | project · read, run",
-    "  b | project · read-only",
-    "    b | shadowed · plugin kit · /kit/b.md",
-    "  Built-in | 1 agent",
-    "    plan | built-in · access unknown",
+test("a definition is under each tool that reads it, and a copy under its winner there", () => {
+  const verdicts = { tool: verdict({ outcome: "merged", winner: "b" }), other: verdict({ access: ["read", "run"] }) };
+  const copy = definition("b", {}, { id: "copy", scope: "user", unit: null, path: "/user/b.md", verdicts });
+  const belowBuiltIn = definition("plan", { outcome: "shadowed", winner: "built-in" });
+  assert.deepEqual(outlineOf(project([definition("b"), copy, belowBuiltIn])), [
+    "Tool | 1 agent · 1 not loaded",
+    "  plan | shadowed · project · .tool/agents/plan.md",
+    "  b | read-only · project",
+    "    b | merged · user · /user/b.md",
+    "Other | 1 agent · rules from its SDK",
+    "  b | run, read · user",
   ]);
 });
 
-test("access is never understated", () => {
-  const accesses: Definition["access"][] = [["run"], ["read", "write"], [], null];
-  const texts = ["run", "read, write", "no file or shell access", "access unknown"];
-  assert.deepEqual(accesses.map(accessText), texts);
+test("each unit is under its folder, with its own counts", () => {
+  const agents = [definition("a", REFUSED, { unit: "/ws/plugins/kit" }), definition("b", {}, { unit: "/ws/library" })];
+  const state = project(agents, [diagnostic("a", "error", "syntax")]);
+  assert.deepEqual(outlineOf(state), [
+    "library | collection · 1 agent file",
+    "  Tool | 1 agent",
+    "    b | read-only · project",
+    "plugins/kit | plugin · 1 agent file, 1 error",
+    "  Tool | 0 agents · 1 not loaded",
+    "    a | not loaded · It is broken",
+  ]);
+  assert.deepEqual(notices([state]), ["2 agent files, 1 error."]);
 });
 
-test("a file that does not load gives its reason and opens at the fault; notes and ignored findings are left out", () => {
+const ACCESSES: [Partial<Verdict>, string, string][] = [
+  [{ access: ["read"] }, "read-only", "eye"],
+  [{ access: ["read"], programs: ["hook"] }, "runs hooks, read", "terminal"],
+  [{ access: ["read"], unknown_tools: ["deploy"] }, "unknown tools, read", "question"],
+  [{ access: ["read", "write"] }, "write, read", "edit"],
+  [{ access: ["read", "write", "run"], unknown_tools: ["*"] }, "run, write, read", "terminal"],
+  [{ access: [] }, "no file or shell access", "comment"],
+  [{ access: null }, "access unknown", "question"],
+];
+
+test("access is never understated, and is in the icon and the tooltip", () => {
+  for (const [fields, text, icon] of ACCESSES) {
+    assert.deepEqual([accessText(verdict(fields)), accessIcon(verdict(fields))], [text, icon]);
+    const state = project([definition("a", fields)], [diagnostic("a", "warning", "unknown-field")]);
+    const row = buildRows([folder(state)])[0]?.children?.[0];
+    assert.deepEqual([row?.icon, row?.tone], [icon, "warning"]);
+    assert.ok(row?.tooltip?.some((line) => line?.startsWith(`Access: ${text}.`)));
+  }
+});
+
+test("a filter hides no agent that may have that access", () => {
+  const state = project([
+    ...ACCESSES.map(([fields], index) => definition(`${index}`, fields)),
+    definition("x", REFUSED),
+  ]);
+  const shown = (filter: Filter) =>
+    buildRows([folder(state)], filter)[0]
+      ?.children?.map(({ label }) => label)
+      .join("");
+  assert.equal(shown({ access: "Can run commands" }), "1246");
+  assert.equal(shown({ access: "Can write files" }), "12346");
+  assert.equal(shown({ access: "Read-only", host: "tool" }), "0");
+  assert.equal(shown({ access: "Access unknown" }), "26");
+  assert.deepEqual(outlineOf(state, { host: "other" }), ["No agent matches the filter"]);
+  assert.equal(notices([state], { host: "tool", access: "Read-only" }).at(-1), "Showing only: Tool, Read-only.");
+});
+
+test("a file that does not load gives its reason and opens at the fault; notes and ignored findings do not count", () => {
   const start = { line: 2, character: 5 };
-  const diagnostics = [
-    diagnostic("bad", "warning", "unknown-field"),
-    diagnostic("bad", "error", "syntax", { name: null, range: { start, end: start } }),
-    diagnostic("off", "warning", "inactive"),
-    diagnostic("note", "info", "no-frontmatter"),
-    diagnostic("old", "error", "syntax", { ignored: true }),
-    diagnostic("a", "warning", "cannot-start"),
-  ];
-  const state = tool([definition("a")], diagnostics);
+  const state = project(
+    [definition("bad", REFUSED), definition("good", { outcome: "blocked", decided_by: `${AGENTS}/bad.md` })],
+    [
+      diagnostic("bad", "warning", "unknown-field"),
+      diagnostic("bad", "error", "syntax", { name: null, range: { start, end: start } }),
+      diagnostic("bad", "error", "host-fails"),
+      diagnostic("note", "info", "no-frontmatter"),
+      diagnostic("old", "error", "syntax", { ignored: true }),
+      diagnostic("", "warning", "unchecked", { host: "all", name: null, path: "/ws/docs/x.md" }),
+    ],
+  );
   assert.deepEqual(outlineOf(state), [
-    "Tool | 1 agent",
-    "  bad.md | not loaded · About syntax",
-    "  off.md | inactive · About inactive",
-    "  a | project · cannot start",
+    "docs/x.md | unchecked · About unchecked",
+    "Tool | 0 agents · 2 not loaded",
+    "  bad | not loaded · It is broken",
+    "  good | blocked · by bad.md",
   ]);
-  assert.deepEqual(buildRows([folder(state)])[0]?.children?.[0]?.place?.position, start);
-  assert.deepEqual(count([folder(state)]), { agents: 1, errors: 1, warnings: 3 });
+  assert.deepEqual(buildRows([folder(state)])[1]?.children?.[0]?.place?.position, start);
+  assert.deepEqual(count([state]), { agents: 0, errors: 2, warnings: 2 });
+  assert.deepEqual(notices([state]), ["2 agent files, 2 errors, 2 warnings.", "A file stops Tool."]);
 });
 
-test("a config file's refused agents are not hidden behind one that loads", () => {
+test("in a config file, one agent's fault does not mark the others", () => {
   const path = "/ws/.tool/config.toml";
-  const refused = ["b", "c"].map((name) => diagnostic(name, "error", "missing-field", { path }));
-  assert.deepEqual(outlineOf(tool([definition("a", { path })], refused)).slice(1), [
-    "  b (config.toml) | not loaded · About missing-field",
-    "  c (config.toml) | not loaded · About missing-field",
-    "  a | project · access unknown",
-  ]);
-});
-
-test("a tool that loads nothing says so first, and its agents do not count", () => {
-  const state = tool([definition("a")], [diagnostic("z", "error", "syntax"), diagnostic("z", "error", "host-fails")]);
-  assert.deepEqual(outlineOf(state), [
-    "Tool | loads no agents",
-    "  Stopped by z.md | About host-fails",
-    "  z.md | not loaded · About syntax",
-    "  a | project · not loaded",
-  ]);
-  assert.deepEqual([stoppedTools([folder(state)]), count([folder(state)]).agents], [["Tool"], 0]);
-});
-
-test("ignoring a fatal finding silences it, but does not claim that the agents load", () => {
-  const state = tool([definition("a")], [diagnostic("z", "error", "host-fails", { ignored: true })]);
-  assert.deepEqual(outlineOf(state), ["Tool | loads no agents", "  a | project · not loaded"]);
-  assert.deepEqual(stoppedTools([folder(state)]), []);
-});
-
-test("a tool whose rules come from its documentation says so", () => {
-  const host = { name: "tool", title: "Tool", version: "1", evidence: "sdk", merges: false } as const;
-  assert.equal(outlineOf({ ...tool([definition("a")]), host })[0], "Tool | 1 agent · rules from its SDK");
-});
-
-test("a copy that is merged is not called shadowed", () => {
-  const copy = definition("a", { id: "copy", state: "shadowed", shadowed_by: "a", merged_in: ["tool"] });
-  assert.equal(outlineOf(tool([definition("a"), copy]))[2], "    a | merged · project · .tool/agents/a.md");
-});
-
-test("with no agents it says where they go", () => {
-  const empty = tool([]);
-  assert.deepEqual(outlineOf(empty), ["Tool | 0 agents", "  No agents yet. They go in:", "    .tool/agents | project"]);
-  assert.deepEqual(outlineOf({ ...empty, view: undefined, sources: { ...empty.sources, in_use: false } }), [
-    "No agents yet. They go in:",
-    "  Tool | .tool/agents",
-    "    .tool/agents | project",
-  ]);
-});
-
-test("the place suggested first is the workspace's agents folder", () => {
-  const searched = ["/user/agents", "/ws/.tool/modes", AGENTS].map((path) => ({
-    path,
-    scope: "project",
-    exists: false,
-  }));
-  assert.equal(
-    outlineOf({ ...tool([]), sources: { in_use: false, searched, settings: [], suffixes: [] } })[1],
-    "  Tool | .tool/agents",
+  const agents = [definition("a", {}, { path }), definition("b", REFUSED, { path })];
+  const rows = buildRows([folder(project(agents, [diagnostic("b", "error", "syntax", { path })]))])[0]?.children;
+  assert.deepEqual(
+    rows?.map(({ label, tone }) => `${label} ${tone}`),
+    ["b error", "a undefined"],
   );
 });
 
-test("a mistake that is no tool's own is shown and counted once", () => {
-  const mistake = diagnostic("", "error", "syntax", { path: "/ws/.subagentd.toml", name: null });
-  const state = { ...folder(tool([definition("a")], [mistake])), diagnostics: [{ ...mistake, host: "all" }] };
-  const rows = [".subagentd.toml | not loaded · About syntax", "Tool | 1 agent", "  a | project · access unknown"];
-  assert.deepEqual([outline(buildRows([state])), count([state]).errors], [rows, 1]);
+test("with no agents it says where they go, the workspace's agents folder first", () => {
+  assert.deepEqual(outlineOf(project([])).slice(0, 2), ["No agents yet. They go in:", "  Tool | .tool/agents"]);
 });
 
-test("each folder has its own tools or its own error, and a shared agent counts once", () => {
-  const state = tool([definition("a")]);
-  const folders = [folder(state), folder(state, "/other"), { ...folder(state, "/gone"), error: "No such folder" }];
-  const ofOne = ["  Tool | 1 agent", "    a | project · access unknown"];
-  assert.deepEqual(outline(buildRows(folders)), ["ws", ...ofOne, "other", ...ofOne, "gone", "  No such folder"]);
-  assert.equal(count(folders).agents, 1);
+test("each folder has its own tools or its own error, and what they share counts once", () => {
+  const state = project([definition("a")], [diagnostic("a", "warning", "unknown-field")]);
+  const gone = { ...folder(undefined, "/gone"), error: "No such folder" };
+  assert.deepEqual(outline(buildRows([folder(state), gone])), [
+    "ws | 1 agent file, 1 warning",
+    "  Tool | 1 agent",
+    "    a | read-only · project",
+    "gone",
+    "  No such folder",
+  ]);
+  assert.deepEqual(count([state, structuredClone(state)]), { agents: 1, errors: 0, warnings: 1 });
 });
 
 test("10,000 agents and 10,000 broken files are all there, in order, in short closed groups", () => {
   const names = Array.from({ length: 10_000 }, (_, number) => `a${number}`);
-  const agents = names.map((name) => definition(name)).reverse();
+  const agents = names.flatMap((name) => [definition(name), definition(`x${name}`, REFUSED)]).reverse();
   const diagnostics = names.map((name) => diagnostic(`x${name}`, "error", "syntax"));
-  const groups = buildRows([folder(tool(agents, [...diagnostics, diagnostic("a9999", "warning", "unknown-field")]))])[0]
-    ?.children;
+  const state = project(agents, [...diagnostics, diagnostic("a9999", "warning", "unknown-field")]);
+  const groups = buildRows([folder(state)])[0]?.children;
   assert.equal(new Set(groups?.map((group) => group.key)).size, 100);
   assert.ok(groups?.every((group) => group.collapsed && group.children?.length === GROUP_SIZE));
   assert.deepEqual(
@@ -154,6 +147,19 @@ test("10,000 agents and 10,000 broken files are all there, in order, in short cl
     [0, 50, 99].map((index) => groups[index]?.tone),
     ["error", undefined, "warning"],
   );
+});
+
+test("the language server gets the endings of agent files and of settings files", () => {
+  assert.deepEqual(suffixesOf([project([])]), [".md", ".json"]);
+});
+
+test("only VS Code's own builds count as that tool, and only with chat", () => {
+  const editors = ["Visual Studio Code - Insiders", "VSCodium", "code-server", "Cursor", "Windsurf"];
+  assert.deepEqual(
+    editors.map((name) => hostsOfEditor(name, true).join()),
+    ["vscode", "vscode", "vscode", "", ""],
+  );
+  assert.deepEqual(hostsOfEditor("Visual Studio Code", false), []);
 });
 
 test("text from a file is one bounded line, with no icon", () => {

@@ -10,6 +10,7 @@ import { type Browser, chromium, type Locator, type Page } from "playwright-core
 
 const PATIENCE_MS = 120_000;
 const ADDRESS = "127.0.0.1:8080";
+const CONTAINER = '[id="workbench.view.extension.subagentd"]';
 
 export function variable(name: string): string {
   return process.env[name] ?? assert.fail(`${name} is not set: run \`make test-vscode\``);
@@ -39,6 +40,19 @@ export async function eventually(check: () => unknown): Promise<void> {
   }
 }
 
+/** Whatever concerns typing is left at its default. */
+export function saveSettings(more: object = {}): void {
+  const settings = {
+    "window.autoDetectColorScheme": true,
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "git.enabled": false,
+    "files.autoSave": "off",
+    "editor.minimap.enabled": false,
+  };
+  save("code/User/settings.json", JSON.stringify({ ...settings, ...more }));
+}
+
 export class Workbench {
   private constructor(
     readonly page: Page,
@@ -47,17 +61,7 @@ export class Workbench {
   ) {}
 
   static async start(): Promise<Workbench> {
-    const settings = {
-      "window.autoDetectColorScheme": true,
-      "workbench.startupEditor": "none",
-      "workbench.secondarySideBar.defaultVisibility": "hidden",
-      "chat.disableAIFeatures": true,
-      "git.enabled": false,
-      "files.autoSave": "off",
-      "editor.minimap.enabled": false,
-      "editor.wordBasedSuggestions": "off",
-    };
-    save("code/User/settings.json", JSON.stringify(settings));
+    saveSettings({ "chat.disableAIFeatures": true });
     const folders = ["--user-data-dir", scratch("code"), "--extensions-dir", scratch("extensions")];
     execFileSync("code-server", [...folders, "--install-extension", variable("SUBAGENTD_VSIX")]);
     const disabled = ["telemetry", "update-check", "workspace-trust", "getting-started-override", "proxy"];
@@ -66,7 +70,7 @@ export class Workbench {
     server.unref();
     await eventually(() => fetch(`http://${ADDRESS}/healthz`));
     const browser = await chromium.launch({ executablePath: variable("CHROMIUM") });
-    const page = await browser.newPage({ viewport: { width: 1280, height: 760 }, colorScheme: "dark" });
+    const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, colorScheme: "dark" });
     page.setDefaultTimeout(PATIENCE_MS);
     return new Workbench(page, browser, server);
   }
@@ -84,22 +88,26 @@ export class Workbench {
     await this.pane.waitFor();
   }
 
-  /** The Subagents view alone. Outside it, a file's name would match in the Explorer too. */
+  /** The Agents view alone. Outside it, a file's name would match in the Explorer too. */
   get pane(): Locator {
-    return this.page.locator('[id="workbench.view.extension.subagentd"]');
+    return this.page.locator(`${CONTAINER} .pane`).first();
+  }
+
+  get changes(): Locator {
+    return this.page.locator(`${CONTAINER} .pane`).nth(1);
   }
 
   get statusItem(): Locator {
     return this.page.locator('[id="subagentd.subagentd.status"]');
   }
 
-  row(text: string | RegExp): Locator {
-    return this.pane.getByRole("treeitem").filter({ hasText: text }).first();
+  row(text: string | RegExp, pane = this.pane): Locator {
+    return pane.getByRole("treeitem").filter({ hasText: text }).first();
   }
 
   /** The visible rows, as `label | description`, indented by level. */
-  async outline(): Promise<string> {
-    const lines = await this.pane.getByRole("treeitem").evaluateAll((rows) =>
+  async outline(pane: Locator): Promise<string> {
+    const lines = await pane.getByRole("treeitem").evaluateAll((rows) =>
       rows
         .sort((a, b) => Number(a.dataset.index) - Number(b.dataset.index))
         .map((row) => {
@@ -110,9 +118,9 @@ export class Workbench {
     return lines.join("\n");
   }
 
-  async treeShows(pattern: RegExp): Promise<void> {
+  async treeShows(pattern: RegExp, pane = this.pane): Promise<void> {
     await eventually(async () => {
-      assert.match(await this.outline(), pattern);
+      assert.match(await this.outline(pane), pattern);
     });
   }
 
@@ -146,7 +154,20 @@ export class Workbench {
   async openFile(path: string): Promise<void> {
     const name = path.split("/").at(-1) ?? "";
     await this.pick(scratch(path), name);
-    await this.page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${name}"]`).waitFor();
+    await this.page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${path}"]`).waitFor();
+  }
+
+  /** As a person does: with a pause in which a list can open before each line's last key, and before its Enter. */
+  async type(text: string): Promise<void> {
+    const { keyboard } = this.page;
+    for (const line of text.split("\n").slice(0, -1)) {
+      await keyboard.press("Shift+Home"); // so that the editor's own indentation is typed over
+      for (const keys of [line.slice(0, -1), line.slice(-1)]) {
+        await keyboard.type(keys);
+        await sleep(150);
+      }
+      await keyboard.press("Enter");
+    }
   }
 
   /** In both themes, if SUBAGENTD_SCREENSHOTS names a folder. */
