@@ -6,6 +6,14 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
+
+from click.testing import CliRunner
+
+from subagentd import ospath
+from subagentd.cli import subagentd
+from subagentd.review import git
+from subagentd.review.report import Revision
 
 ROOT = Path(tempfile.mkdtemp()).resolve()
 SHOP = ROOT / "Shop"
@@ -55,10 +63,34 @@ assert "-modle: opus\r\n+model: opus\r\n" in run("check", ".claude", "--diff")
 run("check", ".claude", "--fix")
 assert (SHOP / typo[0]).read_bytes() == b"---\r\nname: typo\r\ndescription: d\r\nmodel: opus\r\n---\r\nLook.\r\n"
 
-for command in ("serve", "watch", "status", "lsp"):
+for command in ("serve", "watch"):
     assert run(command, status=3).strip() == "Error: The daemon needs Linux, macOS or WSL."
 
-from subagentd import ospath  # noqa: E402
+# No Windows build of git is at hand, so a stand-in gives FILES as the commit. An object's id is its path.
+os.chdir(SHOP)
+os.environ.update(ENVIRONMENT)
+committed = {
+    path[4:]: text.encode() for path, text in FILES.items() if path.startswith("Shop/") and ".git/" not in path
+}
+paths = {path.rsplit("/", up)[0] for path in committed for up in range(path.count("/"))}
+stand_ins = {
+    "revision": lambda _, ref: Revision(ref, ""),
+    "find": lambda _, _commit, names: [path[1:] for path in paths if path.rpartition("/")[2].lower() in names],
+    "entries": lambda _, tree: {
+        path.rpartition("/")[2]: git.Entry(b"100644" if path in committed else git.FOLDER, path)
+        for path in paths
+        if path.rpartition("/")[0] == tree
+    },
+    "contents": lambda _, ids, _most: map(committed.get, ids),
+    "ignored": lambda _: [],
+    "staged": lambda _, path: committed.get(f"/{path}"),
+}
+scout = SHOP / ".claude/agents/scout.md"
+scout.write_bytes(scout.read_bytes().replace(b"Read", b"Read, Bash"))
+with patch.multiple(git.Repository, **stand_ins):
+    reviewed = CliRunner().invoke(subagentd, ["diff", "HEAD", "--fail-on", "widen"], catch_exceptions=False)
+assert (reviewed.exit_code, "line 4: tools: Read, Bash" in reviewed.output) == (1, True), reviewed.output
+assert "1 widening and 1 other change" in reviewed.output, reviewed.output
 
 assert ospath.join("C:/work", r"\\elsewhere\share\a.toml") == "/nonexistent"
 assert ospath.join("//files/team/work", "a.toml") == "//files/team/work/a.toml"

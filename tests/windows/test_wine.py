@@ -14,7 +14,6 @@ def test_the_commands_work_on_windows(scratch, program):
     env = {
         "WINEPREFIX": str(scratch / "wine"),
         "WINEDEBUG": "-all",
-        "WINEPATH": f"Z:{tools}/Library/bin",
         "PYTHONPATH": f"Z:{REPOSITORY}/src;Z:{tools}/packages",
     }
     session = Path(__file__).with_name("session.py")
