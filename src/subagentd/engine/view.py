@@ -135,15 +135,14 @@ class ViewState:
     def _rescan(self) -> list[Swap]:
         """Each file goes through all of its hosts in turn, so that they share one read and one YAML parse."""
         scans_at: dict[str, tuple[SourceScan, ...]] = {}
-        # Owners first: a borrower may look at the owner's parse, which stays cached only while a scan refers to it.
-        for host_scan in sorted(self.host_scans, key=lambda one: bool(one.host.borrows)):
+        for host_scan in self.host_scans:
             for scan in host_scan.take_dirty_scans():
                 for path in scan.update_structure():
                     scans_at[path] = (*scans_at.get(path, ()), scan)
         return [swap for path, scans in scans_at.items() for scan in scans for swap in scan.settle(path)]
 
     def _replan(self, now: float | None) -> tuple[list[Swap], list[RecordingReader | SourceScan]]:
-        """Every host plans before any scans, since what one reads of another's folder depends on that other's plan."""
+        """Every host plans before any scans, since which version of a tool is read depends on all their plans."""
         swaps: list[Swap] = []
         readers = [self.project.update(now, partial(find_project, self.spec))]
         options = self._options_in_project()
