@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from subagentd.catalog import HOST_NAMES
-from subagentd.review.grants import OF_A_PACKAGE
+from subagentd.hosts import HOSTS
 from tests.support.scratch import agent, role
 
 A, B, SETTINGS = ".claude/agents/a.md", ".claude/agents/b.md", ".claude/settings.json"
@@ -141,7 +141,7 @@ def test_an_inherited_agent_can_widen_in_a_package_alone(repository):
 
 
 def test_every_host_has_its_settings_reviewed():
-    assert set(OF_A_PACKAGE) == set(HOST_NAMES)
+    assert {name for name, host in HOSTS.items() if host.grants} == set(HOST_NAMES)
 
 
 def test_what_is_the_same_for_several_tools_is_said_once(repository):

@@ -15,6 +15,7 @@ from subagentd.formats import json_spans
 from subagentd.formats.document import Document, Fault, cite
 from subagentd.formats.wildcards import simple_matcher
 from subagentd.hostkit.diagnostics import diagnose, host_fails
+from subagentd.hostkit.grants import HOOKS, Grants
 from subagentd.hostkit.node_json import read_node_json
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
@@ -62,6 +63,10 @@ class ExtensionFormat:
     fails_on_broken_link: bool = False
     is_other_format: Callable[[Planner, str], bool] = lambda _planner, _root: False
     """Whether a folder is a valid extension of a kind that has no agents."""
+
+    @property
+    def grants(self) -> dict[str, Grants]:
+        return {"hooks/hooks.json": HOOKS, self.manifest: Grants(servers="mcpServers", deny="excludeTools")}
 
     def active(self, planner: Planner, folder: str) -> Iterator[Extension]:
         """The extensions in a user's folder that are switched on for the view's workspace."""

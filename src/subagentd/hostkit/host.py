@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from subagentd.catalog import TITLES
 from subagentd.formats.document import Document
+from subagentd.hostkit.grants import Grants
 from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import AgentParser, ParseResult
@@ -81,6 +82,12 @@ class Host:
     """For each active definition, best first, the one that the host uses in its place, which may be itself."""
     loose_names: bool = False
     """Whether a lookup also matches a name in any case, and an alias."""
+
+    # What do its settings grant?
+    grants: Mapping[str, Grants]
+    """By path from a project's folder. The last part may have wildcards."""
+    bundle_grants: Mapping[str, Grants] = field(default_factory=dict)
+    """Likewise from a bundle's folder."""
 
     @property
     def title(self) -> str:

@@ -1,6 +1,7 @@
 """Claude Code: walks up to the git root, reads folders to any depth, and repairs what YAML it can."""
 
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.grants import HOOKS, SERVERS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hosts.claude import folders, plugins, rules
 from subagentd.hosts.claude.keys import KEYS
@@ -9,6 +10,15 @@ from subagentd.hosts.claude.session import apply_session
 from subagentd.model import Agent
 
 _NOT_FOR_RESEARCH = ("Agent", "Edit", "Write", "NotebookEdit")
+_SETTINGS = Grants(
+    allow="permissions.allow",
+    ask="permissions.ask",
+    deny="permissions.deny",
+    mode="permissions.defaultMode",
+    hooks="hooks",
+    other="""permissions.additionalDirectories permissions.disableBypassPermissionsMode disableAllHooks sandbox
+    enableAllProjectMcpServers enabledMcpjsonServers disabledMcpjsonServers enabledPlugins apiKeyHelper statusLine""",
+)
 
 HOST = Host(
     name="claude",
@@ -60,4 +70,10 @@ HOST = Host(
     combine=apply_session,
     path_order=last_path_wins,
     tie_rule="the order is undefined; in practice the last path wins",
+    grants={".claude/settings.json": _SETTINGS, ".claude/settings.local.json": _SETTINGS, ".mcp.json": SERVERS},
+    bundle_grants={
+        "hooks/hooks.json": HOOKS,
+        ".mcp.json": WHOLE_FILE,
+        ".claude-plugin/plugin.json": Grants(other="hooks mcpServers"),
+    },
 )

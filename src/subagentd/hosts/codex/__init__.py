@@ -1,6 +1,7 @@
 """Codex: layers of TOML roles that inherit from each other, with strict keys and project trust."""
 
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.grants import HOOKS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.codex import inheritance, layers, roles
@@ -42,4 +43,15 @@ HOST = Host(
     path_order=first_path_wins,
     tie_rule="tables in config.toml come first, then files in path order",
     combine=inheritance.inherit,
+    grants={
+        ".codex/config.toml": Grants(
+            mode="sandbox_mode",
+            hooks="hooks",
+            servers="mcp_servers",
+            other="""approval_policy approvals_reviewer default_permissions permissions sandbox_workspace_write
+            web_search""",
+        ),
+        ".codex/hooks.json": HOOKS,
+        ".codex/rules/*.rules": WHOLE_FILE,
+    },
 )

@@ -2,6 +2,7 @@
 
 import os
 
+from subagentd.hostkit.grants import HOOKS, SERVERS
 from subagentd.hostkit.host import Host
 from subagentd.hosts.copilot import folders, identity, plugins, rules, tools
 from subagentd.hosts.copilot.builtins import BUILTINS
@@ -24,4 +25,5 @@ HOST = Host(
     more_keys=identity.keys,
     combine=identity.combine,
     winners=identity.winners,
+    grants={".github/hooks/*.json": HOOKS, ".github/mcp.json": SERVERS, ".mcp.json": SERVERS},
 )

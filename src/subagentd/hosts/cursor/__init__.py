@@ -1,5 +1,6 @@
 """Cursor, as its SDK loads agents: frontmatter is lines and not YAML. The editor may differ, and access is unknown."""
 
+from subagentd.hostkit.grants import HOOKS, SERVERS, Grants
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hosts.cursor import folders, rules
 from subagentd.hosts.cursor.keys import KEYS
@@ -22,4 +23,9 @@ HOST = Host(
     place=rules.place,
     path_order=first_path_wins,
     tie_rule="the first path wins",
+    grants={
+        ".cursor/cli.json": Grants(allow="permissions.allow", ask="permissions.ask", deny="permissions.deny"),
+        ".cursor/hooks.json": HOOKS,
+        ".cursor/mcp.json": SERVERS,
+    },
 )

@@ -1,6 +1,7 @@
 """deepagents: one folder per agent, containing AGENTS.md, and remote agents in its config file."""
 
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.grants import SERVERS
 from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.deepagents import config, folders, models, rules
@@ -40,4 +41,5 @@ HOST = Host(
     tie_rule="the folder that is read last wins, and we take them in path order",
     combine=models.stop_launch,
     winners=config.winners,
+    grants={".deepagents/.mcp.json": SERVERS, ".mcp.json": SERVERS},
 )

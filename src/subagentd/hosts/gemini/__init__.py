@@ -1,6 +1,7 @@
 """Gemini CLI: refuses any key or tool that it does not know, and loads a project's agent only once it is approved."""
 
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.grants import WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.gemini import folders, keys, rules, settings, tools
@@ -30,4 +31,16 @@ HOST = Host(
     path_order=first_path_wins,
     tie_rule="the first file in name order wins",
     combine=settings.apply,
+    grants={
+        ".gemini/settings.json": Grants(
+            allow="tools.allowed",
+            deny="tools.exclude",
+            mode="general.defaultApprovalMode",
+            hooks="hooks",
+            servers="mcpServers",
+            other="tools.sandbox tools.discoveryCommand tools.callCommand mcp.allowed mcp.excluded hooksConfig",
+        ),
+        ".gemini/policies/*.toml": WHOLE_FILE,
+    },
+    bundle_grants=folders.EXTENSIONS.grants,
 )

@@ -1,5 +1,6 @@
 """OpenCode 1: definitions of one name merge, any Markdown file is an agent, and one wrong type stops the tool."""
 
+from subagentd.hostkit.grants import Grants
 from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hosts.opencode import config, folders, markdown, merging
 from subagentd.hosts.opencode.keys import KEYS
@@ -21,4 +22,5 @@ HOST = Host(
     path_order=last_path_wins,
     tie_rule="the order is undefined, and subagentd assumes that the last path wins",
     combine=default_agent.checking(merging.combine, "fails to start a session unless it is told another agent"),
+    grants=files.grants(Grants(servers="mcp", other="plugin")),
 )

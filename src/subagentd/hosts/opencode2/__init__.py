@@ -1,5 +1,6 @@
 """OpenCode 2: definitions of one name merge, an agent is `primary` by default, and a fault costs one definition."""
 
+from subagentd.hostkit.grants import Grants
 from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hosts.opencode2 import config, folders, markdown, merging
 from subagentd.hosts.opencode2.keys import KEYS
@@ -21,4 +22,5 @@ HOST = Host(
     path_order=last_path_wins,
     tie_rule="the last path wins",
     combine=default_agent.checking(merging.combine, "starts sessions with another agent"),
+    grants=files.grants(Grants(other="mcp plugin plugins")),
 )

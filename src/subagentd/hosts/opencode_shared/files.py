@@ -1,4 +1,4 @@
-"""How both versions lay out, name and take the prompt from Markdown files."""
+"""How both versions lay out their files, and name and take the prompt from those in Markdown."""
 
 import os
 
@@ -6,11 +6,17 @@ from msgspec.structs import replace
 
 from subagentd.hostkit.diagnostics import as_note
 from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.grants import WHOLE_FILE, Grants
 from subagentd.hostkit.result import NO_PROMPT, ParseResult, named
 from subagentd.hostkit.sources import Found, Layout, Location
 
 AGENTS_LAYOUT = Layout(".md", "nested")
 MODES_LAYOUT = Layout(".md", "flat")
+
+
+def grants(in_json: Grants) -> dict[str, Grants]:
+    configs = {f"{folder}opencode.{suffix}": in_json for folder in ("", ".opencode/") for suffix in ("json", "jsonc")}
+    return configs | {f".opencode/{folder}/*.[jt]s": WHOLE_FILE for folder in ("plugin", "plugins", "tool", "tools")}
 
 
 def place(at: Location, parsed: ParseResult) -> ParseResult:

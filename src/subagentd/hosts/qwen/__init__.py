@@ -1,6 +1,7 @@
 """Qwen Code: compares names without case, and reads frontmatter line by line when it is not valid YAML."""
 
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.grants import Grants
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.qwen import folders, keys, rules, tools
@@ -43,4 +44,16 @@ HOST = Host(
     name_key=str.lower,
     combine=folders.combine,
     loose_names=True,
+    grants={
+        ".qwen/settings.json": Grants(
+            allow="permissions.allow tools.allowed",
+            ask="permissions.ask",
+            deny="permissions.deny tools.exclude",
+            mode="tools.approvalMode",
+            hooks="hooks",
+            servers="mcpServers",
+            other="tools.sandbox tools.discoveryCommand tools.callCommand mcp.allowed mcp.excluded hooksConfig",
+        )
+    },
+    bundle_grants=folders.EXTENSIONS.grants,
 )

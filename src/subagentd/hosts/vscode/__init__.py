@@ -4,11 +4,13 @@ import os
 
 from msgspec.structs import replace
 
+from subagentd.hostkit.grants import HOOKS, Grants
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.vscode import folders, rules, settings, tools
 
 _STILL_LISTED = "A call by name goes to the first in VS Code's list. This one can still be picked by hand"
+_APPROVALS = " ".join(f"chat.tools.{kind}.autoApprove" for kind in ("global", "terminal", "edits", "urls"))
 
 
 def _combine(candidates: list[Found], switches: settings.Switches | None) -> list[Found]:
@@ -36,4 +38,9 @@ HOST = Host(
     path_order=os.fsencode,
     tie_rule="the order of the folder decides; we take the first path",
     combine=_combine,
+    grants={
+        ".github/hooks/*.json": HOOKS,
+        ".vscode/mcp.json": Grants(servers="servers"),
+        ".vscode/settings.json": Grants(other=_APPROVALS),
+    },
 )

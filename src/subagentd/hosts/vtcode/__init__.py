@@ -1,5 +1,6 @@
 """VT Code: reads its own folders, Claude Code's and Codex's, and gives up on all at one bad file."""
 
+from subagentd.hostkit.grants import Grants
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hosts.vtcode import folders, plugins, rules, tools
 from subagentd.hosts.vtcode.builtins import BUILTINS
@@ -23,4 +24,5 @@ HOST = Host(
     tie_rule="the first that it reads wins, and we take them in path order",
     combine=folders.compare_user_folders,
     loose_names=True,
+    grants={"vtcode.toml": Grants(other="permissions hooks mcp commands tools.default_policy tools.policies")},
 )

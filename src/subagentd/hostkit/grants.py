@@ -1,0 +1,22 @@
+"""Where a host's settings grant to every agent of a session at once, so that a review can compare them."""
+
+from msgspec import Struct
+
+
+class Grants(Struct, frozen=True, kw_only=True):
+    """The keys of one settings file. Each is dotted, and several have spaces between them."""
+
+    allow: str = ""
+    ask: str = ""
+    deny: str = ""
+    mode: str = ""
+    hooks: str = ""
+    servers: str = ""
+    other: str = ""
+    """Any change to one of these may grant more."""
+
+
+HOOKS = Grants(hooks="hooks")
+SERVERS = Grants(servers="mcpServers")
+WHOLE_FILE = Grants()
+"""A file that is a program or a policy as a whole."""
