@@ -32,6 +32,7 @@ IN_YAML = (
     *(f"{key}:\n  db:{SERVER}" for key in ("mcpServers", "mcp_servers", "mcp-servers")),
     "mcpServers:\n  - db:\n      command: [run, §]\n      env:\n        name: §",
     'mcpServers: [{db: {command: KEY=§ run, env: {TOKEN: "§"}}}]',
+    'mcpServers: ["https://me:§@example.invalid", "run --key §"]',
     "options:\n  apiKey: §\n  headers: {X-Key: §}",
     "api_key: §\n# password: §",
     "agent_card_url: https://example.invalid/?key=§\nauth:\n  type: apiKey\n  key: §",

@@ -9,6 +9,8 @@ from subagentd.hostkit.vocabulary import VOCABULARY
 MASK = "***"
 NAME = regex.deferred(r"[\w$@][\w$@./ -]{0,99}")
 """A key that is only a name. `TOKEN=abc` and `TOKEN:abc` are keys to YAML too."""
+SERVER_NAME = regex.deferred(r"[\w@][\w@./-]*+(?::[\w.-]++)*+")
+"""People also write a URL or a command where a server's name belongs."""
 
 _OFTEN_MISSPELLED = ("name", "description", "tools", "disallowedTools", "model", "color", "permission", "temperature")
 _KEYS = frozenset(

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from subagentd.hostkit.harmless import MASK, SERVER_NAME
 from subagentd.model import Agent, Program
 
 _REMOTE_TRANSPORTS = ("http", "sse", "ws")
@@ -18,7 +19,7 @@ def with_programs(agent: Agent, server_tools: str | None) -> Agent:
         entries = ({entry: None} if isinstance(entry, str) else entry for entry in agent.mcp_servers)
         servers = [server for entry in entries for server in entry.items()]
         programs += ["mcp-server"] if any(_is_started(settings) for _, settings in servers) else []
-        unknown += (server_tools.format(name) for name, _ in servers)
+        unknown += (server_tools.format(name if SERVER_NAME.fullmatch(name) else MASK) for name, _ in servers)
     return replace(agent, programs=tuple(programs), unknown_tools=tuple(dict.fromkeys(unknown)))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from subagentd.formats import regex
-from subagentd.hostkit.harmless import MASK, NAME, is_harmless
+from subagentd.hostkit.harmless import MASK, NAME, SERVER_NAME, is_harmless
 from subagentd.hostkit.spelling import letters
 from subagentd.model import Agent, HookGroup
 
@@ -20,14 +20,13 @@ _URL = regex.deferred(
     re.DOTALL,
 )
 _PROGRAM = regex.deferred(r"(?:[A-Za-z]:)?(?:[\w./\\~+-]|\$\{?\w++\}?)++(?:\s|\Z)")
-_SERVER_NAME = regex.deferred(r"[\w@][\w@./-]*+(?::[\w.-]++)*+")
 _TRANSPORTS = frozenset({"stdio", "local", "remote", "http", "streamablehttp", "sse", "ws", "websocket", "sdk", "acp"})
 _URL_KEYS = frozenset({"url", "httpurl", "serverurl", "baseurl", "endpoint", "agentcardurl"})
 _GROUPS = frozenset({"options", "modelconfig", "runconfig", "experimental", "thinking", "reasoning"})
 """Maps in which harmless keys stand beside others."""
 _OF_A_HOOK = frozenset(
     {"type", "matcher", "if", "name", "description", "statusmessage", "async", "once"}
-    | {"command", "args", "bash", "powershell", "shell", "cwd", "prompt", "model", "server", "tool"}
+    | {"command", "exec", "args", "bash", "powershell", "shell", "cwd", "prompt", "model", "server", "tool"}
     | {"timeout", "timeoutsec", "timeoutseconds"}
 )
 
@@ -91,7 +90,7 @@ def _of_extra(key: str, value: Any) -> Any:
 
 def _servers(servers: Any) -> Any:
     if isinstance(servers, list | tuple):
-        return [one if isinstance(one, str) and _SERVER_NAME.fullmatch(one) else _servers(one) for one in servers]
+        return [one if isinstance(one, str) and SERVER_NAME.fullmatch(one) else _servers(one) for one in servers]
     return _each(servers, lambda _name, server: _each(server, _of_server))
 
 
