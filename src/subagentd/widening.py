@@ -27,7 +27,7 @@ class Widening(Struct, frozen=True):
 
 MODES = ("permissionMode", "approvalMode", "sandbox_mode", "approval_policy", "web_search")
 GRANTING_SETTINGS = (
-    *("executor", "executionBackend", "github", "agent_card_url", "agent_card_json"),
+    *("executor", "executionBackend", "github", "agent_card_url", "agent_card_json", "auth"),
     *("default_permissions", "approvals_reviewer", "sandbox_workspace_write", "mcp_servers"),
 )
 """The keys in `extra` whose values have no order that we know, so that any change may grant more."""
@@ -42,6 +42,8 @@ _MODES_BY_FREEDOM = (
 _MOST_PAIRED_RULES = 200
 _ACTIONS = ("deny", "ask", "auto", "allow")
 _ACCESS_PHRASES = {"read": "access to read files", "write": "access to write files", "run": "access to run commands"}
+_GUARDING_EVENTS = ("pre", "before", "permission", "userprompt")
+"""How the names start, in any host, of the events at which a hook can block."""
 _CALLS_AGENTS = re.compile(r"(?:agent|task)(?:\((.*)\))?", re.IGNORECASE)
 
 
@@ -175,7 +177,7 @@ def _programs(before: Agent, after: Agent) -> Iterator[Widening]:
             is_changed = any(group not in new for group in old)
             phrase = f"a {'changed' if is_changed else 'new'} {_shown(event)} hook"
             yield Widening("hook", "hooks", phrase, _base(event), None if is_changed else f"a {_shown(event)} hook")
-        elif event.lower().startswith(("pre", "permission")) and any(group not in new for group in old):
+        elif event.lower().startswith(_GUARDING_EVENTS) and any(group not in new for group in old):
             yield Widening("limit", "hooks", f"what a {_shown(event)} hook may have blocked", _base(event), None)
     old_servers = _servers(before)
     for name, settings in _servers(after).items():
@@ -205,10 +207,19 @@ def _settings(before: Agent, after: Agent) -> Iterator[Widening]:
     for key in MODES:
         if (old := before.extra.get(key)) != (new := after.extra.get(key)) and not _is_as_strict(new, old):
             as_loss = f"what its earlier `{key}` allowed" if _is_as_strict(old, new) else None
-            yield Widening("permission", key, f"a `{key}` that may allow more", as_loss=as_loss)
+            yield Widening(
+                "permission", key, f"{'an' if key[0] == 'a' else 'a'} `{key}` that may allow more", as_loss=as_loss
+            )
     for key in GRANTING_SETTINGS:
         if before.extra.get(key) != after.extra.get(key):
             yield Widening("setting", key, f"whatever its `{key}` now grants", as_loss=None)
+    for name in sorted(_switched_off(before) - _switched_off(after)):
+        yield Widening("limit", "features", f"the feature {_shown(name)}", _base(name))
+
+
+def _switched_off(agent: Agent) -> set[str]:
+    features = agent.extra.get("features")
+    return {name for name, is_on in features.items() if is_on is False} if isinstance(features, dict) else set()
 
 
 def _calls(before: Agent, after: Agent) -> Iterator[Widening]:
@@ -220,6 +231,22 @@ def _calls(before: Agent, after: Agent) -> Iterator[Widening]:
     is_limited = isinstance(old, list) and "*" not in old
     if is_limited and not (isinstance(new, list) and all(name in (old or ()) for name in new)):
         yield Widening("agent", "agents", "agents to call that its `agents` left out", as_loss="some agents to call")
+    had = _handoffs(before)
+    for name, is_sent in _handoffs(after).items():
+        if name not in had:
+            yield Widening("agent", "handoffs", f"a handoff to {_shown(name)}", _base(name))
+        elif is_sent and not had[name]:
+            yield Widening("agent", "handoffs", f"a handoff to {_shown(name)} that sends its prompt", _base(name), None)
+
+
+def _handoffs(agent: Agent) -> dict[str, bool]:
+    """For each agent that it can hand over to, whether that may start before the user has read its prompt."""
+    entries = agent.extra.get("handoffs")
+    sends: dict[str, bool] = {}
+    for one in entries if isinstance(entries, list) else ():
+        if isinstance(one, dict) and isinstance(name := one.get("agent"), str):
+            sends[name] = sends.get(name) or one.get("send") in (True, "true")
+    return sends
 
 
 def _is_as_strict(mode: object, other: object) -> bool:

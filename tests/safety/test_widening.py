@@ -12,6 +12,10 @@ def hook(event, command):
     return {"hooks": {event: [HookGroup(None, [{"command": command}])]}}
 
 
+def handoffs(*entries):
+    return {"extra": {"handoffs": list(entries)}}
+
+
 def gains(before, after):
     return widenings(*(Agent(name="a", description="d", **fields) for fields in (before, after)))
 
@@ -38,6 +42,9 @@ def rules(default="ask", **lists):
         ({}, {"mcp_servers": [{"db": {"env": {"TOKEN": SECRET}}}]}, "mcp-server", "mcp_servers"),
         ({}, {"programs": ["hook"]}, "program", "programs"),
         ({}, {"memory": "user"}, "setting", "memory"),
+        ({"extra": {"features": {"apps": False}}}, {}, "limit", "features"),
+        (handoffs({"agent": "a"}), handoffs({"agent": "a", "label": "Go"}, {"agent": "b"}), "agent", "handoffs"),
+        (handoffs({"agent": "a"}), handoffs({"agent": "a", "send": True}), "agent", "handoffs"),
     ],
 )
 def test_a_gain_has_a_direction_and_shows_no_value(narrow, wide, kind, key):
@@ -52,6 +59,9 @@ def test_a_gain_has_a_direction_and_shows_no_value(narrow, wide, kind, key):
         ({"access": ["read"]}, {"access": None}),
         (hook("Stop", "a"), hook("Stop", "b")),
         (hook("PreToolUse", "guard"), {}),
+        (hook("BeforeTool", "guard"), {}),
+        (hook("UserPromptSubmit", "guard"), {}),
+        ({"extra": {"auth": {"key": "a"}}}, {"extra": {"auth": {"key": "!a-command"}}}),
         ({"mcp_servers": [{"db": {"url": "a"}}]}, {"mcp_servers": [{"db": {"url": "b"}}]}),
         ({"extra": {"permissionMode": "default"}}, {"extra": {"permissionMode": "novel"}}),
         ({"extra": {"executor": {"command": "a"}}}, {}),

@@ -12,10 +12,11 @@ from subagentd.ospath import is_below
 from subagentd.review.report import Difference, Line
 from subagentd.review.sides import Side
 
-_COMMAND_KEYS = ("command", "bash", "powershell")
+_COMMAND_KEYS = ("command", "exec", "bash", "powershell")
 _FOLDER_VARIABLE = re.compile(r"\$(?:\{\w+\}|\w+|\([^()]*\))/")
 """Hosts have one for the project's folder, and one for a plugin's."""
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1")
+_INTERPRETER = re.compile(r"(?:.*/)?(?:(?:ba|z|da|pw)?sh|source|\.|python[\d.]*|node|bun|deno|ruby|perl)")
 _WORDS_BEFORE_ARGUMENTS = 4
 
 
@@ -47,6 +48,7 @@ def _commands(data: Any) -> Iterator[str]:
 def _programs(command: str) -> Iterator[str]:
     """Each word that may be a file which it runs."""
     for part in re.split(r"[;&|\n]", _FOLDER_VARIABLE.sub("./", re.sub("[\"'\0]", "", command))):
-        for at, word in enumerate(part.split()[:_WORDS_BEFORE_ARGUMENTS]):
-            if word.endswith(_SCRIPT_SUFFIXES) or (at == 0 and "/" in word):
+        words = [word for word in part.split() if not word.startswith("-")][:_WORDS_BEFORE_ARGUMENTS]
+        for at, word in enumerate(words):
+            if word.endswith(_SCRIPT_SUFFIXES) or (_INTERPRETER.fullmatch(words[at - 1]) if at else "/" in word):
                 yield word

@@ -147,7 +147,7 @@ def _remote(fields: Fields) -> tuple[Agent, Identity | None]:
         fields.refuse((), "A remote agent needs `agent_card_url` or `agent_card_json`", "Add one", "missing-field")
     if fields.report.refused:
         return Agent(name=name, description=""), None
-    extra = {"kind": "remote"} | {key: data[key] for key in ("display_name", *cards) if key in data}
+    extra = {"kind": "remote"} | {key: plain(data[key]) for key in ("display_name", "auth", *cards) if key in data}
     approved_as = data.get("agent_card_url") or hashlib.sha256(data["agent_card_json"].encode()).hexdigest()
     agent = Agent(name=name, description=data.get("description") or _UNDESCRIBED, extra=extra)
     return agent, Identity(approved_as, True)
