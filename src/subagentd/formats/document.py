@@ -55,6 +55,10 @@ def too_deep(span: Span | None = None) -> Fault:
     return Fault("too-large", f"The data exceeds the depth limit of {limits.DATA_DEPTH}", "Flatten it", span)
 
 
+def repeated_key(key: str, span: Span, code: Code = "syntax") -> Fault:
+    return Fault(code, f"{excerpt(key)} is given again further down", "Merge the two into one", span)
+
+
 def cite(name: str) -> str:
     """A name or a key, short enough for a message. It is always shown, so never use it for a file's values."""
     line = _MARKS.sub("", name[:41]).partition("\n")[0]

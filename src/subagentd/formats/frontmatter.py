@@ -30,6 +30,7 @@ class Fences(Struct, frozen=True):
 FIRST_LINE = regex.deferred(r"---[^\S\r\n]*(?:\r\n?|\n)")
 NEXT_LINE = regex.deferred(r"[\r\n](---)")
 """Any line that starts with three hyphens."""
+USUAL_FENCES = Fences(FIRST_LINE, NEXT_LINE)
 
 
 class Split(Struct, frozen=True):

@@ -1,9 +1,9 @@
-"""Make parsed data fit for JSON."""
+"""Tell the types of parsed data, and make it fit for JSON."""
 
 import base64
 import datetime
 import math
-from typing import Any
+from typing import Any, TypeGuard
 
 
 def plain(value: Any) -> Any:
@@ -39,3 +39,12 @@ def kind_of(value: Any) -> str:
         ((datetime.date, datetime.time), "a date"),
     )
     return next((words for kind, words in kinds if isinstance(value, kind)), "binary data")
+
+
+def is_texts(value: Any) -> TypeGuard[list[str]]:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def texts_in(value: Any) -> list[str]:
+    """The items of a list that are text, or the value itself if it is."""
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]

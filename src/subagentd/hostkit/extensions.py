@@ -11,15 +11,13 @@ from typing import Any
 from msgspec import Struct
 
 from subagentd import ospath
-from subagentd.formats import json_spans
-from subagentd.formats.document import Document, Fault, cite
+from subagentd.formats.document import Fault, cite
 from subagentd.formats.wildcards import simple_matcher
 from subagentd.hostkit.diagnostics import diagnose, host_fails
 from subagentd.hostkit.grants import HOOKS, Grants
-from subagentd.hostkit.node_json import read_node_json
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
+from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, read_node_json
 from subagentd.hostkit.spec import normal_path
 
 _SKIPS = "skips this extension"
@@ -127,8 +125,7 @@ class ExtensionFormat:
             if not getattr(manifest, key):
                 report.refuse(Fault("missing-field", f"`{key}` is missing or empty", "Add it", (0, 0)))
         if manifest.name and not (isinstance(manifest.name, str) and self.name_pattern.fullmatch(manifest.name)):
-            places = json_spans.scan(report.text, ("name",))
-            span = places.value_spans.get(("name",)) if isinstance(places, Document) else None
+            span = JsonPlaces(report, "name").value_span("name")
             report.refuse(Fault("invalid-field", "`name` is not a valid name", f"Use only {self.name_rule}", span))
         return Settings(None if report.refused else manifest.name, report.diagnostics())
 

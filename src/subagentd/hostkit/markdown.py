@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from subagentd.formats import frontmatter
-from subagentd.formats.document import Document, Fault, Span, excerpt
+from subagentd.formats.document import Document, Fault, Span, repeated_key
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import loader, pitfalls
 from subagentd.formats.yaml.loader import Failure, Flavour
@@ -90,6 +91,15 @@ def refuse_yaml(report: Report, flavour: Flavour, span: Span, failure: Failure) 
     return meant
 
 
+def report_repaired(report: Report, faults: list[Fault], cut: Fault | None, effect: str) -> None:
+    """For the faults that a host's repair gets past. The one that is `cut`, a description that runs on, loses text."""
+    for fault in faults:
+        if cut and fault.span == cut.span:
+            report.warn(replace(fault, code="truncated-value"), FIRST_LINE_ONLY)
+        else:
+            report.add("info", replace(fault, code="not-portable"), effect)
+
+
 def check_pitfalls(report: Report, document: Document, *, unique_keys: bool) -> None:
     """Report valid YAML that does not say what its author meant."""
     for fault in pitfalls.cut_by_comment(report.text, document, VOCABULARY):
@@ -99,11 +109,10 @@ def check_pitfalls(report: Report, document: Document, *, unique_keys: bool) -> 
     for fault in pitfalls.odd_names(report.text, document, VOCABULARY):
         report.warn(fault, "keeps them as part of the value")
     for key, span in document.repeated_keys:
-        cause = f"{excerpt(key)} is given again further down"
         if cut := report.run_on_around(span):  # that is the cause, and it has its diagnostic
             if unique_keys:
                 report.refuse(cut, instead_of=cut)
         elif unique_keys:
-            report.refuse(Fault("syntax", cause, "Merge the two into one", span))
+            report.refuse(repeated_key(key, span))
         else:
-            report.warn(Fault("ignored-field", cause, "Merge the two into one", span), "ignores this one")
+            report.warn(repeated_key(key, span, "ignored-field"), "ignores this one")

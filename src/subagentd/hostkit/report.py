@@ -72,6 +72,11 @@ class Report:
     def refused(self) -> bool:
         return self._refused
 
+    @property
+    def host_objects(self) -> bool:
+        """Whether there is an error beyond our own limits on size, which say nothing of how the host fares."""
+        return any(severity == "error" and fault.code != "too-large" for severity, fault, _ in self._findings)
+
     def restart(self, refusal: str) -> None:
         """Go on to a part of the text that stands or falls by itself."""
         self._refused, self._findings, self._refusal = False, [], refusal

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 
 from subagentd.formats import json_data, json_spans
-from subagentd.formats.document import Document, Fault, KeyPath
+from subagentd.formats.document import Document, Fault, KeyPath, Span
 from subagentd.hostkit.report import Report
 from subagentd.model import Diagnostic, Range
 
@@ -37,6 +37,15 @@ def read_json(report: Report, shape: type[T], *, comments: bool = False, trailin
     return None if report.refused else value
 
 
+def read_node_json(report: Report, shape: type[T], *, comments: bool = False) -> T | None:
+    """For a file that a host hands straight to JavaScript's `JSON.parse`, which takes no BOM and no empty text."""
+    if report.decoded.bom:
+        report.check_encoding(takes_bom=False, replaces_bytes=True)
+    elif not report.text.strip():
+        report.refuse(Fault("syntax", "An empty file is not JSON", "Write `{}` in it, or remove it", (0, 0)))
+    return read_json(report, shape, comments=comments)
+
+
 def json_settings(
     host: str, shape: type[T], *, comments: bool = False, trailing_commas: bool = False
 ) -> Callable[[bytes], Settings[T]]:
@@ -57,11 +66,14 @@ def range_in(report: Report, document: Document, path: KeyPath) -> Range | None:
 
 
 class JsonPlaces:
-    """Where the settings below some top-level keys of valid JSON stand. It scans only if one is asked for."""
+    """Where the settings below some top-level keys of valid JSON stand. It scans only if one is asked for.
+
+    A file with too many to record has none.
+    """
 
     def __init__(self, report: Report, *keys: str) -> None:
         self._report = report
-        self._keys = keys
+        self._keys = frozenset(keys)
 
     @cached_property
     def _document(self) -> Document:
@@ -70,6 +82,9 @@ class JsonPlaces:
 
     def range(self, *path: str | int) -> Range | None:
         return range_in(self._report, self._document, path)
+
+    def value_span(self, *path: str | int) -> Span | None:
+        return self._document.value_spans.get(path)
 
     def items(self, value: Any, *path: str, keeps: Callable[[str], object] = bool) -> dict[str, Range | None]:
         """The texts in the list `value`, which stands at `path`. Anything but a list has none."""

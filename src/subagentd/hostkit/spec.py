@@ -57,6 +57,9 @@ class ViewSpec(Struct, frozen=True, kw_only=True, cache_hash=True):
         """As it is written. None when it is unset or empty."""
         return dict(self.env).get(name)
 
+    def is_switched_on(self, variable: str) -> bool:
+        return (self.raw_variable(variable) or "").strip().lower() in ("1", "true", "yes", "on")
+
     def variable(self, name: str) -> str | None:
         """The folder that a variable names, as a host started in the workspace would take it."""
         value = self.raw_variable(name)

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from subagentd.formats import regex
 from subagentd.formats.document import excerpt
+from subagentd.formats.plain import texts_in
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.spelling import letters, near_miss
 from subagentd.hostkit.tool_limit import KIND_OF, Purpose, ToolLimit
@@ -77,8 +78,7 @@ def _denying(names: Iterable[str]) -> ToolLimit:
 
 
 def _names(value: Any) -> tuple[str, ...]:
-    items = value if isinstance(value, list) else [value]
-    return tuple(dict.fromkeys(name for item in items if isinstance(item, str) for name in _NAME.findall(item)))
+    return tuple(dict.fromkeys(name for item in texts_in(value) for name in _NAME.findall(item)))
 
 
 def _is_denied(rule: Any) -> bool:

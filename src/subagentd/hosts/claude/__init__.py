@@ -1,6 +1,6 @@
 """Claude Code: walks up to the git root, reads folders to any depth, and repairs what YAML it can."""
 
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.grants import HOOKS, SERVERS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hosts.claude import folders, plugins, rules
@@ -26,32 +26,14 @@ HOST = Host(
     plan_directory=plugins.plan_directory,
     layout=folders.LAYOUT,
     builtins=(
-        Agent(
-            name="general-purpose",
-            description="Takes research and tasks of several steps",
-            access=FULL_ACCESS,
-            unknown_tools=SESSION_TOOLS,
+        with_session_tools("general-purpose", "Takes research and tasks of several steps"),
+        with_session_tools(
+            "Explore", "Searches and reads the code", ("read", "run"), disallowed_tools=_NOT_FOR_RESEARCH
         ),
-        Agent(
-            name="Explore",
-            description="Searches and reads the code",
-            disallowed_tools=_NOT_FOR_RESEARCH,
-            access=("read", "run"),
-            unknown_tools=SESSION_TOOLS,
+        with_session_tools(
+            "Plan", "Studies the code and works out a plan", ("read", "run"), disallowed_tools=_NOT_FOR_RESEARCH
         ),
-        Agent(
-            name="Plan",
-            description="Studies the code and works out a plan",
-            disallowed_tools=_NOT_FOR_RESEARCH,
-            access=("read", "run"),
-            unknown_tools=SESSION_TOOLS,
-        ),
-        Agent(
-            name="claude",
-            description="Takes work that fits no other agent",
-            access=FULL_ACCESS,
-            unknown_tools=SESSION_TOOLS,
-        ),
+        with_session_tools("claude", "Takes work that fits no other agent"),
         Agent(
             name="statusline-setup",
             description="Sets up the status line",

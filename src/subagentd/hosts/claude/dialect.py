@@ -2,13 +2,11 @@
 
 import re
 
-from msgspec.structs import replace
-
 from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import pitfalls
-from subagentd.hostkit.markdown import FIRST_LINE_ONLY, Dialect, explain_failure, refuse_yaml, run_on
+from subagentd.hostkit.markdown import FIRST_LINE_ONLY, Dialect, explain_failure, refuse_yaml, report_repaired, run_on
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.vocabulary import VOCABULARY
 from subagentd.hosts.claude.yaml_parser import FLAVOUR, load
@@ -35,11 +33,8 @@ def _parse(report: Report, _dialect: Dialect, parts: Split, span: Span) -> Docum
     if result.fault.code != "syntax" or not (repaired := repair(report.text, span)):
         return refuse_yaml(report, FLAVOUR, span, result)
     cut = pitfalls.cut_by_line_break(report.text, span, repaired, VOCABULARY)
-    for fault in explain_failure(report, FLAVOUR, span, result)[1]:
-        if cut and fault.span == cut.span:
-            report.warn(replace(fault, code="truncated-value"), FIRST_LINE_ONLY)
-        else:
-            report.add("info", replace(fault, code="not-portable"), "has to repair the file, which other tools refuse")
+    _, faults = explain_failure(report, FLAVOUR, span, result)
+    report_repaired(report, faults, cut, "has to repair the file, which other tools refuse")
     return repaired
 
 

@@ -31,7 +31,7 @@ def plan(planner: Planner) -> None:
     for folder, scope in [*projects, (config, "user")]:
         planner.own_folder(folder, scope)
         planner.folder(ospath.join(folder, "agents"), scope)
-    if (spec.raw_variable("CLAUDE_CODE_SIMPLE") or "").strip().lower() in ("1", "true", "yes", "on"):
+    if spec.is_switched_on("CLAUDE_CODE_SIMPLE"):
         planner.plan.gates.append(_SIMPLE_MODE)
 
     weakest_first = {ospath.join(config, "settings.json"): "user"}

@@ -8,8 +8,7 @@ from msgspec import Struct
 from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault, KeyPath
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import Settings, read_json
-from subagentd.hosts.claude.settings import locate
+from subagentd.hostkit.settings import JsonPlaces, Settings, read_json
 from subagentd.model import Range
 
 PLUGIN_MANIFEST, MARKETPLACE_MANIFEST = CATALOG["claude"].manifests
@@ -75,10 +74,10 @@ def parse_manifest(data: bytes) -> Settings[Manifest]:
     if shape.name is None:
         report.refuse(Fault("missing-field", "`name` is missing", "Add it: the prefix of its agents' names", (0, 0)))
     elif not isinstance(shape.name, str) or not shape.name:
-        span = locate(report, "name").value_spans.get(("name",))
+        span = JsonPlaces(report, "name").value_span("name")
         report.refuse(Fault("invalid-field", "`name` is empty or not text", "Give the plugin a name", span))
     if bad := _bad_path(shape.agents):
-        report.refuse(Fault("invalid-field", _BAD_PATH, _LIST_FILES, locate(report, "agents").value_spans.get(bad)))
+        report.refuse(Fault("invalid-field", _BAD_PATH, _LIST_FILES, JsonPlaces(report, "agents").value_span(*bad)))
     if report.refused:
         return Settings(None, report.diagnostics())
     agents = None if shape.agents is None else _as_list(shape.agents)
@@ -89,12 +88,12 @@ def parse_marketplace(data: bytes) -> Settings[Marketplace]:
     report = Report("claude", data, "loads no plugin from this marketplace")
     if not (shape := read_json(report, _MarketplaceShape)):
         return Settings(None, report.diagnostics())
-    spans = locate(report, "plugins").value_spans
+    places = JsonPlaces(report, "plugins")
     plugin_root = shape.metadata.plugin_root if shape.metadata else None
     entries: dict[str, Entry] = {}
     for at, listed in enumerate(shape.plugins):
         if isinstance(listed.name, str) and listed.name not in entries:
-            span = spans.get(("plugins", at, "name"))
+            span = places.value_span("plugins", at, "name")
             entries[listed.name] = _entry(listed, plugin_root, report.lines.range(span) if span else None)
     return Settings(Marketplace(shape.name, entries), report.diagnostics())
 

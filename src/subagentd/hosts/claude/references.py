@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from subagentd.formats import regex
 from subagentd.formats.document import KeyPath
 from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.hook_commands import script_of
+from subagentd.hostkit.hook_commands import each_hook, script_of
 from subagentd.hosts.claude.tools import split_names
 from subagentd.model import Agent
 
@@ -20,8 +20,12 @@ _FAILS_OPEN = "lets every call through: the guard fails open"
 
 
 def note_references(fields: Fields, agent: Agent) -> None:
-    if agent.hooks:
-        _note_scripts(fields, agent)
+    for path, hook in each_hook(agent.hooks):
+        is_shell_command = hook["type"] == "command" and "args" not in hook and hook.get("shell") != "powershell"
+        if is_shell_command and (script := script_of(hook["command"], "CLAUDE_PROJECT_DIR")):
+            is_guard = path[1] == "PreToolUse" and not hook.get("async")
+            effect = _GUARD_EFFECTS.get(script.status_if_missing, _FAILS_OPEN) if is_guard else "cannot run the hook"
+            fields.report.refer("script", script.path, effect, fields.span((*path, "command")))
     for path, name in _names(fields, "skills") if agent.skills else ():
         fields.report.refer("skill", name, "starts the agent without it", fields.span(path), folders=_SKILL_FOLDERS)
     if agent.tools and any("(" in tool for tool in agent.tools):
@@ -29,20 +33,6 @@ def note_references(fields: Fields, agent: Agent) -> None:
             listed = _CALLABLE_AGENTS.fullmatch(tool)
             for name in filter(None, map(str.strip, listed[1].split(",") if listed else ())):
                 fields.report.refer("agent", name, "cannot hand work to it", fields.span(path))
-
-
-def _note_scripts(fields: Fields, agent: Agent) -> None:
-    for event, groups in (agent.hooks or {}).items():
-        for index, group in enumerate(groups):
-            for at, hook in enumerate(group.hooks):
-                is_shell_command = (
-                    hook["type"] == "command" and "args" not in hook and hook.get("shell") != "powershell"
-                )
-                if is_shell_command and (script := script_of(hook["command"], "CLAUDE_PROJECT_DIR")):
-                    is_guard = event == "PreToolUse" and not hook.get("async")
-                    effect = _GUARD_EFFECTS.get(script.status_if_missing, _FAILS_OPEN)
-                    span = fields.span(("hooks", event, index, "hooks", at, "command"))
-                    fields.report.refer("script", script.path, effect if is_guard else "cannot run the hook", span)
 
 
 def _names(fields: Fields, key: str) -> Iterator[tuple[KeyPath, str]]:

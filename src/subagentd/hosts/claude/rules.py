@@ -8,9 +8,11 @@ from msgspec.structs import replace
 
 from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, excerpt
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.formats.plain import texts_in
+from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields, mcp_entries
+from subagentd.hostkit.hook_commands import each_hook
 from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.models import CLAUDE_ALIASES, LONG_CONTEXT_SUFFIX
 from subagentd.hostkit.report import Report
@@ -61,7 +63,7 @@ def plugin(data: bytes) -> ParseResult:
         if had_frontmatter and (limit := find_tool_limit(report.text)):
             cause = "This tool limit is in frontmatter that cannot be read"
             report.warn(Fault("unrestricted-tools", cause, "Fix the frontmatter", limit), "gives the agent every tool")
-        bare = Agent(name="", description=_UNDESCRIBED, access=FULL_ACCESS, unknown_tools=SESSION_TOOLS)
+        bare = with_session_tools("", _UNDESCRIBED)
         return replace(report.result(bare, markdown_file.body), is_bare=True)
     fields = Fields(report, markdown_file.document, KEYS)
     for key in _NOT_IN_PLUGINS:
@@ -125,7 +127,7 @@ def _agent(fields: Fields, name: str, description: str, hooks: dict[str, list[Ho
 
 def _called_by(hooks: dict[str, list[HookGroup]]) -> Iterator[str]:
     """The tools that its hooks use, whatever its own list says."""
-    for hook in (hook for groups in hooks.values() for group in groups for hook in group.hooks):
+    for _, hook in each_hook(hooks):
         if hook["type"] == "mcp_tool":
             yield f"mcp__{hook['server']}__{hook['tool']}"
         elif hook["type"] == "agent":
@@ -160,8 +162,7 @@ def _skills(fields: Fields) -> list[str]:
     value = fields.data.get("skills")
     if not isinstance(value, str | list | None):
         fields.wrong_type("skills", "a list, or text with commas")
-    items = value if isinstance(value, list) else [value]
-    return [name for item in items if isinstance(item, str) for name in split_names(item)]
+    return [name for item in texts_in(value) for name in split_names(item)]
 
 
 def _mcp_servers(fields: Fields) -> list[str | dict[str, Any]] | None:

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from subagentd.formats import json_spans, regex
-from subagentd.formats.document import Document, Fault, KeyPath, Span
+from subagentd.formats import regex
+from subagentd.formats.document import Fault, KeyPath
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.gates import NameGate, ScopeGate
 from subagentd.hostkit.influences import Removal
@@ -73,17 +73,11 @@ class PluginSettings(Struct):
     """Those in `CLAUDE_CODE_PLUGIN_DIRS`, as they are written."""
 
 
-def locate(report: Report, *keys: str) -> Document:
-    """The spans at and below some keys of valid JSON. A file with too many to record has none."""
-    document = json_spans.scan(report.text, keys)
-    return document if isinstance(document, Document) else Document()
-
-
 def _parse(data: bytes) -> Settings[_Content]:
     report = Report("claude", data, SETTINGS_REFUSAL)
     if shape := read_json(report, _Shape):
         for path, wanted in _invalid_values(shape):
-            span = locate(report, str(path[0])).value_spans.get(path)
+            span = JsonPlaces(report, str(path[0])).value_span(*path)
             report.refuse(Fault("invalid-field", f"`{'.'.join(map(str, path))}` is not {wanted}", "Correct it", span))
     return Settings(_content(report, shape) if shape and not report.refused else None, report.diagnostics())
 
@@ -103,11 +97,8 @@ def _invalid_values(shape: _Shape) -> list[tuple[KeyPath, str]]:
 
 def _content(report: Report, shape: _Shape) -> _Content:
     rules = (shape.permissions and shape.permissions.deny) or []
-    spans: dict[KeyPath, Span] = locate(report, "enabledPlugins").key_spans if shape.enabled_plugins else {}
-    plugins = {}
-    for plugin, switch in (shape.enabled_plugins or {}).items():
-        span = spans.get(("enabledPlugins", plugin))
-        plugins[plugin] = switch is True, report.lines.range(span) if span else None
+    enabled, listed = shape.enabled_plugins or {}, JsonPlaces(report, "enabledPlugins")
+    plugins = {plugin: (switch is True, listed.range("enabledPlugins", plugin)) for plugin, switch in enabled.items()}
     folders = shape.env and shape.env.plugin_dirs
     locked, managed_only = shape.strict_plugin_only_customization, shape.allow_managed_permission_rules_only
     places = JsonPlaces(report, "permissions", _PLUGIN_ONLY, _MEMORY, _NO_HOOKS)

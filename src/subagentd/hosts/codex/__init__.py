@@ -1,33 +1,20 @@
 """Codex: layers of TOML roles that inherit from each other, with strict keys and project trust."""
 
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.grants import HOOKS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.codex import inheritance, layers, roles
 from subagentd.hosts.codex.keys import KEYS
-from subagentd.model import Agent
 
 HOST = Host(
     name="codex",
     plan=layers.plan,
     layout=Layout(".toml", "nested"),
     builtins=(
-        Agent(
-            name="default",
-            description="Takes delegated work when no role is named",
-            access=FULL_ACCESS,
-            unknown_tools=SESSION_TOOLS,
-        ),
-        Agent(
-            name="explorer",
-            description="Answers questions about the code",
-            access=FULL_ACCESS,
-            unknown_tools=SESSION_TOOLS,
-        ),
-        Agent(
-            name="worker", description="Carries out one bounded change", access=FULL_ACCESS, unknown_tools=SESSION_TOOLS
-        ),
+        with_session_tools("default", "Takes delegated work when no role is named"),
+        with_session_tools("explorer", "Answers questions about the code"),
+        with_session_tools("worker", "Carries out one bounded change"),
     ),
     keys=KEYS,
     tools={

@@ -59,9 +59,7 @@ def _read(data: bytes, *, in_project: bool) -> Settings[CodexConfig]:
     if (document := read_toml(report)) is not None:
         _check(Fields(report, document, KEYS), in_project=in_project)
     if document is None or report.refused:
-        # The limits on size are ours, so they say nothing of how Codex fares.
-        is_invalid = any(fault.code != "too-large" for _, fault, _ in report.findings)
-        return Settings(CodexConfig(is_invalid), report.diagnostics())
+        return Settings(CodexConfig(is_invalid=report.host_objects), report.diagnostics())
     fields = Fields(report, document, KEYS)
     warnings = report.diagnostics()
     tables, diagnostics = _tables(fields)

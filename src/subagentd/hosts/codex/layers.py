@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from subagentd import ospath
 from subagentd.formats.document import Fault
 from subagentd.hostkit import git
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.diagnostics import diagnose, host_fails
 from subagentd.hostkit.gates import ScopeGate
 from subagentd.hostkit.influences import Removal
@@ -26,7 +26,6 @@ from subagentd.hosts.codex.config import (
     read_config,
     read_project_config,
 )
-from subagentd.model import Agent
 
 _CONFIG = "config.toml"
 _STOPS_CODEX = host_fails("codex", "This config file is not valid", "does not start")
@@ -172,15 +171,6 @@ def _declared_file(planner: Planner, layer: _Layer, table: Table, written: str) 
 
 def _role_without_file(table: Table) -> ParseResult:
     role = table.declaration
-    return ParseResult(
-        Agent(
-            name=role.name,
-            description=role.description,
-            nickname_candidates=role.nicknames,
-            access=FULL_ACCESS,
-            unknown_tools=SESSION_TOOLS,
-        ),
-        name=role.name,
-        name_range=table.range,
-        details=None if role.description else roles.lacks_description(table.range),
-    )
+    agent = with_session_tools(role.name, role.description, nickname_candidates=role.nicknames)
+    details = None if role.description else roles.lacks_description(table.range)
+    return ParseResult(agent, name=role.name, name_range=table.range, details=details)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from subagentd.formats import regex
 from subagentd.formats.document import Fault, KeyPath, excerpt
+from subagentd.formats.plain import is_texts
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields, mcp_entries
@@ -138,7 +139,7 @@ def _check_transports(fields: Fields) -> None:
 def nicknames(fields: Fields, path: KeyPath, given: Any) -> tuple[str, ...]:
     if given is None:
         return ()
-    if not isinstance(given, list) or not given or not all(isinstance(name, str) for name in given):
+    if not (given and is_texts(given)):
         fields.refuse(path, "`nickname_candidates` is not a list of one or more names", "Add a name, or remove the key")
         return ()
     seen: dict[str, None] = {}

@@ -3,24 +3,19 @@
 from msgspec.structs import replace
 
 from subagentd.formats.document import cite
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.influences import influenced
 from subagentd.hostkit.sources import Found, Influence
 from subagentd.hosts.copilot import tools
-from subagentd.model import Access, Agent
-
-
-def _builtin(name: str, description: str, access: tuple[Access, ...] = FULL_ACCESS) -> Agent:
-    return Agent(name=name, description=description, access=access, unknown_tools=SESSION_TOOLS)
-
+from subagentd.model import Agent
 
 BUILTINS = (
-    _builtin("explore", "Searches and reads the code", ("read", "run")),
-    _builtin("task", "Runs builds and tests, and reports briefly"),
-    _builtin("general-purpose", "Takes tasks of several steps"),
-    _builtin("code-review", "Reviews a change"),
-    _builtin("research", "Researches a question in depth"),
-    _builtin("security-review", "Looks for security faults in a change"),
+    with_session_tools("explore", "Searches and reads the code", ("read", "run")),
+    with_session_tools("task", "Runs builds and tests, and reports briefly"),
+    with_session_tools("general-purpose", "Takes tasks of several steps"),
+    with_session_tools("code-review", "Reviews a change"),
+    with_session_tools("research", "Researches a question in depth"),
+    with_session_tools("security-review", "Looks for security faults in a change"),
     Agent(name="rubber-duck", description="Not always on offer, but its name is reserved"),
     Agent(name="rem-agent", description="Not always on offer, but its name is reserved"),
 )

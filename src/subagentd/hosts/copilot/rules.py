@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, excerpt
 from subagentd.formats.frontmatter import Fences
+from subagentd.formats.plain import is_texts
 from subagentd.formats.text import without_crlf
 from subagentd.formats.yaml.loader import Flavour
 from subagentd.formats.yaml.quoting import quoted
@@ -21,7 +22,7 @@ from subagentd.hostkit.settings import range_in
 from subagentd.hostkit.shapes import MAP, Shape
 from subagentd.hostkit.spelling import near_miss
 from subagentd.hostkit.tool_limit import by_listing
-from subagentd.hostkit.tool_spelling import unknown_tools
+from subagentd.hostkit.tool_spelling import split_at_commas, unknown_tools
 from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.unmatched_tools import built_in_names, report_unmatched
 from subagentd.hostkit.written_limits import how_to_rewrite
@@ -29,7 +30,7 @@ from subagentd.hosts.copilot import tools
 from subagentd.hosts.copilot.builtins import BUILTIN_NAMES
 from subagentd.hosts.copilot.references import note_references
 from subagentd.hosts.copilot.scalars import read_scalar
-from subagentd.hosts.copilot.servers_and_hooks import is_texts, read_hooks, read_servers
+from subagentd.hosts.copilot.servers_and_hooks import read_hooks, read_servers
 from subagentd.model import Agent, Key, Severity
 
 _DIALECT = Dialect(
@@ -156,10 +157,6 @@ def _agent(fields: Fields) -> Agent:
     )
 
 
-def _split(text: str) -> list[str]:
-    return [name for item in text.split(",") if (name := item.strip())]
-
-
 def _tools(fields: Fields) -> list[str] | None:
     value = fields.data.get("tools")
     if not (isinstance(value, str) or is_texts(value)):
@@ -168,7 +165,7 @@ def _tools(fields: Fields) -> list[str] | None:
                 ("tools",), "`tools` is neither a list of names nor text with commas", how_to_rewrite(fields, "tools")
             )
         return None
-    names: list[str] = _split(value) if isinstance(value, str) else value
+    names: list[str] = split_at_commas(value) if isinstance(value, str) else value
     if "*" not in names:
         _check_unmatched(fields, names)
         _check_server_tools(fields, names)
@@ -225,7 +222,7 @@ def _skills(fields: Fields) -> list[str]:
         return value or []
     span, fix = fields.span(("skills",)), None
     if isinstance(value, str):
-        fix = Replacement("Make `skills` a list", span, f"[{', '.join(map(quoted, _split(value)))}]")
+        fix = Replacement("Make `skills` a list", span, f"[{', '.join(map(quoted, split_at_commas(value)))}]")
     fields.report.refuse(Fault("invalid-field", "`skills` is not a list of names", "Write it as `[a, b]`", span, fix))
     return []
 

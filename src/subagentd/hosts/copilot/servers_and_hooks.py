@@ -1,6 +1,6 @@
 """An agent's MCP servers and hooks, as Copilot CLI checks them. One bad entry refuses the file."""
 
-from typing import Any, TypeGuard
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -21,10 +21,6 @@ _EVENTS = (
     *("agentStop", "Stop", "userPromptSubmitted", "UserPromptSubmit", "userPromptTransformed", "preMcpToolCall"),
 )
 _SHELL_KEYS = ("command", "bash", "powershell")
-
-
-def is_texts(value: Any) -> TypeGuard[list[str]]:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 _SERVER_KEYS = {

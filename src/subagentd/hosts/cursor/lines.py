@@ -5,7 +5,7 @@ import re
 from subagentd import limits
 from subagentd.formats import frontmatter, regex
 from subagentd.formats.document import Document, Fault, Span, too_many_nodes
-from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences, Split
+from subagentd.formats.frontmatter import USUAL_FENCES, Split
 from subagentd.hostkit.fields import Fields
 from subagentd.hosts.cursor.keys import BOOLEAN, KEYS
 from subagentd.model import Code, Severity
@@ -25,7 +25,7 @@ def split(text: str) -> Split:
         for end in (text.find("\n---", opening.end()), text.find("\n---", start)):
             if end >= 0:
                 return Split((start, end), end + len("\n---"))
-    as_others_do = frontmatter.split(text, Fences(FIRST_LINE, NEXT_LINE))
+    as_others_do = frontmatter.split(text, USUAL_FENCES)
     empty = Fault("no-frontmatter", "The frontmatter has no line", "Add `description`, or a blank line", (0, 3))
     return Split(fault=as_others_do.fault or empty, is_note=as_others_do.is_note)
 

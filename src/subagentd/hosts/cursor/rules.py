@@ -5,20 +5,21 @@ import re
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document, Fault, Span
-from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences
+from subagentd.formats.frontmatter import FIRST_LINE, USUAL_FENCES
 from subagentd.formats.yaml import loader
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.markdown import Dialect, read_markdown
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location, stem
+from subagentd.hostkit.tool_spelling import split_at_commas
 from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.cursor import lines
 from subagentd.hosts.cursor.keys import KEYS, PLUGIN_KEYS
 from subagentd.model import Agent
 
 _YAML = loader.Flavour()
-_IN_PLUGINS = Dialect(_YAML, Fences(FIRST_LINE, NEXT_LINE), takes_bom=True, replaces_bytes=True, unique_keys=True)
+_IN_PLUGINS = Dialect(_YAML, USUAL_FENCES, takes_bom=True, replaces_bytes=True, unique_keys=True)
 _NO_PROMPT = Fault("missing-field", "No prompt follows the frontmatter", "Write one there", (0, 0))
 
 
@@ -52,7 +53,7 @@ def _read(data: bytes, other_keys: KeyPolicy) -> ParseResult:
         name=values.get("name", ""),
         description=values.get("description", ""),
         model=values.get("model"),
-        tools=[name for one in values.get("tools", "").split(",") if (name := one.strip())] or None,
+        tools=split_at_commas(values.get("tools", "")) or None,
         background=(fields.get("background")[1] or "").lower() == "true",
         extra={key: values[key].lower() == "true" for key in ("readonly", "force-default-model") if key in values},
     )

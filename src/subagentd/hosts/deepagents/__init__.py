@@ -1,24 +1,16 @@
 """deepagents: one folder per agent, containing AGENTS.md, and remote agents in its config file."""
 
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.grants import SERVERS
 from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.deepagents import config, folders, models, rules
-from subagentd.model import Agent
 
 HOST = Host(
     name="deepagents",
     plan=folders.plan,
     layout=Layout(".md", "folder-each", "AGENTS.md"),
-    builtins=(
-        Agent(
-            name="general-purpose",
-            description="Takes any task, with the main agent's tools",
-            access=FULL_ACCESS,
-            unknown_tools=SESSION_TOOLS,
-        ),
-    ),
+    builtins=(with_session_tools("general-purpose", "Takes any task, with the main agent's tools"),),
     keys=rules.KEYS,
     tools={
         "read": "read_file",

@@ -5,10 +5,10 @@ import os
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
-from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences
+from subagentd.formats.frontmatter import USUAL_FENCES
 from subagentd.formats.text import unix_newlines
 from subagentd.formats.yaml.loader import PYYAML
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.key_table import KeyTable
@@ -18,9 +18,9 @@ from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location
 from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.deepagents.models import check_model
-from subagentd.model import Agent, Key, encodable
+from subagentd.model import Key, encodable
 
-_DIALECT = Dialect(PYYAML, Fences(FIRST_LINE, NEXT_LINE))
+_DIALECT = Dialect(PYYAML, USUAL_FENCES)
 KEYS = KeyTable(
     Key("name", "what the agent is called; without it, the folder's name"),
     Key("description", "when to hand work to this agent", required=True),
@@ -43,14 +43,7 @@ def markdown(data: bytes) -> ParseResult:
         model = None
     check_model(fields, model)
     check_keys(fields, _OTHER_KEYS)
-    agent = Agent(
-        name=name,
-        description=description,
-        model=model,
-        access=FULL_ACCESS,
-        unknown_tools=SESSION_TOOLS,
-        extra=fields.extra(),
-    )
+    agent = with_session_tools(name, description, model=model, extra=fields.extra())
     return report.result(agent, unix_newlines(markdown_file.body))
 
 

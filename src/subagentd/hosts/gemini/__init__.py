@@ -1,6 +1,6 @@
 """Gemini CLI: refuses any key or tool that it does not know, and loads a project's agent only once it is approved."""
 
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.grants import WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.sources import Layout
@@ -14,12 +14,7 @@ HOST = Host(
     builtins=(
         Agent(name="codebase_investigator", description="Works out how the code fits together", access=("read",)),
         Agent(name="cli_help", description="Answers questions about Gemini CLI", access=()),
-        Agent(
-            name="generalist",
-            description="Takes any task, with every tool",
-            access=FULL_ACCESS,
-            unknown_tools=SESSION_TOOLS,
-        ),
+        with_session_tools("generalist", "Takes any task, with every tool"),
     ),
     plan_bundle=folders.plan_bundle,
     keys=keys.KEYS,

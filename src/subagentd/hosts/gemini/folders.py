@@ -11,16 +11,15 @@ from subagentd import ospath
 from subagentd.catalog import CATALOG
 from subagentd.formats import regex
 from subagentd.formats.document import Fault
-from subagentd.hostkit.access import SESSION_TOOLS
+from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.extensions import Extension, ExtensionFormat
 from subagentd.hostkit.gates import NameGate, ScopeGate
-from subagentd.hostkit.node_json import read_node_json
 from subagentd.hostkit.placeholders import is_about
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult, Prompt
-from subagentd.hostkit.settings import Settings, below
+from subagentd.hostkit.settings import Settings, below, read_node_json
 from subagentd.hostkit.sources import Location, Reason
 from subagentd.hosts.gemini import policies, removals, settings, trust
 from subagentd.model import Agent, encodable
@@ -34,7 +33,7 @@ EXTENSIONS = ExtensionFormat(
     needs_version=True,
 )
 _Layer = tuple[str, settings.Content | None]
-_BROWSER = Agent(name="browser_agent", description="Drives a web browser", access=(), unknown_tools=SESSION_TOOLS)
+_BROWSER = with_session_tools("browser_agent", "Drives a web browser", ())
 _VARIABLE = regex.deferred(r"\$\{([^${}]{1,20})\}")
 _CLONED = Fault(
     "inactive",

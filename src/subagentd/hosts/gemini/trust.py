@@ -7,12 +7,10 @@ from typing import Any
 from msgspec import Struct
 
 from subagentd import ospath
-from subagentd.formats import json_spans
-from subagentd.formats.document import Document, Fault
-from subagentd.hostkit.node_json import read_node_json
+from subagentd.formats.document import Fault
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings
+from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, read_node_json
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hostkit.spelling import one_of
@@ -90,9 +88,9 @@ def _read_trusted_folders(data: bytes) -> Settings[dict[str, _Rule]]:
     report = Report("gemini", data, SETTINGS_REFUSAL)
     rules = read_node_json(report, dict[str, Any], comments=True) or {}
     if wrong := [path for path, level in rules.items() if level not in _LEVELS]:
-        places = json_spans.scan(report.text, set(wrong))
+        places = JsonPlaces(report, *wrong)
         for path in wrong:
-            span = places.value_spans.get((path,)) if isinstance(places, Document) else None
+            span = places.value_span(path)
             report.refuse(Fault("invalid-field", "This is not a level of trust", f"Use {one_of(_LEVELS)}", span))
     if report.refused:
         return Settings(None, (*report.diagnostics(), DOES_NOT_START))

@@ -41,7 +41,7 @@ def read_config(data: bytes) -> Settings[Config]:
     _check_sections(report, document)
     rules = top_level.read_limits(Fields(report, document, KEYS))
     diagnostics, is_refused = unfixable(report), report.refused
-    stops = any(one.severity == "error" and one.code != "too-large" for one in diagnostics)
+    stops = report.host_objects
     entries = _Entries(report, document)
     agents, modes = (*entries.read("agent"), *entries.read("agents")), entries.read("mode")
     if stops or entries.stops:

@@ -8,16 +8,15 @@ from msgspec.structs import replace
 
 from subagentd.formats import frontmatter, json_data, json_spans, regex
 from subagentd.formats.document import Document, Fault, Span
-from subagentd.formats.frontmatter import FIRST_LINE, NEXT_LINE, Fences
+from subagentd.formats.frontmatter import USUAL_FENCES
 from subagentd.formats.text import bare_returns, line_span
 from subagentd.formats.yaml.loader import Failure
-from subagentd.hostkit.markdown import FIRST_LINE_ONLY, check_pitfalls, explain_failure, run_on
+from subagentd.hostkit.markdown import FIRST_LINE_ONLY, check_pitfalls, explain_failure, report_repaired, run_on
 from subagentd.hostkit.report import Report
 from subagentd.hosts.opencode_shared import yaml_repair
 from subagentd.hosts.opencode_shared.scalars import FLAVOUR
 
 _OPENING = regex.deferred(r"---(?!-)(?P<language>[^\n]*)")
-_USUAL_FENCES = Fences(FIRST_LINE, NEXT_LINE)
 _TOOL_LIMIT = regex.deferred(r"""^[ \t]{0,9}"?(?:tools|permissions?)"?[ \t]{0,9}[:=]""", re.MULTILINE)
 _LOADS_BARE = "loads it as an agent with no settings, whose prompt is the whole text"
 _REPAIRS = "has to repair the file"
@@ -87,7 +86,7 @@ def _unclosed(text: str) -> Fault:
 
 
 def _without_frontmatter(report: Report) -> AgentText:
-    parts = frontmatter.split(report.text, _USUAL_FENCES)
+    parts = frontmatter.split(report.text, USUAL_FENCES)
     assert parts.fault, "the usual fences open no file that OpenCode's do not"
     remedy = "If it is not an agent, move it out of this folder. Otherwise start it with frontmatter"
     return _bare(report, [replace(parts.fault, remedy=remedy) if parts.is_note else parts.fault], parts.yaml)
@@ -113,12 +112,7 @@ def _after_failure(report: Report, span: Span, failure: Failure, body: str, reme
         return _bare(report, faults, span)
     if not isinstance(repaired, Document):
         return _refuse(report, faults, meant)
-    cut = run_on(report, span, repaired)
-    for fault in faults:
-        if cut and fault.span == cut.span:
-            report.warn(replace(fault, code="truncated-value"), FIRST_LINE_ONLY)
-        else:
-            report.add("info", replace(fault, code="not-portable"), _REPAIRS + _FORGETS * remembers_failures)
+    report_repaired(report, faults, run_on(report, span, repaired), _REPAIRS + _FORGETS * remembers_failures)
     check_pitfalls(report, repaired, unique_keys=True)
     return AgentText(repaired, body)
 

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from subagentd.formats import regex
-from subagentd.formats.document import Document, Fault, Span, excerpt
+from subagentd.formats.document import Document, Span, repeated_key
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.loader import Failure
 from subagentd.formats.yaml.rewriting import load_rewritten
@@ -27,8 +27,7 @@ def load(text: str, span: Span, edits: list[Edit] | None = None) -> Document | F
         return loaded
     if not loaded.repeated_keys:
         return _with_trailing_spaces(text, loaded)
-    key, first = loaded.repeated_keys[0]
-    return Failure(Fault("syntax", f"{excerpt(key)} is given again further down", "Merge the two into one", first))
+    return Failure(repeated_key(*loaded.repeated_keys[0]))
 
 
 def load_laxly(text: str, span: Span) -> Document | None:

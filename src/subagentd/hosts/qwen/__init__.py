@@ -1,6 +1,6 @@
 """Qwen Code: compares names without case, and reads frontmatter line by line when it is not valid YAML."""
 
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.grants import Grants
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hostkit.sources import Layout
@@ -12,25 +12,10 @@ HOST = Host(
     plan=folders.plan,
     layout=Layout(".md", "flat"),
     builtins=(
-        Agent(
-            name="general-purpose",
-            description="Takes research and tasks of several steps",
-            access=FULL_ACCESS,
-            unknown_tools=SESSION_TOOLS,
-        ),
-        Agent(
-            name="Explore",
-            description="Searches and reads the code",
-            access=("read", "run"),
-            unknown_tools=SESSION_TOOLS,
-        ),
+        with_session_tools("general-purpose", "Takes research and tasks of several steps"),
+        with_session_tools("Explore", "Searches and reads the code", ("read", "run")),
         Agent(name="statusline-setup", description="Sets up the status line", access=("read", "write")),
-        Agent(
-            name="review-agent",
-            description="Takes one part of a code review",
-            access=FULL_ACCESS,
-            unknown_tools=SESSION_TOOLS,
-        ),
+        with_session_tools("review-agent", "Takes one part of a code review"),
         Agent(name="claude-code", description="Hands the task to Claude Code"),
         Agent(name="codex", description="Hands the task to Codex"),
     ),

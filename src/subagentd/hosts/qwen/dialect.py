@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from subagentd.formats import regex
-from subagentd.formats.document import Document, Fault, Replacement, Span, excerpt
+from subagentd.formats.document import Document, Fault, Replacement, Span, excerpt, repeated_key
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.entries import Entry, entries
@@ -46,10 +46,7 @@ def _parse(report: Report, _dialect: Dialect, _parts: Split, span: Span) -> Docu
 
 def _beyond_libyaml(text: str, span: Span, document: Document) -> list[Fault]:
     """Faults in YAML 1.2 that our parser accepts."""
-    faults = [
-        Fault("syntax", f"{excerpt(key)} is given again further down", "Merge the two into one", place)
-        for key, place in document.repeated_keys
-    ]
+    faults = [repeated_key(key, place) for key, place in document.repeated_keys]
     document.repeated_keys = []
     for key in document.data:
         start, end = document.value_spans.get((key,), (0, 0))

@@ -11,11 +11,10 @@ from subagentd.catalog import CATALOG
 from subagentd.hostkit.diagnostics import as_note
 from subagentd.hostkit.extensions import ExtensionFormat
 from subagentd.hostkit.gates import ScopeGate
-from subagentd.hostkit.node_json import read_node_json
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.settings import Settings
+from subagentd.hostkit.settings import Settings, read_node_json
 from subagentd.hostkit.sources import Found, Location, Reason
 from subagentd.hosts.qwen import settings
 from subagentd.hosts.qwen.rules import BLOCKS_NAME
@@ -69,7 +68,7 @@ def plan(planner: Planner) -> None:
     for extension in EXTENSIONS.active(planner, ospath.join(config, "extensions")):
         extension.add_to(planner)
     for name, (effect, scopes) in _SWITCHES.items():
-        if not spec.repository and (spec.raw_variable(name) or "").strip().lower() in ("1", "true", "yes", "on"):
+        if not spec.repository and spec.is_switched_on(name):
             planner.plan.gates.append(ScopeGate(Reason(f"`{name}` {effect}", "Unset that variable"), scopes))
             planner.plan.details = _Session(unread_scopes=scopes)  # these modes also ignore the settings on tools
             return

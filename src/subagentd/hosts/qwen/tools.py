@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from subagentd.formats.document import Fault
-from subagentd.formats.plain import kind_of
+from subagentd.formats.plain import kind_of, texts_in
 from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS, access_of
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.tool_limit import Purpose
@@ -109,7 +109,7 @@ def _read_names(fields: Fields, key: str, when_lost: str) -> list[str] | None:
         remedy = how_to_rewrite(fields, key)
         fields.warn_key((key,), "unrestricted-tools", f"`{key}` is {kind_of(value)}", when_lost, remedy)
         return None
-    names = split_at_commas(value) if isinstance(value, str) else [one for one in value if isinstance(one, str)]
+    names = split_at_commas(value) if isinstance(value, str) else texts_in(value)
     if not all(map(str.strip, names)):
         fields.refuse((key,), f"An item of `{key}` is blank", "Write a tool's name there")
     elif names and isinstance(value, list) and len(names) < len(value):

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, Replacement
+from subagentd.formats.plain import texts_in
 from subagentd.formats.text import without_crlf
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.handoffs import note_handoffs
@@ -75,7 +76,7 @@ def _read(data: bytes, *, is_claudes: bool) -> ParseResult:
         fields.warn_key(("name",), "invalid-field", "`name` is empty", "lists the agent without one", "Give it a value")
     if fields.data.get("agents"):
         fields.optional("agents", _LIST)
-    allowed, models = _tools(fields, is_claudes=is_claudes), _texts(fields.data.get("model"))
+    allowed, models = _tools(fields, is_claudes=is_claudes), texts_in(fields.data.get("model"))
     agent = Agent(
         name=fields.text("name") or "",
         description=fields.text("description") or "",
@@ -93,10 +94,6 @@ def _read(data: bytes, *, is_claudes: bool) -> ParseResult:
     return replace(report.result(agent, without_crlf(prompt), hooks_range), is_bare=not document.data)
 
 
-def _texts(value: Any) -> list[str]:
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
-
-
 def _tools(fields: Fields, *, is_claudes: bool) -> list[str] | None:
     value = fields.data.get("tools")
     if isinstance(value, dict):
@@ -106,7 +103,7 @@ def _tools(fields: Fields, *, is_claudes: bool) -> list[str] | None:
         fields.report.warn(fault, reading.EVERY_TOOL)
     if not isinstance(value, str | list):
         return None
-    names = tools.split(value) if isinstance(value, str) else list(filter(None, _texts(value)))
+    names = tools.split(value) if isinstance(value, str) else list(filter(None, texts_in(value)))
     if is_claudes:
         given = [tool for name in names for tool in tools.FROM_CLAUDE.get(name, ())]
         lost = [name for name in names if name not in tools.FROM_CLAUDE]
@@ -148,4 +145,6 @@ def _hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
 def _group(entry: dict[str, Any]) -> HookGroup:
     """An entry is one action, or a matcher with several."""
     actions = entry["hooks"] if isinstance(entry.get("hooks"), list) else [entry]
-    return HookGroup(next(iter(_texts(entry.get("matcher"))), None), [one for one in actions if isinstance(one, dict)])
+    return HookGroup(
+        next(iter(texts_in(entry.get("matcher"))), None), [one for one in actions if isinstance(one, dict)]
+    )

@@ -1,6 +1,7 @@
 """VT Code's permission rules, and what a plugin's agent loses of them."""
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
+from subagentd.formats.plain import is_texts
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.spelling import one_of
 from subagentd.hostkit.written_limits import how_to_keep, read_limit
@@ -68,7 +69,7 @@ def read_permissions(fields: Fields) -> Permissions:
 
 
 def _rules(fields: Fields, path: KeyPath, rules: object) -> list[str]:
-    if not isinstance(rules, list) or not all(isinstance(rule, str) for rule in rules):
+    if not is_texts(rules):
         fields.refuse(path, f"`permissions.{path[-1]}` is not a list of text", "Write it as `[rule, rule]`")
         return []
     for index, rule in enumerate(rules):

@@ -109,8 +109,7 @@ def _markdown(data: bytes, *, in_plugin: bool) -> ParseResult:
 
 
 def _finish(report: Report, agent: Agent | None = None, prompt: str = "", *, in_plugin: bool = False) -> ParseResult:
-    # The limits on size are ours, so they say nothing of how VT Code fares.
-    is_fatal = any(severity == "error" and fault.code != "too-large" for severity, fault, _ in report.findings)
+    is_fatal = report.host_objects
     report.fatal = is_fatal and not in_plugin
     parsed = report.result(agent, prompt)
     return with_diagnostics(parsed, STOPS_SUBAGENTS) if is_fatal and in_plugin else parsed
