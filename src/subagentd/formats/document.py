@@ -45,6 +45,15 @@ class Document(Struct):
     whole: bool = True
     """False when part of the text could not be read, so an absent key proves nothing."""
 
+    def parts(self) -> dict[KeyPath, "Document"]:
+        """By the first two steps of its path, the spans of each value as if it were a document of its own."""
+        parts: dict[KeyPath, Document] = {}
+        for path, span in self.key_spans.items():
+            parts.setdefault(path[:2], Document()).key_spans[path[2:]] = span
+        for path, span in self.value_spans.items():
+            parts.setdefault(path[:2], Document()).value_spans[path[2:]] = span
+        return parts
+
 
 def too_many_nodes(span: Span | None = None) -> Fault:
     cause = f"The data has more than {limits.DATA_NODES:,} nodes, aliases expanded, which is the limit"

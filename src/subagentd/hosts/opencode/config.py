@@ -71,7 +71,7 @@ class _Entries:
         self._report = report
         self._document = document
         self._room = limits.DIAGNOSTICS_PER_FILE
-        self._parts = json_file.parts_of(document)
+        self._parts = document.parts()
 
     def read(self, section: str) -> tuple[ParseResult, ...]:
         return tuple(self._entry(section, *item) for item in self._document.data.get(section, {}).items())

@@ -15,7 +15,7 @@ from subagentd.hosts.opencode import markdown, top_level
 from subagentd.hosts.opencode.config import Config, read_config
 from subagentd.hosts.opencode.values import DOES_NOT_START
 from subagentd.hosts.opencode_shared import default_agent, placeholders
-from subagentd.hosts.opencode_shared.files import MODES_LAYOUT
+from subagentd.hosts.opencode_shared.files import MODES_LAYOUT, system_folder
 from subagentd.hosts.opencode_shared.json_file import JSON_FILES
 from subagentd.hosts.opencode_shared.new_keys import note_new_key
 
@@ -32,9 +32,7 @@ def plan(planner: Planner) -> None:
     lineage = git.lineage(planner.reader, planner.spec.workspace)
     walk = (lineage.within(planner.spec.root) if planner.spec.repository else lineage).folders
     managed = _json_in(
-        planner.system_folder(
-            "/etc/opencode", "/Library/Application Support/opencode", on_windows="/ProgramData/opencode"
-        ),
+        system_folder(planner),
         "managed",
     )
     places = _places(planner, walk)

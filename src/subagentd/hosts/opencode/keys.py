@@ -4,11 +4,9 @@ from msgspec.structs import replace
 
 from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.tool_limit import Enforcer
-from subagentd.hostkit.unknown_keys import KeyPolicy
-from subagentd.hostkit.vocabulary import powers
 from subagentd.hosts.opencode import tool_names
 from subagentd.hosts.opencode_shared.permissions import ACTIONS
-from subagentd.hosts.opencode_shared.shapes import MODES, THEME_COLORS
+from subagentd.hosts.opencode_shared.shapes import MODES, SENT_TO_PROVIDER, THEME_COLORS
 from subagentd.model import Key
 
 KEYS = KeyTable(
@@ -38,12 +36,10 @@ KEYS = KeyTable(
     },
     enforcer=Enforcer(("permission", "tools"), tool_names.enforce),
 )
-_UNLESS_TAKEN = "Remove it, unless the provider takes it"
-OTHER_KEYS = KeyPolicy(
-    effect="only sends it to the model's provider",
-    unknown="is not an agent's key",
-    foreign="warning",
-    harmless=("prompt", "instructions", "metadata", "service_tier"),  # providers take the last three
+
+
+OTHER_KEYS = replace(
+    SENT_TO_PROVIDER,
+    harmless=("prompt", *SENT_TO_PROVIDER.harmless),
     owner=dict.fromkeys(("permissions", "disabled", "system"), "OpenCode 2").get,
-    removal=lambda _fields, key, fault: fault if key in powers() else replace(fault, remedy=_UNLESS_TAKEN),
 )

@@ -1,12 +1,13 @@
-"""A layer is what one definition contributes to its name. Layers merge first, and become an agent afterwards."""
+"""OpenCode 1's layers, and those of its built-in agents."""
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import field
 from msgspec.structs import replace
 
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.opencode.tool_names import TOOLS
+from subagentd.hosts.opencode_shared.layers import BaseLayer
 from subagentd.hosts.opencode_shared.permissions import Rule, rules_of, with_rules
 from subagentd.hosts.opencode_shared.placeholders import has_placeholder
 from subagentd.model import Agent, Range
@@ -14,17 +15,13 @@ from subagentd.model import Agent, Range
 _NOT_EXTRA = frozenset({"description", "mode", "model", "steps", "color", "disable", "permission", "reasoningEffort"})
 
 
-class Layer(Struct, frozen=True):
+class Layer(BaseLayer, frozen=True):
     values: dict[str, Any]
     """By OpenCode's keys, with `tools` and `maxSteps` converted. They are shared, so nothing may change them."""
-    sets_prompt: bool = True
-    digest: str = ""
-    """Of a JSON entry."""
-    builtin_permission: dict[str, Any] = {}
+    builtin_permission: dict[str, Any] = field(default_factory=dict)
     """A built-in's own rules. They come before all others, and are not shown in `permissions`."""
-    rule_ranges: dict[tuple[str, Rule], Range] = {}
+    rule_ranges: dict[tuple[str, Rule], Range] = field(default_factory=dict)
     """Of a JSON entry's rules, by the key that each is under."""
-    disable_range: Range | None = None
 
     def agent(self, name: str, top_level: tuple[Rule, ...] = ()) -> Agent:
         values = self.values
@@ -59,7 +56,7 @@ def is_usable_model(model: str) -> bool:
 
 def _builtin(description: str, mode: str, permission: dict[str, Any] | None = None, **more: Any) -> Layer:
     values = {"description": description, "mode": mode, **more}
-    return Layer(values, sets_prompt=False, builtin_permission=permission or {})
+    return Layer(values, builtin_permission=permission or {})
 
 
 _NO_TOOLS = {"*": "deny"}

@@ -9,23 +9,15 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.influences import influenced
-from subagentd.hostkit.result import NO_PROMPT, ParseResult, with_diagnostics
+from subagentd.hostkit.result import ParseResult, with_diagnostics
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.opencode.layers import Layer, lay_over, layer_of
-from subagentd.hosts.opencode.top_level import TopLevel
 from subagentd.hosts.opencode_shared.explanation import explain, place_of, survives
 from subagentd.hosts.opencode_shared.files import excuse_prompt_file
-from subagentd.hosts.opencode_shared.influences import WrittenRule, influences_of
+from subagentd.hosts.opencode_shared.influences import TopLevel, WrittenRule, influences_of
+from subagentd.hosts.opencode_shared.layers import as_merged, digest_of, noted_undescribed
 from subagentd.hosts.opencode_shared.permissions import live_rules, overridden, rules_of
 from subagentd.model import Diagnostic
-from subagentd.vfs.parse_cache import fingerprint
-
-_UNDESCRIBED = diagnose(
-    "opencode",
-    "info",
-    Fault("missing-field", "No definition of this name has a `description`", "Add one that says when to use it"),
-    "tells the model not to call the agent unasked",
-)
 
 
 def combine(candidates: list[Found], top_level: TopLevel | None) -> list[Found]:
@@ -44,7 +36,7 @@ def combine(candidates: list[Found], top_level: TopLevel | None) -> list[Found]:
     def combined(found: Found) -> Found:
         if found.parsed.agent is None:
             return found
-        parsed, digest = _merged(stack, values) if found is winner else (found.parsed, _digest(found))
+        parsed, digest = _merged(stack, values) if found is winner else (found.parsed, digest_of(found))
         if parsed.diagnostics and (disabled or found is not model_giver):  # its model is never used
             parsed = replace(parsed, diagnostics=tuple(one for one in parsed.diagnostics if one.code != "cannot-start"))
         explanation = explanations.get(found)
@@ -86,27 +78,19 @@ def _surviving_fields(live_tools: set[str], found: Found, better: list[Found]) -
                     yield f"permission.{tool}"
         elif survives(value, rivals):
             yield key
-    if layer.sets_prompt and not any(one.sets_prompt for one in above):
-        yield "prompt"
-
-
-def _digest(found: Found) -> str:
-    return layer_of(found).digest or found.digest
 
 
 def _merged(stack: list[Found], values: dict[str, Any]) -> tuple[ParseResult, str]:
     """The winner's parse result and digest. `stack` has one definition for each rank, best first."""
     winner = stack[0]
-    parsed, digest = winner.parsed, _digest(winner)
+    parsed, digest = winner.parsed, digest_of(winner)
     if len(stack) > 1:
         layer = Layer(values, builtin_permission=layer_of(stack[-1]).builtin_permission)
-        prompt = next((found.parsed.prompt for found in stack if layer_of(found).sets_prompt), NO_PROMPT)
-        parsed = replace(parsed, agent=layer.agent(winner.name or ""), prompt=prompt)
-        digest = fingerprint(" ".join(map(_digest, stack)).encode())
+        parsed, digest = as_merged(stack, layer.agent(winner.name or ""))
     is_offered = values.get("mode") != "primary" and not values.get("disable")
     is_explained = parsed.is_bare or any("`description`" in one.message for one in parsed.diagnostics)
     if is_offered and not values.get("description") and not is_explained:
-        parsed = with_diagnostics(parsed, replace(_UNDESCRIBED, range=parsed.name_range))
+        parsed = noted_undescribed("opencode", parsed)
     return parsed, digest
 
 

@@ -8,14 +8,13 @@ from msgspec import Struct
 from subagentd import limits
 from subagentd.formats import json_data
 from subagentd.formats.document import Fault
-from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.planner import Planner
 from subagentd.hosts.opencode.layers import lay_over
 from subagentd.hosts.opencode.tool_names import TOOLS
 from subagentd.hosts.opencode_shared import rule_maps
-from subagentd.hosts.opencode_shared.influences import VARIABLE, WrittenRule
-from subagentd.hosts.opencode_shared.permissions import UNKNOWN, Rule, rules_of
+from subagentd.hosts.opencode_shared.influences import VARIABLE, TopLevel, WrittenRule, too_many_rules, unknown_rules
+from subagentd.hosts.opencode_shared.permissions import Rule, rules_of
 from subagentd.hosts.opencode_shared.toolset import EDITING
 from subagentd.model import Range
 
@@ -29,14 +28,6 @@ class Limits(Struct, frozen=True):
     permission: dict[str, Any] = {}
     ranges: dict[tuple[str, Rule], Range] = {}
     """By the key that a rule is under."""
-
-
-class TopLevel(Struct, frozen=True):
-    """The plan's `details`."""
-
-    rules: tuple[Rule, ...] = ()
-    written: tuple[WrittenRule, ...] = ()
-    """Weakest first, with those that merging replaces."""
 
 
 def read_limits(fields: Fields) -> Limits:
@@ -57,7 +48,8 @@ def merge(planner: Planner, weakest_first: list[tuple[str | None, Limits]]) -> T
     if (text := None if planner.spec.repository else planner.spec.raw_variable(VARIABLE)) is not None:
         given = json_data.load(text, dict[str, str | dict[str, str]])
         if isinstance(given, Fault):
-            return _unknown(planner, Fault("syntax", f"`{VARIABLE}` is not a JSON map of rules", "Correct it"), None)
+            fault = Fault("syntax", f"`{VARIABLE}` is not a JSON map of rules", "Correct it")
+            return unknown_rules(planner, fault, None)
         weakest_first = [*weakest_first, (None, Limits(permission=given))]
     written = [
         WrittenRule(rule, True, path, file.ranges.get((key, rule)))
@@ -66,8 +58,7 @@ def merge(planner: Planner, weakest_first: list[tuple[str | None, Limits]]) -> T
         for rule in rules_of(_converted(file.tools) if key == "tools" else file.permission)
     ]
     if len(written) > limits.PERMISSION_RULES:
-        cause = f"The top-level rules exceed subagentd's limit of {limits.PERMISSION_RULES:,}"
-        return _unknown(planner, Fault("too-large", cause, "Write fewer"), written[limits.PERMISSION_RULES].path)
+        return too_many_rules(planner, written)
     tools = _converted({name: is_on for _, file in weakest_first for name, is_on in file.tools.items()})
     permission: dict[str, Any] = reduce(lay_over, (file.permission for _, file in weakest_first), {})
     return TopLevel(tuple(rules_of(lay_over(tools, permission))), tuple(written))
@@ -75,8 +66,3 @@ def merge(planner: Planner, weakest_first: list[tuple[str | None, Limits]]) -> T
 
 def _converted(tools: dict[str, bool]) -> dict[str, str]:
     return {"edit" if name in EDITING else name: "allow" if is_on else "deny" for name, is_on in tools.items()}
-
-
-def _unknown(planner: Planner, fault: Fault, path: str | None) -> TopLevel:
-    planner.report(path, "cli", diagnose("opencode", "warning", fault, "may give its agents any tool"))
-    return TopLevel((UNKNOWN,))

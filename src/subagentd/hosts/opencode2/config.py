@@ -43,7 +43,7 @@ def read_config(data: bytes) -> Settings[Config]:
 
 def _entries(report: Report, document: Document) -> Iterator[ParseResult]:
     """Best first, each with its own diagnostics."""
-    parts, room = json_file.parts_of(document), limits.DIAGNOSTICS_PER_FILE
+    parts, room = document.parts(), limits.DIAGNOSTICS_PER_FILE
     taken: dict[str, str] = {}
     for section in reversed(json_file.SECTIONS):
         for name, entry in document.data.get(section, {}).items():

@@ -7,7 +7,7 @@ from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.opencode2 import markdown, top_level
 from subagentd.hosts.opencode2.config import Config, read_config
 from subagentd.hosts.opencode_shared import default_agent, placeholders
-from subagentd.hosts.opencode_shared.files import MODES_LAYOUT
+from subagentd.hosts.opencode_shared.files import MODES_LAYOUT, system_folder
 from subagentd.hosts.opencode_shared.json_file import JSON_FILES
 from subagentd.hosts.opencode_shared.new_keys import note_new_key
 
@@ -32,9 +32,7 @@ def plan(planner: Planner) -> None:
     # Every source is made before any file is read. So a saved JSON file moves no rank, and no folder is scanned again.
     files = _folder(
         planner,
-        planner.system_folder(
-            "/etc/opencode", "/Library/Application Support/opencode", on_windows="/ProgramData/opencode"
-        ),
+        system_folder(planner),
         "managed",
     )
     planner.cli_agents()

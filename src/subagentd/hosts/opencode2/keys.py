@@ -5,9 +5,8 @@ from msgspec.structs import replace
 from subagentd.hostkit.key_table import KeyTable
 from subagentd.hostkit.tool_limit import Enforcer
 from subagentd.hostkit.unknown_keys import KeyPolicy
-from subagentd.hostkit.vocabulary import powers
 from subagentd.hosts.opencode2 import rules
-from subagentd.hosts.opencode_shared.shapes import MODES
+from subagentd.hosts.opencode_shared.shapes import MODES, SENT_TO_PROVIDER
 from subagentd.model import Key
 
 _FLAG = ("true", "false")
@@ -49,12 +48,5 @@ KEYS = KeyTable(
     mistakes={"maxTurns": "steps", "colour": "color"},
     enforcer=Enforcer(("permissions", "permission", "tools"), rules.enforce),
 )
-_UNLESS_TAKEN = "Remove it, unless the provider takes it"
 IN_NEW_SHAPE = KeyPolicy(unknown="is not an agent's key", foreign="warning", harmless=("name",))
-IN_OLD_SHAPE = KeyPolicy(
-    effect="only sends it to the model's provider",
-    unknown="is not an agent's key",
-    foreign="warning",
-    harmless=("name", "instructions", "metadata", "service_tier"),  # providers take all but `name`
-    removal=lambda _fields, key, fault: fault if key in powers() else replace(fault, remedy=_UNLESS_TAKEN),
-)
+IN_OLD_SHAPE = replace(SENT_TO_PROVIDER, harmless=("name", *SENT_TO_PROVIDER.harmless))

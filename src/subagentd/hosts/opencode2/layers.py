@@ -1,26 +1,21 @@
-"""A layer is what one definition contributes to its name. Layers merge first, and become an agent afterwards."""
+"""OpenCode 2's layers, and those of its built-in agents."""
 
 from typing import Any
 
-from msgspec import Struct
-
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.opencode2.rules import TOOLS
+from subagentd.hosts.opencode_shared.layers import BaseLayer
 from subagentd.hosts.opencode_shared.permissions import Rule, rules_of, with_rules
 from subagentd.model import Agent, Range
 
 
-class Layer(Struct, frozen=True):
+class Layer(BaseLayer, frozen=True):
     values: dict[str, Any]
     """By the keys of the new shape, with the variant in `model`. They are shared, so nothing may change them."""
     rules: tuple[Rule, ...] = ()
-    sets_prompt: bool = True
-    digest: str = ""
-    """Of a JSON entry."""
     builtin_rules: tuple[Rule, ...] = ()
     rule_ranges: tuple[Range, ...] = ()
     """Of a JSON entry's rules."""
-    disabled_range: Range | None = None
 
     def agent(self, name: str, top_level: tuple[Rule, ...] = ()) -> Agent:
         values = self.values
@@ -54,7 +49,7 @@ def merged(weakest_first: list[Layer]) -> Layer:
 
 def _builtin(description: str, mode: str, permission: dict[str, Any], **more: Any) -> Layer:
     values = {"description": description, "mode": mode, **more}
-    return Layer(values, sets_prompt=False, builtin_rules=tuple(rules_of(permission)))
+    return Layer(values, builtin_rules=tuple(rules_of(permission)))
 
 
 _NO_TOOLS = {"*": "deny"}

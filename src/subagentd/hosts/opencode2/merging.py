@@ -9,27 +9,20 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.influences import influenced
-from subagentd.hostkit.result import NO_PROMPT, with_diagnostics
+from subagentd.hostkit.result import with_diagnostics
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.opencode2.layers import Layer, layer_of, merged
-from subagentd.hosts.opencode2.top_level import TopLevel
 from subagentd.hosts.opencode_shared.explanation import explain, place_of, survives
 from subagentd.hosts.opencode_shared.files import excuse_prompt_file
-from subagentd.hosts.opencode_shared.influences import WrittenRule, influences_of
+from subagentd.hosts.opencode_shared.influences import TopLevel, WrittenRule, influences_of
+from subagentd.hosts.opencode_shared.layers import as_merged, digest_of, noted_undescribed
 from subagentd.hosts.opencode_shared.permissions import Rule, live_rules
-from subagentd.vfs.parse_cache import fingerprint
 
 _NO_MODE = diagnose(
     "opencode2",
     "info",
     Fault("missing-field", "No definition of this name has a `mode`", "Add `mode: subagent` or `mode: all` for that"),
     "makes it `primary`, which no agent can hand work to",
-)
-_UNDESCRIBED = diagnose(
-    "opencode2",
-    "info",
-    Fault("missing-field", "No definition of this name has a `description`", "Add one that says when to use it"),
-    "tells the model not to call the agent unasked",
 )
 
 
@@ -39,7 +32,7 @@ def combine(candidates: list[Found], top_level: TopLevel | None) -> list[Found]:
     changed: dict[Found, Found] = {}
     if removed := valid[len(stack) :]:
         reason = _why_disabled(removed[0], starts_afresh=bool(stack))
-        changed |= {found: replace(found, digest=_digest(found), inactive=reason) for found in removed}
+        changed |= {found: replace(found, digest=digest_of(found), inactive=reason) for found in removed}
     if stack:
         layer = merged([layer_of(found) for found in reversed(stack)])
         changed[stack[0]] = _winner(stack, layer, top_level or TopLevel())
@@ -47,26 +40,20 @@ def combine(candidates: list[Found], top_level: TopLevel | None) -> list[Found]:
         explanations = explain(stack, partial(_surviving_fields, set(live_rules(layer.rules))))
         changed[stack[0]] = replace(changed[stack[0]], explanation=explanations[stack[0]], draws_on=tuple(stack))
         for found in stack[1:]:
-            changed[found] = replace(found, digest=_digest(found), explanation=explanations[found], is_merged=True)
+            changed[found] = replace(found, digest=digest_of(found), explanation=explanations[found], is_merged=True)
     return [excuse_prompt_file(changed.get(found, found), stack) for found in candidates]
-
-
-def _digest(found: Found) -> str:
-    return layer_of(found).digest or found.digest
 
 
 def _winner(stack: list[Found], layer: Layer, top_level: TopLevel) -> Found:
     winner = stack[0]
-    parsed, digest, name = winner.parsed, _digest(winner), winner.name or ""
+    parsed, digest, name = winner.parsed, digest_of(winner), winner.name or ""
     if stack[1:]:
-        prompt = next((found.parsed.prompt for found in stack if layer_of(found).sets_prompt), NO_PROMPT)
-        parsed = replace(parsed, agent=layer.agent(name), prompt=prompt)
-        digest = fingerprint(" ".join(map(_digest, stack)).encode())
+        parsed, digest = as_merged(stack, layer.agent(name))
     if not parsed.is_bare:
         if "mode" not in layer.values:
             parsed = with_diagnostics(parsed, replace(_NO_MODE, range=parsed.name_range))
         elif layer.values["mode"] != "primary" and "description" not in layer.values:
-            parsed = with_diagnostics(parsed, replace(_UNDESCRIBED, range=parsed.name_range))
+            parsed = noted_undescribed("opencode2", parsed)
     if parsed is not winner.parsed or digest != winner.digest:
         winner = replace(winner, parsed=parsed, digest=digest)
     if not (stack[1:] or top_level.rules):
@@ -93,12 +80,10 @@ def _surviving_fields(live: set[Rule], found: Found, better: list[Found]) -> Ite
             yield key
     own = live.difference(*(one.rules for one in above))
     yield from (f"permissions.{rule.tool}" for rule in layer.rules if rule in own)
-    if layer.sets_prompt and not any(one.sets_prompt for one in above):
-        yield "prompt"
 
 
 def _why_disabled(decider: Found, *, starts_afresh: bool) -> Reason:
     cause = f"{cite(decider.name or '')} is disabled by {place_of(decider)}"
     if starts_afresh:
         cause += ", and the definition that ranks above that starts afresh, without these limits or fields"
-    return Reason(cause, "Remove the switch there to use it", decider.path, layer_of(decider).disabled_range)
+    return Reason(cause, "Remove the switch there to use it", decider.path, layer_of(decider).disable_range)

@@ -54,7 +54,7 @@ def read_layer(fields: Fields, *, is_old: bool, is_json: bool, is_mode: bool) ->
         tuple(one.rule for one in placed),
         sets_prompt=not is_json or prompt_key in fields.data,
         rule_ranges=tuple(fields.report.lines.range(one.span) for one in placed) if is_json else (),
-        disabled_range=range_in(fields.report, fields.document, ("disable" if is_old else "disabled",)),
+        disable_range=range_in(fields.report, fields.document, ("disable" if is_old else "disabled",)),
     )
 
 

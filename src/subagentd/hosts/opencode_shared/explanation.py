@@ -5,6 +5,7 @@ from typing import Any
 
 from subagentd.formats.document import cite
 from subagentd.hostkit.sources import Found
+from subagentd.hosts.opencode_shared.layers import prompt_giver
 from subagentd.model import encodable
 
 _MOST_FIELDS = 20
@@ -14,7 +15,10 @@ def explain(stack: list[Found], surviving: Callable[[Found, list[Found]], Iterab
     """`stack` has the definitions that merge, best first. `surviving` names the fields that the better ones leave."""
     fields: dict[str, list[str]] = {}
     for at, found in enumerate(stack):
-        fields.setdefault(place_of(found), []).extend(surviving(found, stack[:at]))
+        own = fields.setdefault(place_of(found), [])
+        own += surviving(found, stack[:at])
+        if found is prompt_giver(stack):
+            own.append("prompt")
     shown = {where: _listed(list(dict.fromkeys(names))) for where, names in fields.items() if names}
     winner = place_of(stack[0])
     parts = [f"{names} from {'this one' if where == winner else where}" for where, names in shown.items()]

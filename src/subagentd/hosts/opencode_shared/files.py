@@ -7,11 +7,16 @@ from msgspec.structs import replace
 from subagentd.hostkit.diagnostics import as_note
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.grants import WHOLE_FILE, Grants
+from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.result import NO_PROMPT, ParseResult, named
 from subagentd.hostkit.sources import Found, Layout, Location
 
 AGENTS_LAYOUT = Layout(".md", "nested")
 MODES_LAYOUT = Layout(".md", "flat")
+
+
+def system_folder(planner: Planner) -> str:
+    return planner.system_folder("/etc/opencode", "/Library/Application Support/opencode", "/ProgramData/opencode")
 
 
 def grants(in_json: Grants) -> dict[str, Grants]:

@@ -4,9 +4,12 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from subagentd.formats.document import cite
+from subagentd import limits
+from subagentd.formats.document import Fault, cite
+from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.sources import Influence
-from subagentd.hosts.opencode_shared.permissions import ACTIONS, Rule, live_rules
+from subagentd.hosts.opencode_shared.permissions import ACTIONS, UNKNOWN, Rule, live_rules
 from subagentd.model import Range
 
 VARIABLE = "OPENCODE_PERMISSION"
@@ -20,6 +23,24 @@ class WrittenRule(Struct, frozen=True, gc=False):
     path: str | None = None
     """None for a setting in the environment."""
     range: Range | None = None
+
+
+class TopLevel(Struct, frozen=True):
+    """The configuration's top-level rules, which are the plan's `details`."""
+
+    rules: tuple[Rule, ...] = ()
+    written: tuple[WrittenRule, ...] = ()
+    """Weakest first, with those that merging replaces."""
+
+
+def unknown_rules(planner: Planner, fault: Fault, path: str | None) -> TopLevel:
+    planner.report(path, "cli", diagnose(planner.host.name, "warning", fault, "may give its agents any tool"))
+    return TopLevel((UNKNOWN,))
+
+
+def too_many_rules(planner: Planner, written: list[WrittenRule]) -> TopLevel:
+    cause = f"The top-level rules exceed subagentd's limit of {limits.PERMISSION_RULES:,}"
+    return unknown_rules(planner, Fault("too-large", cause, "Write fewer"), written[limits.PERMISSION_RULES].path)
 
 
 @lru_cache(maxsize=32)  # a save to the settings asks for every agent, and most have the same rules

@@ -7,7 +7,7 @@ from msgspec import UNSET, Raw, Struct
 from msgspec.structs import asdict, replace
 
 from subagentd.formats import json_data, json_spans
-from subagentd.formats.document import Document, Fault, KeyPath, Span
+from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.plain import kind_of, plain
 from subagentd.hostkit.report import Report
 from subagentd.hostkit.shapes import MAP, TEXT, Shape
@@ -103,16 +103,6 @@ def take_bad_sections(document: Document) -> dict[str, Fault]:
         key: Fault("invalid-field", f"`{key}` is {kind_of(document.data.pop(key))}", remedy, document.value_spans[key,])
         for key in bad
     }
-
-
-def parts_of(document: Document) -> dict[KeyPath, Document]:
-    """By section and name, each entry's spans, as if it were a document of its own."""
-    parts: dict[KeyPath, Document] = {}
-    for path, span in document.key_spans.items():
-        parts.setdefault(path[:2], Document()).key_spans[path[2:]] = span
-    for path, span in document.value_spans.items():
-        parts.setdefault(path[:2], Document()).value_spans[path[2:]] = span
-    return parts
 
 
 def not_an_entry(value: Any, span: Span) -> Fault:

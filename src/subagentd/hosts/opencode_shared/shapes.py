@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from subagentd.formats import regex
 from subagentd.hostkit.fields import Fields
 from subagentd.hostkit.shapes import COUNT, FLAG, MAP, TEXT, Mismatch, Shape, choice
+from subagentd.hostkit.unknown_keys import KeyPolicy
+from subagentd.hostkit.vocabulary import powers
 from subagentd.hosts.opencode_shared.placeholders import has_placeholder
 from subagentd.hosts.opencode_shared.refusals import require
 
@@ -43,6 +45,14 @@ SHAPES = {
     "options": MAP,
 }
 _TEXTS = ("description", "model", "variant", "mode", "color", "system")
+_UNLESS_TAKEN = "Remove it, unless the provider takes it"
+SENT_TO_PROVIDER = KeyPolicy(
+    effect="only sends it to the model's provider",
+    unknown="is not an agent's key",
+    foreign="warning",
+    harmless=("instructions", "metadata", "service_tier"),  # providers take these
+    removal=lambda _fields, key, fault: fault if key in powers() else replace(fault, remedy=_UNLESS_TAKEN),
+)
 
 
 def checked_values(fields: Fields, shapes: dict[str, Shape], *, is_json: bool) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, cite
 from subagentd.formats.text import unix_newlines
 from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.markdown import MarkdownFile, read_markdown
+from subagentd.hostkit.markdown import read_markdown
 from subagentd.hostkit.placeholders import check_prompt
 from subagentd.hostkit.report import Finding, Report
 from subagentd.hostkit.result import ParseResult
@@ -37,10 +37,7 @@ _KEPT_IN_EXTRA = ("approvalMode", "permissionMode", "modelConfig", "runConfig", 
 
 def markdown(data: bytes) -> ParseResult:
     report = Report("qwen", data)
-    return _read(report, read_markdown(report, DIALECT))
-
-
-def _read(report: Report, markdown_file: MarkdownFile) -> ParseResult:
+    markdown_file = read_markdown(report, DIALECT)
     if markdown_file.document is None:
         if report.excuse_note() and _LIKE_A_PROMPT.search(report.text, 0, _HEAD):
             report.revise(_as_bare_prompt)
