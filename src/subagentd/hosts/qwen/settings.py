@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, field
 from msgspec.structs import replace
 
 from subagentd import ospath
@@ -34,10 +34,21 @@ _WHOLE_KIND = ("read_file", "edit", "run_shell_command")
 """To deny one of these is to deny every tool of its kind."""
 
 
-class _File(Struct):
+class _File(Struct, rename="camel"):
     permissions: Any = None
     tools: Any = None
     security: Any = None
+    version: Any = field(default=None, name="$version")
+    exclude_tools: Any = UNSET
+    core_tools: Any = UNSET
+    folder_trust: Any = UNSET
+
+    def setting(self, flat: Any, old_key: str, section: str, *keys: str) -> tuple[Any, tuple[str, ...]]:
+        """A value and its path. Before version 2 of the format, an old flat key replaces the nested one."""
+        is_old = not isinstance(self.version, int | float) or self.version < 2
+        if is_old and flat is not UNSET and not isinstance(flat, dict):
+            return flat, (old_key,)
+        return below(getattr(self, section), *keys), (section, *keys)
 
 
 class _Content(Struct, frozen=True):
@@ -59,15 +70,17 @@ def _read(data: bytes) -> Settings[_Content]:
     report = Report("qwen", data, SETTINGS_REFUSAL)
     if (file := read_json(report, _File, comments=True)) is None:
         return Settings(None, report.diagnostics())
-    places = JsonPlaces(report, "permissions", "tools")
-    rules = places.items(below(file.tools, "exclude"), "tools", "exclude", keeps=_tool_of)
+    places = JsonPlaces(report, "permissions", "tools", "excludeTools", "coreTools")
+    excluded, excluded_at = file.setting(file.exclude_tools, "excludeTools", "tools", "exclude")
+    rules = places.items(excluded, *excluded_at, keeps=_tool_of)
     rules |= places.items(below(file.permissions, "deny"), "permissions", "deny", keeps=_tool_of)
-    core, lists = below(file.tools, "core"), below(file.tools, "listDirectory", "enabled")
-    checks_trust = below(file.security, "folderTrust", "enabled")
+    core, core_at = file.setting(file.core_tools, "coreTools", "tools", "core")
+    lists = below(file.tools, "listDirectory", "enabled")
+    checks_trust, _ = file.setting(file.folder_trust, "folderTrust", "security", "folderTrust", "enabled")
     content = _Content(
         denied={_tool_of(rule): place for rule, place in rules.items()},
         disabled=places.items(below(file.tools, "disabled"), "tools", "disabled", keeps=KINDS.get),
-        core=(_kept(core), places.range("tools", "core")) if isinstance(core, list) else None,
+        core=(_kept(core), places.range(*core_at)) if isinstance(core, list) else None,
         lists_folders=(lists, places.range("tools", "listDirectory", "enabled")) if isinstance(lists, bool) else None,
         checks_trust=None if checks_trust is None else bool(checks_trust),
     )
