@@ -18,7 +18,7 @@ from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span
 from subagentd.formats.yaml import complaints
 from subagentd.formats.yaml.quoting import unindented_quote
-from subagentd.formats.yaml.respelling import HIDDEN_TAB
+from subagentd.formats.yaml.respelling import HIDDEN_COMMA, HIDDEN_TAB
 from subagentd.formats.yaml.scalars import ScalarError, ScalarReader, read_1_1, read_1_2
 from subagentd.formats.yaml.sharing import RECENT_PARSES, Scalar
 
@@ -157,8 +157,8 @@ class _Builder:
         if flavour.control_characters and _UNPRINTABLE.search(source):
             source = source.translate(_HIDE_CONTROLS)
             self._restore.append(lambda text: text.translate(_SHOW_CONTROLS))
-        if flavour.respell and HIDDEN_TAB in source:
-            self._restore.append(lambda text: text.replace(HIDDEN_TAB, "\t"))
+        if flavour.respell and (HIDDEN_TAB in source or HIDDEN_COMMA in source):
+            self._restore.append(lambda text: text.replace(HIDDEN_TAB, "\t").replace(HIDDEN_COMMA, ","))
         # PyYAML's own scanner refuses tabs that libyaml takes, and takes the escaped surrogates that libyaml refuses.
         surrogates = flavour.surrogate_escapes and _SURROGATE_ESCAPE.search(source)
         if surrogates:

@@ -1,12 +1,14 @@
-"""What YAML 1.2 allows and libyaml refuses, spelled so that libyaml reads it. No character changes its offset.
+"""What other parsers take and libyaml refuses, spelled so that libyaml reads it. No character changes its offset.
 
-Such text has tabs that are not indentation, or an anchor or a tag with signs in its name.
+Such text has tabs that are not indentation, an anchor or a tag with signs in its name, or a leading comma.
 """
 
 from subagentd.formats import regex
 
 HIDDEN_TAB = "\U0010f009"
 """Stands for a tab that starts the text of a block scalar."""
+HIDDEN_COMMA = "\U0010f02c"
+"""Stands for a comma that starts an unquoted scalar."""
 
 _LINE = regex.deferred(r"( *)([ \t]*)([^\r\n]*)(\r\n?|\n|\Z)")
 _KEY = r"""(?:"[^"]*+"|'[^']*+'|[^\s"'\[{#](?:(?![ \t]#)[^\r\n])*?)[ \t]?:(?:[ \t]++|\Z)"""
@@ -14,6 +16,7 @@ _OPENING = regex.deferred(rf"(?P<hyphens>(?:-(?:[ \t]++|\Z))*+)(?P<key>{_KEY})?"
 _PROPERTY = regex.deferred(r"[&*][^ \t,\[\]{}]++|![A-Za-z0-9#-]++")
 _BLOCK_HEADER = regex.deferred(r"(?:[&!]\S*+[ \t]++){0,2}[|>](?P<signs>[-+1-9]{0,2})(?:[ \t]++#.*|[ \t]*+)")
 _NO_VALUE = regex.deferred(r"(?:[&!]\S*+[ \t]*+){0,2}(?:#.*)?")
+_BEFORE_SCALAR = regex.deferred(rf"(?:-[ \t]++)*+(?:(?!,){_KEY})?(?:[&!]\S*+[ \t]++){{0,2}}")
 _SIGN = regex.deferred(r"[^A-Za-z0-9_-]")
 
 
@@ -27,6 +30,21 @@ def as_npm_yaml(source: str) -> str:
     respeller = _Respeller()
     respelled = respeller.run(source)
     return source if respeller.has_tab_in_value else respelled
+
+
+def with_leading_commas(source: str) -> str:
+    """For a parser to which a comma is a letter like any other, except in brackets."""
+    pieces, depth = [], 0
+    for line in _LINE.finditer(source) if "," in source else ():
+        head = _BEFORE_SCALAR.match(line[3])
+        assert head
+        before, rest = line[1] + line[2] + head[0], line[3][head.end() :]
+        if depth or rest.startswith(("[", "{")):
+            depth = max(depth + sum(map(line[3].count, "[{")) - sum(map(line[3].count, "]}")), 0)
+        elif rest.startswith(","):
+            rest = HIDDEN_COMMA + rest[1:]
+        pieces.append(before + rest + line[4])
+    return "".join(pieces) or source
 
 
 class _Respeller:
