@@ -32,7 +32,7 @@ _HIDE_BREAKS, _SHOW_BREAKS = str.maketrans(_OLD_BREAKS, _STAND_INS), str.maketra
 # It refuses control characters outright, so characters for private use stand in for those.
 _HIDE_CONTROLS = {code: 0x10F000 + code % 0x100 for code in (*range(0xA0), 0xFFFE) if _UNPRINTABLE.match(chr(code))}
 _SHOW_CONTROLS = {stand_in: code for code, stand_in in _HIDE_CONTROLS.items()}
-_CONTESTED = regex.deferred("[\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_CONTESTED = regex.deferred(f"[\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff{HIDDEN_TAB}]")
 """Every character that some flavour treats in its own way."""
 _COLLECTION_TAGS = {None, "!", *(f"tag:yaml.org,2002:{tag}" for tag in ("map", "seq", "set", "omap", "pairs"))}
 
