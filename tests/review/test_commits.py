@@ -18,6 +18,14 @@ def test_three_dots_start_from_the_merge_base(repository):
     assert repository.diff("main...topic").changes == []
 
 
+def test_a_commit_shows_that_vs_code_is_in_use(repository):
+    path = ".github/agents/a.agent.md"
+    repository.commit({path: agent(extra="tools: [read]"), ".vscode/launch.json": {}})
+    assert repository.diff().changes == []
+    repository.commit({path: "\ufeff" + agent(extra="tools: [read]")})
+    assert [one.hosts for one in repository.diff("HEAD~", "HEAD").changes if one.widens] == [("vscode",)]
+
+
 @pytest.mark.parametrize("ref", ["nowhere", "--all", "HEAD^{tree}", "^HEAD", "HEAD...nowhere"])
 def test_what_is_no_commit_is_refused(repository, ref):
     repository.commit({A: READS})

@@ -13,6 +13,7 @@ from typing import Self
 from msgspec import Struct
 
 from subagentd import limits, ospath, system
+from subagentd.catalog import CATALOG
 from subagentd.errors import GitError
 from subagentd.formats.document import Fault
 from subagentd.project.config import FILE_NAME
@@ -21,7 +22,8 @@ from subagentd.review.git import FOLDER, LINK, PROGRAM, SUBMODULE, Entry, Reposi
 from subagentd.vfs import syscalls
 from subagentd.vfs.tree import NodeTree
 
-_FIRST_PARTS = sorted({sign.partition("/")[0] for sign in MARKERS})
+_SIGNS = (*MARKERS, *(sign for entry in CATALOG.values() for sign in entry.companion_markers))
+_FIRST_PARTS = sorted({sign.partition("/")[0] for sign in _SIGNS})
 
 
 class _Folder(Struct):
@@ -89,7 +91,7 @@ class Checkout(NodeTree):
         for path in repository.find(commit, [*_FIRST_PARTS, ".gitignore"]):
             if all(map(_is_safe, path.split("/"))):
                 self.write_path(full := ospath.join(root, path))
-                for sign in (sign for sign in MARKERS if sign.startswith(os.path.basename(path) + "/")):
+                for sign in (sign for sign in _SIGNS if sign.startswith(os.path.basename(path) + "/")):
                     self.write_path(ospath.join(os.path.dirname(full), sign))
 
     def _unwritten(self, path: str) -> dict[str, Entry]:
