@@ -25,7 +25,7 @@ def test_checking_claude_codes_files_loads_no_other_host_and_nothing_of_the_daem
     loaded = set(done.stderr.split())
     assert {name.split(".")[2] for name in loaded if name.startswith("subagentd.hosts.")} == {"claude"}
     assert loaded & {f"subagentd.{layer}" for layer in DAEMONS_OWN} == set()
-    assert loaded & {"anyio", "asyncio", "socket", "structlog", "watchfiles"} == set()
+    assert loaded & {"anyio", "asyncio", "socket", "structlog", "watchfiles", "logging", "wcwidth"} == set()
 
 
 def test_the_common_keys_are_as_the_hosts_tables_say():

@@ -31,6 +31,8 @@ if __name__ == "__main__":
                 ("subagentd.lsp", "subagentd.__main__", "anyio.pytest", "anyio._backends._trio")
             ):
                 importlib.import_module(module.name)
+    for name in ("wcwidth", "shutil", "concurrent.futures.thread"):
+        importlib.import_module(name)
     anyio.run(import_what_anyio_imports_late)
     if os.geteuid() == 0:
         os.setgroups([])

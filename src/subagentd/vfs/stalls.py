@@ -8,7 +8,6 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any, TypeVar
 
@@ -66,7 +65,10 @@ def stalled_path() -> str | None:
 
 class _MountThread:
     def __init__(self, mount: str) -> None:
+        from concurrent.futures import Future, ThreadPoolExecutor, wait  # slow, and most runs meet no network mount
+
         self._mount = mount
+        self._wait = wait
         self._executor = ThreadPoolExecutor(1, "mount")
         self._lock = threading.Lock()
         self._overdue: tuple[Future[Any], str, float] | None = None
@@ -82,7 +84,7 @@ class _MountThread:
                 if began - self._timed_out_at > _SLOW_SPELL_SECONDS:
                     self._timeout = _FIRST_TIMEOUT
                 answer = self._executor.submit(call, path, *more)
-                if wait([answer], self._timeout).done:
+                if self._wait([answer], self._timeout).done:
                     return answer.result()
                 # A mount that is only slow gets longer each time, until its calls fit.
                 self._overdue, self._timeout, self._timed_out_at = (answer, path, began), 2 * self._timeout, began

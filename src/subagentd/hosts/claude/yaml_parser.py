@@ -22,7 +22,8 @@ _LINE = regex.deferred(
 _COMMENT = regex.deferred(r"(?:^|[ \t])#")
 _PROPERTY = regex.deferred(r"(?:&[^\s,\[\]{}]+|![A-Za-z0-9_#;/?:@&=+$.~*'()-]+)(?=\s|$)")
 _STARTS_WITH_COMMA = regex.deferred(r"(?:![\w-]+)?(,(?!.*:(?:\s|$)).*)")
-_SUSPECT = regex.deferred(r"""["'\]}|>+-]#|[\[{][^\[\]{}\n]*+\n|,[ \t]*+[\r\n]""")
+_SUSPECT = regex.deferred(r"""#(?<=["'\]}|>+-]#)|\[[^\[\]{}\n]*+\n|\{[^\[\]{}\n]*+\n|,[ \t]*+[\r\n]""")
+"""Each branch starts with one fixed character, which makes the search several times faster."""
 _TIGHT_BLOCK_HEADER = regex.deferred(r"[|>][-+0-9]*(?=#)")
 _RETURNS = regex.deferred(r"(?<!\\)(\r)\n(?:[ \t]*+\r\n)*+")
 _FLOW_LINE = regex.deferred(r"\n([ \t]*+)(?=[^\s#\]}])")
