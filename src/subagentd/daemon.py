@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import NoReturn
 
 import anyio
@@ -181,6 +182,7 @@ class _Daemon:
 def _load_everything() -> None:
     """So that no request waits for an import, and an upgrade on disk cannot mix two releases in one process."""
     list(HOSTS.values())
+    import_module("concurrent.futures.thread")  # for network mounts
     regex.compile_all()
 
 

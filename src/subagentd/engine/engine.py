@@ -1,8 +1,8 @@
 """The open views, over one shared file cache. Start-up, edits, sweeps and one-shot scans all go through it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.engine.project_view import AnyView, open_view
@@ -12,8 +12,7 @@ from subagentd.protocol.events import Event
 from subagentd.vfs.cache import FileCache
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True, dict=True):
     spec: ViewSpec
     old: Snapshot | None
     """None for a view's first scan."""

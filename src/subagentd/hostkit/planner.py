@@ -3,10 +3,10 @@
 import os
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import limits, ospath
@@ -44,14 +44,13 @@ class Reader(Protocol):
         """None when the file is absent. Parses are cached by `parser`, so it must be a module-level function."""
 
 
-@dataclass
-class Plan:
+class Plan(Struct):
     """Where one host looks in one view, and what its settings say."""
 
-    sources: list[Source] = field(default_factory=list)
-    given: list[Found] = field(default_factory=list)
+    sources: list[Source] = []
+    given: list[Found] = []
     """What needs no agent file: built-ins, command-line agents, agents in settings, faults in settings."""
-    gates: list[Gate] = field(default_factory=list)
+    gates: list[Gate] = []
     details: Any = None
     """The host's own data, for its `combine`. It is compared."""
     in_use: bool = False

@@ -1,7 +1,8 @@
 """Group diagnostics by cause, so that one that many files or hosts share is said once. `findings` prints the groups."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from subagentd.model import Diagnostic
 
@@ -11,9 +12,8 @@ Places = dict[tuple[str | None, str | None], list[Diagnostic]]
 """The diagnostics of each path and agent's name. A config file can declare several agents."""
 
 
-@dataclass
-class Cause:
-    outcomes: dict[tuple[str, str, str, str], Places] = field(default_factory=dict)
+class Cause(Struct):
+    outcomes: dict[tuple[str, str, str, str], Places] = {}
     """By severity, code, effect and remedy."""
 
     @property
