@@ -1,8 +1,7 @@
 """An exception in a host's code costs one file, one name or that host's part of the view, and is kept for the log."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from subagentd.engine.engine import Engine
 from subagentd.hostkit.result import named

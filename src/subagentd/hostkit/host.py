@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from subagentd.catalog import TITLES
 from subagentd.formats.document import Document
@@ -30,8 +31,7 @@ def last_path_wins(path: str) -> bytes:
     return os.fsencode(path).translate(_REVERSED_BYTES) + b"\xff"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Host:
+class Host(Struct, frozen=True, kw_only=True):
     """One coding tool's rules. Its functions are pure: the engine decides when to call them, and caches the results."""
 
     name: str
@@ -45,7 +45,7 @@ class Host:
     takes_plugin_files: bool = False
     layout: Layout
     builtins: tuple[Agent, ...]
-    borrows: Mapping[str, AgentParser] = field(default_factory=dict)
+    borrows: Mapping[str, AgentParser] = {}
     """The other hosts whose agents folders it reads, each with the parser that it uses there."""
     spared_only_in_use: bool = False
     """Whether another host's own view fixes borrowed files without regard to it, since most fixes would harm it."""
@@ -56,7 +56,7 @@ class Host:
 
     # What is in a file?
     keys: KeyTable
-    tools: Mapping[Purpose, str] = field(default_factory=dict)
+    tools: Mapping[Purpose, str] = {}
     """Its names for the tools that most hosts have."""
     server_tools: str | None = "mcp__{}__*"
     """How it names all the tools of the MCP server `{}`. None if it ignores the servers that an agent lists."""
@@ -86,7 +86,7 @@ class Host:
     # What do its settings grant?
     grants: Mapping[str, Grants]
     """By path from a project's folder. The last part may have wildcards."""
-    bundle_grants: Mapping[str, Grants] = field(default_factory=dict)
+    bundle_grants: Mapping[str, Grants] = {}
     """Likewise from a bundle's folder."""
 
     @property

@@ -84,4 +84,6 @@ def column_widths(rows: Sequence[Sequence[str]]) -> list[int]:
 
 
 def row(cells: Sequence[str], widths: Sequence[int]) -> str:
-    return (" " * GAP).join(cell + " " * (room - width(cell)) for cell, room in zip(cells, widths, strict=True)).rstrip()
+    return (
+        (" " * GAP).join(cell + " " * (room - width(cell)) for cell, room in zip(cells, widths, strict=True)).rstrip()
+    )
