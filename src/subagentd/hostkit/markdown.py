@@ -26,7 +26,7 @@ class Dialect(Struct, frozen=True):
     skips_notes: bool = False
     """Whether a file with no sign of frontmatter, such as a README, is only worth a note."""
     unique_keys: bool = False
-    parse: Callable[[Report, "Dialect", Split, Span], Document] | None = None
+    parse: Callable[[Report, Split, Span], Document] | None = None
     """In place of `parse_strictly`. It is given the fences that were found, and the span of the YAML."""
 
 
@@ -48,7 +48,7 @@ def read_markdown(report: Report, dialect: Dialect) -> MarkdownFile:
     if parts.yaml is None:
         return MarkdownFile(None, text.strip())
     if dialect.parse:
-        document = dialect.parse(report, dialect, parts, parts.yaml)
+        document = dialect.parse(report, parts, parts.yaml)
     else:
         document = parse_strictly(report, dialect.flavour, parts.yaml)
     check_pitfalls(report, document, unique_keys=dialect.unique_keys)

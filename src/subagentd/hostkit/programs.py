@@ -5,6 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from subagentd.hostkit.harmless import MASK, SERVER_NAME
+from subagentd.hostkit.hook_commands import each_hook
 from subagentd.model import Agent, Program
 
 _REMOTE_TRANSPORTS = ("http", "sse", "ws")
@@ -12,7 +13,7 @@ _REMOTE_TRANSPORTS = ("http", "sse", "ws")
 
 def with_programs(agent: Agent, server_tools: str | None) -> Agent:
     """For an agent that has only the hooks that its host honours. `server_tools` is `Host.server_tools`."""
-    hooks = (hook for groups in (agent.hooks or {}).values() for group in groups for hook in group.hooks)
+    hooks = (hook for _, hook in each_hook(agent.hooks))
     programs: list[Program] = ["hook"] if any(hook.get("type", "command") == "command" for hook in hooks) else []
     unknown = list(agent.unknown_tools)
     if server_tools:

@@ -22,7 +22,7 @@ def find_tool_limit(text: str) -> Span | None:
     return limit.span() if limit else None
 
 
-def _parse(report: Report, _dialect: Dialect, parts: Split, span: Span) -> Document:
+def _parse(report: Report, parts: Split, span: Span) -> Document:
     if parts.cut:
         return _parse_cut(report, span, parts.cut)
     result = load(report.text, span)

@@ -35,11 +35,7 @@ _SERVER = Shape("a map with `command`, `args` and `tools`", (dict,), keys=_SERVE
 
 
 def read_servers(fields: Fields) -> list[str | dict[str, Any]]:
-    servers = fields.data.get("mcp-servers")
-    if not isinstance(servers, dict):
-        if servers is not None:
-            fields.wrong_type("mcp-servers", "a map from each server's name to its settings")
-        return []
+    servers = fields.optional("mcp-servers", Shape("a map from each server's name to its settings", (dict,))) or {}
     for name, server in servers.items():
         _check_server(fields, ("mcp-servers", name), server)
     return mcp_entries(servers) or []
@@ -59,10 +55,7 @@ def _check_server(fields: Fields, path: KeyPath, server: Any) -> None:
 
 
 def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
-    given = fields.data.get("hooks")
-    if not isinstance(given, dict):
-        if given is not None:
-            fields.wrong_type("hooks", "a map from each event to a list")
+    if (given := fields.optional("hooks", Shape("a map from each event to a list", (dict,)))) is None:
         return None
     hooks = {}
     for event, entries in given.items():

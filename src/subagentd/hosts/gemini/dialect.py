@@ -46,7 +46,7 @@ _FLAVOUR = loader.Flavour(_read_scalar, unknown_tags=False, respell=as_js_yaml)
 _LIST_FLAVOUR = replace(_FLAVOUR, list_key=LIST_KEY)
 
 
-def _parse(report: Report, _dialect: Dialect, _parts: Split, span: Span) -> Document:
+def _parse(report: Report, _parts: Split, span: Span) -> Document:
     if blank := _LAST_BLANK_LINE.search(report.text, max(span[0], span[1] - 3), span[1]):
         span = span[0], blank.start()  # that break belongs to the fence, which matters after `|+`
     if not _LIST.match(report.text, *span):

@@ -159,7 +159,9 @@ def _remote_list(report: Report, document: Document) -> ParseResult:
         empty = Fault("missing-field", "The list is empty", "Add a remote agent", document.value_spans.get((LIST_KEY,)))
         report.warn(empty, "loads nothing from this file")
     results: dict[str, ParseResult] = {}
-    for item, entry in zip(items, _entries(document), strict=True):
+    parts = document.parts()
+    for at, item in enumerate(items):
+        entry = replace(parts.get((LIST_KEY, at)) or Document(), data=item if isinstance(item, dict) else {})
         fields = _EntryFields(report, entry, REMOTE_KEYS, strict=True)
         if not isinstance(item, dict):
             fields.refuse((), f"An entry of the list is {kind_of(item)}", "Write each as a remote agent's keys")
@@ -176,15 +178,3 @@ def _remote_list(report: Report, document: Document) -> ParseResult:
     first, *more = results.values() or [ParseResult()]
     whole = report.result(first.agent, details=first.details)
     return whole if report.refused else replace(whole, name_range=first.name_range, more=tuple(more))
-
-
-def _entries(document: Document) -> list[Document]:
-    """Each entry of the list as a document of its own."""
-    entries = [Document(item if isinstance(item, dict) else {}) for item in document.data[LIST_KEY]]
-    for path, span in document.key_spans.items():
-        if path[1:] and isinstance(at := path[1], int):
-            entries[at].key_spans[path[2:]] = span
-    for path, span in document.value_spans.items():
-        if path[1:] and isinstance(at := path[1], int):
-            entries[at].value_spans[path[2:]] = span
-    return entries

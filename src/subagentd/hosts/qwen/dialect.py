@@ -31,7 +31,7 @@ _AT_MARGIN = regex.deferred(r"(?<=[\r\n])(?:\t[ \t]*+)?[^\s\]}#][^\r\n]*")
 _SPACED_FENCE = regex.deferred(r"(?<=[\r\n])---[ \t]+(?=[\r\n])")
 
 
-def _parse(report: Report, _dialect: Dialect, _parts: Split, span: Span) -> Document:
+def _parse(report: Report, _parts: Split, span: Span) -> Document:
     result = load_yaml(report, _FLAVOUR, span)
     if isinstance(result, Document):
         faults = _beyond_libyaml(report.text, span, result)

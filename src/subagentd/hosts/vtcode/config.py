@@ -6,7 +6,7 @@ from subagentd import ospath
 from subagentd.formats.document import Fault
 from subagentd.hostkit.planner import Planner
 from subagentd.hostkit.report import Report, read_toml
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, range_in
+from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, below, range_in
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.model import Range
 
@@ -24,9 +24,8 @@ def _read_switch(data: bytes) -> Settings[tuple[Range | None]]:
     """Its value is the switch's place, if that is off."""
     report = Report("vtcode", data, SETTINGS_REFUSAL)
     document = read_toml(report)
-    section = document.data.get("subagents") if document else None
-    enabled = section.get("enabled", True) if isinstance(section, dict) else True
-    if document and not isinstance(enabled, bool):
+    enabled = document and below(document.data, "subagents", "enabled")
+    if document and not isinstance(enabled, bool | None):
         cause, remedy = "`subagents.enabled` is not a boolean", "Make it `true` or `false`, without quotes"
         report.refuse(Fault("invalid-field", cause, remedy, document.value_spans.get(("subagents", "enabled"))))
     if document is None or enabled is not False or report.refused:

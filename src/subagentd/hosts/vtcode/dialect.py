@@ -23,20 +23,23 @@ def _read_scalar(text: str, tag: str | None, bare: bool) -> Any:
     return read_1_2(text, tag, bare)
 
 
-def _parse(report: Report, dialect: Dialect, _parts: Split, span: Span) -> Document:
-    result = load_yaml(report, dialect.flavour, span)
+_FLAVOUR = Flavour(_read_scalar, surrogate_escapes=False)
+
+
+def _parse(report: Report, _parts: Split, span: Span) -> Document:
+    result = load_yaml(report, _FLAVOUR, span)
     if isinstance(result, Document):
         return result
-    return _indented_mapping(report, span, dialect.flavour) or refuse_yaml(report, dialect.flavour, span, result)
+    return _indented_mapping(report, span) or refuse_yaml(report, _FLAVOUR, span, result)
 
 
-def _indented_mapping(report: Report, span: Span, flavour: Flavour) -> Document | None:
+def _indented_mapping(report: Report, span: Span) -> Document | None:
     """Trimming takes the indent off the first key alone, which breaks a mapping that is indented as a whole."""
     text = report.text
     start = line_span(text, span[0])[0]
     if not text[start : span[0]].isspace():
         return None
-    if isinstance(document := loader.load(text, (start, span[1]), flavour), Failure):
+    if isinstance(document := loader.load(text, (start, span[1]), _FLAVOUR), Failure):
         return None
     flush = textwrap.dedent(text[start : span[1]].replace("\r\n", "\n")).replace("\n", newline_of(text))
     fix = Replacement("Move the keys to the left margin", (start, span[1]), flush)
@@ -46,7 +49,7 @@ def _indented_mapping(report: Report, span: Span, flavour: Flavour) -> Document 
 
 
 DIALECT = Dialect(
-    Flavour(_read_scalar, surrogate_escapes=False),
+    _FLAVOUR,
     Fences(re.compile(r"\s*---"), re.compile(r"\n---"), trims=True),
     unique_keys=True,
     parse=_parse,
