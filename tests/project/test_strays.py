@@ -23,6 +23,7 @@ def found(root, place, files):
         ("agents/a.agent.md", "---\ndescription: Use when: asked\n---\n"),
         (".agents/agents/a.md", BARE),
         (".gemini/subagents/a.md", BARE),
+        ("plugins/x/agents/reviewer.md", BARE),
         ("categories/01-core/a.md", "\ufeff" + AGENT.replace("\n", "\r\n")),
         ("categories/01-core/a.toml", ROLE),
         ("team/a.md", BARE.replace("Review it", "You are a reviewer")),
@@ -41,6 +42,7 @@ def test_a_definition_is_found_wherever_it_lies(tmp_path, path, text):
     [
         ("blog/agents/post.md", "---\ntitle: On agents\ndescription: A post\ntools: [a]\n---\nYou are a reader.\n"),
         ("docs/agents/intro.md", BARE),
+        ("people/reviewer.md", BARE),
         ("docs/agents/example.md", f"# An example\n\n```\n{AGENT}```\n"),
         ("docs/api/sdk.agent.md", "# The Agent class\n"),
         ("cars/a.md", "---\nname: Roadster\ndescription: A car\nmodel: R2\n---\n"),

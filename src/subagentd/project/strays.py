@@ -99,7 +99,10 @@ def _likeness(folder: str, name: str) -> _Likeness:
         return _Likeness.NONE
     has_agents_sign = has_limits or _MODEL.search(fields.get(b"model", b"")) or _ROLE.search(head)
     is_named = b"name" in keys or fields.get(b"mode", b"").strip() in (b"primary", b"all")
-    return _Likeness.PLAIN if has_agents_sign and is_named else _Likeness.POSSIBLE
+    # A page about someone has a name to be read, not its file's.
+    is_filed = fields.get(b"name", b"").strip(b"\"' \r") == os.fsencode(name.partition(".")[0])
+    is_filed = is_filed and os.path.basename(folder) in ("agents", "subagents")
+    return _Likeness.PLAIN if is_filed or (has_agents_sign and is_named) else _Likeness.POSSIBLE
 
 
 def _head(path: str) -> bytes:
