@@ -12,6 +12,7 @@ from tests.support.scratch import agent, role
 
 A, B, SETTINGS = ".claude/agents/a.md", ".claude/agents/b.md", ".claude/settings.json"
 READS, RUNS, FETCHES = (agent(extra=f"tools: {tools}") for tools in ("Read", "Read, Bash", "Read, WebFetch"))
+GEMINI = ".gemini/settings.json"
 HELPS = ".opencode/agents/helper.md"
 HELPER = "---\ndescription: d\nmode: subagent\n{}---\nHelp.\n"
 NO_SHELL = '{\n "permission": {\n  "bash": "deny"\n }\n}'
@@ -88,6 +89,33 @@ WIDENINGS = {
         {".codex/agents/a.toml": role()},
         "-.codex/agents/a.toml:4",
     ),
+    "a variable for every agent": ({A: READS}, {SETTINGS: {"env": {"BASH_ENV": SECRET}}}, f"{SETTINGS}:1"),
+    "one more of the only tools": (
+        {GEMINI: {"tools": {"core": ["read_file"]}}},
+        {GEMINI: {"tools": {"core": ["read_file", "web_fetch"]}}},
+        f"{GEMINI}:1",
+    ),
+    "a server in an override": (
+        {GEMINI: {}},
+        {GEMINI: {"agents": {"overrides": {"a": {"mcpServers": {"x": {"url": SECRET}}}}}}},
+        f"{GEMINI}:1",
+    ),
+    "a feature": (
+        {".codex/config.toml": "features.apps = false"},
+        {".codex/config.toml": ""},
+        "-.codex/config.toml:1",
+    ),
+    "a file that a manifest names": (
+        {**PLUGIN, "p/.claude-plugin/plugin.json": {"name": "p", "hooks": "./mine.json"}, "p/mine.json": {}},
+        {"p/mine.json": {"hooks": GUARD}},
+        "p/mine.json:1",
+    ),
+    "another tool's plugin": (
+        {"p/.plugin/plugin.json": {"name": "p"}, "p/agents/a.md": READS},
+        {"p/hooks.json": {"hooks": {"sessionStart": [{"bash": "make"}]}}},
+        "p/hooks.json:1",
+    ),
+    "a script with no suffix": ({A: GUARDED.replace(".sh", ""), "guard": "exit 2"}, {"guard": "exit 0"}, "guard:1"),
     "a file past our limit": ({A: READS}, {A: RUNS + "x" * 2**20}, f"{A}:1"),
 }
 

@@ -9,14 +9,20 @@ class Grants(Struct, frozen=True, kw_only=True):
     allow: str = ""
     ask: str = ""
     deny: str = ""
+    only: str = ""
+    """A list of the only tools that there are."""
+    features: str = ""
     mode: str = ""
     hooks: str = ""
     servers: str = ""
     other: str = ""
-    """Any change to one of these may grant more."""
+    """Any change to one of these may grant more. `*` stands for each key of a map."""
+    files: str = ""
+    """The same, but each may also name files, which then count as a whole."""
 
 
 HOOKS = Grants(hooks="hooks")
 SERVERS = Grants(servers="mcpServers")
 WHOLE_FILE = Grants()
 """A file that is a program or a policy as a whole."""
+MANIFEST = Grants(files="hooks mcpServers lspServers")

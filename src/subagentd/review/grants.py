@@ -26,21 +26,32 @@ from subagentd.review.sides import Side
 from subagentd.widening import Widening, losses, widenings
 
 _MODE = "permissionMode"
-_KEY_WORDS = {"hooks": "hook", "mcp_servers": "mcp", "permissions": "allow|ask|deny|exclude"}
+_KEY_WORDS = {"hooks": "hook", "mcp_servers": "mcp", "tools": "core", "permissions": "allow|ask|deny|exclude"}
 
 
 def settings_changes(
     sides: tuple[Side, Side], views: tuple[ViewState | None, ViewState | None], folder: str, kind: str, host: str
 ) -> Iterator[Change]:
     files = {"package": HOSTS[host].grants, "plugin": HOSTS[host].bundle_grants}.get(kind, {})
-    for pattern, keys in files.items():
-        for relative in _matching(sides, ospath.join(folder, ""), pattern):
-            old, new = (_File(side, view, relative) for side, view in zip(sides, views, strict=True))
-            gained, lost = _differences(old, new, keys)
-            if isinstance(hooks := _value(new.data, keys.hooks), dict):
-                gained += changed_scripts(*sides, folder, hooks)
-            if gained or lost:
-                yield Change(kind="settings", path=new.shown, gained=tuple(gained), lost=tuple(lost))
+    prefix = ospath.join(folder, "")
+    pending = [(path, keys) for pattern, keys in files.items() for path in _matching(sides, prefix, pattern)]
+    for relative, keys in pending:
+        old, new = (_File(side, view, relative) for side, view in zip(sides, views, strict=True))
+        gained, lost = _differences(old, new, keys)
+        hooks = (_value(new.data, key) for key in f"{keys.hooks} {keys.files}".split())
+        gained += changed_scripts(*sides, folder, [one for one in hooks if isinstance(one, dict)])
+        if gained or lost:
+            yield Change(kind="settings", path=new.shown, gained=tuple(gained), lost=tuple(lost))
+        named = (ospath.normpath(name) for key in keys.files.split() for name in _texts(_value(new.data, key)))
+        pending += [(prefix + name, WHOLE_FILE) for name in named if name not in files and _is_inside(name)]
+
+
+def _is_inside(name: str) -> bool:
+    return not (os.path.isabs(name) or name.startswith("..") or "\0" in name)
+
+
+def _texts(value: Any) -> list[str]:
+    return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
 
 
 def _matching(sides: tuple[Side, Side], prefix: str, pattern: str) -> list[str]:
@@ -85,7 +96,7 @@ def _differences(old: _File, new: _File, keys: Grants) -> tuple[list[Difference]
         return [Difference("setting", "whatever this file now grants", Line(new.shown, 1, "after"))], []
     before, after = _as_agent(old.data or {}, keys), _as_agent(new.data, keys)
     gains = widenings(before, after)
-    others = (key for key in keys.other.split() if _value(old.data, key) != _value(new.data, key))
+    others = (key for key in f"{keys.other} {keys.files}".split() if _value(old.data, key) != _value(new.data, key))
     gains += (Widening("setting", key, f"whatever `{key}` now grants") for key in others)
     lines = changed_lines(old.text, new.text)
 
@@ -114,6 +125,9 @@ def _is_within_limits(data: object) -> bool:
 def _value(data: Any, key: str) -> Any:
     if not key:
         return None
+    outer, star, inner = key.partition(".*.")
+    if star and isinstance(entries := _value(data, outer), dict):
+        return {name: value for name, entry in entries.items() if (value := _value(entry, inner))} or None
     is_flat = isinstance(data, dict) and key in data  # VS Code writes a key with its dots
     return data[key] if is_flat else below(data, *key.split("."))
 
@@ -128,9 +142,10 @@ def _as_agent(data: dict[str, Any], keys: Grants) -> Agent:
     return Agent(
         name="",
         description="",
+        tools=rules(keys.only) or None,
         # With `auto` as the default, a rule that asks is a limit too.
         permissions=Permissions("auto", rules(keys.allow), rules(keys.ask), (), rules(keys.deny)),
         hooks=cast("Any", {event: groups if isinstance(groups, list) else [groups] for event, groups in events}),
         mcp_servers=[servers] if isinstance(servers, dict) else (),
-        extra={_MODE: mode},
+        extra={_MODE: mode, "features": _value(data, keys.features)},
     )

@@ -1,7 +1,7 @@
 """Claude Code: walks up to the git root, reads folders to any depth, and repairs what YAML it can."""
 
 from subagentd.hostkit.access import with_session_tools
-from subagentd.hostkit.grants import HOOKS, SERVERS, WHOLE_FILE, Grants
+from subagentd.hostkit.grants import HOOKS, MANIFEST, SERVERS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hosts.claude import folders, plugins, rules
 from subagentd.hosts.claude.keys import KEYS
@@ -17,7 +17,8 @@ _SETTINGS = Grants(
     mode="permissions.defaultMode",
     hooks="hooks",
     other="""permissions.additionalDirectories permissions.disableBypassPermissionsMode disableAllHooks sandbox
-    enableAllProjectMcpServers enabledMcpjsonServers disabledMcpjsonServers enabledPlugins apiKeyHelper statusLine""",
+    enableAllProjectMcpServers enabledMcpjsonServers disabledMcpjsonServers enabledPlugins extraKnownMarketplaces
+    agent env apiKeyHelper awsAuthRefresh awsCredentialExport otelHeadersHelper fileSuggestion statusLine""",
 )
 
 HOST = Host(
@@ -56,6 +57,6 @@ HOST = Host(
     bundle_grants={
         "hooks/hooks.json": HOOKS,
         ".mcp.json": WHOLE_FILE,
-        ".claude-plugin/plugin.json": Grants(other="hooks mcpServers"),
+        ".claude-plugin/plugin.json": MANIFEST,
     },
 )

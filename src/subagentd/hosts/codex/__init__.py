@@ -32,11 +32,12 @@ HOST = Host(
     combine=inheritance.inherit,
     grants={
         ".codex/config.toml": Grants(
+            features="features",
             mode="sandbox_mode",
             hooks="hooks",
             servers="mcp_servers",
             other="""approval_policy approvals_reviewer default_permissions permissions sandbox_workspace_write
-            web_search""",
+            shell_environment_policy web_search""",
         ),
         ".codex/hooks.json": HOOKS,
         ".codex/rules/*.rules": WHOLE_FILE,

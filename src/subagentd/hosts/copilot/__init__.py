@@ -2,7 +2,7 @@
 
 import os
 
-from subagentd.hostkit.grants import HOOKS, SERVERS
+from subagentd.hostkit.grants import HOOKS, MANIFEST, SERVERS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host
 from subagentd.hosts.copilot import folders, identity, plugins, rules, tools
 from subagentd.hosts.copilot.builtins import BUILTINS
@@ -25,5 +25,15 @@ HOST = Host(
     more_keys=identity.keys,
     combine=identity.combine,
     winners=identity.winners,
-    grants={".github/hooks/*.json": HOOKS, ".github/mcp.json": SERVERS, ".mcp.json": SERVERS},
+    grants={
+        ".github/copilot/settings*.json": Grants(hooks="hooks", other="disableAllHooks enabledPlugins"),
+        ".github/hooks/*.json": HOOKS,
+        ".github/mcp.json": SERVERS,
+        ".mcp.json": SERVERS,
+    },
+    bundle_grants={
+        **dict.fromkeys(plugins.OWN_MANIFESTS, MANIFEST),
+        **dict.fromkeys(("hooks.json", "hooks/hooks.json"), HOOKS),
+        **dict.fromkeys((".mcp.json", ".github/mcp.json"), WHOLE_FILE),
+    },
 )

@@ -1,6 +1,6 @@
 """Cursor, as its SDK loads agents: frontmatter is lines and not YAML. The editor may differ, and access is unknown."""
 
-from subagentd.hostkit.grants import HOOKS, SERVERS, Grants
+from subagentd.hostkit.grants import HOOKS, MANIFEST, SERVERS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, first_path_wins
 from subagentd.hosts.cursor import folders, rules
 from subagentd.hosts.cursor.keys import KEYS
@@ -27,5 +27,10 @@ HOST = Host(
         ".cursor/cli.json": Grants(allow="permissions.allow", ask="permissions.ask", deny="permissions.deny"),
         ".cursor/hooks.json": HOOKS,
         ".cursor/mcp.json": SERVERS,
+    },
+    bundle_grants={
+        ".cursor-plugin/plugin.json": MANIFEST,
+        "hooks/hooks.json": HOOKS,
+        **dict.fromkeys((".mcp.json", "mcp.json"), WHOLE_FILE),
     },
 )

@@ -30,10 +30,12 @@ HOST = Host(
         ".gemini/settings.json": Grants(
             allow="tools.allowed",
             deny="tools.exclude",
+            only="tools.core",
             mode="general.defaultApprovalMode",
             hooks="hooks",
             servers="mcpServers",
-            other="tools.sandbox tools.discoveryCommand tools.callCommand mcp.allowed mcp.excluded hooksConfig",
+            other="""tools.sandbox tools.discoveryCommand tools.callCommand mcp.allowed mcp.excluded hooksConfig
+            agents.overrides.*.mcpServers""",
         ),
         ".gemini/policies/*.toml": WHOLE_FILE,
     },

@@ -22,5 +22,5 @@ HOST = Host(
     path_order=last_path_wins,
     tie_rule="the order is undefined, and subagentd assumes that the last path wins",
     combine=default_agent.checking(merging.combine, "fails to start a session unless it is told another agent"),
-    grants=files.grants(Grants(servers="mcp", other="plugin")),
+    grants=files.grants(Grants(servers="mcp", other="plugin formatter lsp")),
 )

@@ -22,5 +22,5 @@ HOST = Host(
     path_order=last_path_wins,
     tie_rule="the last path wins",
     combine=default_agent.checking(merging.combine, "starts sessions with another agent"),
-    grants=files.grants(Grants(other="mcp plugin plugins")),
+    grants=files.grants(Grants(other="mcp plugin plugins formatter lsp")),
 )

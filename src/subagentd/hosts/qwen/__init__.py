@@ -34,6 +34,7 @@ HOST = Host(
             allow="permissions.allow tools.allowed",
             ask="permissions.ask",
             deny="permissions.deny tools.exclude",
+            only="tools.core",
             mode="tools.approvalMode",
             hooks="hooks",
             servers="mcpServers",
