@@ -98,6 +98,11 @@ class Planner:
         if self.wants(scope) and self.reader.is_folder(path):
             self.mark_in_use(path)
 
+    def own_agents(self, parent: str, scope: str, **more: Any) -> None:
+        """The `agents` folder in a folder of the host's own."""
+        self.own_folder(parent, scope)
+        self.folder(ospath.join(parent, "agents"), scope, **more)
+
     def mark_in_use(self, sign: str | None = None) -> None:
         self.plan.sign = self.plan.sign or sign
         self.plan.in_use |= self._options.hosts is None
@@ -167,8 +172,9 @@ class Planner:
         if self.spec.repository:
             self.folder(path, "plugin", not_searched=reason, excluded=frozenset(map(self.reader.real, read)))
 
-    def listed_files(self, manifest: str, root: str, entries: list[str]) -> list[str]:
+    def listed_files(self, manifest: str, root: str, listed: list[str] | str) -> list[str]:
         """The paths that a plugin's manifest lists. One that does not exist is reported there."""
+        entries = [listed] if isinstance(listed, str) else listed
         if len(entries) > limits.FOLDER_ENTRIES:
             fault = Fault("too-large", f"`agents` exceeds the limit of {limits.FOLDER_ENTRIES:,} entries", "List fewer")
             self.report(manifest, "plugin", diagnose(self.host.name, "error", fault, "loads none of them"))

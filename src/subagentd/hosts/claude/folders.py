@@ -29,8 +29,7 @@ def plan(planner: Planner) -> None:
     planner.folder(ospath.join(managed, ".claude", "agents"), "managed")
     projects = [(ospath.join(project, ".claude"), "project") for project in _projects(planner, lineage, main)]
     for folder, scope in [*projects, (config, "user")]:
-        planner.own_folder(folder, scope)
-        planner.folder(ospath.join(folder, "agents"), scope)
+        planner.own_agents(folder, scope)
     if spec.is_switched_on("CLAUDE_CODE_SIMPLE"):
         planner.plan.gates.append(_SIMPLE_MODE)
 

@@ -16,8 +16,7 @@ MARKERS = CATALOG["copilot"].markers
 def plan(planner: Planner) -> None:
     spec, reader = planner.spec, planner.reader
     config = spec.folder("COPILOT_HOME", ".copilot")
-    planner.own_folder(config, "user")
-    planner.folder(ospath.join(config, "agents"), "user")
+    planner.own_agents(config, "user")
 
     walk, home = _walk(planner), reader.real(spec.home)
     for folder in walk.folders:

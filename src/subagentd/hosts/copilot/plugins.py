@@ -114,6 +114,5 @@ def _plugin(planner: Planner, name: str | None, root: str) -> None:
     elif path is None or manifest.agents is None:
         planner.folder(ospath.join(root, "agents"), "plugin", layout=_FLAT, **more)
     else:
-        listed = [manifest.agents] if isinstance(manifest.agents, str) else manifest.agents
-        for entry in planner.listed_files(path, root, listed):
+        for entry in planner.listed_files(path, root, manifest.agents):
             planner.file(entry, "plugin", layout=_FLAT if planner.reader.is_folder(entry) else None, **more)

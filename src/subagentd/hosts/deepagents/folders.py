@@ -20,8 +20,7 @@ def plan(planner: Planner) -> None:
     root = git.lineage(planner.reader, spec.workspace).root
     project = ospath.join(root, ".deepagents", "agents") if root and _is_project_root(planner.reader, root) else None
     if project:
-        planner.own_folder(os.path.dirname(project), "project")
-        planner.folder(project, "project")
+        planner.own_agents(os.path.dirname(project), "project")
     if planner.wants("user"):
         _plan_user(planner, home, project)
 
@@ -33,8 +32,7 @@ def plan(planner: Planner) -> None:
             reason = Reason("The project's `.git` file leads to no git folder", "Repair it: `git worktree repair`")
         else:
             reason = Reason("This workspace is in no git repository", "Run `git init`, or move the agent to user level")
-        planner.own_folder(os.path.dirname(local), "project")
-        planner.folder(local, "project", not_searched=reason)
+        planner.own_agents(os.path.dirname(local), "project", not_searched=reason)
 
 
 def _is_project_root(reader: Reader, root: str) -> bool:

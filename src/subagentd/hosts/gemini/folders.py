@@ -54,10 +54,8 @@ def plan(planner: Planner) -> None:
     project = None
     if spec.workspace and (spec.repository or reader.real(spec.workspace) != reader.real(home)):
         project = ospath.join(spec.workspace, ".gemini")
-        planner.own_folder(project, "project")
-        planner.folder(ospath.join(project, "agents"), "project")
-    planner.own_folder(config, "user")
-    planner.folder(ospath.join(config, "agents"), "user")
+        planner.own_agents(project, "project")
+    planner.own_agents(config, "user")
 
     system = planner.system_folder(
         "/etc/gemini-cli", on_macos="/Library/Application Support/GeminiCli", on_windows="/ProgramData/gemini-cli"

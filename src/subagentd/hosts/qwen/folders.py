@@ -61,10 +61,8 @@ def plan(planner: Planner) -> None:
     project = None
     if spec.workspace and (spec.repository or reader.real(spec.workspace) != reader.real(spec.home)):
         project = ospath.join(spec.workspace, ".qwen")
-        planner.own_folder(project, "project")
-        planner.folder(ospath.join(project, "agents"), "project")
-    planner.own_folder(config, "user")
-    planner.folder(ospath.join(config, "agents"), "user")
+        planner.own_agents(project, "project")
+    planner.own_agents(config, "user")
     for extension in EXTENSIONS.active(planner, ospath.join(config, "extensions")):
         extension.add_to(planner)
     for name, (effect, scopes) in _SWITCHES.items():

@@ -24,12 +24,12 @@ def plan(planner: Planner) -> None:
     spec = planner.spec
     legacy = spec.folder("VTCODE_HOME", ".vtcode")
     if spec.workspace:
-        _own(planner, ospath.join(spec.workspace, ".vtcode"), "project")
+        planner.own_agents(ospath.join(spec.workspace, ".vtcode"), "project")
         _borrowed(planner, spec.workspace, "project")
         config.plan_switch(planner, spec.workspace)
-    _own(planner, legacy, "user", _LEGACY)
+    planner.own_agents(legacy, "user", details=_LEGACY)
     if (canonical := _app_folder(spec, "VTCODE_CONFIG", "XDG_CONFIG_HOME", ".config")) != legacy:
-        _own(planner, canonical, "user", _CANONICAL)
+        planner.own_agents(canonical, "user", details=_CANONICAL)
     _borrowed(planner, spec.home, "user")
 
     bases = []
@@ -50,11 +50,6 @@ def _app_folder(spec: ViewSpec, own_variable: str, xdg_variable: str, xdg_defaul
         return spec.folder(own_variable, _ON_MACOS)
     xdg = spec.raw_variable(xdg_variable) or ""
     return spec.variable(own_variable) or normal_path(spec.home, xdg if os.path.isabs(xdg) else xdg_default, "vtcode")
-
-
-def _own(planner: Planner, folder: str, scope: str, kind: str | None = None) -> None:
-    planner.own_folder(folder, scope)
-    planner.folder(ospath.join(folder, "agents"), scope, details=kind)
 
 
 def _borrowed(planner: Planner, base: str, scope: str) -> None:
