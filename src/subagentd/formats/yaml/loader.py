@@ -77,11 +77,13 @@ class Failure(Struct, frozen=True):
     fault: Fault
     raises: bool = False
     """PyYAML lets this one escape as something other than a YAML error, which its callers do not catch."""
+    is_no_map: bool = False
+    """The text is valid YAML, of another type."""
 
 
 class _RefusedError(Exception):
-    def __init__(self, fault: Fault, raises: bool = False) -> None:
-        self.failure = Failure(fault, raises)
+    def __init__(self, fault: Fault, raises: bool = False, *, is_no_map: bool = False) -> None:
+        self.failure = Failure(fault, raises, is_no_map)
 
 
 class _Anchored(Struct, frozen=True):
@@ -178,7 +180,7 @@ class _Builder:
             raise _RefusedError(Fault("syntax", "A second YAML document starts here", "Remove it", self._span(more)))
         if value is not None and not isinstance(value, dict):
             cause = f"The frontmatter is {kind_of(value)}, not a map of keys"
-            raise _RefusedError(Fault("syntax", cause, "Write it as `key: value` lines", span))
+            raise _RefusedError(Fault("syntax", cause, "Write it as `key: value` lines", span), is_no_map=True)
         if self._unindented:  # only now, since a quote that is never closed starts out the same way
             raise _RefusedError(self._unindented)
         self._document.data = value or {}

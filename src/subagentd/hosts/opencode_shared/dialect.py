@@ -99,7 +99,7 @@ def _after_failure(report: Report, span: Span, failure: Failure, body: str, reme
     meant, faults = explain_failure(report, FLAVOUR, span, failure)
     if span[1] == len(text):
         faults = [_unclosed(text)]
-    if _is_no_map(failure):
+    if failure.is_no_map:
         for fault in faults:
             report.warn(fault, "reads no keys from it")
         _check_lost_limit(report, span)
@@ -123,10 +123,6 @@ def _report_misreadings(report: Report, faults: list[Fault]) -> None:
             report.warn(fault, "does not count that as indentation")
         else:
             report.warn(replace(fault, code="truncated-value"), "ends the value early, and reads the rest as keys")
-
-
-def _is_no_map(failure: Failure) -> bool:
-    return failure.fault.cause.endswith("not a map of keys")
 
 
 def _refuse(report: Report, faults: list[Fault], meant: Document | None) -> AgentText:
