@@ -40,6 +40,12 @@ def test_each_change_gives_a_line_and_no_content_does(scratch, start):
     assert "MARKER" not in daemon.log_file.read_text()
 
 
+def test_a_view_that_assumes_trust_says_so(scratch, start):
+    daemon = start()
+    scratch.run("list", "--assume-trust")
+    eventually(lambda: [line.get("assume_trust") for line in daemon.logged("view_scanned")] == [None, True])
+
+
 def test_a_change_that_a_subscriber_heard_is_logged_before_the_daemon_stops(scratch, start):
     slow_log = patched(
         "import time, subagentd.daemon as daemon, subagentd.server.change_log as log\n"

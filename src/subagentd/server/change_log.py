@@ -25,6 +25,7 @@ def _record(logs: Logs, change: Change, followed: bool, pinned: bool) -> None:
         "host": change.spec.host,
         "workspace": change.spec.workspace,
         "revision": change.new.revision,
+        **{key: True for key in ("assume_trust", "repository", "project") if getattr(change.spec, key)},
     }
     if change.old is None:
         _first_scan(logs, change.new, view, followed, pinned)
