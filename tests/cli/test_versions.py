@@ -70,6 +70,7 @@ def test_each_npm_package_gives_its_version_without_being_run(scratch):
         ("home/.cargo/bin/vtcode", "v/vtcode", {}, {"vtcode": None}),
         ("bin/gemini", "g/bin/gemini", {"g/package.json": {"name": "other", "version": "9.9.9"}}, {"gemini": None}),
         ("bin/gemini", "g/bin/gemini", {"g/package.json": "[" * 5000}, {"gemini": None}),
+        ("bin/opencode", "o/bin/o", {"o/package.json": {"name": "opencode-ai", "version": "2.3.0"}}, {TWO: "2.3.0"}),
         ("bin/opencode", "shim", {}, {ONE: None, TWO: None}),
     ],
 )

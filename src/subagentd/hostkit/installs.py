@@ -88,8 +88,11 @@ class Finder:
             versions = {one: self._version(CATALOG[one].install, real) for one in rivals}
             sharing = [one for one in rivals if name in CATALOG[one].install.commands]
             if known := {one: version for one, version in versions.items() if version}:
-                if host == min(known, key=lambda one: abs(major(known[one]) - major(CATALOG[one].version))):
-                    return Installation(command, self._updated(CATALOG[host].install, real, known[host]))
+                nearest = min(known, key=lambda one: abs(major(known[one]) - major(CATALOG[one].version)))
+                version = known[nearest]
+                # A package may carry on into the next version.
+                if host == next((one for one in sharing if major(CATALOG[one].version) == major(version)), nearest):
+                    return Installation(command, self._updated(CATALOG[host].install, real, version))
             elif sharing == [host]:
                 return Installation(command, None)
             else:
