@@ -103,6 +103,7 @@ def test_one_hosts_view_compares_nothing(findings):
         ('"$CLAUDE_PROJECT_DIR"/a/x', "./a/x"),
         ('bash "${CLAUDE_PROJECT_DIR}/a b/x.sh" now', "./a b/x.sh"),
         ("KEY=secret /usr/bin/python3 'x.py'", "x.py"),
+        ("bash scripts/guard", "scripts/guard"),
         ("uv run $HOME/x.py", "~/x.py"),
         *(
             (command, None)

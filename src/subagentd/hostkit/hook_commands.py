@@ -24,6 +24,7 @@ _INTERPRETERS = {
     re.compile(r"python[0-9.]*|perl"): 2,
     re.compile(r"node|bun|ruby"): 1,
 }
+_SHELLS = ("sh", "bash", "zsh")
 _SCRIPT_NAME = regex.deferred(r".\.(?:sh|bash|zsh|py|pl|rb|[cm]?[jt]s)$")
 """Any other word may be a subcommand, or a name that the interpreter completes."""
 _GENERATED = frozenset({"node_modules", ".venv", "venv", "vendor", "dist", "build", "target", "out", ".git"})
@@ -56,7 +57,7 @@ def script_of(command: str, project_variable: str | None = None) -> Script | Non
         word, status = "".join(words[2:3]), None
     elif interpreter := next((one for one in _INTERPRETERS if one.fullmatch(word.rpartition("/")[2])), None):
         word, status = "".join(words[1:2]), _INTERPRETERS[interpreter]
-    is_path = "/" in word if word == words[0] else _SCRIPT_NAME.search(word)
+    is_path = "/" in word if word == words[0] else _SCRIPT_NAME.search(word) or ("/" in word and words[0] in _SHELLS)
     return Script(path, status) if is_path and (path := _path(word)) else None
 
 
