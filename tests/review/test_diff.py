@@ -116,6 +116,11 @@ WIDENINGS = {
         "p/hooks.json:1",
     ),
     "a script with no suffix": ({A: GUARDED.replace(".sh", ""), "guard": "exit 2"}, {"guard": "exit 0"}, "guard:1"),
+    "a hook that a user's setting turns on": (
+        {".subagentd.toml": 'hosts = ["vscode"]', ".github/agents/a.md": agent()},
+        {".github/agents/a.md": agent(extra="hooks: {Stop: [{command: make}]}")},
+        ".github/agents/a.md:4",
+    ),
     "a file past our limit": ({A: READS}, {A: RUNS + "x" * 2**20}, f"{A}:1"),
 }
 

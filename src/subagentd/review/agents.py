@@ -41,6 +41,8 @@ def _traits(copy: Copy) -> list[object]:
 def between(old: Copy, new: Copy, folder: str) -> Change | None:
     """For an agent that loads on both sides. `folder` is its unit's."""
     before, after = old.agent, new.agent
+    if not (before.hooks or after.hooks):  # the user's own settings may turn on those that are off here
+        before, after = _with_written_hooks(old), _with_written_hooks(new)
     scripts = list(changed_scripts(old.side, new.side, folder, after.hooks)) if after.hooks else []
     is_same = before == after and old.found.parsed.prompt is new.found.parsed.prompt and old.path == new.path
     if is_same and not scripts:
@@ -71,6 +73,11 @@ def between(old: Copy, new: Copy, folder: str) -> Change | None:
         lost=tuple(shown(*one, is_gain=False) for one in enumerate(_once(lost))),
         fields=fields,
     )
+
+
+def _with_written_hooks(copy: Copy) -> Agent:
+    written = copy.original.parsed.agent
+    return replace(copy.agent, hooks=written.hooks) if written and written.hooks else copy.agent
 
 
 def _once(differences: list[Widening]) -> Iterator[Widening]:
