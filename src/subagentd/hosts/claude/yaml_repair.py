@@ -19,23 +19,24 @@ _MAY_BE_YAML = regex.deferred(r"""^["'|>&!#]|\s#|<<:|^\*[A-Za-z0-9_-]+(?:[\s,]|$
 def repair(text: str, span: Span) -> Document | None:
     """Take odd one-line values literally, turn leading tabs into spaces, and parse again.
 
-    The first try leaves out the lines that end in CRLF. The second is made only if no odd value may be meant as YAML.
+    The first try leaves out the lines that end in CRLF. The second turns CRLF into LF, and is made only if no odd
+    value may be meant as YAML.
     """
     odd = [entry for entry in _ENTRY.finditer(text, *span) if _needs_quotes(entry["value"])]
     in_lf_lines = [entry for entry in odd if not entry["return"]]
     document = _load(text, span, in_lf_lines)
     if document is None and len(odd) > len(in_lf_lines) and not any(map(_may_be_yaml, odd)):
-        return _load(text, span, odd)
+        return _load(text, span, odd, as_lf=True)
     return document
 
 
-def _load(text: str, span: Span, entries: list[re.Match[str]]) -> Document | None:
+def _load(text: str, span: Span, entries: list[re.Match[str]], *, as_lf: bool = False) -> Document | None:
     edits = [(tabs.span(), "  " * len(tabs[0])) for tabs in _LEADING_TABS.finditer(text, *span)]
     for entry in entries:
         if entry["gap"].strip(" \t"):  # such as a no-break space
             edits.append((entry.span("gap"), " "))
         edits.append((entry.span("value"), json.dumps(entry["value"], ensure_ascii=False)))
-    document = yaml_parser.load(text, span, sorted(edits)) if edits else None
+    document = yaml_parser.load(text, span, sorted(edits), as_lf=as_lf) if edits else None
     return document if isinstance(document, Document) else None
 
 
