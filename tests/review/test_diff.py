@@ -13,6 +13,7 @@ from tests.support.scratch import agent, role
 A, B, SETTINGS = ".claude/agents/a.md", ".claude/agents/b.md", ".claude/settings.json"
 READS, RUNS, FETCHES = (agent(extra=f"tools: {tools}") for tools in ("Read", "Read, Bash", "Read, WebFetch"))
 GEMINI = ".gemini/settings.json"
+MARKETPLACE = ".claude-plugin/marketplace.json"
 HELPS = ".opencode/agents/helper.md"
 HELPER = "---\ndescription: d\nmode: subagent\n{}---\nHelp.\n"
 NO_SHELL = '{\n "permission": {\n  "bash": "deny"\n }\n}'
@@ -29,6 +30,10 @@ def shell(*rules):
 
 def server(token):
     return agent(extra=f"tools: Read\nmcpServers:\n  - db:\n      command: db\n      env:\n        TOKEN: {token}")
+
+
+def marketplace(**entry):
+    return {"name": "m", "owner": {"name": "o"}, "plugins": [{"name": "p", "source": "./p", **entry}]}
 
 
 def causes(report):
@@ -121,6 +126,21 @@ WIDENINGS = {
         {".github/agents/a.md": agent(extra="hooks: {Stop: [{command: make}]}")},
         ".github/agents/a.md:4",
     ),
+    "a plugin with no manifest": (
+        {MARKETPLACE: marketplace(), "p/agents/a.md": READS},
+        {"p/hooks/hooks.json": {"hooks": GUARD}},
+        "p/hooks/hooks.json:1",
+    ),
+    "a server in a marketplace": (
+        {MARKETPLACE: marketplace(), **PLUGIN},
+        {MARKETPLACE: marketplace(mcpServers={"x": {"url": SECRET}})},
+        f"{MARKETPLACE}:1",
+    ),
+    "an extension's policy": (
+        {"e/gemini-extension.json": {"name": "e", "version": "1"}, "e/policies/a.toml": "# rules"},
+        {"e/policies/a.toml": None},
+        "-e/policies/a.toml:1",
+    ),
     "a file past our limit": ({A: READS}, {A: RUNS + "x" * 2**20}, f"{A}:1"),
 }
 
@@ -156,6 +176,11 @@ OTHERS = {
 def test_another_change_passes_the_gate(repository, before, after, kind):
     report = repository.change(before, after)
     assert [(one.kind, one.widens) for one in report.changes] == [(kind, False)]
+
+
+def test_a_listed_plugin_with_a_manifest_is_reviewed_once(repository):
+    report = repository.change({MARKETPLACE: marketplace(), **PLUGIN}, {"p/hooks/hooks.json": {"hooks": GUARD}})
+    assert [one.path for one in report.changes] == ["p/hooks/hooks.json"]
 
 
 def test_a_package_can_widen_an_agent_that_it_only_inherits(repository):

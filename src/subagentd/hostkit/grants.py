@@ -16,9 +16,11 @@ class Grants(Struct, frozen=True, kw_only=True):
     hooks: str = ""
     servers: str = ""
     other: str = ""
-    """Any change to one of these may grant more. `*` stands for each key of a map."""
+    """Any change to one of these may grant more. `*` stands for each entry of a map or a list."""
     files: str = ""
     """The same, but each may also name files, which then count as a whole."""
+    plugins: str = ""
+    """Where a marketplace has each plugin's folder."""
 
 
 HOOKS = Grants(hooks="hooks")
@@ -26,3 +28,4 @@ SERVERS = Grants(servers="mcpServers")
 WHOLE_FILE = Grants()
 """A file that is a program or a policy as a whole."""
 MANIFEST = Grants(files="hooks mcpServers lspServers")
+MARKETPLACE = Grants(other="plugins.*.hooks plugins.*.mcpServers plugins.*.lspServers", plugins="plugins.*.source")

@@ -35,6 +35,7 @@ def settings_changes(
     files = {"package": HOSTS[host].grants, "plugin": HOSTS[host].bundle_grants}.get(kind, {})
     prefix = ospath.join(folder, "")
     pending = [(path, keys) for pattern, keys in files.items() for path in _matching(sides, prefix, pattern)]
+    defaults = {name: keys for name, keys in files.items() if not (keys.files or keys.plugins)}
     for relative, keys in pending:
         old, new = (_File(side, view, relative) for side, view in zip(sides, views, strict=True))
         gained, lost = _differences(old, new, keys)
@@ -44,6 +45,16 @@ def settings_changes(
             yield Change(kind="settings", path=new.shown, gained=tuple(gained), lost=tuple(lost))
         named = (ospath.normpath(name) for key in keys.files.split() for name in _texts(_value(new.data, key)))
         pending += [(prefix + name, WHOLE_FILE) for name in named if name not in files and _is_inside(name)]
+        for plugin in _listed_plugins(new.data, keys):
+            pending += [(f"{prefix}{plugin}/{name}", its) for name, its in defaults.items()]
+
+
+def _listed_plugins(data: Any, keys: Grants) -> list[str]:
+    """Their folders. One that a marketplace lists needs no manifest, and is then no unit of its own."""
+    bases = ("", *_texts(_value(data, "metadata.pluginRoot")))
+    sources = (name for source in (_value(data, keys.plugins) or {}).values() for name in _texts(source))
+    folders = (ospath.normpath(ospath.join(base, source)) for source in sources for base in bases)
+    return [folder for folder in dict.fromkeys(folders) if folder != "." and _is_inside(folder)]
 
 
 def _is_inside(name: str) -> bool:
@@ -126,8 +137,12 @@ def _value(data: Any, key: str) -> Any:
     if not key:
         return None
     outer, star, inner = key.partition(".*.")
-    if star and isinstance(entries := _value(data, outer), dict):
-        return {name: value for name, entry in entries.items() if (value := _value(entry, inner))} or None
+    if star:
+        entries = _value(data, outer)
+        if isinstance(entries, list):
+            entries = {str(_value(entry, "name")): entry for entry in entries}
+        pairs = entries.items() if isinstance(entries, dict) else ()
+        return {name: value for name, entry in pairs if (value := _value(entry, inner))} or None
     is_flat = isinstance(data, dict) and key in data  # VS Code writes a key with its dots
     return data[key] if is_flat else below(data, *key.split("."))
 

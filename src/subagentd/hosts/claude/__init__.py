@@ -1,7 +1,7 @@
 """Claude Code: walks up to the git root, reads folders to any depth, and repairs what YAML it can."""
 
 from subagentd.hostkit.access import with_session_tools
-from subagentd.hostkit.grants import HOOKS, MANIFEST, SERVERS, WHOLE_FILE, Grants
+from subagentd.hostkit.grants import HOOKS, MANIFEST, MARKETPLACE, SERVERS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, last_path_wins
 from subagentd.hosts.claude import folders, plugins, rules
 from subagentd.hosts.claude.keys import KEYS
@@ -58,5 +58,6 @@ HOST = Host(
         "hooks/hooks.json": HOOKS,
         ".mcp.json": WHOLE_FILE,
         ".claude-plugin/plugin.json": MANIFEST,
+        ".claude-plugin/marketplace.json": MARKETPLACE,
     },
 )

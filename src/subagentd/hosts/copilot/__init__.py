@@ -2,7 +2,7 @@
 
 import os
 
-from subagentd.hostkit.grants import HOOKS, MANIFEST, SERVERS, WHOLE_FILE, Grants
+from subagentd.hostkit.grants import HOOKS, MANIFEST, MARKETPLACE, SERVERS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host
 from subagentd.hosts.copilot import folders, identity, plugins, rules, tools
 from subagentd.hosts.copilot.builtins import BUILTINS
@@ -33,6 +33,7 @@ HOST = Host(
     },
     bundle_grants={
         **dict.fromkeys(plugins.OWN_MANIFESTS, MANIFEST),
+        plugins.MARKETPLACE: MARKETPLACE,
         **dict.fromkeys(("hooks.json", "hooks/hooks.json"), HOOKS),
         **dict.fromkeys((".mcp.json", ".github/mcp.json"), WHOLE_FILE),
     },

@@ -39,5 +39,5 @@ HOST = Host(
         ),
         ".gemini/policies/*.toml": WHOLE_FILE,
     },
-    bundle_grants=folders.EXTENSIONS.grants,
+    bundle_grants=folders.EXTENSIONS.grants | {"policies/*.toml": WHOLE_FILE},
 )
