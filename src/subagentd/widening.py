@@ -34,7 +34,8 @@ GRANTING_SETTINGS = (
 
 _MODES_BY_FREEDOM = (
     ("plan", "read-only", "disabled"),
-    (None, "default", "manual", "cached"),
+    ("default", "manual", "cached"),
+    (None,),  # the session's own mode, which may be any
     ("acceptEdits", "auto-edit", "auto_edit", "workspace-write"),
     ("auto", "live"),
     ("bypassPermissions", "yolo", "danger-full-access"),

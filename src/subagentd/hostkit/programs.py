@@ -25,4 +25,7 @@ def with_programs(agent: Agent, server_tools: str | None) -> Agent:
 
 
 def _is_started(server: Any) -> bool:
-    return isinstance(server, dict) and bool(server.get("command")) and server.get("type") not in _REMOTE_TRANSPORTS
+    """A remote transport with no address leaves the command in force."""
+    if not (isinstance(server, dict) and server.get("command")):
+        return False
+    return not (server.get("type") in _REMOTE_TRANSPORTS and any("url" in key.lower() for key in map(str, server)))
