@@ -284,18 +284,19 @@ step("monorepo: shows each package, plugin and collection, with the counts of ch
   save("mono/plugins/release/agents/notes.md", agent("notes", "Drafts release notes", "tools: Read\n"));
   git("init", "--quiet");
   await code.openWorkspace("mono");
-  await code.treeShows(/\nlibrary \| collection · 1 agent file\n {2}Claude Code.*\n {4}writer \| write, read/);
-  await code.treeShows(/\nplugins\/release \| plugin · 1 agent file\n.*\n {4}release:notes \| read-only/);
+  await code.largeTreeShows(/\nlibrary \| collection · 1 agent file\n {2}Claude Code.*\n {4}writer \| write, read/);
+  await code.largeTreeShows(/\nplugins\/release \| plugin · 1 agent file\n.*\n {4}release:notes \| read-only/);
   // One event, for the top folder alone. The daemon's own walk is 30 seconds away.
   save("moved/web/.claude/agents/stylist.md", "---\nname: stylist\n---\nKeep the pages alike.\n");
   renameSync(scratch("moved"), scratch("mono/apps"));
   await code.row("apps/web").waitFor({ timeout: 20_000 });
-  await code.treeShows(/\napps\/web \| package · 1 agent file, 1 error\n.*\n {4}stylist \| not loaded/);
+  await code.largeTreeShows(/\napps\/web \| package · 1 agent file, 1 error\n.*\n {4}stylist \| not loaded/);
   await code.shows(code.pane, /5 agent files, 1 error\./);
   assert.match(spawnSync(COMMAND, ["check"], { cwd: scratch("mono") }).stdout.toString(), /5 agent files[^]*1 error/);
 });
 
 step("monorepo: shows access at the default width, and filters by it", async () => {
+  await code.largeTreeShows(/tester \| run/);
   assert.ok(
     await code
       .row(/^tester/)
@@ -325,7 +326,7 @@ step("monorepo: has rows for what a newcomer writes, and goes to a broken file",
   save("mono/.claude/agents/plain.md", "You review code.\n");
   save("mono/.claude/agents/empty.md", "");
   save("mono/.claude/agent/lost.md", agent("lost", "Is in the wrong folder"));
-  for (const row of [/empty\.md \| not loaded/, /plain\.md \| not loaded/, /lost/]) await code.treeShows(row);
+  for (const row of [/empty\.md \| not loaded/, /plain\.md \| not loaded/, /lost/]) await code.largeTreeShows(row);
   await code.command("Subagents: Go to Agent");
   await code.page.getByPlaceholder("Go to an agent").fill("stylist");
   await code.shows(".quick-input-list", /^stylist.*not loaded/s);

@@ -124,6 +124,21 @@ export class Workbench {
     });
   }
 
+  /**
+   * For a tree with many open rows. VS Code now and then draws one of those without its children, until the next
+   * drawing. Clearing the filters draws the same data again, and asks the daemon nothing.
+   */
+  async largeTreeShows(pattern: RegExp): Promise<void> {
+    let drawn = Date.now();
+    await eventually(async () => {
+      if (Date.now() - drawn > 5000) {
+        await this.command("Subagents: Clear Filters");
+        drawn = Date.now();
+      }
+      assert.match(await this.outline(this.pane), pattern);
+    });
+  }
+
   async shows(target: Locator | string, pattern: RegExp): Promise<void> {
     const locator = typeof target === "string" ? this.page.locator(target) : target;
     await eventually(async () => {
