@@ -4,7 +4,7 @@ import re
 import sys
 
 from subagentd.formats import regex
-from subagentd.hostkit.spelling import letters
+from subagentd.hostkit.parsing.spelling import letters
 from subagentd.hostkit.vocabulary import POWERLESS, VOCABULARY, all_hosts, powers
 from tests.support.scratch import CLAUDE, agent
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 import subagentd
-from subagentd.hostkit.access import FULL_ACCESS
+from subagentd.hostkit.powers.access import FULL_ACCESS
 from tests.compat.samples import Sample
 from tests.compat.sandbox import RigError
 

@@ -104,7 +104,7 @@ def test_a_failure_while_planning_costs_one_host(scratch, start):
     defect = (
         "Planner.make = lambda self, make=Planner.make: (failing(make) if self.host.name == 'vtcode' else make)(self)"
     )
-    daemon = start(command=patched(f"{INJECT}from subagentd.hostkit.planner import Planner\n{defect}"))
+    daemon = start(command=patched(f"{INJECT}from subagentd.hostkit.planning.planner import Planner\n{defect}"))
     assert [one["name"] for one in daemon.call("list")["effective"]] == ["a"]
     assert assert_logged(daemon, "host_failed")["host"] == "vtcode"
 

@@ -13,7 +13,7 @@ from subagentd.answers.table import QUERIES
 from subagentd.answers.validation import overlay
 from subagentd.engine.engine import Engine
 from subagentd.engine.index import Index
-from subagentd.hostkit.hook_commands import script_of
+from subagentd.hostkit.parsing.hook_commands import script_of
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.local import Local
 from subagentd.protocol.messages import ListParams

@@ -1,6 +1,6 @@
 """Cases that are easy to take for harmless."""
 
-from subagentd.hostkit.programs import with_programs
+from subagentd.hostkit.powers.programs import with_programs
 from subagentd.model import Agent
 from subagentd.widening import widenings
 

@@ -6,7 +6,7 @@ from subagentd.engine.candidates import Key
 from subagentd.engine.index import Index
 from subagentd.engine.ranking import reasons_against, resolve
 from subagentd.hostkit.host import Host
-from subagentd.hostkit.planner import Plan
+from subagentd.hostkit.planning.planner import Plan
 from subagentd.hostkit.sources import Found
 from subagentd.model import Range, encodable
 from subagentd.protocol.messages import Effect, EffectKind

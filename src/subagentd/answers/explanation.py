@@ -17,8 +17,8 @@ from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.verdicts import scope_word
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.host import Host
+from subagentd.hostkit.parsing.spelling import letters
 from subagentd.hostkit.sources import Found, stem
-from subagentd.hostkit.spelling import letters
 from subagentd.model import Diagnostic, Related, encodable
 from subagentd.protocol.messages import Candidate, ExplainParams, Explanation, HostExplanation
 

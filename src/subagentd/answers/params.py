@@ -11,9 +11,9 @@ from subagentd import limits, ospath
 from subagentd.config import Config
 from subagentd.environment import host_variables
 from subagentd.errors import InvalidParamsError, LimitError
-from subagentd.hostkit.cli_agents import read_cli_agents
+from subagentd.hostkit.parsing.spelling import one_of
+from subagentd.hostkit.planning.cli_agents import read_cli_agents
 from subagentd.hostkit.spec import ANY_CLONE, DaemonOptions, ViewSpec, normal_path
-from subagentd.hostkit.spelling import one_of
 from subagentd.hosts import HOSTS
 from subagentd.model import encodable
 from subagentd.protocol.messages import CheckParams, ViewParams

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from subagentd import limits, ospath, system
 from subagentd.catalog import CATALOG
-from subagentd.hostkit.installs import on_this_system, usual_folders
+from subagentd.hostkit.planning.installs import on_this_system, usual_folders
 from subagentd.hostkit.spec import ViewSpec, normal_path
 from subagentd.vfs.stalls import MountStalledError, guarded
 

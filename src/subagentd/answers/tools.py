@@ -11,8 +11,8 @@ from subagentd.engine.project_view import AnyView, ProjectView
 from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.view import ViewState
 from subagentd.environment import search_variables
-from subagentd.hostkit.installs import Finder, major
-from subagentd.hostkit.planner import Plan
+from subagentd.hostkit.planning.installs import Finder, major
+from subagentd.hostkit.planning.planner import Plan
 from subagentd.model import encodable
 from subagentd.protocol.messages import Hosts, HostsParams, HostUse, Installed
 from subagentd.vfs.cache import FileCache

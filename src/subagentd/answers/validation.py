@@ -16,7 +16,7 @@ from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.scanning.source_scan import Swap
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.host import Host
-from subagentd.hostkit.planner import Plan
+from subagentd.hostkit.planning.planner import Plan
 from subagentd.project.root import find_project
 from subagentd.protocol.messages import ValidateParams, Validation
 from subagentd.vfs import syscalls

@@ -27,7 +27,7 @@ from subagentd.engine.verdicts import Blockers, is_meant_as_agent, verdict_on
 from subagentd.engine.versions import Versions
 from subagentd.errors import CorruptStateError
 from subagentd.hostkit.diagnostics import as_note, internal_error
-from subagentd.hostkit.planner import Plan
+from subagentd.hostkit.planning.planner import Plan
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic, encodable

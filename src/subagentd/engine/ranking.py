@@ -10,8 +10,8 @@ from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.collisions import MOST_RELATED
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.host import Host
-from subagentd.hostkit.planner import Plan
-from subagentd.hostkit.programs import with_programs
+from subagentd.hostkit.planning.planner import Plan
+from subagentd.hostkit.powers.programs import with_programs
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.model import Diagnostic, HostState, Related, encodable
 

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from subagentd.catalog import CATALOG, versions_of
 from subagentd.engine.multimap import MultiMap
-from subagentd.hostkit.installs import Finder
-from subagentd.hostkit.planner import Plan
+from subagentd.hostkit.planning.installs import Finder
+from subagentd.hostkit.planning.planner import Plan
 from subagentd.hostkit.sources import Found
 from subagentd.protocol.messages import ChosenBy
 

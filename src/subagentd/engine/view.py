@@ -20,7 +20,7 @@ from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.scanning.source_scan import SourceScan, Swap
 from subagentd.engine.snapshot import Snapshot
 from subagentd.engine.verdicts import Blockers
-from subagentd.hostkit.installs import Finder
+from subagentd.hostkit.planning.installs import Finder
 from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.hosts import HOSTS

@@ -8,16 +8,16 @@ from msgspec import Struct
 
 from subagentd.catalog import TITLES
 from subagentd.formats.document import Document
-from subagentd.hostkit.grants import Grants
-from subagentd.hostkit.key_table import KeyTable
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.key_table import KeyTable
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.powers.grants import Grants
+from subagentd.hostkit.powers.tool_limit import Enforcement, Purpose, ToolLimit
 from subagentd.hostkit.result import AgentParser, ParseResult
 from subagentd.hostkit.sources import Found, Layout, Location
-from subagentd.hostkit.tool_limit import Enforcement, Purpose, ToolLimit
 from subagentd.model import SCOPES, Access, Agent, Directory
 
 if TYPE_CHECKING:
-    from subagentd.hostkit.planner import Planner
+    from subagentd.hostkit.planning.planner import Planner
 
 _REVERSED_BYTES = bytes(range(255, -1, -1))
 

@@ -12,8 +12,8 @@ from subagentd.formats import regex
 from subagentd.formats.document import Fault
 from subagentd.formats.text import decode
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.outline import Outline, outline
-from subagentd.hostkit.report import guess_name
+from subagentd.hostkit.parsing.outline import Outline, outline
+from subagentd.hostkit.parsing.report import guess_name
 from subagentd.hostkit.result import FixSubject, ParseResult
 from subagentd.hostkit.sources import Layout, Source, stem
 from subagentd.model import Fix, Severity, encodable

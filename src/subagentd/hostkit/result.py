@@ -8,8 +8,8 @@ from weakref import WeakValueDictionary
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.hostkit.outline import Outline
-from subagentd.hostkit.references import Reference
+from subagentd.hostkit.parsing.outline import Outline
+from subagentd.hostkit.parsing.references import Reference
 from subagentd.model import Agent, Diagnostic, Range
 
 

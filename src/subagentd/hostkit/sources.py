@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from subagentd import limits
-from subagentd.hostkit.outline import Outline
+from subagentd.hostkit.parsing.outline import Outline
 from subagentd.hostkit.result import AgentParser, ParseResult
 from subagentd.model import Range, Related, encodable
 from subagentd.vfs.parse_cache import CachedParse, fingerprint

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from subagentd.catalog import HOST_NAMES
 from subagentd.formats.known_keys import Vocabulary, Words
-from subagentd.hostkit.tool_limit import Enforcer, Purpose
+from subagentd.hostkit.powers.tool_limit import Enforcer, Purpose
 from subagentd.model import Key
 
 POWERLESS = frozenset({"name", "description", "tools", "disallowedTools", "model", "color"})

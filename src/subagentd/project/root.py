@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from subagentd import ospath
 from subagentd.formats.document import Fault, cite
-from subagentd.hostkit import git
-from subagentd.hostkit.planner import Reader
+from subagentd.hostkit.planning import git
+from subagentd.hostkit.planning.planner import Reader
 from subagentd.hostkit.spec import ViewSpec, normal_path
 from subagentd.model import Diagnostic, Severity, encodable
 from subagentd.project import config as project_config

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import replace
 
-from subagentd.hostkit.harmless import MASK
+from subagentd.hostkit.parsing.harmless import MASK
 from subagentd.model import Agent
 from subagentd.review.causes import MOST_PLACED, Causes, first_line
 from subagentd.review.copies import Copies, Copy

@@ -7,8 +7,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from subagentd.hostkit.parsing.spelling import letters
 from subagentd.hostkit.sources import Found, Influence
-from subagentd.hostkit.spelling import letters
 from subagentd.review.copies import Copy
 from subagentd.review.report import Line
 from subagentd.widening import Widening

@@ -13,10 +13,10 @@ from subagentd import limits, ospath
 from subagentd.engine.view import ViewState
 from subagentd.formats import json_data, toml_data
 from subagentd.formats.document import Document
-from subagentd.hostkit.grants import WHOLE_FILE, Grants
-from subagentd.hostkit.harmless import MASK, NAME
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, below
-from subagentd.hostkit.spelling import letters
+from subagentd.hostkit.parsing.harmless import MASK, NAME
+from subagentd.hostkit.parsing.spelling import letters
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, below
+from subagentd.hostkit.powers.grants import WHOLE_FILE, Grants
 from subagentd.hosts import HOSTS
 from subagentd.model import Agent, Permissions
 from subagentd.review.causes import MOST_PLACED, changed_lines, likeliest

@@ -12,10 +12,10 @@ from subagentd.engine.ranking import Standing, sort_key
 from subagentd.engine.safety.boundary import Boundary
 from subagentd.engine.safety.lost_limits import lost_limit
 from subagentd.formats.document import Fault
-from subagentd.hostkit.access import SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.powers.access import SESSION_TOOLS
+from subagentd.hostkit.powers.tool_limit import Enforcement, Purpose, ToolLimit
 from subagentd.hostkit.sources import Found
-from subagentd.hostkit.tool_limit import Enforcement, Purpose, ToolLimit
 from subagentd.hosts import HOSTS
 from subagentd.model import Access, Agent, Diagnostic, Verdict
 

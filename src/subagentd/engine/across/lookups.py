@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from subagentd import limits, ospath
 from subagentd.engine.multimap import MultiMap
-from subagentd.hostkit.report import guess_name
+from subagentd.hostkit.parsing.report import guess_name
 from subagentd.hostkit.sources import Found
 from subagentd.ospath import child, is_below
 from subagentd.vfs.cache import FileCache

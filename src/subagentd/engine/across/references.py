@@ -10,8 +10,8 @@ from subagentd.engine.across.packages import package_of
 from subagentd.engine.candidates import Candidates, Key, name_key
 from subagentd.formats.document import Fault, excerpt
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.planner import Plan
-from subagentd.hostkit.references import Reference
+from subagentd.hostkit.parsing.references import Reference
+from subagentd.hostkit.planning.planner import Plan
 from subagentd.hostkit.sources import Found, Source
 from subagentd.hostkit.spec import ViewSpec, normal_path
 from subagentd.hosts import HOSTS

@@ -9,7 +9,7 @@ from subagentd.catalog import TITLES
 from subagentd.engine.candidates import Candidates, Key, keys_of, lost_limits_key
 from subagentd.engine.ranking import Standing, resolve, sort_key
 from subagentd.engine.safety.lost_limits import lost_limit
-from subagentd.hostkit.planner import Plan
+from subagentd.hostkit.planning.planner import Plan
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 from subagentd.formats import regex
 from subagentd.hostkit.fixes import apply_fix
-from subagentd.hostkit.report import guess_name
+from subagentd.hostkit.parsing.report import guess_name
+from subagentd.hostkit.parsing.spelling import letters
 from subagentd.hostkit.result import AgentParser, FixSubject, ParseResult
-from subagentd.hostkit.spelling import letters
 from subagentd.hostkit.vocabulary import POWERLESS, powers
 from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from subagentd.formats import regex
 from subagentd.formats.text import BOM
-from subagentd.hostkit.outline import masked_line, outline
+from subagentd.hostkit.parsing.outline import masked_line, outline
 
 _LINE = regex.deferred(r"[^\n]*\n|[^\n]+")
 _CONTEXT = 3

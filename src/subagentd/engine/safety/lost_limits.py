@@ -1,7 +1,7 @@
 """Whether a host loads an agent without a limit that its author wrote."""
 
+from subagentd.hostkit.parsing.spelling import letters
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.spelling import letters
 from subagentd.hosts import HOSTS
 from subagentd.model import Agent
 

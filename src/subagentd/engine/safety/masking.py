@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from subagentd.formats import regex
-from subagentd.hostkit.harmless import MASK, NAME, SERVER_NAME, is_harmless
-from subagentd.hostkit.spelling import letters
+from subagentd.hostkit.parsing.harmless import MASK, NAME, SERVER_NAME, is_harmless
+from subagentd.hostkit.parsing.spelling import letters
 from subagentd.model import Agent, HookGroup
 
 Rule = Callable[[str, Any], Any]

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from subagentd.formats.text import Lines
 from subagentd.hostkit.diagnostics import published
-from subagentd.hostkit.harmless import NAME
-from subagentd.hostkit.outline import Outline, value_start
+from subagentd.hostkit.parsing.harmless import NAME
+from subagentd.hostkit.parsing.outline import Outline, value_start
 from subagentd.model import Diagnostic, Edit, Fix, Position, Range
 
 

@@ -8,7 +8,7 @@ from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.scanning.source_scan import SourceScan, Swap
 from subagentd.hostkit.diagnostics import internal_error
 from subagentd.hostkit.host import Host
-from subagentd.hostkit.planner import Plan, Planner, Reader
+from subagentd.hostkit.planning.planner import Plan, Planner, Reader
 from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.vfs.cache import FileCache

@@ -1,8 +1,8 @@
 """Claude Code: walks up to the git root, reads folders to any depth, and repairs what YAML it can."""
 
-from subagentd.hostkit.access import with_session_tools
-from subagentd.hostkit.grants import HOOKS, MANIFEST, MARKETPLACE, SERVERS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, last_path_wins
+from subagentd.hostkit.powers.access import with_session_tools
+from subagentd.hostkit.powers.grants import HOOKS, MANIFEST, MARKETPLACE, SERVERS, WHOLE_FILE, Grants
 from subagentd.hosts.claude import folders, plugins, rules
 from subagentd.hosts.claude.keys import KEYS
 from subagentd.hosts.claude.names import BY_PURPOSE

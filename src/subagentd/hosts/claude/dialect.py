@@ -6,8 +6,15 @@ from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import pitfalls
-from subagentd.hostkit.markdown import FIRST_LINE_ONLY, Dialect, explain_failure, refuse_yaml, report_repaired, run_on
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.markdown import (
+    FIRST_LINE_ONLY,
+    Dialect,
+    explain_failure,
+    refuse_yaml,
+    report_repaired,
+    run_on,
+)
+from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.vocabulary import VOCABULARY
 from subagentd.hosts.claude.yaml_parser import FLAVOUR, load
 from subagentd.hosts.claude.yaml_repair import repair

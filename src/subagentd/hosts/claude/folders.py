@@ -1,9 +1,9 @@
 """Where Claude Code looks for agents and settings."""
 
 from subagentd import ospath
-from subagentd.hostkit import git
-from subagentd.hostkit.gates import ScopeGate
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.planning import git
+from subagentd.hostkit.planning.gates import ScopeGate
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Layout, Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.claude.installed import plan_plugins

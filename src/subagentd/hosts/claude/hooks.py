@@ -6,9 +6,9 @@ from typing import Any
 from subagentd.formats import regex
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.formats.plain import plain
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.shapes import FLAG, POSITIVE, TEXT, Mismatch, Shape, choice, mismatches
-from subagentd.hostkit.spelling import near_miss, one_of
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.shapes import FLAG, POSITIVE, TEXT, Mismatch, Shape, choice, mismatches
+from subagentd.hostkit.parsing.spelling import near_miss, one_of
 from subagentd.hosts.claude.names import GUARD_EVENTS, HOOK_EVENTS, HOOK_SHELLS, HOOK_TYPES, VERSION
 from subagentd.model import HookGroup
 

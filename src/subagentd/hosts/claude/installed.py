@@ -5,8 +5,8 @@ from msgspec import Struct, field
 from subagentd import ospath
 from subagentd.environment import expand_home
 from subagentd.formats.document import cite
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.settings import json_settings
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import json_settings
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.claude.manifests import MARKETPLACE_MANIFEST, PLUGIN_MANIFEST, Marketplace, parse_marketplace
 from subagentd.hosts.claude.plugins import (

@@ -1,8 +1,8 @@
 """The keys of a Claude Code agent."""
 
-from subagentd.hostkit.key_table import KeyTable, tools_key
-from subagentd.hostkit.models import CLAUDE_ALIASES
-from subagentd.hostkit.tool_limit import by_listing
+from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
+from subagentd.hostkit.parsing.models import CLAUDE_ALIASES
+from subagentd.hostkit.powers.tool_limit import by_listing
 from subagentd.hosts.claude import names
 from subagentd.model import Key
 

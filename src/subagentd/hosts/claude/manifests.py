@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault, KeyPath
-from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import JsonPlaces, Settings, read_json
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.settings import JsonPlaces, Settings, read_json
 from subagentd.model import Range
 
 PLUGIN_MANIFEST, MARKETPLACE_MANIFEST = CATALOG["claude"].manifests

@@ -1,7 +1,7 @@
 """The names that Claude Code knows. They change between releases: update them with the version in `catalog.py`."""
 
 from subagentd.catalog import CATALOG
-from subagentd.hostkit.tool_limit import Purpose
+from subagentd.hostkit.powers.tool_limit import Purpose
 from subagentd.model import Access
 
 

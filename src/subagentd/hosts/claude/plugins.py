@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from subagentd import ospath
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.claude import rules

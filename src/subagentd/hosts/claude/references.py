@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from subagentd.formats import regex
 from subagentd.formats.document import KeyPath
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.hook_commands import each_hook, script_of
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.hook_commands import each_hook, script_of
 from subagentd.hosts.claude.tools import split_names
 from subagentd.model import Agent
 

@@ -9,17 +9,17 @@ from msgspec.structs import replace
 from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, excerpt
 from subagentd.formats.plain import texts_in
-from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.fields import Fields, mcp_entries
-from subagentd.hostkit.hook_commands import each_hook
-from subagentd.hostkit.markdown import read_markdown
-from subagentd.hostkit.models import CLAUDE_ALIASES, LONG_CONTEXT_SUFFIX
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.fields import Fields, mcp_entries
+from subagentd.hostkit.parsing.hook_commands import each_hook
+from subagentd.hostkit.parsing.markdown import read_markdown
+from subagentd.hostkit.parsing.models import CLAUDE_ALIASES, LONG_CONTEXT_SUFFIX
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.spelling import near_miss
+from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
+from subagentd.hostkit.powers.access import with_session_tools
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location, stem
-from subagentd.hostkit.spelling import near_miss
-from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.claude.dialect import DIALECT, find_tool_limit
 from subagentd.hosts.claude.hooks import read_hooks
 from subagentd.hosts.claude.keys import CLI_KEYS, KEYS

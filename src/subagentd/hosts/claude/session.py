@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.hostkit.influences import Removal, influenced
+from subagentd.hostkit.powers.influences import Removal, influenced
 from subagentd.hostkit.sources import Found, Influence
 from subagentd.hosts.claude.names import GUARD_EVENTS
 from subagentd.hosts.claude.tools import ToolName, Toolset, resolve

@@ -7,13 +7,13 @@ from msgspec import Struct, field
 from subagentd.formats import regex
 from subagentd.formats.document import Fault, KeyPath
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.gates import NameGate, ScopeGate
-from subagentd.hostkit.influences import Removal
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, read_json
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.spelling import one_of
+from subagentd.hostkit.planning.gates import NameGate, ScopeGate
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, read_json
+from subagentd.hostkit.powers.influences import Removal
 from subagentd.hostkit.sources import Influence, Reason
-from subagentd.hostkit.spelling import one_of
 from subagentd.hosts.claude.names import PERMISSION_MODES, TOOL_KINDS
 from subagentd.hosts.claude.session import Session
 from subagentd.model import Range

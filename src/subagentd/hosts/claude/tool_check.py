@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, Span, excerpt
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.report import Finding
-from subagentd.hostkit.spelling import letters, near_miss
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.report import Finding
+from subagentd.hostkit.parsing.spelling import letters, near_miss
 from subagentd.hostkit.vocabulary import foreign_tool
 from subagentd.hosts.claude import names
 from subagentd.hosts.claude.names import VERSION

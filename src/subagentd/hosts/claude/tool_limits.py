@@ -5,7 +5,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from subagentd.formats.plain import kind_of
-from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hosts.claude.tool_check import DENY, GRANT, WRITE_A_LIST, ToolCheck
 from subagentd.hosts.claude.tools import ToolName, are_all_offered, resolve, split_names
 from subagentd.model import Access, Code

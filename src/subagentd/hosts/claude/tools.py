@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from subagentd.formats import regex
 from subagentd.formats.document import KeyPath
-from subagentd.hostkit.access import SESSION_TOOLS, access_of
+from subagentd.hostkit.powers.access import SESSION_TOOLS, access_of
 from subagentd.hosts.claude import names
 from subagentd.model import Access
 

@@ -1,8 +1,8 @@
 """Codex: layers of TOML roles that inherit from each other, with strict keys and project trust."""
 
-from subagentd.hostkit.access import with_session_tools
-from subagentd.hostkit.grants import HOOKS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, first_path_wins
+from subagentd.hostkit.powers.access import with_session_tools
+from subagentd.hostkit.powers.grants import HOOKS, WHOLE_FILE, Grants
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.codex import inheritance, layers, roles
 from subagentd.hosts.codex.keys import KEYS

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, KeyPath, cite
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.report import Report, read_toml
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, below, range_in
-from subagentd.hostkit.spelling import near_miss, one_of
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.report import Report, read_toml
+from subagentd.hostkit.parsing.spelling import near_miss, one_of
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings, below, range_in
 from subagentd.hosts.codex.keys import KEYS, NOT_IN_PROJECTS, RELEASE, ROLE_TABLE, SETTINGS
 from subagentd.hosts.codex.roles import Declaration, has_transport, nicknames
 from subagentd.model import Access, Diagnostic, Range

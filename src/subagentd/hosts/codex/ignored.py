@@ -6,8 +6,8 @@ None has a fix. Older versions apply these keys, and the documentation still des
 from typing import Any
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.shapes import label
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.shapes import label
 from subagentd.hosts.codex.keys import APPLIED, RELEASE, SWITCHABLE_FEATURES
 
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import cite
 from subagentd.hostkit.collisions import colliding
-from subagentd.hostkit.influences import Removal, narrowed
+from subagentd.hostkit.powers.influences import Removal, narrowed
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.codex.config import TOOL_FEATURES
 from subagentd.model import Access

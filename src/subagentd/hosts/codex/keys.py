@@ -6,9 +6,9 @@ A role is a config layer, so the one table checks role files and config files, a
 from msgspec.structs import replace
 
 from subagentd.catalog import CATALOG
-from subagentd.hostkit.key_table import KeyTable
-from subagentd.hostkit.shapes import FLAG, TEXT, TEXTS, Shape, choice
-from subagentd.hostkit.tool_limit import Enforcement, Enforcer, ToolLimit
+from subagentd.hostkit.parsing.key_table import KeyTable
+from subagentd.hostkit.parsing.shapes import FLAG, TEXT, TEXTS, Shape, choice
+from subagentd.hostkit.powers.tool_limit import Enforcement, Enforcer, ToolLimit
 from subagentd.model import Key
 
 RELEASE = f"{CATALOG['codex'].title} {CATALOG['codex'].version}"

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from subagentd import ospath
 from subagentd.formats.document import Fault
-from subagentd.hostkit import git
-from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.diagnostics import diagnose, host_fails
-from subagentd.hostkit.gates import ScopeGate
-from subagentd.hostkit.influences import Removal
-from subagentd.hostkit.planner import Planner, Reader
+from subagentd.hostkit.planning import git
+from subagentd.hostkit.planning.gates import ScopeGate
+from subagentd.hostkit.planning.planner import Planner, Reader
+from subagentd.hostkit.powers.access import with_session_tools
+from subagentd.hostkit.powers.influences import Removal
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Reason
 from subagentd.hostkit.spec import normal_path

@@ -8,16 +8,16 @@ from msgspec.structs import replace
 from subagentd.formats import regex
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.formats.plain import is_texts
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.fields import Fields, mcp_entries
-from subagentd.hostkit.models import warn_of_claude_alias
-from subagentd.hostkit.report import Report, read_toml
+from subagentd.hostkit.parsing.fields import Fields, mcp_entries
+from subagentd.hostkit.parsing.models import warn_of_claude_alias
+from subagentd.hostkit.parsing.report import Report, read_toml
+from subagentd.hostkit.parsing.shapes import label
+from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
+from subagentd.hostkit.powers.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.powers.written_limits import how_to_rewrite
 from subagentd.hostkit.result import ParseResult, named, with_diagnostics
-from subagentd.hostkit.shapes import label
 from subagentd.hostkit.sources import Location
-from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
-from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.hosts.codex.ignored import report_ignored
 from subagentd.hosts.codex.keys import KEYS, RELEASE, SETTINGS
 from subagentd.model import Agent, Diagnostic, Position, Range

@@ -2,8 +2,8 @@
 
 import os
 
-from subagentd.hostkit.grants import HOOKS, MANIFEST, MARKETPLACE, SERVERS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host
+from subagentd.hostkit.powers.grants import HOOKS, MANIFEST, MARKETPLACE, SERVERS, WHOLE_FILE, Grants
 from subagentd.hosts.copilot import folders, identity, plugins, rules, tools
 from subagentd.hosts.copilot.builtins import BUILTINS
 

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from subagentd.formats.document import cite
-from subagentd.hostkit.access import with_session_tools
-from subagentd.hostkit.influences import influenced
+from subagentd.hostkit.powers.access import with_session_tools
+from subagentd.hostkit.powers.influences import influenced
 from subagentd.hostkit.sources import Found, Influence
 from subagentd.hosts.copilot import tools
 from subagentd.model import Agent

@@ -2,9 +2,9 @@
 
 from subagentd import ospath
 from subagentd.catalog import CATALOG
-from subagentd.hostkit import git
-from subagentd.hostkit.gates import NameGate
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.planning import git
+from subagentd.hostkit.planning.gates import NameGate
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Layout, Reason
 from subagentd.hosts.copilot import plugins, rules
 from subagentd.hosts.copilot.settings import UserSettings, read_user_settings

@@ -9,8 +9,8 @@ from subagentd import ospath
 from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.settings import json_settings
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import json_settings
 from subagentd.hostkit.sources import Layout
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.copilot.settings import State, UserSettings, read_project_settings, read_state

@@ -1,8 +1,8 @@
 """The scripts, skills and agents that a Copilot agent names."""
 
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.handoffs import note_handoffs
-from subagentd.hostkit.hook_commands import each_hook, script_of
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.handoffs import note_handoffs
+from subagentd.hostkit.parsing.hook_commands import each_hook, script_of
 from subagentd.model import Agent
 
 _SKILL_FOLDERS = ("skills", "../.agents/skills", "../.claude/skills")

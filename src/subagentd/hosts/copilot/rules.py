@@ -12,20 +12,20 @@ from subagentd.formats.plain import is_texts
 from subagentd.formats.text import without_crlf
 from subagentd.formats.yaml.loader import Flavour
 from subagentd.formats.yaml.quoting import quoted
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.key_table import KeyTable, tools_key
-from subagentd.hostkit.markdown import Dialect, read_markdown
-from subagentd.hostkit.report import Finding, Report
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
+from subagentd.hostkit.parsing.markdown import Dialect, read_markdown
+from subagentd.hostkit.parsing.report import Finding, Report
+from subagentd.hostkit.parsing.shapes import MAP, Shape
+from subagentd.hostkit.parsing.spelling import near_miss
+from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
+from subagentd.hostkit.planning.settings import range_in
+from subagentd.hostkit.powers.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.powers.tool_limit import by_listing
+from subagentd.hostkit.powers.tool_spelling import split_at_commas, unknown_tools
+from subagentd.hostkit.powers.unmatched_tools import built_in_names, report_unmatched
+from subagentd.hostkit.powers.written_limits import how_to_rewrite
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.settings import range_in
-from subagentd.hostkit.shapes import MAP, Shape
-from subagentd.hostkit.spelling import near_miss
-from subagentd.hostkit.tool_limit import by_listing
-from subagentd.hostkit.tool_spelling import split_at_commas, unknown_tools
-from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
-from subagentd.hostkit.unmatched_tools import built_in_names, report_unmatched
-from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.hosts.copilot import tools
 from subagentd.hosts.copilot.builtins import BUILTIN_NAMES
 from subagentd.hosts.copilot.references import note_references

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import KeyPath, cite, excerpt
 from subagentd.formats.plain import plain
-from subagentd.hostkit.fields import Fields, mcp_entries
-from subagentd.hostkit.shapes import COUNT, TEXT, TEXT_MAP, TEXTS, Shape, choice
-from subagentd.hostkit.spelling import near_miss
+from subagentd.hostkit.parsing.fields import Fields, mcp_entries
+from subagentd.hostkit.parsing.shapes import COUNT, TEXT, TEXT_MAP, TEXTS, Shape, choice
+from subagentd.hostkit.parsing.spelling import near_miss
 from subagentd.model import HookGroup
 
 _IN_BOTH_CASES = (

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, json_settings, read_json
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, json_settings, read_json
 from subagentd.model import Range
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS
-from subagentd.hostkit.tool_limit import Purpose
+from subagentd.hostkit.powers.access import FULL_ACCESS, SESSION_TOOLS
+from subagentd.hostkit.powers.tool_limit import Purpose
 from subagentd.model import Access
 
 BY_PURPOSE: dict[Purpose, str] = {

@@ -1,7 +1,7 @@
 """Cursor, as its SDK loads agents: frontmatter is lines and not YAML. The editor may differ, and access is unknown."""
 
-from subagentd.hostkit.grants import HOOKS, MANIFEST, SERVERS, WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, first_path_wins
+from subagentd.hostkit.powers.grants import HOOKS, MANIFEST, SERVERS, WHOLE_FILE, Grants
 from subagentd.hosts.cursor import folders, rules
 from subagentd.hosts.cursor.keys import KEYS
 from subagentd.model import Agent

@@ -5,8 +5,8 @@ import os
 from msgspec import Struct
 
 from subagentd import ospath
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.settings import json_settings
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import json_settings
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.cursor import rules
 from subagentd.model import encodable

@@ -1,7 +1,7 @@
 """The keys of a Cursor agent."""
 
-from subagentd.hostkit.key_table import KeyTable
-from subagentd.hostkit.tool_limit import Enforcement, Enforcer, ToolLimit
+from subagentd.hostkit.parsing.key_table import KeyTable
+from subagentd.hostkit.powers.tool_limit import Enforcement, Enforcer, ToolLimit
 from subagentd.model import Key
 
 BOOLEAN = ("true", "false")

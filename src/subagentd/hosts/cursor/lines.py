@@ -6,7 +6,7 @@ from subagentd import limits
 from subagentd.formats import frontmatter, regex
 from subagentd.formats.document import Document, Fault, Span, too_many_nodes
 from subagentd.formats.frontmatter import USUAL_FENCES, Split
-from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hosts.cursor.keys import BOOLEAN, KEYS
 from subagentd.model import Code, Severity
 

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.frontmatter import FIRST_LINE, USUAL_FENCES
 from subagentd.formats.yaml import loader
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.markdown import Dialect, read_markdown
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.markdown import Dialect, read_markdown
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
+from subagentd.hostkit.powers.tool_spelling import split_at_commas
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location, stem
-from subagentd.hostkit.tool_spelling import split_at_commas
-from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.cursor import lines
 from subagentd.hosts.cursor.keys import KEYS, PLUGIN_KEYS
 from subagentd.model import Agent

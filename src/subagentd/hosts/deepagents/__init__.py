@@ -1,8 +1,8 @@
 """deepagents: one folder per agent, containing AGENTS.md, and remote agents in its config file."""
 
-from subagentd.hostkit.access import with_session_tools
-from subagentd.hostkit.grants import SERVERS
 from subagentd.hostkit.host import Host, last_path_wins
+from subagentd.hostkit.powers.access import with_session_tools
+from subagentd.hostkit.powers.grants import SERVERS
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.deepagents import config, folders, models, rules
 

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import cite
 from subagentd.formats.plain import plain
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.key_table import KeyTable
-from subagentd.hostkit.report import Report, read_toml
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.key_table import KeyTable
+from subagentd.hostkit.parsing.report import Report, read_toml
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.sources import Found
 from subagentd.model import Agent, Diagnostic
 

@@ -3,8 +3,8 @@
 import os
 
 from subagentd import ospath
-from subagentd.hostkit import git
-from subagentd.hostkit.planner import Planner, Reader
+from subagentd.hostkit.planning import git
+from subagentd.hostkit.planning.planner import Planner, Reader
 from subagentd.hostkit.sources import Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.deepagents.config import Config, read_config

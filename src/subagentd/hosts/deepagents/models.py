@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from subagentd.formats import regex
 from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import host_fails
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.models import IS_CLAUDE_ALIAS, is_claude_alias
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.models import IS_CLAUDE_ALIAS, is_claude_alias
 from subagentd.hostkit.result import with_diagnostics
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.deepagents.config import is_remote

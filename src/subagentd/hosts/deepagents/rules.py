@@ -8,15 +8,15 @@ from subagentd.formats.document import Fault
 from subagentd.formats.frontmatter import USUAL_FENCES
 from subagentd.formats.text import unix_newlines
 from subagentd.formats.yaml.loader import PYYAML
-from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.key_table import KeyTable
-from subagentd.hostkit.markdown import Dialect, read_markdown
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.key_table import KeyTable
+from subagentd.hostkit.parsing.markdown import Dialect, read_markdown
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
+from subagentd.hostkit.powers.access import with_session_tools
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location
-from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.deepagents.models import check_model
 from subagentd.model import Key, encodable
 

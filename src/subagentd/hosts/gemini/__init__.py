@@ -1,8 +1,8 @@
 """Gemini CLI: refuses any key or tool that it does not know, and loads a project's agent only once it is approved."""
 
-from subagentd.hostkit.access import with_session_tools
-from subagentd.hostkit.grants import WHOLE_FILE, Grants
 from subagentd.hostkit.host import Host, first_path_wins
+from subagentd.hostkit.powers.access import with_session_tools
+from subagentd.hostkit.powers.grants import WHOLE_FILE, Grants
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.gemini import folders, keys, rules, settings, tools
 from subagentd.model import Agent

@@ -5,9 +5,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from subagentd.formats.document import KeyPath
-from subagentd.hostkit.fields import Fields, mcp_entries
-from subagentd.hostkit.shapes import FILLED_TEXT, FLAG, MAP, TEXT, TEXT_MAP, TEXTS, Shape, choice
-from subagentd.hostkit.spelling import one_of
+from subagentd.hostkit.parsing.fields import Fields, mcp_entries
+from subagentd.hostkit.parsing.shapes import FILLED_TEXT, FLAG, MAP, TEXT, TEXT_MAP, TEXTS, Shape, choice
+from subagentd.hostkit.parsing.spelling import one_of
 from subagentd.hosts.gemini.shapes import NUMBER, URL
 
 _SERVER = {

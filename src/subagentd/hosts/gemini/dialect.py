@@ -12,8 +12,8 @@ from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.respelling import as_js_yaml
 from subagentd.formats.yaml.scalars import ScalarError, read_1_2
-from subagentd.hostkit.markdown import Dialect, parse_strictly
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.markdown import Dialect, parse_strictly
+from subagentd.hostkit.parsing.report import Report
 
 LIST_KEY = "\0"
 """Under this key a document contains a frontmatter that is a list."""

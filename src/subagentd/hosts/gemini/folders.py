@@ -11,15 +11,15 @@ from subagentd import ospath
 from subagentd.catalog import CATALOG
 from subagentd.formats import regex
 from subagentd.formats.document import Fault
-from subagentd.hostkit.access import with_session_tools
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.extensions import Extension, ExtensionFormat
-from subagentd.hostkit.gates import NameGate, ScopeGate
-from subagentd.hostkit.placeholders import is_about
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.placeholders import is_about
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.extensions import Extension, ExtensionFormat
+from subagentd.hostkit.planning.gates import NameGate, ScopeGate
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import Settings, below, read_node_json
+from subagentd.hostkit.powers.access import with_session_tools
 from subagentd.hostkit.result import ParseResult, Prompt
-from subagentd.hostkit.settings import Settings, below, read_node_json
 from subagentd.hostkit.sources import Location, Reason
 from subagentd.hosts.gemini import policies, removals, settings, trust
 from subagentd.model import Agent, encodable

@@ -4,10 +4,10 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, Replacement, Span
 from subagentd.formats.text import line_span
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.key_table import KeyTable, tools_key
-from subagentd.hostkit.tool_limit import by_listing
-from subagentd.hostkit.unknown_keys import KeyPolicy
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
+from subagentd.hostkit.parsing.unknown_keys import KeyPolicy
+from subagentd.hostkit.powers.tool_limit import by_listing
 from subagentd.hosts.gemini import tools
 from subagentd.model import Key
 

@@ -8,10 +8,10 @@ from msgspec import Meta, Struct
 
 from subagentd import ospath
 from subagentd.formats.document import Document, Fault
-from subagentd.hostkit.influences import Removal
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report, read_toml
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, range_in
+from subagentd.hostkit.parsing.report import Report, read_toml
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings, range_in
+from subagentd.hostkit.powers.influences import Removal
 from subagentd.hosts.gemini.tools import KINDS
 from subagentd.model import Range
 

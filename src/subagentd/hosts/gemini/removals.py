@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from subagentd import ospath
 from subagentd.environment import expand_home
-from subagentd.hostkit.influences import Removal
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import JsonPlaces, Settings, below, read_node_json
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import JsonPlaces, Settings, below, read_node_json
+from subagentd.hostkit.powers.influences import Removal
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.gemini.policies import Placed, Rule, rules_at
 from subagentd.hosts.gemini.tools import KINDS, RENAMED

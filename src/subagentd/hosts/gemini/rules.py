@@ -11,16 +11,16 @@ from msgspec.structs import replace
 from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, cite
 from subagentd.formats.plain import kind_of, plain
-from subagentd.hostkit.access import access_of
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.markdown import read_markdown
-from subagentd.hostkit.models import warn_of_claude_alias
-from subagentd.hostkit.placeholders import check_prompt, unfilled
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.markdown import read_markdown
+from subagentd.hostkit.parsing.models import warn_of_claude_alias
+from subagentd.hostkit.parsing.placeholders import check_prompt, unfilled
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.shapes import COUNT, TEXT, choice
+from subagentd.hostkit.parsing.unknown_keys import check_keys
+from subagentd.hostkit.powers.access import access_of
+from subagentd.hostkit.powers.written_limits import read_limit
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.shapes import COUNT, TEXT, choice
-from subagentd.hostkit.unknown_keys import check_keys
-from subagentd.hostkit.written_limits import read_limit
 from subagentd.hosts.gemini.connections import check_remote_auth, read_mcp_servers
 from subagentd.hosts.gemini.dialect import DIALECT, LIST_KEY
 from subagentd.hosts.gemini.keys import LOCAL_KEYS, OTHER_KEYS, REMOTE_KEYS

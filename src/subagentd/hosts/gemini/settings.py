@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import diagnose, host_fails
-from subagentd.hostkit.influences import Removal, narrowed
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, below, read_node_json
+from subagentd.hostkit.powers.influences import Removal, narrowed
 from subagentd.hostkit.result import with_diagnostics
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, below, read_node_json
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.gemini.removals import ToolSettings, read_tool_settings
 from subagentd.hosts.gemini.tools import KINDS, offered

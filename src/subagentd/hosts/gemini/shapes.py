@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from subagentd.hostkit.shapes import Shape
+from subagentd.hostkit.parsing.shapes import Shape
 
 
 def _is_url(value: str) -> bool:

@@ -6,11 +6,11 @@ from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, excerpt
 from subagentd.formats.plain import kind_of
 from subagentd.formats.yaml.quoting import quoted
-from subagentd.hostkit.access import SESSION_TOOLS
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.tool_limit import Purpose
-from subagentd.hostkit.tool_spelling import advise, split_at_commas, unknown_tools
-from subagentd.hostkit.written_limits import how_to_rewrite
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.powers.access import SESSION_TOOLS
+from subagentd.hostkit.powers.tool_limit import Purpose
+from subagentd.hostkit.powers.tool_spelling import advise, split_at_commas, unknown_tools
+from subagentd.hostkit.powers.written_limits import how_to_rewrite
 from subagentd.model import Access
 
 BY_PURPOSE: dict[Purpose, str] = {

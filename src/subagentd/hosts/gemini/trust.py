@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from subagentd import ospath
 from subagentd.formats.document import Fault
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, read_node_json
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.spelling import one_of
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, read_node_json
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hostkit.spec import normal_path
-from subagentd.hostkit.spelling import one_of
 from subagentd.hosts.gemini.settings import DOES_NOT_START
 from subagentd.model import Range
 

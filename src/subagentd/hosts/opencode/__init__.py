@@ -1,7 +1,7 @@
 """OpenCode 1: definitions of one name merge, any Markdown file is an agent, and one wrong type stops the tool."""
 
-from subagentd.hostkit.grants import Grants
 from subagentd.hostkit.host import Host, last_path_wins
+from subagentd.hostkit.powers.grants import Grants
 from subagentd.hosts.opencode import config, folders, markdown, merging
 from subagentd.hosts.opencode.keys import KEYS
 from subagentd.hosts.opencode.layers import BUILTINS

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from subagentd import limits
 from subagentd.formats.document import Document, Fault
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.shapes import TEXT
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.result import ParseResult, Prompt
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
-from subagentd.hostkit.shapes import TEXT
 from subagentd.hosts.opencode import top_level, values, version2
 from subagentd.hosts.opencode.keys import KEYS
 from subagentd.hosts.opencode_shared import json_file, placeholders

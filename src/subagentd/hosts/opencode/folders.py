@@ -6,8 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import ospath
-from subagentd.hostkit import git
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.planning import git
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import normal_path

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from subagentd.hostkit.key_table import KeyTable
-from subagentd.hostkit.tool_limit import Enforcer
+from subagentd.hostkit.parsing.key_table import KeyTable
+from subagentd.hostkit.powers.tool_limit import Enforcer
 from subagentd.hosts.opencode import tool_names
 from subagentd.hosts.opencode_shared.permissions import ACTIONS
 from subagentd.hosts.opencode_shared.shapes import MODES, SENT_TO_PROVIDER, THEME_COLORS

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.result import ParseResult, with_diagnostics
 from subagentd.hosts.opencode import values
 from subagentd.hosts.opencode.keys import KEYS

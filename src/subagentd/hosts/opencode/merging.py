@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.influences import influenced
+from subagentd.hostkit.powers.influences import influenced
 from subagentd.hostkit.result import ParseResult, with_diagnostics
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.opencode.layers import Layer, lay_over, layer_of

@@ -1,6 +1,6 @@
 """OpenCode 1's names for its tools, and the line that limits them."""
 
-from subagentd.hostkit.tool_limit import Enforcement, ToolLimit
+from subagentd.hostkit.powers.tool_limit import Enforcement, ToolLimit
 from subagentd.hosts.opencode_shared.toolset import Toolset
 
 TOOLS = Toolset(

@@ -8,8 +8,8 @@ from msgspec import Struct
 from subagentd import limits
 from subagentd.formats import json_data
 from subagentd.formats.document import Fault
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hosts.opencode.layers import lay_over
 from subagentd.hosts.opencode.tool_names import TOOLS
 from subagentd.hosts.opencode_shared import rule_maps

@@ -5,11 +5,11 @@ from typing import Any
 from subagentd.formats.document import Fault
 from subagentd.formats.plain import plain
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.models import IS_CLAUDE_ALIAS, is_claude_alias
-from subagentd.hostkit.settings import range_in
-from subagentd.hostkit.shapes import TEXT
-from subagentd.hostkit.unknown_keys import check_keys
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.models import IS_CLAUDE_ALIAS, is_claude_alias
+from subagentd.hostkit.parsing.shapes import TEXT
+from subagentd.hostkit.parsing.unknown_keys import check_keys
+from subagentd.hostkit.planning.settings import range_in
 from subagentd.hosts.opencode import keys
 from subagentd.hosts.opencode.layers import Layer, is_usable_model
 from subagentd.hosts.opencode.tool_names import TOOLS

@@ -3,8 +3,8 @@
 from typing import Any
 
 from subagentd.formats.document import cite, excerpt
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.shapes import FLAG, MAP, TEXT, Shape
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.shapes import FLAG, MAP, TEXT, Shape
 from subagentd.hostkit.vocabulary import VOCABULARY
 from subagentd.hosts.opencode_shared import shapes
 from subagentd.hosts.opencode_shared.placeholders import has_placeholder

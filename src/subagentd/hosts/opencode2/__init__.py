@@ -1,7 +1,7 @@
 """OpenCode 2: definitions of one name merge, an agent is `primary` by default, and a fault costs one definition."""
 
-from subagentd.hostkit.grants import Grants
 from subagentd.hostkit.host import Host, last_path_wins
+from subagentd.hostkit.powers.grants import Grants
 from subagentd.hosts.opencode2 import config, folders, markdown, merging
 from subagentd.hosts.opencode2.keys import KEYS
 from subagentd.hosts.opencode2.layers import BUILTINS

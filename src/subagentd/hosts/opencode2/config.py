@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from subagentd import limits
 from subagentd.formats.document import Document, Fault
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.result import ParseResult, Prompt, with_diagnostics
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hosts.opencode2 import top_level, values
 from subagentd.hosts.opencode2.keys import KEYS
 from subagentd.hosts.opencode_shared import json_file, placeholders

@@ -1,7 +1,7 @@
 """Where OpenCode 2 looks. Every JSON file and every Markdown folder is a rank of its own."""
 
-from subagentd.hostkit import git
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.planning import git
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.opencode2 import markdown, top_level

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from subagentd.hostkit.key_table import KeyTable
-from subagentd.hostkit.tool_limit import Enforcer
-from subagentd.hostkit.unknown_keys import KeyPolicy
+from subagentd.hostkit.parsing.key_table import KeyTable
+from subagentd.hostkit.parsing.unknown_keys import KeyPolicy
+from subagentd.hostkit.powers.tool_limit import Enforcer
 from subagentd.hosts.opencode2 import rules
 from subagentd.hosts.opencode_shared.shapes import MODES, SENT_TO_PROVIDER
 from subagentd.model import Key

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.result import ParseResult, with_diagnostics
 from subagentd.hostkit.sources import Location
 from subagentd.hosts.opencode2 import keys, values

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.influences import influenced
+from subagentd.hostkit.powers.influences import influenced
 from subagentd.hostkit.result import with_diagnostics
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.opencode2.layers import Layer, layer_of, merged

@@ -3,9 +3,9 @@
 from typing import Any
 
 from subagentd.formats.document import KeyPath
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.shapes import TEXT, Shape, choice, label, mismatches
-from subagentd.hostkit.tool_limit import Enforcement, ToolLimit
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.shapes import TEXT, Shape, choice, label, mismatches
+from subagentd.hostkit.powers.tool_limit import Enforcement, ToolLimit
 from subagentd.hosts.opencode_shared.permissions import ACTIONS, UNKNOWN, Rule
 from subagentd.hosts.opencode_shared.placeholders import has_placeholder
 from subagentd.hosts.opencode_shared.refusals import require

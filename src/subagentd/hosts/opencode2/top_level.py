@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from subagentd import limits
 from subagentd.formats.document import KeyPath
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.shapes import FLAG, MAP
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.shapes import FLAG, MAP
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hosts.opencode2 import rules
 from subagentd.hosts.opencode_shared.influences import TopLevel, WrittenRule, too_many_rules
 from subagentd.hosts.opencode_shared.permissions import Rule

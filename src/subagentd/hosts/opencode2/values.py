@@ -4,12 +4,12 @@ from typing import Any
 
 from subagentd.formats.document import Fault, excerpt
 from subagentd.formats.plain import plain
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.models import IS_CLAUDE_ALIAS, is_claude_alias
-from subagentd.hostkit.settings import range_in
-from subagentd.hostkit.shapes import FLAG, MAP, TEXT, TEXT_MAP, Mismatch, Shape
-from subagentd.hostkit.unknown_keys import check_keys
-from subagentd.hostkit.written_limits import how_to_rewrite, read_limit
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.models import IS_CLAUDE_ALIAS, is_claude_alias
+from subagentd.hostkit.parsing.shapes import FLAG, MAP, TEXT, TEXT_MAP, Mismatch, Shape
+from subagentd.hostkit.parsing.unknown_keys import check_keys
+from subagentd.hostkit.planning.settings import range_in
+from subagentd.hostkit.powers.written_limits import how_to_rewrite, read_limit
 from subagentd.hosts.opencode2 import keys, rules
 from subagentd.hosts.opencode2.layers import Layer
 from subagentd.hosts.opencode_shared import rule_maps, shapes

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Document, Fault
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.result import ParseResult, with_diagnostics
 from subagentd.hostkit.sources import Found, Source
 from subagentd.hosts.opencode_shared.placeholders import has_placeholder

@@ -11,8 +11,8 @@ from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.frontmatter import USUAL_FENCES
 from subagentd.formats.text import bare_returns, line_span
 from subagentd.formats.yaml.loader import Failure
-from subagentd.hostkit.markdown import FIRST_LINE_ONLY, check_pitfalls, explain_failure, report_repaired, run_on
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.markdown import FIRST_LINE_ONLY, check_pitfalls, explain_failure, report_repaired, run_on
+from subagentd.hostkit.parsing.report import Report
 from subagentd.hosts.opencode_shared import yaml_repair
 from subagentd.hosts.opencode_shared.scalars import FLAVOUR
 

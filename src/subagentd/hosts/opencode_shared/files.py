@@ -5,9 +5,9 @@ import os
 from msgspec.structs import replace
 
 from subagentd.hostkit.diagnostics import as_note
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.grants import WHOLE_FILE, Grants
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.powers.grants import WHOLE_FILE, Grants
 from subagentd.hostkit.result import NO_PROMPT, ParseResult, named
 from subagentd.hostkit.sources import Found, Layout, Location
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from subagentd import limits
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Influence
 from subagentd.hosts.opencode_shared.permissions import ACTIONS, UNKNOWN, Rule, live_rules
 from subagentd.model import Range

@@ -9,8 +9,8 @@ from msgspec.structs import asdict, replace
 from subagentd.formats import json_data, json_spans
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.plain import kind_of, plain
-from subagentd.hostkit.report import Report
-from subagentd.hostkit.shapes import MAP, TEXT, Shape
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.shapes import MAP, TEXT, Shape
 from subagentd.hosts.opencode_shared import placeholders
 from subagentd.model import Diagnostic
 from subagentd.vfs.parse_cache import fingerprint

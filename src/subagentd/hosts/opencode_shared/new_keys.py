@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Found, Source
 from subagentd.hosts.opencode_shared.json_file import SECTIONS

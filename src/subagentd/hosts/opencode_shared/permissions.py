@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from subagentd.formats.wildcards import simple_matcher
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS, access_of
+from subagentd.hostkit.powers.access import FULL_ACCESS, SESSION_TOOLS, access_of
 from subagentd.hosts.opencode_shared.toolset import Toolset
 from subagentd.model import Access, Agent, Permissions
 from subagentd.widening import contested

@@ -13,9 +13,9 @@ from subagentd.formats import regex
 from subagentd.formats.document import Fault, Span
 from subagentd.formats.json_spans import COMMENT, STRING
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import SETTINGS_REFUSAL
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL
 from subagentd.hostkit.spec import normal_path
 from subagentd.model import Diagnostic, Range, Related, encodable
 

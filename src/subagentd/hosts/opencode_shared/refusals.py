@@ -3,8 +3,8 @@
 from typing import Any
 
 from subagentd.formats.document import KeyPath, cite
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.shapes import Shape
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.shapes import Shape
 
 
 def label(path: KeyPath) -> str:

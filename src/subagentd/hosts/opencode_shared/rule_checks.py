@@ -8,7 +8,7 @@ from msgspec import Struct
 from subagentd import limits
 from subagentd.catalog import TITLES
 from subagentd.formats.document import Fault, Replacement, Span, cite
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.report import Report
 from subagentd.hosts.opencode_shared.permissions import Rule, overridden
 from subagentd.hosts.opencode_shared.toolset import EDITING, Meant, Toolset
 from subagentd.model import Code

@@ -8,9 +8,9 @@ from subagentd.formats import regex
 from subagentd.formats.document import Fault, KeyPath, Replacement, cite
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span, newline_of
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.shapes import FLAG, Shape, choice
-from subagentd.hostkit.written_limits import how_to_rewrite
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.shapes import FLAG, Shape, choice
+from subagentd.hostkit.powers.written_limits import how_to_rewrite
 from subagentd.hosts.opencode_shared.permissions import ACTIONS, Rule, rules_of
 from subagentd.hosts.opencode_shared.placeholders import has_placeholder
 from subagentd.hosts.opencode_shared.refusals import label, require

@@ -6,9 +6,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from subagentd.formats import regex
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.shapes import COUNT, FLAG, MAP, TEXT, Mismatch, Shape, choice
-from subagentd.hostkit.unknown_keys import KeyPolicy
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.shapes import COUNT, FLAG, MAP, TEXT, Mismatch, Shape, choice
+from subagentd.hostkit.parsing.unknown_keys import KeyPolicy
 from subagentd.hostkit.vocabulary import powers
 from subagentd.hosts.opencode_shared.placeholders import has_placeholder
 from subagentd.hosts.opencode_shared.refusals import require

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from subagentd.hostkit.spelling import near_miss
-from subagentd.hostkit.tool_limit import Purpose, ToolLimit
+from subagentd.hostkit.parsing.spelling import near_miss
+from subagentd.hostkit.powers.tool_limit import Purpose, ToolLimit
 from subagentd.hostkit.vocabulary import foreign_tool
 from subagentd.model import Access
 

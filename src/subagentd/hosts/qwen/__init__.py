@@ -1,8 +1,8 @@
 """Qwen Code: compares names without case, and reads frontmatter line by line when it is not valid YAML."""
 
-from subagentd.hostkit.access import with_session_tools
-from subagentd.hostkit.grants import Grants
 from subagentd.hostkit.host import Host, first_path_wins
+from subagentd.hostkit.powers.access import with_session_tools
+from subagentd.hostkit.powers.grants import Grants
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.qwen import folders, keys, rules, tools
 from subagentd.model import Agent

@@ -11,8 +11,8 @@ from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.entries import Entry, entries
 from subagentd.formats.yaml.respelling import as_npm_yaml
-from subagentd.hostkit.markdown import Dialect, explain_failure, load_yaml, refuse_yaml
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.markdown import Dialect, explain_failure, load_yaml, refuse_yaml
+from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.vocabulary import VOCABULARY
 from subagentd.hosts.qwen.javascript import has_map
 from subagentd.hosts.qwen.keys import EXECUTION_KEYS, KEYS, MADE_TEXT

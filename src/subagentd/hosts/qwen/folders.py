@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from subagentd import ospath
 from subagentd.catalog import CATALOG
 from subagentd.hostkit.diagnostics import as_note
-from subagentd.hostkit.extensions import ExtensionFormat
-from subagentd.hostkit.gates import ScopeGate
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.extensions import ExtensionFormat
+from subagentd.hostkit.planning.gates import ScopeGate
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import Settings, read_node_json
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.settings import Settings, read_node_json
 from subagentd.hostkit.sources import Found, Location, Reason
 from subagentd.hosts.qwen import settings
 from subagentd.hosts.qwen.rules import BLOCKS_NAME

@@ -1,7 +1,7 @@
 """The keys that Qwen Code reads. It ignores any other."""
 
-from subagentd.hostkit.key_table import KeyTable, tools_key
-from subagentd.hostkit.tool_limit import by_listing
+from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
+from subagentd.hostkit.powers.tool_limit import by_listing
 from subagentd.hosts.qwen import tools
 from subagentd.model import Key
 

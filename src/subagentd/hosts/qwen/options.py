@@ -3,8 +3,8 @@
 from typing import Any
 
 from subagentd.formats.plain import kind_of, plain
-from subagentd.hostkit.fields import Fields, mcp_entries
-from subagentd.hostkit.shapes import COUNT, POSITIVE, TEXTS, Shape, choice
+from subagentd.hostkit.parsing.fields import Fields, mcp_entries
+from subagentd.hostkit.parsing.shapes import COUNT, POSITIVE, TEXTS, Shape, choice
 from subagentd.hosts.qwen.dialect import UNREADABLE
 from subagentd.hosts.qwen.javascript import has_map, to_number, to_string
 from subagentd.hosts.qwen.keys import MADE_TEXT

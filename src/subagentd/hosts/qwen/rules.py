@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, cite
 from subagentd.formats.text import unix_newlines
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.markdown import read_markdown
-from subagentd.hostkit.placeholders import check_prompt
-from subagentd.hostkit.report import Finding, Report
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.markdown import read_markdown
+from subagentd.hostkit.parsing.placeholders import check_prompt
+from subagentd.hostkit.parsing.report import Finding, Report
+from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.qwen import javascript, options, tools
 from subagentd.hosts.qwen.dialect import DIALECT, UNREADABLE
 from subagentd.hosts.qwen.keys import EXECUTION_KEYS, KEYS

@@ -7,10 +7,10 @@ from msgspec import UNSET, Struct, field
 from msgspec.structs import replace
 
 from subagentd import ospath
-from subagentd.hostkit.influences import Removal, influenced, narrowed
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, below, read_json
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, below, read_json
+from subagentd.hostkit.powers.influences import Removal, influenced, narrowed
 from subagentd.hostkit.sources import Found, Influence
 from subagentd.hosts.qwen.tools import KINDS, OF_BUILTIN, OPT_IN, offered
 from subagentd.hosts.qwen.trust import is_trusted

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from subagentd.formats.document import Fault
 from subagentd.formats.plain import kind_of, texts_in
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS, access_of
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.tool_limit import Purpose
-from subagentd.hostkit.tool_spelling import advise, split_at_commas, unknown_tools
-from subagentd.hostkit.written_limits import how_to_rewrite
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.powers.access import FULL_ACCESS, SESSION_TOOLS, access_of
+from subagentd.hostkit.powers.tool_limit import Purpose
+from subagentd.hostkit.powers.tool_spelling import advise, split_at_commas, unknown_tools
+from subagentd.hostkit.powers.written_limits import how_to_rewrite
 from subagentd.model import Access
 
 BY_PURPOSE: dict[Purpose, str] = {

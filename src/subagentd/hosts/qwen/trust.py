@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 from subagentd import ospath
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.settings import json_settings
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import json_settings
 from subagentd.hostkit.spec import normal_path
 
 _read = json_settings("qwen", dict[str, Any], comments=True)

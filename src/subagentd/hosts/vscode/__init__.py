@@ -4,8 +4,8 @@ import os
 
 from msgspec.structs import replace
 
-from subagentd.hostkit.grants import HOOKS, Grants
 from subagentd.hostkit.host import Host
+from subagentd.hostkit.powers.grants import HOOKS, Grants
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.vscode import folders, rules, settings, tools
 

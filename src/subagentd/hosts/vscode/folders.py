@@ -8,8 +8,8 @@ from typing import Any
 from subagentd import ospath
 from subagentd.catalog import CATALOG
 from subagentd.formats import regex
-from subagentd.hostkit import git
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.planning import git
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Layout
 from subagentd.hostkit.spec import ViewSpec, normal_path
 from subagentd.hosts.vscode import rules

@@ -7,7 +7,7 @@ from subagentd.formats.document import Document, Fault, Span, excerpt
 from subagentd.formats.frontmatter import Fences
 from subagentd.formats.text import line_span
 from subagentd.formats.yaml import pitfalls
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.vocabulary import VOCABULARY
 from subagentd.hosts.vscode import header
 

@@ -7,18 +7,18 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault, Replacement
 from subagentd.formats.plain import texts_in
 from subagentd.formats.text import without_crlf
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.handoffs import note_handoffs
-from subagentd.hostkit.key_table import KeyTable, tools_key
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.handoffs import note_handoffs
+from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.shapes import MAP, Shape
+from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
+from subagentd.hostkit.planning.settings import range_in
+from subagentd.hostkit.powers.tool_limit import by_listing
+from subagentd.hostkit.powers.unmatched_tools import report_unmatched
+from subagentd.hostkit.powers.written_limits import how_to_rewrite
 from subagentd.hostkit.result import ParseResult, named
-from subagentd.hostkit.settings import range_in
-from subagentd.hostkit.shapes import MAP, Shape
 from subagentd.hostkit.sources import Location
-from subagentd.hostkit.tool_limit import by_listing
-from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
-from subagentd.hostkit.unmatched_tools import report_unmatched
-from subagentd.hostkit.written_limits import how_to_rewrite
 from subagentd.hosts.vscode import reading, tools
 from subagentd.model import Agent, HookGroup, Key
 

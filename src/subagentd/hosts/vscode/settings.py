@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.settings import Settings, below, read_json
 from subagentd.hostkit.result import with_diagnostics
-from subagentd.hostkit.settings import Settings, below, read_json
 from subagentd.hostkit.sources import Found
 
 _LOCATIONS = "chat.agentFilesLocations"

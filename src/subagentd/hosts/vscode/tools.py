@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from subagentd.formats import regex
-from subagentd.hostkit.access import FULL_ACCESS, SESSION_TOOLS, access_of
-from subagentd.hostkit.tool_limit import Purpose
-from subagentd.hostkit.unmatched_tools import built_in_names
+from subagentd.hostkit.powers.access import FULL_ACCESS, SESSION_TOOLS, access_of
+from subagentd.hostkit.powers.tool_limit import Purpose
+from subagentd.hostkit.powers.unmatched_tools import built_in_names
 from subagentd.model import Access
 
 BY_PURPOSE: dict[Purpose, str] = {

@@ -1,7 +1,7 @@
 """VT Code: reads its own folders, Claude Code's and Codex's, and gives up on all at one bad file."""
 
-from subagentd.hostkit.grants import Grants
 from subagentd.hostkit.host import Host, first_path_wins
+from subagentd.hostkit.powers.grants import Grants
 from subagentd.hosts.vtcode import folders, plugins, rules, tools
 from subagentd.hosts.vtcode.builtins import BUILTINS
 

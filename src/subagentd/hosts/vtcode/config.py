@@ -4,9 +4,9 @@ from msgspec import Struct
 
 from subagentd import ospath
 from subagentd.formats.document import Fault
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report, read_toml
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, below, range_in
+from subagentd.hostkit.parsing.report import Report, read_toml
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings, below, range_in
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.model import Range
 

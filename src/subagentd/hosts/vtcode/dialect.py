@@ -10,8 +10,8 @@ from subagentd.formats.text import line_span, newline_of
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.loader import Failure, Flavour
 from subagentd.formats.yaml.scalars import read_1_2
-from subagentd.hostkit.markdown import Dialect, load_yaml, refuse_yaml
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.markdown import Dialect, load_yaml, refuse_yaml
+from subagentd.hostkit.parsing.report import Report
 
 _BOOLEANS = dict.fromkeys(("true", "y", "yes", "on"), True) | dict.fromkeys(("false", "n", "no", "off"), False)
 

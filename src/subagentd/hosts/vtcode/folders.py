@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from subagentd import ospath
 from subagentd.formats.document import cite
 from subagentd.hostkit.collisions import colliding
-from subagentd.hostkit.planner import Planner
+from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Found, Layout
 from subagentd.hostkit.spec import ViewSpec, normal_path
 from subagentd.hosts.vtcode import config, plugins, rules

@@ -3,7 +3,7 @@
 from typing import Any
 
 from subagentd.formats.document import KeyPath
-from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.parsing.fields import Fields
 from subagentd.model import HookGroup
 
 _BORROWED = {

@@ -2,9 +2,9 @@
 
 from subagentd.formats.document import Fault, KeyPath, excerpt
 from subagentd.formats.plain import is_texts
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.spelling import one_of
-from subagentd.hostkit.written_limits import how_to_keep, read_limit
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.spelling import one_of
+from subagentd.hostkit.powers.written_limits import how_to_keep, read_limit
 from subagentd.hosts.vtcode.tools import READERS, RENAMED, by_word
 from subagentd.model import Permissions
 

@@ -3,9 +3,9 @@
 from subagentd import ospath
 from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings, read_json
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings, read_json
 from subagentd.hosts.vtcode import rules
 from subagentd.hosts.vtcode.manifest import Manifest
 

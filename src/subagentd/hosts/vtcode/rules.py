@@ -4,13 +4,13 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Document
 from subagentd.hostkit.diagnostics import host_fails
-from subagentd.hostkit.fields import Fields, mcp_entries
-from subagentd.hostkit.key_table import KeyTable, tools_key
-from subagentd.hostkit.markdown import read_markdown
-from subagentd.hostkit.report import Report, read_toml
+from subagentd.hostkit.parsing.fields import Fields, mcp_entries
+from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
+from subagentd.hostkit.parsing.markdown import read_markdown
+from subagentd.hostkit.parsing.report import Report, read_toml
+from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.result import ParseResult, with_diagnostics
 from subagentd.hostkit.sources import Location
-from subagentd.hostkit.unknown_keys import KeyPolicy, check_keys
 from subagentd.hosts.vtcode import permissions, tools
 from subagentd.hosts.vtcode.delegates import as_delegate
 from subagentd.hosts.vtcode.dialect import DIALECT

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault, excerpt
-from subagentd.hostkit.access import SESSION_TOOLS, access_of
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.spelling import near_miss
-from subagentd.hostkit.tool_limit import Purpose, by_listing
-from subagentd.hostkit.tool_spelling import unknown_tools
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.spelling import near_miss
+from subagentd.hostkit.powers.access import SESSION_TOOLS, access_of
+from subagentd.hostkit.powers.tool_limit import Purpose, by_listing
+from subagentd.hostkit.powers.tool_spelling import unknown_tools
 from subagentd.hostkit.vocabulary import foreign_tool
 from subagentd.model import Access
 

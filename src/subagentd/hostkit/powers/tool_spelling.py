@@ -8,8 +8,8 @@ from msgspec import Struct
 from subagentd import limits
 from subagentd.catalog import TITLES
 from subagentd.formats.document import Fault, Replacement, Span, excerpt
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.spelling import letters, near_miss
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.spelling import letters, near_miss
 from subagentd.hostkit.vocabulary import foreign_tool
 from subagentd.model import Code
 

@@ -14,10 +14,10 @@ from subagentd import ospath
 from subagentd.formats.document import Fault, cite
 from subagentd.formats.wildcards import simple_matcher
 from subagentd.hostkit.diagnostics import diagnose, host_fails
-from subagentd.hostkit.grants import HOOKS, Grants
-from subagentd.hostkit.planner import Planner
-from subagentd.hostkit.report import Report
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, read_node_json
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.planner import Planner
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, read_node_json
+from subagentd.hostkit.powers.grants import HOOKS, Grants
 from subagentd.hostkit.spec import normal_path
 
 _SKIPS = "skips this extension"

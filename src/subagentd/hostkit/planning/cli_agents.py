@@ -9,7 +9,7 @@ from subagentd.errors import InvalidParamsError
 from subagentd.formats.document import Document, cite
 from subagentd.hostkit.diagnostics import published
 from subagentd.hostkit.host import Host
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.vfs.parse_cache import fingerprint
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from subagentd.hostkit.spelling import letters, near_miss
-from subagentd.hostkit.tool_limit import NO_LIMITS, Enforcer
+from subagentd.hostkit.parsing.spelling import letters, near_miss
+from subagentd.hostkit.powers.tool_limit import NO_LIMITS, Enforcer
 from subagentd.model import Access, Key
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.hostkit.access import access_of
+from subagentd.hostkit.powers.access import access_of
 from subagentd.hostkit.sources import Found, Influence
 from subagentd.model import Access, Agent, Range
 from subagentd.vfs.parse_cache import fingerprint

@@ -13,7 +13,7 @@ from msgspec import Struct
 from subagentd import ospath, system
 from subagentd.catalog import CATALOG, Install, versions_of
 from subagentd.formats.document import Fault
-from subagentd.hostkit.planner import Reader
+from subagentd.hostkit.planning.planner import Reader
 from subagentd.hostkit.spec import ViewSpec, normal_path
 
 _USUAL_FOLDERS = (

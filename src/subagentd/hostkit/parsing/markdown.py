@@ -11,7 +11,7 @@ from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import loader, pitfalls
 from subagentd.formats.yaml.loader import Failure, Flavour
 from subagentd.formats.yaml.recovery import recover
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.vocabulary import VOCABULARY, host_named
 
 FIRST_LINE_ONLY = "keeps only its first line, and reads the rest as keys"

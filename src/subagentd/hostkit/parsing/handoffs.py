@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.parsing.fields import Fields
 
 _BUILT_IN = frozenset({"agent", "ask", "edit", "plan"})
 

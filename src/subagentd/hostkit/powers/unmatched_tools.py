@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from subagentd.formats.document import Fault, excerpt
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.tool_spelling import advise, unknown_tools
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.powers.tool_spelling import advise, unknown_tools
 from subagentd.hostkit.vocabulary import all_hosts
 
 _MOST_NAMED = 3

@@ -13,8 +13,8 @@ from subagentd.formats import regex, toml_data
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.text import Lines, decode, unix_newlines
 from subagentd.hostkit.diagnostics import diagnose, host_fails
-from subagentd.hostkit.outline import masked_tail, outline
-from subagentd.hostkit.references import Kind, Reference
+from subagentd.hostkit.parsing.outline import masked_tail, outline
+from subagentd.hostkit.parsing.references import Kind, Reference
 from subagentd.hostkit.result import FixSubject, ParseResult, Prompt
 from subagentd.model import Agent, Diagnostic, Edit, Fix, Position, Range, Severity
 

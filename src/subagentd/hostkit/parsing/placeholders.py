@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from subagentd.formats.document import Fault, Span, excerpt, with_excerpts
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.report import Report
 from subagentd.model import Code, Diagnostic
 
 

@@ -10,9 +10,9 @@ from msgspec import Struct
 from subagentd.formats import regex
 from subagentd.formats.document import excerpt
 from subagentd.formats.plain import texts_in
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.spelling import letters, near_miss
-from subagentd.hostkit.tool_limit import KIND_OF, Purpose, ToolLimit
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.spelling import letters, near_miss
+from subagentd.hostkit.powers.tool_limit import KIND_OF, Purpose, ToolLimit
 from subagentd.hostkit.vocabulary import all_hosts, host_named
 from subagentd.model import Access
 

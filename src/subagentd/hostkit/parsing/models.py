@@ -1,7 +1,7 @@
 """Claude Code's names for models, which come along when an agent is copied to a host that does not know them."""
 
 from subagentd.formats.document import Fault
-from subagentd.hostkit.fields import Fields
+from subagentd.hostkit.parsing.fields import Fields
 
 CLAUDE_ALIASES = ("inherit", "sonnet", "opus", "haiku", "fable", "best", "opusplan")
 LONG_CONTEXT_SUFFIX = "[1m]"

@@ -6,11 +6,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, excerpt
-from subagentd.hostkit.fields import Fields
-from subagentd.hostkit.spelling import letters
-from subagentd.hostkit.tool_limit import ToolLimit
+from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.spelling import letters
+from subagentd.hostkit.powers.tool_limit import ToolLimit
+from subagentd.hostkit.powers.written_limits import LIMIT_KEYS, Written, how_to_keep, is_kept, is_spelt_for, read_limit
 from subagentd.hostkit.vocabulary import foreign_key, host_named, powers
-from subagentd.hostkit.written_limits import LIMIT_KEYS, Written, how_to_keep, is_kept, is_spelt_for, read_limit
 from subagentd.model import Access, Severity
 
 

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from subagentd.formats import regex
-from subagentd.hostkit.spelling import letters, near_miss
+from subagentd.hostkit.parsing.spelling import letters, near_miss
 from subagentd.hostkit.vocabulary import VOCABULARY
 
 MASK = "***"

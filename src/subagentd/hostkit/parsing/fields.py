@@ -12,9 +12,9 @@ from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Sp
 from subagentd.formats.plain import kind_of, plain
 from subagentd.formats.text import line_span
 from subagentd.formats.yaml.quoting import quoted
-from subagentd.hostkit.key_table import KeyTable
-from subagentd.hostkit.report import Report
-from subagentd.hostkit.shapes import FLAG, TEXT, Label, Mismatch, Shape, choice, label, mismatches
+from subagentd.hostkit.parsing.key_table import KeyTable
+from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.shapes import FLAG, TEXT, Label, Mismatch, Shape, choice, label, mismatches
 from subagentd.model import Code, Severity
 
 _ONE_LINE = regex.deferred(r"[^\r\n*&!][^\r\n]*")

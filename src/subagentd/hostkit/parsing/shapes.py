@@ -8,7 +8,7 @@ from msgspec import Struct
 from subagentd.formats import regex
 from subagentd.formats.document import KeyPath, cite, excerpt
 from subagentd.formats.plain import kind_of
-from subagentd.hostkit.spelling import letters, near_miss, one_of
+from subagentd.hostkit.parsing.spelling import letters, near_miss, one_of
 
 Label = Callable[[KeyPath], str]
 """How a message names a value's place."""

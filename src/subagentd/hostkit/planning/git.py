@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from subagentd import ospath
-from subagentd.hostkit.planner import Reader
+from subagentd.hostkit.planning.planner import Reader
 from subagentd.hostkit.spec import normal_path
 
 

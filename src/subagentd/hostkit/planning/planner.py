@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from subagentd import limits, ospath
 from subagentd.formats.document import Fault, cite
-from subagentd.hostkit.cli_agents import read_cli_agents
 from subagentd.hostkit.diagnostics import diagnose, diagnose_unread
 from subagentd.hostkit.examine import require_encodable
-from subagentd.hostkit.gates import Gate
 from subagentd.hostkit.host import Host
+from subagentd.hostkit.planning.cli_agents import read_cli_agents
+from subagentd.hostkit.planning.gates import Gate
+from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.sources import Found, Reason, Source
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
 from subagentd.model import Agent, Diagnostic, encodable

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from subagentd.formats import json_data, json_spans
 from subagentd.formats.document import Document, Fault, KeyPath, Span
-from subagentd.hostkit.report import Report
+from subagentd.hostkit.parsing.report import Report
 from subagentd.model import Diagnostic, Range
 
 T = TypeVar("T")

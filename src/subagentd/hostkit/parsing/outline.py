@@ -13,7 +13,7 @@ from subagentd.formats import regex
 from subagentd.formats.document import Span
 from subagentd.formats.text import Lines, unix_newlines
 from subagentd.formats.yaml.entries import Entry, entries
-from subagentd.hostkit.harmless import MASK, is_harmless
+from subagentd.hostkit.parsing.harmless import MASK, is_harmless
 from subagentd.hostkit.vocabulary import VOCABULARY
 
 _HEAD = 4096

@@ -1,0 +1,1 @@
+"""Where a host looks: the planner, and readers of settings, repositories, extensions and installed tools."""
