@@ -186,3 +186,19 @@ def test_absent_unreadable_and_invalid_are_three_states(bench, scratch):
     os.mkfifo(scratch / f"{CLAUDE}/pipe.md")
     found = {os.path.basename(one.path): one.code for one in bench.open().snapshot.all_diagnostics()}
     assert found == {"invalid.md": "syntax", "dangling.md": "broken-link", "pipe.md": "unreadable"}
+
+
+def test_a_file_with_another_suffix_is_judged_again_when_its_twin_comes_or_goes(scratch, bench):
+    other = str(scratch.write(f"{CLAUDE}/a.markdown", agent()))
+    view = bench.open("claude")
+
+    def severities():
+        bench.step(f"{CLAUDE}/a.md")
+        bench.step(after=2 * DEBOUNCE_SECONDS)
+        return [one.severity for one in view.snapshot.diagnostics.get(other)]
+
+    assert severities() == ["error"]
+    twin = scratch.write(f"{CLAUDE}/a.md", agent())
+    assert severities() == ["warning"]
+    twin.unlink()
+    assert severities() == ["error"]

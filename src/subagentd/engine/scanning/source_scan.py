@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import zip_longest
 
 from subagentd import limits, ospath
+from subagentd.engine.multimap import MultiMap
 from subagentd.formats.document import Fault
 from subagentd.hostkit import misplaced
 from subagentd.hostkit.examine import examine, unreadable
 from subagentd.hostkit.host import Host
-from subagentd.hostkit.sources import Found, Location, Source
+from subagentd.hostkit.sources import Found, Location, Source, stem
 from subagentd.model import encodable
 from subagentd.ospath import child, parent_of
 from subagentd.vfs.cache import FileCache
@@ -42,6 +43,8 @@ class SourceScan:
         self._defects = cache.parses.defects
         self.tracker = open_tracker(self)
         self._folders: dict[str, set[str]] = {}
+        self._twins: MultiMap[str, str] = MultiMap()
+        """Files with another suffix, by the path of the agent file that would excuse them."""
         self._entries = 0
         self._started = False
 
@@ -72,7 +75,7 @@ class SourceScan:
     def overlay(self, path: str, load: Load) -> list[Swap]:
         """What would change if a file contained other bytes."""
         folder, name = parent_of(path), path.rpartition("/")[2]
-        siblings = {name, *self._folders.get(folder, ())} if self._folder_each else ()
+        siblings = {name, *self._folders.get(folder, ())} if self._folder_each else self._folders.get(folder, ())
         at = self._locate(path, ospath.realpath(path), ospath.realpath(self.root), is_link=os.path.islink(path))
         return list(zip_longest(self.found.get(path, ()), self._examine_file(at, siblings, load)))
 
@@ -113,6 +116,7 @@ class SourceScan:
         if present != (name in known):
             known.symmetric_difference_update((name,))
             self._entries += 1 if present else -1
+            stale.update(self._twins[path])
             if self._folder_each and folder != self.root:  # whether a file is a stray depends on its neighbours
                 stale.update(child(folder, sibling) for sibling in known)
 
@@ -164,6 +168,8 @@ class SourceScan:
         old = self.found.get(path, ())
         if len(old) == len(new) and all(map(_is_same, old, new)):
             return ()
+        if (layout := self.source.layout) and not path.endswith(layout.suffix) and bool(old) != bool(new):
+            self._twins.put(child(parent_of(path), stem(path) + layout.suffix), path, present=bool(new))
         if new:
             self.found[path] = new
         else:
