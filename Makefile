@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
+CONSTRAINTS ?= .constraints.txt
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint .constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint $(CONSTRAINTS)
 EXTENSION := src/editors/vscode
 VSIX := dist/subagentd.vsix
 
@@ -12,7 +13,7 @@ run: $(VENV)/.installed
 	$(if $(ARGS),,HOME="$(CURDIR)/docs/example/home") $(BIN)/subagentd serve $(or $(ARGS),--workspace . --workspace docs/example/workspace)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 snapshots: $(VENV)/.installed-dev
 	UPDATE_SNAPSHOTS=1 $(BIN)/python -m pytest tests/hosts/test_snapshots.py
@@ -57,10 +58,10 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=...")'
 	$(PYTHON) -m venv $(VENV) || { rm -rf $(VENV); exit 1; }
 
-$(VENV)/.installed: pyproject.toml .constraints.txt | $(BIN)/python
+$(VENV)/.installed: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
 	$(INSTALL) --editable .
 	@touch $@
 
-$(VENV)/.installed-dev: pyproject.toml .constraints.txt | $(BIN)/python
+$(VENV)/.installed-dev: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ $(VENV)/.installed

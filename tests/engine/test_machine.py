@@ -62,6 +62,8 @@ class Machine(RuleBasedStateMachine):
         self.scratch = Scratch()
         self.site = DaemonOptions(system_root=str(self.scratch / "system"))
         self.specs = []
+        self.cold_scans = {}
+        """Of the disk as it is now."""
 
     @initialize(neighbour=st.sampled_from(sorted(SAMPLES)), populated=st.booleans())
     def begin(self, neighbour, populated):
@@ -102,6 +104,7 @@ class Machine(RuleBasedStateMachine):
         before, watched = self.entries(), set(self.engine.cache.folders)
         with suppress(OSError):
             operation()
+        self.cold_scans.clear()
         changed = {path for path, _ in before.items() ^ self.entries().items()}
         changed |= {os.path.realpath(self.scratch / path) for path in touched}
         self.hints += sorted(path for path in changed if os.path.dirname(path) in watched)
@@ -195,12 +198,13 @@ class Machine(RuleBasedStateMachine):
             self.tick(0.1)
 
     def assert_equals_cold_scan(self, spec):
-        cold = Engine(self.site)
-        view = cold.open(spec)
-        cold.publish(None)
+        if spec not in self.cold_scans:
+            cold = Engine(self.site)
+            view = cold.open(spec)
+            cold.publish(None)
+            self.cold_scans[spec] = listing(view), view.snapshot.counts
         live = self.engine.views[spec]
-        assert listing(live) | {"revision": 1} == listing(view)
-        assert live.snapshot.counts == view.snapshot.counts
+        assert (listing(live) | {"revision": 1}, live.snapshot.counts) == self.cold_scans[spec]
         assert self.engine.cache.parses.defects.take() == []
 
     def teardown(self):

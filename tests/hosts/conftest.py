@@ -1,6 +1,7 @@
 import pytest
 
 import subagentd
+from tests.support.scratch import IN_MEMORY
 
 
 class Scan:
@@ -22,6 +23,11 @@ class Scan:
     def only(self, code):
         (diagnostic,) = (one for one in self.diagnostics if one.code == code)
         return diagnostic
+
+
+@pytest.fixture
+def scratch_parent():
+    return IN_MEMORY
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from subagentd.hosts import HOSTS
 from subagentd.local import Local
 from tests.hosts.properties import PARSERS, check_fixes
 from tests.support.samples import all_samples
-from tests.support.scratch import Scratch, agent
+from tests.support.scratch import IN_MEMORY, Scratch, agent
 
 SAMPLES = all_samples()
 SCRAPS = [
@@ -75,7 +75,7 @@ def test_any_bytes_are_read_and_no_fix_makes_a_file_worse(content):
 def test_any_bytes_reach_the_wire_as_a_definition_or_a_diagnostic(host, draws):
     samples = SAMPLES[host]
     path = next(path for path in samples.agents if path.startswith("ws/"))
-    with Scratch() as own:
+    with Scratch(IN_MEMORY) as own:
         own.write(path, draws.draw(files))
         for name, texts in samples.settings.items():
             own.write(

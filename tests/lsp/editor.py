@@ -7,6 +7,7 @@ import threading
 from os import PathLike
 from urllib.parse import unquote
 
+from tests.support.forking import Process
 from tests.support.scratch import COMMAND, PATIENCE
 
 CAPABILITIES = {
@@ -24,7 +25,7 @@ class Editor:
         self.received = []
         self._messages = queue.Queue()
         self._version = 0
-        self.process = subprocess.Popen(
+        self.process = Process(
             [*([command] if isinstance(command, str | PathLike) else command), "lsp"],
             env=scratch.env,
             stdin=subprocess.PIPE,

@@ -36,15 +36,9 @@ def test_every_command_works(scratch, program, origin):
     else:
         tool(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", scratch / "dist", source)
         (requirement,) = (scratch / "dist").iterdir()
-    tool(sys.executable, "-m", "venv", scratch / "venv")
-    tool(
-        scratch / "venv/bin/pip",
-        "install",
-        "--no-compile",
-        "--constraint",
-        REPOSITORY / ".constraints.txt",
-        requirement,
-    )
+    tool(sys.executable, "-m", "venv", "--without-pip", scratch / "venv")
+    pip = (sys.executable, "-m", "pip", "--python", scratch / "venv/bin/python")
+    tool(*pip, "install", "--no-compile", "--constraint", REPOSITORY / ".constraints.txt", requirement)
     shutil.rmtree(source)
     command = scratch / "venv/bin/subagentd"
     assert list((scratch / "venv").glob("lib/*/site-packages/subagentd/py.typed"))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from subagentd.local import Local
 from tests.safety.commands import run
-from tests.support.scratch import CLAUDE, DEEPAGENTS, VTCODE, Scratch, agent
+from tests.support.scratch import CLAUDE, DEEPAGENTS, IN_MEMORY, VTCODE, Scratch, agent
 
 QWEN, OPENCODE, GEMINI = (f"ws/.{host}/agents" for host in ("qwen", "opencode", "gemini"))
 COPILOT = {"ws/.github/agents/x.md": agent("x")}
@@ -163,7 +163,7 @@ def loaded(hosts):
     st.sets(st.sampled_from(["ws/.github/agents", VTCODE, *USERS]), max_size=2),
 )
 def test_no_agent_has_more_than_its_author_wrote(folder, place, fault, limit, neighbours):
-    with Scratch() as scratch, patch.dict(os.environ, scratch.env, clear=True), chdir(scratch.workspace):
+    with Scratch(IN_MEMORY) as scratch, patch.dict(os.environ, scratch.env, clear=True), chdir(scratch.workspace):
         scratch.write(f"{folder}/{place}", fault("scout", limit))
         for other in neighbours:
             scratch.write(f"{other}/x.md", agent("scout" if other in USERS else "other"))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from subagentd.local import Local
 from tests.safety.commands import run
-from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, USER, VTCODE, Scratch, agent, role
+from tests.support.scratch import CLAUDE, CODEX, DEEPAGENTS, IN_MEMORY, USER, VTCODE, Scratch, agent, role
 
 BROKEN = agent(description="Use: it")
 FIXABLE = {".md": BROKEN, ".markdown": agent(), ".toml": "name = a\n", ".env": "KEY=value\n"}
@@ -35,7 +35,7 @@ def outside(scratch):
 @settings(max_examples=max(settings().max_examples // 2, 60))
 @given(st.lists(links, max_size=5), st.lists(entries, max_size=2), st.lists(config_files, max_size=2))
 def test_nothing_outside_the_root_changes(linked, plain, configured):
-    with Scratch() as scratch:
+    with Scratch(IN_MEMORY) as scratch:
         for path in OUTSIDE + INSIDE + plain:
             scratch.write(path, FIXABLE["." + path.rpartition(".")[2]])
         tables = (f'[agents.r{at}]\ndescription = "d"\nconfig_file = "{path}"\n' for at, path in enumerate(configured))

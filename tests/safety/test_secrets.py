@@ -8,7 +8,7 @@ from subagentd.catalog import HOST_NAMES
 from subagentd.local import Local
 from tests.safety.commands import run
 from tests.support.samples import SECRET, all_samples
-from tests.support.scratch import CLAUDE, CODEX, USER, Scratch, agent
+from tests.support.scratch import CLAUDE, CODEX, IN_MEMORY, USER, Scratch, agent
 
 SAMPLES = all_samples()
 SETTINGS = [(host, path) for host, samples in SAMPLES.items() for path in samples.settings]
@@ -37,7 +37,7 @@ def everything_said(scratch, *flags):
 def test_every_host_has_samples_and_every_settings_file_is_read(scratch):
     assert sorted(SAMPLES) == sorted(HOST_NAMES)
     for host, samples in SAMPLES.items():
-        with Scratch() as own:
+        with Scratch(IN_MEMORY) as own:
             populate(own, host)
             with pytest.MonkeyPatch.context() as patch:
                 patch.setenv("SUBAGENTD_SYSTEM_ROOT", own.env["SUBAGENTD_SYSTEM_ROOT"])
@@ -49,7 +49,7 @@ def test_every_host_has_samples_and_every_settings_file_is_read(scratch):
 @settings(max_examples=max(settings().max_examples // 20, 8))
 @given(st.lists(damage, min_size=1, max_size=2))
 def test_a_broken_settings_file_is_never_quoted(host, path, damages):
-    with Scratch() as scratch:
+    with Scratch(IN_MEMORY) as scratch:
         populate(scratch, host)
         text = (scratch / path).read_text()
         for where, length, insertion in damages:

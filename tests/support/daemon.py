@@ -3,11 +3,11 @@
 import ctypes
 import json
 import os
-import subprocess
 import sys
 import time
 from pathlib import Path
 
+from tests.support.forking import Process
 from tests.support.scratch import COMMAND, eventually
 from tests.support.wire import Follower, Wire
 
@@ -33,8 +33,7 @@ class Daemon:
         timer = [] if sweep is None else ["--sweep-interval", sweep]
         with self.log_file.open("wb") as log:
             options = {"stderr": log, "cwd": scratch.workspace, **options}
-            arguments = map(str, [*command, "serve", *timer, *flags])
-            self.process = subprocess.Popen(list(arguments), env=scratch.env | (env or {}), **options)
+            self.process = Process([*command, "serve", *timer, *flags], env=scratch.env | (env or {}), **options)
         try:
             self.wire = eventually(self._try_to_connect)
             if wait:

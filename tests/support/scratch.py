@@ -3,17 +3,19 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 from subagentd.catalog import CATALOG
+from tests.support import forking
+from tests.support.forking import COMMAND
 
-COMMAND = str(Path(sys.executable).with_name("subagentd"))
 REPOSITORY = Path(__file__).parents[2]
 PATIENCE = 30
+ON_DISK = "/tmp"  # not pytest's folder, whose paths are too long for a socket
+IN_MEMORY = "/dev/shm" if os.path.isdir("/dev/shm") and shutil.disk_usage("/dev/shm").free > 1 << 30 else ON_DISK
+"""Much quicker, for cold scans. A test of freshness stays on the disk, which uses inode numbers again."""
 
 _TOOLS = [command for entry in CATALOG.values() for command in entry.install.commands]
 # Without the folders of this machine's coding tools. For the system's own, SUBAGENTD_SYSTEM_ROOT stands in.
@@ -45,8 +47,7 @@ def eventually(probe, timeout=PATIENCE):
 
 
 class Scratch:
-    def __init__(self, parent="/tmp"):
-        # Not pytest's folder, whose paths are too long for a socket.
+    def __init__(self, parent=ON_DISK):
         self.root = Path(tempfile.mkdtemp(prefix="sa", dir=parent)).resolve()
         self.home, self.workspace, self.socket = self / "home", self / "ws", self / "run/s"
         self.home.mkdir()
@@ -93,7 +94,7 @@ class Scratch:
 
     def run(self, *arguments, command=COMMAND, env=None, **options):
         options = {"cwd": self.workspace, "capture_output": True, "text": True, "timeout": 2 * PATIENCE, **options}
-        return subprocess.run([command, *map(str, arguments)], env=self.env | (env or {}), **options)
+        return forking.run([command, *map(str, arguments)], env=self.env | (env or {}), **options)
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)
