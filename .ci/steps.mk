@@ -18,7 +18,7 @@ endef
 # The suites yield to the steps that have short deadlines.
 SUITE := nice -n 5 make test
 CONTAINER_TEST := tests/packaging/test_container.py
-# These install the pinned versions into an environment of their own, so only another Python can change their result.
+# These install the pinned versions into an environment of their own, so the lowest versions never reach them.
 PINNED_TESTS := tests/packaging/test_installed.py tests/cli/test_ci.py::test_pre_commit_runs_the_hook
 
 all: $(STEPS)
@@ -45,11 +45,12 @@ tests: venv programs actionlint
 	$(step)
 	$(SUITE) ARGS="--deselect $(CONTAINER_TEST)"
 
-# At the lowest versions that pyproject.toml allows.
+# At the lowest versions that pyproject.toml allows, Python's too.
 minimum: programs actionlint
 	$(step)
 	{ .ci/minimum-versions && grep '^pytest' .constraints.txt; } >"$(WORK)/minimum.txt"
-	$(SUITE) VENV="$(WORK)/minimum" CONSTRAINTS="$(WORK)/minimum.txt" \
+	.ci/conda "$(WORK)/oldest" python=3.11
+	$(SUITE) PYTHON="$(WORK)/oldest/bin/python3" VENV="$(WORK)/minimum" CONSTRAINTS="$(WORK)/minimum.txt" \
 	  ARGS="$(addprefix --deselect=,$(CONTAINER_TEST) $(PINNED_TESTS))"
 
 # On the newest Python and Neovim.

@@ -13,7 +13,7 @@ from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.vfs import syscalls
 from subagentd.vfs.parse_cache import ParseCache
 from tests.support.engine import SteppedEngine
-from tests.support.scratch import CLAUDE, USER, VTCODE, Scratch, agent
+from tests.support.scratch import CLAUDE, IN_MEMORY, USER, VTCODE, Scratch, agent
 
 
 class Bench:
@@ -42,7 +42,7 @@ def bench(scratch):
 
 
 def calls_for_one_edit(files, folders):
-    with Scratch() as scratch:
+    with Scratch(IN_MEMORY) as scratch:
         for number in range(files):
             for folder in folders:
                 scratch.write(f"{folder}/{number}.md", agent(f"a{number}", extra="modle: x"))

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 import msgspec
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
@@ -221,4 +221,6 @@ class Machine(RuleBasedStateMachine):
 @pytest.mark.parametrize("host", SAMPLES)
 def test_every_view_converges(host):
     effort = settings(max_examples=max(settings().max_examples // 20, 20), stateful_step_count=40)
+    if effort.derandomize:  # shrinking takes five minutes, so only the deep profile does it
+        effort = settings(effort, phases=[Phase.generate])
     run_state_machine_as_test(type("Machine", (Machine,), {"host": host}), settings=effort)

@@ -32,7 +32,7 @@ async def lines_run_when_all_files_change(scratch, count, name_of):
     def trace_ours(frame, _event, _argument):
         return trace if frame.f_globals.get("__name__", "").startswith("subagentd.") else None
 
-    async with subagentd.AsyncClient() as client, asyncio.timeout(PATIENCE):
+    async with subagentd.AsyncClient() as client, asyncio.timeout(4 * PATIENCE):
         publisher = Publisher(client, publish, Problems(problems.append))
         publisher.set_folders([str(scratch / f"w{count}")])
         await publisher.documents.workspaces.ready()

@@ -12,7 +12,7 @@ from subagentd.local import Local
 from tests.lsp.editor import Editor
 from tests.safety.commands import run
 from tests.support.samples import SECRET
-from tests.support.scratch import CLAUDE, CODEX, VTCODE, Scratch, agent, role
+from tests.support.scratch import CLAUDE, CODEX, IN_MEMORY, VTCODE, Scratch, agent, role
 
 FOLDERS = ("claude", "vtcode", "gemini", "qwen", "cursor", "opencode", "github")
 MARKDOWN = (*(f"ws/.{folder}/agents/aa.md" for folder in FOLDERS), "ws/.deepagents/agents/aa/AGENTS.md")
@@ -74,7 +74,7 @@ def everything_said(scratch, paths, text):
 @settings(max_examples=settings().max_examples // 3)
 @given(files())
 def test_a_planted_secret_is_in_no_output(file):
-    with Scratch() as scratch:
+    with Scratch(IN_MEMORY) as scratch:
         assert not re.findall(f".{{0,80}}{SECRET}.{{0,20}}", everything_said(scratch, *file))
 
 
