@@ -174,9 +174,9 @@ def test_a_mirror_can_be_polled_and_keeps_no_prompts(scratch, start, connect):
     start()
     client = connect()
     mirror = client.mirror()
-    scratch.save(f"{USER}/a.md", agent(extra="mine: 1"))
+    scratch.save(f"{USER}/a.md", agent(extra="temperature: 1"))
     assert eventually(lambda: mirror.wait(0))[0].type == "added"
-    scratch.save(f"{USER}/a.md", agent(extra="mine: true"))
+    scratch.save(f"{USER}/a.md", agent(extra="temperature: true"))
     assert eventually(lambda: mirror.wait(0))[0].fields == ["extra", "digest"]
     with pytest.raises(subagentd.InvalidParamsError):
         client.mirror(prompts=True)

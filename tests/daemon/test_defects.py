@@ -34,7 +34,7 @@ def assert_logged(daemon, event):
     [
         ("answers.explanation", "explain", "explain", {"name": "a"}),
         ("answers.locations", "sources", "sources", {}),
-        ("answers.validation", "ranked_definitions", "validate", {"path": FILE, "text": agent("b")}),
+        ("answers.validation", "definition_of", "validate", {"path": FILE, "text": agent("b")}),
         ("answers.listing", "exact_match", "get", {"name": "a"}),
         ("answers.listing", "loose_match", "get", {"name": "other"}),
         ("answers.params", "read_cli_agents", "list", {"host": "claude", "cli_agents": {"b": {}}}),

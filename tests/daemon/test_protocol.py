@@ -108,7 +108,7 @@ def test_explain_gives_the_winner_each_loser_and_the_folders(daemon):
     assert by_name == daemon.call("explain", path=daemon.scratch / f"{USER}/reviewer.md")
     winner, loser = by_name["hosts"]["claude"]["candidates"]
     assert (winner["definition"]["state"], loser["definition"]["scope"]) == ("effective", "user")
-    assert "project agents above user" in loser["reason"]
+    assert "project agents rank above user" in loser["reason"]
     searched = [(one["scope"], one["exists"]) for one in by_name["hosts"]["claude"]["searched"]]
     assert searched == [("managed", False), ("project", True), ("user", True)]
 

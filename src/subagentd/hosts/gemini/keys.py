@@ -18,7 +18,7 @@ _COMMON = (
     Key("display_name", "its name on screen"),
 )
 _LOCAL = (
-    tools_key("tools", tools.NAMES, tools.KINDS, known=tools.RENAMED, splits_text=False),
+    tools_key("tools", tools.OFFERED, tools.KINDS, known=(*tools.NAMES, *tools.RENAMED), splits_text=False),
     Key("model", "a model's name, or `inherit`", ("inherit",)),
     Key("temperature", "how much the model's answers vary"),
     Key("max_turns", "the most turns that it may take; 30 by default"),

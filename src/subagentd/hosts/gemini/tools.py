@@ -46,6 +46,7 @@ KINDS: dict[str, Access] = {
 }
 _NEVER_OFFERED = ("read_many_files", "invoke_agent", "update_topic")
 """Valid names even so. No subagent starts another."""
+OFFERED = tuple(name for name in NAMES if name not in _NEVER_OFFERED)
 RENAMED = {"search_file_content": "grep_search"}
 _VALID = frozenset({*NAMES, "search_file_content", "*", "mcp_*"})
 _MCP = regex.deferred(r"mcp_[A-Za-z0-9.:-]+_(?:\*|(?!_+\Z)[A-Za-z0-9_.:-]+)")
