@@ -78,6 +78,12 @@ def test_a_planted_secret_is_in_no_output(file):
         assert not re.findall(f".{{0,80}}{SECRET}.{{0,20}}", everything_said(scratch, *file))
 
 
+@pytest.mark.parametrize("fence", ["-=--", "--=", "---="])
+def test_an_equals_sign_in_the_opening_fence_reveals_nothing(scratch, fence):
+    text = fence + agent("aa", extra=f"mcpServers:\n  db:\n    command: run --key {SECRET}").removeprefix("---")
+    assert SECRET not in everything_said(scratch, MARKDOWN, text)
+
+
 def test_the_socket_the_library_the_editor_and_the_log_have_no_secret(scratch, start):
     text = agent("aa", "Use #it", "\n".join(IN_YAML[1:3] + IN_YAML[4:7])).replace("§", SECRET)
     for path in MARKDOWN:
