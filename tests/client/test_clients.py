@@ -256,6 +256,19 @@ def test_waiting_on_a_closed_async_mirror_lets_other_tasks_run():
     anyio.run(main)
 
 
+def test_an_async_client_closes_right_after_its_read_is_cancelled(start):
+    async def main():
+        async with anyio.create_task_group() as tasks, subagentd.AsyncClient() as client:
+            tasks.start_soon(client.notification)
+            await anyio.wait_all_tasks_blocked()
+            tasks.cancel_scope.cancel()
+        async with client:
+            return await client.status()
+
+    daemon = start()
+    assert anyio.run(main).pid == daemon.process.pid
+
+
 def test_a_client_sends_the_variables_that_the_daemon_asks_for(scratch, start, connect, monkeypatch):
     later_daemon = """
 import subagentd.catalog as catalog
