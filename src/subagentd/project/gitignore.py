@@ -21,6 +21,7 @@ class GitIgnore:
     def __init__(self, root: str) -> None:
         self._prefix = ospath.join(root, "")
         self._rules: dict[str, Rules] = {}
+        self._covered_folders: dict[str, bool] = {}
         self._files: dict[bytes, IgnoreFile] = {}
         self._budget = Budget(f"the .gitignore files of {root}")
 
@@ -53,11 +54,18 @@ class GitIgnore:
         """Whether the patterns exclude it or a folder above it, be it tracked or not."""
         if not path.startswith(self._prefix) or path == self._prefix:
             return False
+        if (folder := ospath.parent_of(path)) not in self._covered_folders:
+            self._covered_folders[folder] = self._matches_above(path)
+        return self._covered_folders[folder] or self.matches(
+            path, is_folder=os.path.isdir(path) and not os.path.islink(path)
+        )
+
+    def _matches_above(self, path: str) -> bool:
         end = len(self._prefix)
         while (end := path.find("/", end + 1)) > 0:
             if self.matches(path[:end], is_folder=True):
                 return True
-        return self.matches(path, is_folder=os.path.isdir(path) and not os.path.islink(path))
+        return False
 
     def _rules_in(self, folder: str) -> Rules:
         if (rules := self._rules.get(folder)) is None:

@@ -45,11 +45,15 @@ class References:
     def missing(self, found: Found, candidates: Candidates, plan: Plan, project: Project) -> Iterator[Diagnostic]:
         if not found.path or not is_below(found.path, self._own_folder or "/"):
             return
+        skill_folders: dict[tuple[str, ...], list[Question | None]] = {}
         for reference in found.parsed.references:
             if reference.kind == "script":
                 missing = self._script(found, reference.target, project)
             elif reference.kind == "skill":
-                missing = self._skill(found, reference, plan, project)
+                if (folders := reference.folders) not in skill_folders:
+                    asked = (one for source in plan.sources for one in self._skill_folders(source, folders, project))
+                    skill_folders[folders] = list(asked)
+                missing = self._skill(found, reference, skill_folders[folders])
             else:
                 missing = self._agent(found, reference, candidates)
             if missing:
@@ -81,25 +85,24 @@ class References:
         path = normal_path(start, target)
         return Question("script", path, project.folder) if is_below(path, project.folder) else None
 
-    def _skill(self, found: Found, reference: Reference, plan: Plan, project: Project) -> _Missing:
+    def _skill(self, found: Found, reference: Reference, folders: list[Question | None]) -> _Missing:
         """Always a note: a tool also has skills that are built in, or that come with the user's account."""
         plugin, _, own_name = reference.target.rpartition(":")
         if plugin and plugin != found.source.plugin:
             return None
-        for source in plan.sources:
-            for question in self._skill_folders(source, reference, project):
-                names = self.lookups.ask(found, question) if question else None
-                if names is None or own_name in names:
-                    return None
+        for question in folders:
+            names = self.lookups.ask(found, question) if question else None
+            if names is None or own_name in names:
+                return None
         remedy = "Add it or correct the name, unless it is built in or each user installs it"
         return "info", f"No skill here has the name {excerpt(reference.target)}", remedy
 
-    def _skill_folders(self, source: Source, reference: Reference, project: Project) -> Iterator[Question | None]:
+    def _skill_folders(self, source: Source, folders: tuple[str, ...], project: Project) -> Iterator[Question | None]:
         """None for one that a repository has placed outside itself."""
         if not (source.path and source.layout and source.host == source.origin):
             return
         is_installed = source.scope != "project" and not self._spec.repository
-        for folder in reference.folders:
+        for folder in folders:
             path = normal_path(os.path.dirname(source.path), folder)
             if project.root and is_below(path, project.folder) and source.scope != "user":
                 yield Question("skills", path, project.folder)
