@@ -1,6 +1,6 @@
 """Definitions and diagnostics: the values that hosts make, the wire carries and clients read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, get_args
 
 from msgspec import UNSET, Struct, UnsetType
@@ -289,6 +289,11 @@ def encodable(text: str) -> str:
         return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
     except UnicodeEncodeError:
         return text.encode("utf-8", "backslashreplace").decode()
+
+
+def joined(parts: Iterable[str], last: str = "and") -> str:
+    *first, final = list(parts) or [""]
+    return f"{', '.join(first)} {last} {final}" if first else final
 
 
 def printable(text: str) -> str:

@@ -12,8 +12,7 @@ import click
 
 from subagentd import errors, system
 from subagentd.catalog import TITLES
-from subagentd.cli.terminal.output import joined
-from subagentd.model import printable
+from subagentd.model import joined, printable
 from subagentd.version import __version__
 
 _MODULES = {

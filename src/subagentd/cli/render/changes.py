@@ -10,7 +10,7 @@ from subagentd.cli.render import host_words, roster
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import count, say, text, word
 from subagentd.client.replica import Replica
-from subagentd.model import Access, Agent, Definition, Diagnostic
+from subagentd.model import Access, Agent, Definition, Diagnostic, joined
 from subagentd.protocol.events import DefinitionEvent, Event, UnloadedEvent
 
 _MOST_LINES = 10
@@ -154,7 +154,7 @@ def _access_changes(old: Definition, new: Definition) -> Iterator[str]:
         for direction, has, lacks in (("gained", after, before), ("lost", before, after)):
             kinds = [kind for kind in get_args(Access) if has.can(kind) > lacks.can(kind) and lacks.access is not None]
             if kinds := kinds + ["unknown access"] * (lacks.is_access_known > has.is_access_known and has is after):
-                changes.setdefault(f"{word(direction)} {output.joined(kinds)}", []).append(host)
+                changes.setdefault(f"{word(direction)} {joined(kinds)}", []).append(host)
     return (change + f" in {_titles(some)}" * (len(some) < len(hosts)) for change, some in changes.items())
 
 
@@ -166,7 +166,7 @@ def _outcomes(definition: Definition) -> str:
 
 
 def _titles(hosts: list[str]) -> str:
-    return output.joined(map(host_words.qualified_title, hosts))
+    return joined(map(host_words.qualified_title, hosts))
 
 
 def _line(change: _Change) -> str:

@@ -10,8 +10,8 @@ from subagentd.cli.render.causes import Cause, Places
 from subagentd.cli.render.outcome import Outcome
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.excerpts import Excerpt
-from subagentd.cli.terminal.output import count, joined, say, text, word
-from subagentd.model import Diagnostic, Related
+from subagentd.cli.terminal.output import count, say, text, word
+from subagentd.model import Diagnostic, Related, joined
 
 _PIPED_EXCERPT_WIDTH = 110
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from subagentd.catalog import CATALOG, TITLES, versions_of
 from subagentd.cli.terminal import output
-from subagentd.cli.terminal.output import joined, text
+from subagentd.cli.terminal.output import text
+from subagentd.model import joined
 
 
 def title(host: str) -> str:

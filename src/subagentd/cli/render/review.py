@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from subagentd.cli.render import host_words
 from subagentd.cli.render.ci_formats import workflow_command
 from subagentd.cli.terminal import layout
-from subagentd.cli.terminal.output import count, joined, say, text, word
-from subagentd.model import printable
+from subagentd.cli.terminal.output import count, say, text, word
+from subagentd.model import joined, printable
 from subagentd.review.report import Change, Difference, Line, Report, Revision
 
 _PARTS = ("gained", "lost", "fields")

@@ -7,8 +7,8 @@ from subagentd import ospath
 from subagentd.cli.commands.inquiry import Inquiry
 from subagentd.cli.render import comparison, findings, host_words, tools
 from subagentd.cli.terminal import layout, output
-from subagentd.cli.terminal.output import joined, say, text, word
-from subagentd.model import Definition, Verdict, describe_access, encodable
+from subagentd.cli.terminal.output import say, text, word
+from subagentd.model import Definition, Verdict, describe_access, encodable, joined
 from subagentd.protocol.messages import HostExplanation
 
 Hosts = Mapping[str, HostExplanation]

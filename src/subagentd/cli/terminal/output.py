@@ -81,11 +81,6 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def joined(parts: Iterable[str], last: str = "and") -> str:
-    *first, final = list(parts) or [""]
-    return f"{', '.join(first)} {last} {final}" if first else final
-
-
 def is_problem(diagnostic: Diagnostic) -> bool:
     return diagnostic.severity != "info" and not diagnostic.ignored
 

@@ -17,7 +17,7 @@ from subagentd.hostkit.powers.access import SESSION_TOOLS
 from subagentd.hostkit.powers.tool_limit import Enforcement, Purpose, ToolLimit
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
-from subagentd.model import Access, Agent, Diagnostic, Verdict
+from subagentd.model import Access, Agent, Diagnostic, Verdict, joined
 
 _DEEDS: dict[Access, str] = {"read": "read files", "write": "write files", "run": "run commands"}
 _WEB: tuple[Purpose, ...] = ("fetch", "search")
@@ -154,5 +154,4 @@ def _enforcement(copy: _Copy, kept: set[Access]) -> Enforcement:
 
 
 def _in_words(kinds: Collection[Access], conjunction: str) -> str:
-    *first, last = (deed for kind, deed in _DEEDS.items() if kind in kinds)
-    return f"{', '.join(first)} {conjunction} {last}" if first else last
+    return joined((deed for kind, deed in _DEEDS.items() if kind in kinds), conjunction)

@@ -4,6 +4,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from subagentd.hostkit.vocabulary import VOCABULARY
+from subagentd.model import joined
 
 _LONGEST_KEY = 48
 
@@ -30,5 +31,4 @@ def _near_miss(word: str, known: tuple[str, ...]) -> str | None:
 
 
 def one_of(words: "tuple[str, ...] | list[str]") -> str:
-    shown = [f"`{word}`" for word in words]
-    return f"{', '.join(shown[:-1])} or {shown[-1]}" if shown[1:] else shown[0]
+    return joined((f"`{word}`" for word in words), "or")

@@ -7,6 +7,7 @@ from subagentd.formats.document import Fault, excerpt
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.powers.tool_spelling import advise, unknown_tools
 from subagentd.hostkit.vocabulary import all_hosts
+from subagentd.model import joined
 
 _MOST_NAMED = 3
 
@@ -22,7 +23,7 @@ def report_unmatched(fields: Fields, names: Sequence[str], remedy: str | None = 
     if not (names := list(dict.fromkeys(names))):
         return
     shown = [*map(excerpt, names[:_MOST_NAMED]), *([f"{len(names) - _MOST_NAMED} more"] * (len(names) > _MOST_NAMED))]
-    cause = f"{', '.join(shown[:-1])} and {shown[-1]} match no tool" if shown[1:] else f"{shown[0]} matches no tool"
+    cause = f"{joined(shown)} {'match' if shown[1:] else 'matches'} no tool"
     key = fields.table.by_name["tools"]
     remedy = remedy or advise(fields.report.host, names[0], (*key.values, *key.other_values))[0]
     first = next(unknown_tools(fields, "tools", lambda name: name != names[0]), None)
