@@ -3,8 +3,9 @@
 import os
 
 from subagentd.hostkit.host import Host
+from subagentd.hostkit.powers import github_tools
 from subagentd.hostkit.powers.grants import HOOKS, MANIFEST, MARKETPLACE, SERVERS, WHOLE_FILE, Grants
-from subagentd.hosts.copilot import folders, identity, plugins, rules, tools
+from subagentd.hosts.copilot import folders, identity, plugins, rules
 from subagentd.hosts.copilot.builtins import BUILTINS
 
 HOST = Host(
@@ -15,7 +16,7 @@ HOST = Host(
     borrows={"claude": rules.borrowed},
     plan_bundle=plugins.plan_bundle,
     keys=rules.KEYS,
-    tools=tools.BY_PURPOSE,
+    tools=github_tools.BY_PURPOSE,
     server_tools="{}/*",
     parser=rules.own,
     place=identity.place,

@@ -20,8 +20,8 @@ from subagentd.hostkit.parsing.shapes import MAP, Shape
 from subagentd.hostkit.parsing.spelling import near_miss
 from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.planning.settings import range_in
+from subagentd.hostkit.powers import github_tools
 from subagentd.hostkit.powers.access import FULL_ACCESS, SESSION_TOOLS
-from subagentd.hostkit.powers.tool_limit import by_listing
 from subagentd.hostkit.powers.tool_spelling import split_at_commas, unknown_tools
 from subagentd.hostkit.powers.unmatched_tools import built_in_names, report_unmatched
 from subagentd.hostkit.powers.written_limits import how_to_rewrite
@@ -45,7 +45,7 @@ _BOOLEAN = ("true", "false")
 KEYS = KeyTable(
     Key("name", "what the agent is called; without it, its id, which comes from its path"),
     Key("description", "when to hand work to this agent", required=True),
-    tools_key("tools", tools.BY_PURPOSE.values(), tools.KINDS, known=tools.KINDS),
+    tools_key("tools", github_tools.BY_PURPOSE.values(), tools.KINDS, known=tools.KINDS),
     Key("model", "the model, or a list of models to try in order"),
     Key("model-policy", "whether another model may stand in", ("preferred", "required")),
     Key("reasoning-effort", "how hard the model thinks"),
@@ -60,7 +60,7 @@ KEYS = KeyTable(
     Key("deferred-tool-loading", "whether tools are loaded when they are first needed", _BOOLEAN),
     Key("include-custom-instructions", "whether it gets the repository's instructions", _BOOLEAN),
     powers=("mcp-servers", "hooks", "github"),
-    enforcer=by_listing({**tools.BY_PURPOSE, "write": "edit", "glob": "search", "search": "web"}, ("tools",)),
+    enforcer=github_tools.ENFORCER,
 )
 _KEPT_IN_EXTRA = ("model-policy", "github", "strict-tools-list", "deferred-tool-loading", "include-custom-instructions")
 _FOR_OTHER_COPILOTS = ("target", "metadata", "argument-hint", "handoffs", "agents", "advancedOptions")
@@ -202,7 +202,7 @@ def _check_unmatched(fields: Fields, names: list[str]) -> None:
 
 def _is_a_slip(name: str) -> bool:
     return not tools.may_match(name) and bool(
-        near_miss(name, tuple(tools.BY_PURPOSE.values())) or name in built_in_names()
+        near_miss(name, tuple(github_tools.BY_PURPOSE.values())) or name in built_in_names()
     )
 
 

@@ -3,18 +3,7 @@
 from collections.abc import Sequence
 
 from subagentd.hostkit.powers.access import FULL_ACCESS, SESSION_TOOLS
-from subagentd.hostkit.powers.tool_limit import Purpose
 from subagentd.model import Access
-
-BY_PURPOSE: dict[Purpose, str] = {
-    "read": "read",
-    "edit": "edit",
-    "shell": "execute",
-    "grep": "search",
-    "fetch": "web",
-    "todo": "todo",
-    "agent": "agent",
-}
 
 _BY_ACCESS: dict[Access, str] = {
     "read": """read view notebookread search grep glob codebase readfile filesearch textsearch search-readfile

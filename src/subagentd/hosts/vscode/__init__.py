@@ -5,9 +5,10 @@ import os
 from msgspec.structs import replace
 
 from subagentd.hostkit.host import Host
+from subagentd.hostkit.powers import github_tools
 from subagentd.hostkit.powers.grants import HOOKS, Grants
 from subagentd.hostkit.sources import Found
-from subagentd.hosts.vscode import folders, rules, settings, tools
+from subagentd.hosts.vscode import folders, rules, settings
 
 _STILL_LISTED = "A call by name goes to the first in VS Code's list. This one can still be picked by hand"
 _APPROVALS = " ".join(f"chat.tools.{kind}.autoApprove" for kind in ("global", "terminal", "edits", "urls"))
@@ -30,7 +31,7 @@ HOST = Host(
     borrows={"claude": rules.claudes, "copilot": rules.own},
     shares=("copilot",),
     keys=rules.KEYS,
-    tools=tools.BY_PURPOSE,
+    tools=github_tools.BY_PURPOSE,
     server_tools=None,
     parser=rules.own,
     place=rules.place,

@@ -14,7 +14,7 @@ from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.parsing.shapes import MAP, Shape
 from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.planning.settings import range_in
-from subagentd.hostkit.powers.tool_limit import by_listing
+from subagentd.hostkit.powers import github_tools
 from subagentd.hostkit.powers.unmatched_tools import report_unmatched
 from subagentd.hostkit.powers.written_limits import how_to_rewrite
 from subagentd.hostkit.result import ParseResult, named
@@ -28,7 +28,7 @@ KEYS = KeyTable(
     Key("name", "what the agent is called; without it, the file's name"),
     Key("description", "when to hand work to this agent"),
     Key("argument-hint", "the hint that the chat box shows"),
-    tools_key("tools", tools.BY_PURPOSE.values(), tools.KINDS, known=tools.KNOWN),
+    tools_key("tools", github_tools.BY_PURPOSE.values(), tools.KINDS, known=tools.KNOWN),
     Key("model", "the model, or a list of models to try in order"),
     Key("agents", "the only subagents that it may call, or `*` for all", is_list=True),
     Key("user-invocable", "whether the user may start it", _BOOLEAN),
@@ -39,7 +39,7 @@ KEYS = KeyTable(
     Key("hooks", "commands to run at events, if `chat.useCustomAgentHooks` is on"),
     Key("advancedOptions", "options for the Copilot extension", suggested=False),
     powers=("hooks", "agents"),
-    enforcer=by_listing({**tools.BY_PURPOSE, "write": "edit", "glob": "search", "search": "web"}, ("tools",)),
+    enforcer=github_tools.ENFORCER,
 )
 _KEPT_IN_EXTRA = ("argument-hint", "agents", "target", "handoffs", "advancedOptions")
 _OTHER_KEYS = KeyPolicy()

@@ -4,19 +4,8 @@ from collections.abc import Sequence
 
 from subagentd.formats import regex
 from subagentd.hostkit.powers.access import FULL_ACCESS, SESSION_TOOLS, access_of
-from subagentd.hostkit.powers.tool_limit import Purpose
 from subagentd.hostkit.powers.unmatched_tools import built_in_names
 from subagentd.model import Access
-
-BY_PURPOSE: dict[Purpose, str] = {
-    "read": "read",
-    "edit": "edit",
-    "shell": "execute",
-    "grep": "search",
-    "fetch": "web",
-    "todo": "todo",
-    "agent": "agent",
-}
 
 
 def _spellings(full_names: str) -> list[str]:
