@@ -141,6 +141,13 @@ def test_the_lines_of_a_run_on_description_are_not_reported_as_repeated_keys(hos
     assert [one.code for one in HOSTS[host].parser(data).diagnostics if one.code != "host-fails"] == ["truncated-value"]
 
 
+@pytest.mark.parametrize("host", ["claude", "gemini", "deepagents"])
+def test_an_escape_beyond_unicode_stops_only_the_host_that_uses_pyyaml(host):
+    data = agent(description=r'"\ud83d \UFFFFFFFF"').encode()
+    codes = [one.code for one in HOSTS[host].parser(data).diagnostics]
+    assert codes == (["syntax", "host-fails"] if host == "deepagents" else ["syntax"])
+
+
 def test_ranges_count_utf_16_units():
     diagnostic = HOSTS["vtcode"].parser(agent(description="😀😀: x").encode()).diagnostics[0]
     assert (diagnostic.range.start.line, diagnostic.range.start.character) == (2, len("description: ") + 4)

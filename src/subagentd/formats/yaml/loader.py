@@ -111,9 +111,8 @@ def load(text: str, span: Span, flavour: Flavour) -> Document | Failure:
     except yaml.MarkedYAMLError as error:
         return Failure(complaints.translate(error, text, span))
     except (ValueError, OverflowError):  # the Python scanner, on an escape beyond Unicode
-        return Failure(
-            Fault("syntax", "An escape names no character", "Use single quotes", line_span(text, start)), True
-        )
+        fault = Fault("syntax", "An escape names no character", "Use single quotes", line_span(text, start))
+        return Failure(fault, raises=flavour.is_pyyaml)
     if builder.is_shareable:
         RECENT_PARSES.add(start, source, flavour.read_scalar, document, builder.scalars)
     return document
