@@ -85,7 +85,8 @@ def explain_failure(report: Report, flavour: Flavour, span: Span, failure: Failu
 def refuse_yaml(report: Report, flavour: Flavour, span: Span, failure: Failure) -> Document:
     """Refuse the file for every cause, and return what the author meant."""
     meant, faults = explain_failure(report, flavour, span, failure)
-    report.fatal |= failure.raises
+    if failure.raises:
+        report.stop_host()
     for fault in faults:
         report.refuse(fault)
     return meant

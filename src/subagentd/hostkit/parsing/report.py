@@ -55,13 +55,12 @@ class Report:
         self.decoded = decode(data)
         self.text = self.decoded.text
         self.lines = Lines(self.text)
-        self.fatal = False
-        """Whether the refusal takes every other agent with it."""
         self.name_span: Span | None = None
         self._findings: list[Finding] = []
         self._references: list[Reference] = []
         self._refused = False
         self._refusal = refusal
+        self._failure: Diagnostic | None = None
         self._data = data
 
     @property
@@ -91,9 +90,13 @@ class Report:
     def refuse(self, fault: Fault, *, instead_of: Fault | None = None) -> None:
         """`instead_of` is an earlier fault that turns out to be the cause."""
         if instead_of:
-            self.revise(lambda one: None if one.fault is instead_of else one)
+            self.drop(lambda one: one.fault is instead_of)
         self._refused = True
         self.add("error", fault, self._refusal)
+
+    def stop_host(self, effect: str = "does not start") -> None:
+        """The refusal takes every other agent with it."""
+        self._failure = host_fails(self.host, effect=effect)
 
     def warn(self, fault: Fault, effect: str) -> None:
         self.add("warning", fault, effect)
@@ -111,6 +114,9 @@ class Report:
     def revise(self, change: Callable[[Finding], Finding | None]) -> None:
         """Reword each finding so far, or drop it for None. A refusal stands."""
         self._findings = list(filter(None, map(change, self._findings)))
+
+    def drop(self, is_moot: Callable[[Finding], bool]) -> None:
+        self._findings = [one for one in self._findings if not is_moot(one)]
 
     def run_on_around(self, key: Span) -> Fault | None:
         """The fault of a description that runs on, if this key is really one of its lines."""
@@ -146,37 +152,28 @@ class Report:
                 diagnostic = replace(diagnostic, range=_BOM_RANGE, fix=fix)
             # Edits to text that is not what the bytes say would damage them.
             found.append(replace(diagnostic, fix=None) if self.decoded.fault else diagnostic)
-        return (*found, host_fails(self.host)) if self.fatal else tuple(found)
+        return (*found, self._failure) if self._failure else tuple(found)
 
-    def result(self, agent: Agent | None = None, prompt: str = "", details: Any = None) -> ParseResult:
+    def result(
+        self, agent: Agent | None = None, prompt: str = "", details: Any = None, *, is_bare: bool = False
+    ) -> ParseResult:
         """`agent` counts only if nothing has refused the file."""
-        name = (agent and agent.name) or None
         if self.refused:  # it is not even listed
-            self.revise(lambda one: None if one.fault.code == "cannot-start" else one)
-        diagnostics = self.diagnostics() if self._findings or self.fatal else ()
-        subject = FixSubject(self._data) if any(one.fix for one in diagnostics) else None
-        if self.refused or agent is None:
-            name = (name or guess_name(self.text) or "")[:256] or None
-            return ParseResult(
-                name=name,
-                diagnostics=diagnostics,
-                details=details,
-                fix_subject=subject,
-                outline=outline(self.text),
-                meant=agent,
-            )
-        name_range = self.name_span and self._name_range(*self.name_span)
-        return ParseResult(
-            agent,
-            Prompt.of(masked_tail(self.text, prompt)),
-            name,
-            diagnostics,
-            name_range,
+            self.drop(lambda one: one.fault.code == "cannot-start")
+        diagnostics = self.diagnostics() if self._findings or self._failure else ()
+        parsed = ParseResult(
+            name=(agent and agent.name) or None,
+            diagnostics=diagnostics,
+            is_bare=is_bare,
             details=details,
-            fix_subject=subject,
+            fix_subject=FixSubject(self._data) if any(one.fix for one in diagnostics) else None,
             outline=outline(self.text),
-            references=tuple(self._references),
         )
+        if self.refused or agent is None:
+            return replace(parsed, name=(parsed.name or guess_name(self.text) or "")[:256] or None, meant=agent)
+        name_range = self.name_span and self._name_range(*self.name_span)
+        shown = Prompt.of(masked_tail(self.text, prompt))
+        return replace(parsed, agent=agent, prompt=shown, name_range=name_range, references=tuple(self._references))
 
     def _name_range(self, start: int, end: int) -> Range:
         if start <= _LONGEST_CACHED_HEAD and (name := self.text[start:end]) and name.isascii() and name.isprintable():

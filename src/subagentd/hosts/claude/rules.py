@@ -4,8 +4,6 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
 from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, excerpt
 from subagentd.formats.plain import texts_in
@@ -63,8 +61,7 @@ def plugin(data: bytes) -> ParseResult:
         if had_frontmatter and (limit := find_tool_limit(report.text)):
             cause = "This tool limit is in frontmatter that cannot be read"
             report.warn(Fault("unrestricted-tools", cause, "Fix the frontmatter", limit), "gives the agent every tool")
-        bare = with_session_tools("", _UNDESCRIBED)
-        return replace(report.result(bare, markdown_file.body), is_bare=True)
+        return report.result(with_session_tools("", _UNDESCRIBED), markdown_file.body, is_bare=True)
     fields = Fields(report, markdown_file.document, KEYS)
     for key in _NOT_IN_PLUGINS:
         if fields.data.pop(key, None) not in (None, False):

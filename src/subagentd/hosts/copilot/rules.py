@@ -110,7 +110,7 @@ def _read(data: bytes, *, is_borrowed: bool) -> ParseResult:
 def _without_its_limit(fields: Fields, agent: Agent) -> Agent:
     """An agent with no prompt is started with every tool, whatever it lists."""
     remedy = "Write its instructions below the frontmatter"
-    fields.report.revise(lambda one: None if one.fault.code == "unknown-tool" else one)
+    fields.report.drop(lambda one: one.fault.code == "unknown-tool")
     fields.warn_key(("tools",), "unrestricted-tools", "The prompt is empty", "gives the agent every tool", remedy)
     return replace(agent, access=FULL_ACCESS, unknown_tools=SESSION_TOOLS)
 
@@ -127,7 +127,7 @@ def _drop_warnings_on_unread_keys(fields: Fields) -> None:
         above = [one for one in starts if fault.span and one[0] <= fault.span[0]]
         return bool(above) and max(above)[1] not in KEYS.key_of
 
-    fields.report.revise(lambda one: None if one.severity != "error" and is_unread(one.fault) else one)
+    fields.report.drop(lambda one: one.severity != "error" and is_unread(one.fault))
 
 
 def _agent(fields: Fields) -> Agent:

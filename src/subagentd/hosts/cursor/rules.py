@@ -2,8 +2,6 @@
 
 import re
 
-from msgspec.structs import replace
-
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.frontmatter import FIRST_LINE, USUAL_FENCES
 from subagentd.formats.yaml import loader
@@ -57,7 +55,7 @@ def _read(data: bytes, other_keys: KeyPolicy) -> ParseResult:
         background=(fields.get("background")[1] or "").lower() == "true",
         extra={key: values[key].lower() == "true" for key in ("readonly", "force-default-model") if key in values},
     )
-    return replace(report.result(agent, prompt), is_bare=not values)
+    return report.result(agent, prompt, is_bare=not values)
 
 
 def _read_others_as_yaml(fields: Fields, span: Span) -> None:
@@ -86,7 +84,7 @@ def plugin(data: bytes) -> ParseResult:
         description=fields.text("description") or "",
         extra={"readonly": True} if is_read_only else {},
     )
-    return replace(report.result(agent, prompt), is_bare=not fields.data)
+    return report.result(agent, prompt, is_bare=not fields.data)
 
 
 def place(at: Location, parsed: ParseResult) -> ParseResult:

@@ -32,7 +32,8 @@ _OTHER_KEYS = KeyPolicy()
 def markdown(data: bytes) -> ParseResult:
     report = Report("deepagents", data)
     markdown_file = read_markdown(report, _DIALECT)
-    report.fatal |= report.decoded.fault is not None
+    if report.decoded.fault:
+        report.stop_host()
     if markdown_file.document is None:
         return report.result()
     fields = Fields(report, markdown_file.document, KEYS)

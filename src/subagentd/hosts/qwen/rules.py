@@ -76,7 +76,7 @@ def _drop_consequences(report: Report, of_syntax: int) -> None:
     def follows(one: Finding) -> bool:
         return one not in causes and any(start <= (one.fault.span or (-1,))[0] < end for start, end in spans)
 
-    report.revise(lambda one: None if one.severity != "error" and follows(one) else one)
+    report.drop(lambda one: one.severity != "error" and follows(one))
 
 
 def _agent(fields: Fields) -> Agent:

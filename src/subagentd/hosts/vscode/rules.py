@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from msgspec.structs import replace
-
 from subagentd.formats.document import Fault, Replacement
 from subagentd.formats.plain import texts_in
 from subagentd.formats.text import without_crlf
@@ -91,7 +89,7 @@ def _read(data: bytes, *, is_claudes: bool) -> ParseResult:
     check_keys(fields, _CLAUDE_KEYS if is_claudes else _OTHER_KEYS, agent.access)
     note_handoffs(fields)
     hooks_range = range_in(report, document, ("hooks",))
-    return replace(report.result(agent, without_crlf(prompt), hooks_range), is_bare=not document.data)
+    return report.result(agent, without_crlf(prompt), hooks_range, is_bare=not document.data)
 
 
 def _tools(fields: Fields, *, is_claudes: bool) -> list[str] | None:

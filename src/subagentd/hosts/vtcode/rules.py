@@ -9,7 +9,7 @@ from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
 from subagentd.hostkit.parsing.markdown import read_markdown
 from subagentd.hostkit.parsing.report import Report, read_toml
 from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
-from subagentd.hostkit.result import ParseResult, with_diagnostics
+from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Location
 from subagentd.hosts.vtcode import permissions, tools
 from subagentd.hosts.vtcode.delegates import as_delegate
@@ -64,16 +64,24 @@ _TOML_KEYS = KeyTable(
 _CLI_KEYS = KeyTable(*(replace(key, spellings=()) if key.name.lower().endswith("tools") else key for key in KEYS.keys))
 _OTHER_KEYS = KeyPolicy(harmless=permissions.REFUSED_KEYS)
 _FOR_SUBAGENTS_ONLY = ("background", "maxTurns", "initialPrompt", "nickname_candidates", "isolation")
-STOPS_SUBAGENTS = host_fails("vtcode", effect="starts with every subagent turned off")
+_TURNS_SUBAGENTS_OFF = "starts with every subagent turned off"
+STOPS_SUBAGENTS = host_fails("vtcode", effect=_TURNS_SUBAGENTS_OFF)
 """For a fault in a plugin. One in any other file stops the session."""
 
 
-def markdown(data: bytes) -> ParseResult:
-    return _markdown(data, in_plugin=False)
+def markdown(data: bytes, *, in_plugin: bool = False) -> ParseResult:
+    report = Report("vtcode", data)
+    markdown_file = read_markdown(report, DIALECT)
+    if markdown_file.document is None:
+        return _finish(report, in_plugin=in_plugin)
+    fields = Fields(report, markdown_file.document, KEYS)
+    agent = _agent(fields)
+    prompt = markdown_file.body or fields.text("prompt") or ""
+    return _finish(report, _restricted(fields, agent) if in_plugin else agent, prompt, in_plugin=in_plugin)
 
 
 def plugin(data: bytes) -> ParseResult:
-    return _markdown(data, in_plugin=True)
+    return markdown(data, in_plugin=True)
 
 
 def toml(data: bytes) -> ParseResult:
@@ -97,22 +105,10 @@ def place(at: Location, parsed: ParseResult) -> ParseResult:
     return replace(parsed, diagnostics=tuple(softened))
 
 
-def _markdown(data: bytes, *, in_plugin: bool) -> ParseResult:
-    report = Report("vtcode", data)
-    markdown_file = read_markdown(report, DIALECT)
-    if markdown_file.document is None:
-        return _finish(report, in_plugin=in_plugin)
-    fields = Fields(report, markdown_file.document, KEYS)
-    agent = _agent(fields)
-    prompt = markdown_file.body or fields.text("prompt") or ""
-    return _finish(report, _restricted(fields, agent) if in_plugin else agent, prompt, in_plugin=in_plugin)
-
-
 def _finish(report: Report, agent: Agent | None = None, prompt: str = "", *, in_plugin: bool = False) -> ParseResult:
-    is_fatal = report.host_objects
-    report.fatal = is_fatal and not in_plugin
-    parsed = report.result(agent, prompt)
-    return with_diagnostics(parsed, STOPS_SUBAGENTS) if is_fatal and in_plugin else parsed
+    if report.host_objects:
+        report.stop_host(_TURNS_SUBAGENTS_OFF if in_plugin else "does not start")
+    return report.result(agent, prompt)
 
 
 def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
