@@ -44,7 +44,7 @@ REPORTED = [
     ("tools:\n  - Read\n  - Bash: true", "read", "warning", "invalid-field", "Bash: true", "skips it"),
     ("tools: mcp__db", "", "info", "not-portable", "mcp__db", "only MCP tools"),
     ("tools: []\nmemory: user", "read write", "info", "unrestricted-tools", "memory", "`Write` and `Edit`"),
-    ("disallowedTools: bash", ALL, "warning", "unrestricted-tools", "bash", "Write `Bash`"),
+    ("disallowedTools: bash", ALL, "warning", "unrestricted-tools", "bash", "meant `Bash`"),
     ("disallowedTools: [Bash, '*']", ALL, "warning", "unrestricted-tools", "*", "whole list"),
     ("disallowedTools: {Bash: true}", ALL, "warning", "unrestricted-tools", "disallowedTools", "denies nothing"),
     ("disallowedTools: MultiEdit", ALL, "warning", "unrestricted-tools", "MultiEdit", "Write `Edit`"),

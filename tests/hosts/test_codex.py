@@ -69,7 +69,7 @@ def marked(extra, diagnostic):
 @pytest.mark.parametrize(
     ("extra", "words", "text"),
     [
-        ('model_verbosity = "Low"', "Write `low`", '"Low"'),
+        ('model_verbosity = "Low"', "meant `low`", '"Low"'),
         ('personality = "strict"', "`none`, `friendly` or `pragmatic`", '"strict"'),
         ('model_reasoning_effort = ""', "is empty", '""'),
         ('daybreak = "true"', "without quotes", '"true"'),

@@ -84,7 +84,7 @@ def test_ranges_point_into_the_file_and_not_into_its_repair():
         ("tools: {bash: deny}", "`tools.bash` is text", "tools: {bash: false}"),
         ("color: blue", "as in Claude Code", 'color: "#0000ff"'),
         ("color: #ff0000", "starts a comment", 'color: "#ff0000"'),
-        ("mode: Subagent", "Write `subagent`", "mode: subagent"),
+        ("mode: Subagent", "meant `subagent`", "mode: subagent"),
         ("hidden: yes", "without quotes", "hidden: true"),
         ("steps: '5'", "not a number", "steps: 5"),
         ("description: 2024-01-01", "is a date", 'description: "2024-01-01"'),

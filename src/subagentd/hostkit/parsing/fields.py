@@ -15,6 +15,7 @@ from subagentd.formats.yaml.quoting import quoted
 from subagentd.hostkit.parsing.key_table import KeyTable
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.parsing.shapes import FLAG, TEXT, Label, Mismatch, Shape, choice, label, mismatches
+from subagentd.hostkit.parsing.spelling import if_you_meant
 from subagentd.model import Code, Severity
 
 _ONE_LINE = regex.deferred(r"[^\r\n*&!][^\r\n]*")
@@ -55,11 +56,29 @@ class Fields:
             path = path[:-1]
         return line_span(self.report.text, 0)
 
-    def refuse(self, path: KeyPath, cause: str, remedy: str, code: Code = "invalid-field") -> None:
-        self.report.refuse(Fault(code, cause, remedy, self.span(path)))
+    def refuse(
+        self, path: KeyPath, cause: str, remedy: str, code: Code = "invalid-field", *, write: str | None = None
+    ) -> None:
+        """`write` is what a fix puts in the value's place."""
+        self.report.refuse(Fault(code, cause, remedy, self.span(path), self._fix(path, write)))
+
+    def refuse_key(self, path: KeyPath, cause: str, remedy: str, code: Code = "invalid-field") -> None:
+        self.report.refuse(Fault(code, cause, remedy, self.span(path, of_key=True)))
+
+    def warn(
+        self, path: KeyPath, code: Code, cause: str, effect: str, remedy: str, *, write: str | None = None
+    ) -> None:
+        self.report.warn(Fault(code, cause, remedy, self.span(path), self._fix(path, write)), effect)
 
     def warn_key(self, path: KeyPath, code: Code, cause: str, effect: str, remedy: str) -> None:
         self.report.warn(Fault(code, cause, remedy, self.span(path, of_key=True)), effect)
+
+    def note_key(self, path: KeyPath, code: Code, cause: str, effect: str, remedy: str) -> None:
+        self.report.add("info", Fault(code, cause, remedy, self.span(path, of_key=True)), effect)
+
+    def _fix(self, path: KeyPath, text: str | None) -> Replacement | None:
+        span = self.document.value_spans.get(path)
+        return Replacement(f"Write {cite(text)}", span, text) if span and text else None
 
     def barred_in_plugin(self, key: str) -> None:
         remedy = "Copy the agent into a project or user folder to keep it"
@@ -143,8 +162,7 @@ class Fields:
         elif nested := next((path for path in self.document.key_spans if path[-1] == name and _is_in_maps(path)), None):
             self.explained.add(str(nested[0]))
             cause = f"`{name}` is not at the top level: it belongs to {excerpt(str(nested[0]))} above it"
-            fault = Fault("missing-field", cause, "Move it to the top, unindented", self.span(nested, of_key=True))
-            self.report.refuse(fault)
+            self.refuse_key(nested, cause, "Move it to the top, unindented", "missing-field")
         elif self.document.whole:
             self.refuse((), f"`{name}` is missing", f"Add it: {self.table.by_name[name].summary}", "missing-field")
 
@@ -182,7 +200,7 @@ class Fields:
         span = self.span((key,), of_key=True)
         free = self.spelling(self.table.key_of[meant].name) is None and (key,) in self.document.key_spans
         fix = Replacement(f"Rename {cite(key)} to `{meant}`", span, meant) if free else None
-        return Fault(code, cause, f"If you meant `{meant}`, write that", span, fix)
+        return Fault(code, cause, if_you_meant(meant), span, fix)
 
     def extra(self, *kept: str) -> dict[str, Any]:
         """The keys that are not in the table, and those of it that a definition has no field for."""

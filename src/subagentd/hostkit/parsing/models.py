@@ -1,6 +1,5 @@
 """Claude Code's names for models, which come along when an agent is copied to a host that does not know them."""
 
-from subagentd.formats.document import Fault
 from subagentd.hostkit.parsing.fields import Fields
 
 CLAUDE_ALIASES = ("inherit", "sonnet", "opus", "haiku", "fable", "best", "opusplan")
@@ -16,5 +15,5 @@ def warn_of_claude_alias(fields: Fields) -> None:
     """For a host that passes `model` on as it is written. It is no error, since a proxy may know the name."""
     if is_claude_alias(fields.data.get("model")):
         remedy = "Name one of its own models, or remove the key to use the session's"
-        fault = Fault("invalid-field", IS_CLAUDE_ALIAS, remedy, fields.span(("model",)))
-        fields.report.warn(fault, "asks its provider for a model of that name, which is likely to fail")
+        effect = "asks its provider for a model of that name, which is likely to fail"
+        fields.warn(("model",), "invalid-field", IS_CLAUDE_ALIAS, effect, remedy)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from subagentd.formats import regex
 from subagentd.formats.document import KeyPath, cite, excerpt
 from subagentd.formats.plain import kind_of
-from subagentd.hostkit.parsing.spelling import letters, near_miss, one_of
+from subagentd.hostkit.parsing.spelling import if_you_meant, letters, near_miss, one_of
 
 Label = Callable[[KeyPath], str]
 """How a message names a value's place."""
@@ -55,6 +55,8 @@ TEXTS = Shape("a list of text", (list,), each=TEXT)
 FLAG = Shape("`true` or `false`, without quotes", (bool,), choices=("true", "false"))
 COUNT = Shape("a whole number from 1", (int, float), lambda value: value >= 1 and value % 1 == 0)
 POSITIVE = Shape("a number above 0", (int, float), lambda value: value > 0)
+NAMES = Shape("a list, or text with commas", (str, list))
+LIST = Shape("a list", (list,))
 MAP = Shape("a map", (dict,))
 TEXT_MAP = Shape("a map of text", (dict,), each=TEXT)
 
@@ -81,7 +83,7 @@ def mismatches(path: KeyPath, value: Any, shape: Shape, label: Label = label) ->
         cause = (
             f"{label(path)} cannot have this value" if path[1:] else f"{excerpt(value)} is not a value of {label(path)}"
         )
-        remedy = f"Write `{meant}`, if you meant that" if meant else f"Use {shape.wanted}"
+        remedy = if_you_meant(meant) if meant else f"Use {shape.wanted}"
         # Only another spelling of the same word is fixed. A likely typo is suggested, since values can grant rights.
         yield Mismatch(path, cause, remedy, meant if meant and letters(meant) == letters(value) else None)
     elif isinstance(value, list | dict) and (shape.each or shape.keys):
@@ -103,7 +105,8 @@ def _wrong_type(path: KeyPath, value: Any, shape: Shape, subject: str) -> Mismat
 
 def _problem(value: Any, shape: Shape) -> str | None:
     if not shape.accepts(value):
-        return "is empty" if value in ("", {}) else "is not valid" if isinstance(value, str) else "is out of range"
+        is_number = isinstance(value, int | float)
+        return "is empty" if value in ("", {}) else "is out of range" if is_number else "is not valid"
     if not isinstance(value, dict):
         return None
     if missing := [key for key in shape.required if key not in value]:

@@ -30,5 +30,14 @@ def _near_miss(word: str, known: tuple[str, ...]) -> str | None:
     return by_letters[close[0]] if close and word not in VOCABULARY else None
 
 
+def if_you_meant(word: str) -> str:
+    return f"If you meant `{word}`, write that"
+
+
+def did_you_mean(word: str, known: tuple[str, ...]) -> str | None:
+    """The remedy for a near miss."""
+    return (meant := near_miss(word, known)) and if_you_meant(meant)
+
+
 def one_of(words: "tuple[str, ...] | list[str]") -> str:
     return joined((f"`{word}`" for word in words), "or")

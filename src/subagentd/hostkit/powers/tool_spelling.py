@@ -9,7 +9,7 @@ from subagentd import limits
 from subagentd.catalog import TITLES
 from subagentd.formats.document import Fault, Replacement, Span, excerpt
 from subagentd.hostkit.parsing.fields import Fields
-from subagentd.hostkit.parsing.spelling import letters, near_miss
+from subagentd.hostkit.parsing.spelling import if_you_meant, letters, near_miss
 from subagentd.hostkit.vocabulary import foreign_tool
 from subagentd.model import Code
 
@@ -68,7 +68,7 @@ def advise(host: str, name: str, known: tuple[str, ...]) -> tuple[str, str | Non
     if foreign:
         return f"`{name}` is {foreign.owner}'s name; write one of {TITLES[host]}'s in its place", None
     if meant := near_miss(name, known):
-        return f"Write `{meant}`, if you meant that", meant if letters(meant) == letters(name) else None
+        return if_you_meant(meant), meant if letters(meant) == letters(name) else None
     return (
         "Put commas between the names" if " " in name.strip() else f"Write one of {TITLES[host]}'s names in its place"
     ), None

@@ -23,10 +23,11 @@ _FENCES = Fences(re.compile(r"---[^\S\n]*\n"), re.compile("---"))
 _TOOL_LIMIT = regex.deferred(r"^[ \t]{0,9}(?:tools|disallowedTools) ?:", re.MULTILINE)
 
 
-def find_tool_limit(text: str) -> Span | None:
-    """The first key that limits tools, in text whose frontmatter could not be read."""
-    limit = _TOOL_LIMIT.search(text)
-    return limit.span() if limit else None
+def warn_of_unread_limit(report: Report) -> None:
+    """For a file that loads although its frontmatter could not be read."""
+    if limit := _TOOL_LIMIT.search(report.text):
+        cause, remedy = "This tool limit is in frontmatter that cannot be read", "Fix the frontmatter"
+        report.warn(Fault("unrestricted-tools", cause, remedy, limit.span()), "gives the agent every tool")
 
 
 def _parse(report: Report, parts: Split, span: Span) -> Document:

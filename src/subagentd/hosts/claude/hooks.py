@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from subagentd.formats import regex
-from subagentd.formats.document import Fault, KeyPath, excerpt
+from subagentd.formats.document import KeyPath, excerpt
 from subagentd.formats.plain import plain
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.shapes import FLAG, POSITIVE, TEXT, Mismatch, Shape, choice, mismatches
-from subagentd.hostkit.parsing.spelling import near_miss, one_of
+from subagentd.hostkit.parsing.spelling import did_you_mean, one_of
 from subagentd.hosts.claude.names import GUARD_EVENTS, HOOK_EVENTS, HOOK_SHELLS, HOOK_TYPES, VERSION
 from subagentd.model import HookGroup
 
@@ -27,6 +27,7 @@ def _is_url(value: str) -> bool:
     return address is not None and int(address["port"] or 0) < 2**16
 
 
+_BY_EVENT = Shape("a map from each event to a list of groups", (dict,))
 _OPTIONS = {"timeout": POSITIVE, "once": FLAG, "if": TEXT}
 _OPTIONS_BY_TYPE = {
     "command": {"async": FLAG, "shell": choice(*HOOK_SHELLS)},
@@ -36,11 +37,7 @@ _OPTIONS_BY_TYPE = {
 
 def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
     misplaced = _check_places(fields)
-    given = fields.data.get("hooks")
-    if given is None or given is False:
-        return None
-    if not isinstance(given, dict):
-        fields.wrong_type("hooks", "a map from each event to a list of groups", "error")
+    if fields.data.get("hooks") is False or (given := fields.optional("hooks", _BY_EVENT, "error")) is None:
         return None
     hooks = {}
     for event, groups in given.items():
@@ -56,14 +53,12 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
         elif event in GUARD_EVENTS:
             fields.refuse(flaw.path, flaw.cause, flaw.remedy)
         else:
-            fault = Fault("ignored-field", flaw.cause, flaw.remedy, fields.span(flaw.path))
-            fields.report.warn(fault, f"ignores the hooks of `{event}`")
+            fields.warn(flaw.path, "ignored-field", flaw.cause, f"ignores the hooks of `{event}`", flaw.remedy)
     return hooks
 
 
 def _unknown_event(fields: Fields, event: str) -> None:
-    meant = near_miss(event, HOOK_EVENTS)
-    remedy = f"Write `{meant}`, if you meant that" if meant else "Use an event such as `PreToolUse` or `Stop`"
+    remedy = did_you_mean(event, HOOK_EVENTS) or "Use an event such as `PreToolUse` or `Stop`"
     cause = f"{excerpt(event)} is not a hook event"
     fields.warn_key(("hooks", event), "unknown-field", cause, f"{VERSION} never runs its hooks", remedy)
 
@@ -75,13 +70,12 @@ def _check_places(fields: Fields) -> set[KeyPath]:
         if path[:-1] == ("hooks",):
             continue
         cause = f"`{path[-1]}` is not directly under a top-level `hooks`"
-        span = fields.span(path, of_key=True)
         if path[-1] in GUARD_EVENTS:
-            fields.report.refuse(Fault("invalid-field", cause, "Move it there", span))
+            fields.refuse_key(path, cause, "Move it there")
             fields.explained.add(str(path[0]))
             misplaced.add(path[:2])
         elif len(path) == 1:
-            fields.report.add("info", Fault("ignored-field", cause, "Move it there", span), "never runs its hooks")
+            fields.note_key(path, "ignored-field", cause, "never runs its hooks", "Move it there")
     return misplaced
 
 

@@ -1,12 +1,9 @@
 """The scripts, skills and agents that a Claude Code agent names."""
 
-from collections.abc import Iterator
-
 from subagentd.formats import regex
-from subagentd.formats.document import KeyPath
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.hook_commands import each_hook, script_of
-from subagentd.hosts.claude.tools import split_names
+from subagentd.hosts.claude.tools import names_in
 from subagentd.model import Agent
 
 _SKILL_FOLDERS = ("skills", "commands")
@@ -26,17 +23,10 @@ def note_references(fields: Fields, agent: Agent) -> None:
             is_guard = path[1] == "PreToolUse" and not hook.get("async")
             effect = _GUARD_EFFECTS.get(script.status_if_missing, _FAILS_OPEN) if is_guard else "cannot run the hook"
             fields.report.refer("script", script.path, effect, fields.span((*path, "command")))
-    for path, name in _names(fields, "skills") if agent.skills else ():
+    for name, path in names_in(fields.data, "skills") if agent.skills else ():
         fields.report.refer("skill", name, "starts the agent without it", fields.span(path), folders=_SKILL_FOLDERS)
     if agent.tools and any("(" in tool for tool in agent.tools):
-        for path, tool in _names(fields, "tools"):
+        for tool, path in names_in(fields.data, "tools"):
             listed = _CALLABLE_AGENTS.fullmatch(tool)
             for name in filter(None, map(str.strip, listed[1].split(",") if listed else ())):
                 fields.report.refer("agent", name, "cannot hand work to it", fields.span(path))
-
-
-def _names(fields: Fields, key: str) -> Iterator[tuple[KeyPath, str]]:
-    value = fields.data.get(key)
-    for at, item in enumerate(value if isinstance(value, list) else [value]):
-        if isinstance(item, str):
-            yield from (((key, at), name) for name in split_names(item))

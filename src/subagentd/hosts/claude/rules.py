@@ -13,12 +13,13 @@ from subagentd.hostkit.parsing.hook_commands import each_hook
 from subagentd.hostkit.parsing.markdown import read_markdown
 from subagentd.hostkit.parsing.models import CLAUDE_ALIASES, LONG_CONTEXT_SUFFIX
 from subagentd.hostkit.parsing.report import Report
-from subagentd.hostkit.parsing.spelling import near_miss
+from subagentd.hostkit.parsing.shapes import NAMES, Shape
+from subagentd.hostkit.parsing.spelling import did_you_mean
 from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.powers.access import with_session_tools
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location, stem
-from subagentd.hosts.claude.dialect import DIALECT, find_tool_limit
+from subagentd.hosts.claude.dialect import DIALECT, warn_of_unread_limit
 from subagentd.hosts.claude.hooks import read_hooks
 from subagentd.hosts.claude.keys import CLI_KEYS, KEYS
 from subagentd.hosts.claude.names import VERSION
@@ -30,6 +31,7 @@ from subagentd.model import Agent, HookGroup
 _KEPT_IN_EXTRA = ("permissionMode", "omitClaudeMd", "autoCompactWindow", "experimental")
 _NOT_IN_PLUGINS = ("hooks", "mcpServers", "permissionMode", "initialPrompt")
 _OTHER_KEYS = KeyPolicy()
+_SERVERS = Shape("a list of names and `name: settings` maps", (list,), lambda value: mcp_entries(value) is not None)
 _INTEGER = regex.deferred(r"[0-9]{1,18}")
 _LONGEST_NAME = 256
 _UNDESCRIBED = "A plugin's agent with no description"
@@ -58,9 +60,8 @@ def plugin(data: bytes) -> ParseResult:
     if report.refused or markdown_file.document is None:
         had_frontmatter = report.refused
         report.forgive("loads it under its file name, with none of its keys")
-        if had_frontmatter and (limit := find_tool_limit(report.text)):
-            cause = "This tool limit is in frontmatter that cannot be read"
-            report.warn(Fault("unrestricted-tools", cause, "Fix the frontmatter", limit), "gives the agent every tool")
+        if had_frontmatter:
+            warn_of_unread_limit(report)
         return report.result(with_session_tools("", _UNDESCRIBED), markdown_file.body, is_bare=True)
     fields = Fields(report, markdown_file.document, KEYS)
     for key in _NOT_IN_PLUGINS:
@@ -111,8 +112,8 @@ def _agent(fields: Fields, name: str, description: str, hooks: dict[str, list[Ho
         initial_prompt=fields.text("initialPrompt"),
         memory=memory,
         isolation=fields.choice("isolation"),
-        skills=_skills(fields) or (),
-        mcp_servers=_mcp_servers(fields) or (),
+        skills=[name for text in texts_in(fields.optional("skills", NAMES)) for name in split_names(text)] or (),
+        mcp_servers=mcp_entries(fields.optional("mcpServers", _SERVERS)) or (),
         hooks=hooks,
         background=fields.flag("background"),
         extra=fields.extra(*_KEPT_IN_EXTRA),
@@ -148,23 +149,7 @@ def _effort(fields: Fields) -> str | None:
 def _model(fields: Fields) -> str | None:
     model = (fields.text("model") or "").strip()
     alias = model.lower().removesuffix(LONG_CONTEXT_SUFFIX)
-    if model and alias not in CLAUDE_ALIASES and (meant := near_miss(alias, CLAUDE_ALIASES)):
-        cause, remedy = f"{excerpt(model)} is not a model alias", f"Write `{meant}`, if you meant that"
-        fault = Fault("invalid-field", cause, remedy, fields.span(("model",)))
-        fields.report.warn(fault, f"{VERSION} asks for a model of that name, with no fallback")
+    if model and alias not in CLAUDE_ALIASES and (remedy := did_you_mean(alias, CLAUDE_ALIASES)):
+        effect = f"{VERSION} asks for a model of that name, with no fallback"
+        fields.warn(("model",), "invalid-field", f"{excerpt(model)} is not a model alias", effect, remedy)
     return "inherit" if model.lower() == "inherit" else model or None
-
-
-def _skills(fields: Fields) -> list[str]:
-    value = fields.data.get("skills")
-    if not isinstance(value, str | list | None):
-        fields.wrong_type("skills", "a list, or text with commas")
-    return [name for item in texts_in(value) for name in split_names(item)]
-
-
-def _mcp_servers(fields: Fields) -> list[str | dict[str, Any]] | None:
-    value = fields.data.get("mcpServers")
-    servers = mcp_entries(value) if isinstance(value, list) else None
-    if value is not None and servers is None:
-        fields.wrong_type("mcpServers", "a list of names and `name: settings` maps")
-    return servers

@@ -10,7 +10,7 @@ from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, Span, excerpt
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.report import Finding
-from subagentd.hostkit.parsing.spelling import letters, near_miss
+from subagentd.hostkit.parsing.spelling import if_you_meant, letters, near_miss
 from subagentd.hostkit.vocabulary import foreign_tool
 from subagentd.hosts.claude import names
 from subagentd.hosts.claude.names import VERSION
@@ -47,7 +47,7 @@ def _remedy(name: ToolName) -> str:
     if not (meant := _meant(name)):
         return "Write one of Claude Code's names in its place, or `mcp__server__tool` for an MCP server's tool"
     foreign = letters(meant) != letters(name.tool) and foreign_tool(name.tool, "claude")
-    return f"That is {foreign.owner}'s name; write `{meant}`" if foreign else f"Write `{meant}`, if you meant that"
+    return f"That is {foreign.owner}'s name; write `{meant}`" if foreign else if_you_meant(meant)
 
 
 class ToolCheck:
@@ -155,5 +155,5 @@ class ToolCheck:
     def memory(self, without: Toolset) -> None:
         if "write" not in without.access:
             remedy = f"Add them to `{DENY}`, if the agent must not change files"
-            fault = Fault("unrestricted-tools", "`memory` is set", remedy, self._fields.span(("memory",), of_key=True))
-            self._fields.report.add("info", fault, "adds `Write` and `Edit`, for any file")
+            effect = "adds `Write` and `Edit`, for any file"
+            self._fields.note_key(("memory",), "unrestricted-tools", "`memory` is set", effect, remedy)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from subagentd.formats.plain import kind_of
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hosts.claude.tool_check import DENY, GRANT, WRITE_A_LIST, ToolCheck
-from subagentd.hosts.claude.tools import ToolName, are_all_offered, resolve, split_names
+from subagentd.hosts.claude.tools import ToolName, are_all_offered, names_in, resolve, split_names
 from subagentd.model import Access, Code
 
 _LONGEST_CACHED = 1000
@@ -82,12 +82,8 @@ def _read_denied(fields: Fields) -> list[ToolName]:
 def _read_names(fields: Fields, key: str, code: Code) -> list[ToolName]:
     """`code` is for an item that is not text."""
     value = fields.data.get(key)
-    if isinstance(value, str):
-        return [ToolName.parse(name, (key,)) for name in split_names(value)]
-    items = list(enumerate(value)) if isinstance(value, list) else []
+    items = enumerate(value) if isinstance(value, list) else ()
     if odd := [(at, item) for at, item in items if not isinstance(item, str | None)]:
         cause = f"This item of `{key}` is {kind_of(odd[0][1])}"
         fields.warn_key((key, odd[0][0]), code, cause, "skips it", "Write only the tool's name")
-    return [
-        ToolName.parse(name, (key, at)) for at, item in items if isinstance(item, str) for name in split_names(item)
-    ]
+    return [ToolName.parse(name, path) for name, path in names_in(fields.data, key)]

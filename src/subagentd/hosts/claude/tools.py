@@ -1,6 +1,7 @@
 """Which tools a started agent gets from its `tools`, `disallowedTools` and `memory`. It reports nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from msgspec import Struct
 
@@ -24,6 +25,15 @@ _KNOWN_IN_ANY_CASE = frozenset(map(str.lower, _KNOWN))
 def split_names(text: str) -> list[str]:
     """Commas and spaces separate names, outside parentheses. Line breaks and semicolons do not."""
     return [name for word in _WORD.findall(text) if (name := word.strip())]
+
+
+def names_in(data: Mapping[str, Any], key: str) -> list[tuple[str, KeyPath]]:
+    """Those of a text or of a list's texts, each with the path of its text."""
+    value = data.get(key)
+    if isinstance(value, str):
+        return [(name, (key,)) for name in split_names(value)]
+    items = enumerate(value) if isinstance(value, list) else ()
+    return [(name, (key, at)) for at, item in items if isinstance(item, str) for name in split_names(item)]
 
 
 class ToolName(Struct, frozen=True, gc=False):

@@ -5,10 +5,13 @@ None has a fix. Older versions apply these keys, and the documentation still des
 
 from typing import Any
 
-from subagentd.formats.document import Fault, KeyPath, excerpt
+from subagentd.formats.document import KeyPath, excerpt
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.shapes import label
+from subagentd.hostkit.planning.settings import below
 from subagentd.hosts.codex.keys import APPLIED, RELEASE, SWITCHABLE_FEATURES
+
+_SKILL_SWITCHES = {("include_instructions",): "skills' instructions", ("bundled", "enabled"): "the bundled skills"}
 
 
 def report_ignored(fields: Fields) -> None:
@@ -67,15 +70,11 @@ def _skills(fields: Fields, skills: dict[str, Any]) -> None:
     enabled = (index for index, entry in enumerate(skills.get("config", ())) if entry["enabled"])
     if (first := next(enabled, None)) is not None:
         _note(fields, ("skills", "config", first, "enabled"), f"A role can only switch a skill off in {RELEASE}")
-    if skills.get("include_instructions") is True:
-        _note(
-            fields, ("skills", "include_instructions"), f"A role can only switch skills' instructions off in {RELEASE}"
-        )
-    if isinstance(bundled := skills.get("bundled"), dict) and bundled.get("enabled") is True:
-        _note(fields, ("skills", "bundled", "enabled"), f"A role can only switch the bundled skills off in {RELEASE}")
+    for path, what in _SKILL_SWITCHES.items():
+        if below(skills, *path) is True:
+            _note(fields, ("skills", *path), f"A role can only switch {what} off in {RELEASE}")
 
 
 def _note(fields: Fields, path: KeyPath, cause: str) -> None:
     remedy = "Set it in config.toml if the agent needs it"
-    fault = Fault("ignored-field", cause, remedy, fields.span(path, of_key=True))
-    fields.report.add("info", fault, "gives the agent its parent's setting")
+    fields.note_key(path, "ignored-field", cause, "gives the agent its parent's setting", remedy)

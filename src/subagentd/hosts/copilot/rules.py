@@ -16,7 +16,7 @@ from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
 from subagentd.hostkit.parsing.markdown import Dialect, read_markdown
 from subagentd.hostkit.parsing.report import Finding, Report
-from subagentd.hostkit.parsing.shapes import MAP, Shape
+from subagentd.hostkit.parsing.shapes import LIST, MAP, Shape
 from subagentd.hostkit.parsing.spelling import near_miss
 from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.planning.settings import range_in
@@ -66,9 +66,7 @@ _KEPT_IN_EXTRA = ("model-policy", "github", "strict-tools-list", "deferred-tool-
 _FOR_OTHER_COPILOTS = ("target", "metadata", "argument-hint", "handoffs", "agents", "advancedOptions")
 _OTHER_KEYS = KeyPolicy(harmless=_FOR_OTHER_COPILOTS)
 _BORROWED_KEYS = KeyPolicy(harmless=_FOR_OTHER_COPILOTS, folder_of="claude")
-_GITHUB = Shape(
-    "a map with `toolsets` or `permissions`", (dict,), keys={"toolsets": Shape("a list", (list,)), "permissions": MAP}
-)
+_GITHUB = Shape("a map with `toolsets` or `permissions`", (dict,), keys={"toolsets": LIST, "permissions": MAP})
 _TARGETS_VSCODE = regex.deferred(r"""^target:[ \t]+["']?vscode["']?[ \t]*\r?$""", re.MULTILINE)
 FOR_VSCODE = "does not load this file, which is meant for VS Code and may work there"
 

@@ -8,7 +8,7 @@ from subagentd.formats.document import KeyPath, cite, excerpt
 from subagentd.formats.plain import plain
 from subagentd.hostkit.parsing.fields import Fields, mcp_entries
 from subagentd.hostkit.parsing.shapes import COUNT, TEXT, TEXT_MAP, TEXTS, Shape, choice
-from subagentd.hostkit.parsing.spelling import near_miss
+from subagentd.hostkit.parsing.spelling import did_you_mean
 from subagentd.model import HookGroup
 
 _IN_BOTH_CASES = (
@@ -61,8 +61,7 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
     for event, entries in given.items():
         path = "hooks", event
         if event not in _EVENTS:
-            meant = near_miss(event, _EVENTS)
-            remedy = f"If you meant `{meant}`, write that" if meant else "Use one of them, such as `preToolUse`"
+            remedy = did_you_mean(event, _EVENTS) or "Use one of them, such as `preToolUse`"
             fields.refuse(path, f"{excerpt(event)} is not one of its hook events", remedy)
         elif not isinstance(entries, list):
             fields.refuse(path, f"The hook event `{event}` is not a list", "Make it a list of actions")

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats import regex
-from subagentd.formats.document import Document, Fault, KeyPath, Replacement, Span, cite
+from subagentd.formats.document import Document, Fault, KeyPath, Span, cite
 from subagentd.formats.plain import kind_of, plain
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.markdown import read_markdown
@@ -121,11 +121,10 @@ def _check_description(fields: Fields, description: str) -> None:
 def _name(fields: Fields) -> str:
     name = fields.required_text("name", trim=False)
     if name and not _NAME.fullmatch(name):
-        span, meant = fields.document.value_spans.get(("name",)), "-".join(name.lower().split())
+        meant = "-".join(name.lower().split())
         is_plain = _NAME.fullmatch(meant) and meant[0].isalpha() and meant not in ("true", "false", "null")
-        fix = Replacement(f"Write {cite(meant)}", span, meant) if span and is_plain else None
         cause, remedy = "`name` contains a character that is not allowed", "Use only `a-z`, `0-9`, `-` and `_`"
-        fields.report.refuse(Fault("invalid-field", cause, remedy, fields.span(("name",)), fix))
+        fields.refuse(("name",), cause, remedy, write=meant if is_plain else None)
     return name
 
 
@@ -138,7 +137,7 @@ def _remote(fields: Fields) -> tuple[Agent, Identity | None]:
         if read_limit(key, data[key]):
             fields.explained.add(key)
             cause, remedy = f"A remote agent cannot have {cite(key)}", "Set the limit on its server, and then remove it"
-            fields.report.refuse(Fault("unknown-field", cause, remedy, fields.span((key,), of_key=True)))
+            fields.refuse_key((key,), cause, remedy, "unknown-field")
     check_keys(fields, OTHER_KEYS)
     cards = [key for key in _CARDS if key in data]
     if len(cards) > 1:

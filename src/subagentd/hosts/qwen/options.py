@@ -23,10 +23,7 @@ _EXECUTOR = Shape(
 
 
 def _map(fields: Fields, key: str, wanted: str) -> dict[str, Any]:
-    if isinstance(value := fields.data.get(key, {}), dict):
-        return value
-    fields.wrong_type(key, wanted)
-    return {}
+    return fields.optional(key, Shape(wanted, (dict,))) or {}
 
 
 def _entries(fields: Fields, key: str, kind: type, wanted: str) -> dict[str, Any]:
@@ -40,8 +37,7 @@ def _entries(fields: Fields, key: str, kind: type, wanted: str) -> dict[str, Any
 
 
 def _count(value: Any) -> int | None:
-    is_count = type(value) in (int, float) and value >= 1 and value % 1 == 0
-    return min(int(value), 2**53) if is_count else None
+    return min(int(value), 2**53) if type(value) in COUNT.types and COUNT.accepts(value) else None
 
 
 def refuse_maps(fields: Fields) -> None:
@@ -82,11 +78,8 @@ def read_max_turns(fields: Fields) -> int | None:
 
 
 def check_approval(fields: Fields) -> None:
-    mode = fields.data.get("approvalMode", "")
-    if not isinstance(mode, str):
-        fields.wrong_type("approvalMode", "the name of a mode, such as `plan`", "error")
-    elif mode:
-        fields.choice("approvalMode", severity="error")
+    if (mode := fields.data.get("approvalMode", "")) != "":
+        fields.optional("approvalMode", choice(*fields.table.by_name["approvalMode"].values), "error")
     if fields.choice("permissionMode") and mode:
         cause, remedy = "`approvalMode` is set as well", "Give `approvalMode` the stricter mode of the two"
         fields.warn_key(("permissionMode",), "ignored-field", cause, "ignores `permissionMode`", remedy)

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from subagentd.formats import regex
-from subagentd.formats.document import Fault, Replacement, cite
+from subagentd.formats.document import Fault, cite
 from subagentd.formats.text import unix_newlines
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.markdown import read_markdown
@@ -126,10 +126,9 @@ def _name(fields: Fields) -> str:
     if not (name := written.strip()):
         return written
     if not _NAME.fullmatch(name):
-        span, meant = fields.document.value_spans.get(("name",)), "-".join(name.split())
-        fix = Replacement(f"Write {cite(meant)}", span, meant) if span and _NAME.fullmatch(meant) else None
+        meant = "-".join(name.split())
         cause, remedy = "`name` contains a character that is not allowed", "Use only letters, digits, `-` and `_`"
-        fields.report.refuse(Fault("invalid-field", cause, remedy, fields.span(("name",)), fix))
+        fields.refuse(("name",), cause, remedy, write=meant if _NAME.fullmatch(meant) else None)
     elif not 2 <= javascript.length(name) <= 50:
         fields.refuse(("name",), "`name` does not have 2 to 50 characters", "Choose another")
     elif name != name.strip("-_"):

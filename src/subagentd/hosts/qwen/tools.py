@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from subagentd.formats.document import Fault
 from subagentd.formats.plain import kind_of, texts_in
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.powers.access import FULL_ACCESS, SESSION_TOOLS, access_of
@@ -145,9 +144,9 @@ def access(fields: Fields, tools: Sequence[str] | None, disallowed: Sequence[str
     denied, left = _resolved(disallowed), offered(tools, disallowed) - {OPT_IN}
     for tool, usual in _EASILY_MISSED.items():
         if tools is None and tool in left and denied.issuperset(usual):
-            cause, span = f"`disallowedTools` leaves `{tool}`", fields.span(("disallowedTools",), of_key=True)
+            cause = f"`disallowedTools` leaves `{tool}`"
             effect = "still lets the agent " + ("run commands" if KINDS[tool] == "run" else "write notebooks")
-            fields.report.add("info", Fault("unrestricted-tools", cause, "Add it to the list", span), effect)
+            fields.note_key(("disallowedTools",), "unrestricted-tools", cause, effect, "Add it to the list")
     return access_of(left, KINDS)
 
 

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from subagentd.formats.document import Fault, Replacement
 from subagentd.formats.plain import texts_in
 from subagentd.formats.text import without_crlf
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.handoffs import note_handoffs
 from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
 from subagentd.hostkit.parsing.report import Report
-from subagentd.hostkit.parsing.shapes import MAP, Shape
+from subagentd.hostkit.parsing.shapes import LIST, MAP
 from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.planning.settings import range_in
 from subagentd.hostkit.powers import github_tools
@@ -42,7 +41,6 @@ KEYS = KeyTable(
 _KEPT_IN_EXTRA = ("argument-hint", "agents", "target", "handoffs", "advancedOptions")
 _OTHER_KEYS = KeyPolicy()
 _CLAUDE_KEYS = KeyPolicy(folder_of="claude")
-_LIST = Shape("a list", (list,))
 _CLAUDE_MODELS = {
     "sonnet": "Claude Sonnet 4.5 (copilot)",
     "opus": "Claude Opus 4.6 (copilot)",
@@ -73,7 +71,7 @@ def _read(data: bytes, *, is_claudes: bool) -> ParseResult:
     if fields.data.get("name") == "":
         fields.warn_key(("name",), "invalid-field", "`name` is empty", "lists the agent without one", "Give it a value")
     if fields.data.get("agents"):
-        fields.optional("agents", _LIST)
+        fields.optional("agents", LIST)
     allowed, models = _tools(fields, is_claudes=is_claudes), texts_in(fields.data.get("model"))
     agent = Agent(
         name=fields.text("name") or "",
@@ -95,10 +93,8 @@ def _read(data: bytes, *, is_claudes: bool) -> ParseResult:
 def _tools(fields: Fields, *, is_claudes: bool) -> list[str] | None:
     value = fields.data.get("tools")
     if isinstance(value, dict):
-        fault = Fault(
-            "unrestricted-tools", "`tools` is a map", how_to_rewrite(fields, "tools"), fields.span(("tools",))
-        )
-        fields.report.warn(fault, reading.EVERY_TOOL)
+        remedy = how_to_rewrite(fields, "tools")
+        fields.warn(("tools",), "unrestricted-tools", "`tools` is a map", reading.EVERY_TOOL, remedy)
     if not isinstance(value, str | list):
         return None
     names = tools.split(value) if isinstance(value, str) else list(filter(None, texts_in(value)))
@@ -109,19 +105,18 @@ def _tools(fields: Fields, *, is_claudes: bool) -> list[str] | None:
         report_unmatched(fields, lost, plain_names, leaves_none=not given)
         return given
     lost = list(filter(tools.gives_nothing, names))
-    remedy = "Remove `tools` to allow every tool" if lost == ["*"] else None
+    advice = "Remove `tools` to allow every tool" if lost == ["*"] else None
     is_for_it = fields.data.get("target") != "github-copilot"
-    report_unmatched(fields, lost, remedy, leaves_none=is_for_it and lost == names)
+    report_unmatched(fields, lost, advice, leaves_none=is_for_it and lost == names)
     return names
 
 
 def _flag(fields: Fields, key: str) -> bool | None:
     value = fields.data.get(key)
     if value not in (None, *_BOOLEAN):
-        span, meant = fields.span((key,)), str(value).lower()
-        fix = Replacement(f"Write `{meant}`", span, meant) if meant in _BOOLEAN else None
-        fault = Fault("ignored-field", f"`{key}` is not exactly `true` or `false`", "Write one of those", span, fix)
-        fields.report.warn(fault, "ignores it")
+        cause, meant = f"`{key}` is not exactly `true` or `false`", str(value).lower()
+        write = meant if meant in _BOOLEAN else None
+        fields.warn((key,), "ignored-field", cause, "ignores it", "Write one of those", write=write)
     return value == "true" if value in _BOOLEAN else None
 
 

@@ -1,6 +1,6 @@
 """VT Code's permission rules, and what a plugin's agent loses of them."""
 
-from subagentd.formats.document import Fault, KeyPath, excerpt
+from subagentd.formats.document import KeyPath, excerpt
 from subagentd.formats.plain import is_texts
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.spelling import one_of
@@ -44,9 +44,7 @@ def read_permissions(fields: Fields) -> Permissions:
             remedy = "Use `permissions` with a `default`, or keep this file out of the folders that VT Code reads"
             if lost := read_limit(key, fields.data[key]):
                 remedy = how_to_keep(fields, key, lost, must_go=True)
-            fields.report.refuse(
-                Fault("invalid-field", f"`{key}` is not allowed", remedy, fields.span((key,), of_key=True))
-            )
+            fields.refuse_key((key,), f"`{key}` is not allowed", remedy)
     if "permissions" not in fields.data:
         return Permissions()
     given = fields.data["permissions"]
@@ -74,8 +72,8 @@ def _rules(fields: Fields, path: KeyPath, rules: object) -> list[str]:
         return []
     for index, rule in enumerate(rules):
         if modern := _LEGACY_RULES.get(tool := _tool_of(rule)):
-            fault = Fault("legacy-rule", f"`{tool}` is an old name", f"Write `{modern}`", fields.span((*path, index)))
-            fields.report.warn(fault, "warns of this rule")
+            cause = f"`{tool}` is an old name"
+            fields.warn((*path, index), "legacy-rule", cause, "warns of this rule", f"Write `{modern}`")
     return rules
 
 

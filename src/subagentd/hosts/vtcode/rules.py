@@ -8,6 +8,7 @@ from subagentd.hostkit.parsing.fields import Fields, mcp_entries
 from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
 from subagentd.hostkit.parsing.markdown import read_markdown
 from subagentd.hostkit.parsing.report import Report, read_toml
+from subagentd.hostkit.parsing.shapes import NAMES
 from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Location
@@ -148,11 +149,9 @@ def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
 
 
 def _list(fields: Fields, name: str) -> list[str] | None:
-    key, value = fields.get(name)
-    if value is None or isinstance(value, bool):
+    if isinstance(value := fields.get(name)[1], bool):
         return [] if value else None
-    if not isinstance(value, str | list):
-        fields.wrong_type(key, "a list, or text with commas", "error")
+    if fields.optional(name, NAMES, "error") is None:
         return None
     items = value.split(",") if isinstance(value, str) else value
     return [text for item in items if isinstance(item, str) and (text := item.strip())]

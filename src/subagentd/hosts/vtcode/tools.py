@@ -8,7 +8,7 @@ from msgspec import Struct
 from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault, excerpt
 from subagentd.hostkit.parsing.fields import Fields
-from subagentd.hostkit.parsing.spelling import near_miss
+from subagentd.hostkit.parsing.spelling import if_you_meant, near_miss
 from subagentd.hostkit.powers.access import SESSION_TOOLS, access_of
 from subagentd.hostkit.powers.tool_limit import Purpose, by_listing
 from subagentd.hostkit.powers.tool_spelling import unknown_tools
@@ -143,12 +143,8 @@ def check_names(fields: Fields, name: str, *, renames: bool) -> None:
     for tool in unknown_tools(fields, key, partial(_is_known, renames=renames)):
         cause, remedy = f"{excerpt(tool.name)} is not a tool in {_RELEASE}", _remedy(tool.name)
         if name == "tools":
-            fault = Fault(
-                "unknown-tool",
-                cause,
-                remedy or "Write one of VT Code's names in its place, unless a skill adds it",
-                tool.span,
-            )
+            advice = remedy or "Write one of VT Code's names in its place, unless a skill adds it"
+            fault = Fault("unknown-tool", cause, advice, tool.span)
             fields.report.add("warning" if remedy else "info", fault, "drops the name")
         elif remedy:
             fields.report.warn(Fault("unrestricted-tools", cause, remedy, tool.span), "denies nothing for it")
@@ -161,4 +157,4 @@ def _remedy(tool: str) -> str | None:
     if foreign := foreign_tool(tool, "vtcode"):
         return foreign.equivalent and f"That is {foreign.owner}'s name; VT Code calls it `{foreign.equivalent}`"
     meant = near_miss(tool, _SUGGESTED)
-    return meant and f"If you meant `{_renamed(meant)}`, write that"
+    return meant and if_you_meant(_renamed(meant))
