@@ -29,7 +29,7 @@ REPORTED = [
     ("tools: LS", "", "error", "cannot-start", "LS", "`Glob`"),
     ("tools: ExitPlanMode", "", "error", "cannot-start", "ExitPlanMode", VERSION),
     ("tools: Bash(a:*)\ndisallowedTools: Bash(a b:*)", "", "error", "cannot-start", "Bash(a:*)", "all of `Bash`"),
-    ("tools: Grep, Raed", "read", "warning", "unknown-tool", "Raed", f"{VERSION} drops it. Write `Read`"),
+    ("tools: Grep, Raed", "read", "warning", "unknown-tool", "Raed", f"{VERSION} drops it. If you meant `Read`"),
     ("tools:\n  - Read\n  - run_shell_command", "read", "warning", "unknown-tool", "run_shell_command", "write `Bash`"),
     ("tools: Read, mcp__db__get_*", "read", "warning", "unknown-tool", "mcp__db__get_*", "`mcp__server__*`"),
     ("tools: Read, mcp__*", "read", "warning", "unknown-tool", "mcp__*", "`mcp__server`"),
