@@ -33,25 +33,18 @@ class _Keys(Protocol):
 
 
 class _Layout(Protocol):
-    @property
-    def suffix(self) -> str: ...
+    suffix: str
 
 
 class Peer(Protocol):
     """What others may know of a host."""
 
-    @property
-    def name(self) -> str: ...
-    @property
-    def title(self) -> str: ...
-    @property
-    def layout(self) -> _Layout: ...
-    @property
-    def borrows(self) -> Mapping[str, object]: ...
-    @property
-    def keys(self) -> _Keys: ...
-    @property
-    def tools(self) -> Mapping[Purpose, str]: ...
+    name: str
+    title: str
+    layout: _Layout
+    borrows: Mapping[str, object]
+    keys: _Keys
+    tools: Mapping[Purpose, str]
 
 
 class ForeignTool(Struct, frozen=True):
