@@ -187,7 +187,7 @@ def test_denying_the_tool_removes_built_ins_too(scan):
 
 def test_an_invalid_value_voids_the_plugins_of_its_file(scan):
     view = scan("claude", SHOP | {SETTINGS: {**SHOP[SETTINGS], "model": 4}})
-    assert (view.agents, view.only("invalid-field").message[:19]) == ({}, "`model` is not text")
+    assert (view.agents, view.only("invalid-field").message[:19]) == ({}, "`model` is a number")
 
 
 def test_managed_settings_can_allow_only_plugins_agents(scan, scratch):

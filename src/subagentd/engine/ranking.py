@@ -7,13 +7,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, cite
-from subagentd.hostkit.collisions import MOST_RELATED
-from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.planning.planner import Plan
 from subagentd.hostkit.powers.programs import with_programs
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.model import Diagnostic, HostState, Related, encodable
+
+_MOST_RELATED = 5
 
 
 class Standing(Struct, frozen=True, gc=False):
@@ -56,14 +56,14 @@ def resolve(host: Host, candidates: Collection[Found], plan: Plan) -> dict[Found
         if found.parsed.agent is None:
             standings[original] = Standing(found, "rejected")
         elif reason := next(reasons_against(found, plan), None):
-            standings[original] = Standing(found, "inactive", _inactive(host, found, reason))
+            standings[original] = Standing(found, "inactive", _inactive(found, reason))
         else:
             standings[original] = Standing(found, "effective")
             active[original] = found
     if len(standings) > 1:
         for (original, found), winner in zip(active.items(), host.winners(list(active.values())), strict=True):
             if winner is not found:
-                standings[original] = Standing(found, "shadowed", _lost_to_builtin(host, found, winner), winner)
+                standings[original] = Standing(found, "shadowed", _lost_to_builtin(found, winner), winner)
         _add_collisions(host, standings)
     return standings
 
@@ -85,18 +85,19 @@ def reasons_against(found: Found, plan: Plan) -> Iterator[Reason]:
     return filter(None, chain((found.source.inactive, found.inactive), (gate(found) for gate in plan.gates)))
 
 
-def _inactive(host: Host, found: Found, reason: Reason) -> tuple[Diagnostic, ...]:
-    diagnostic = diagnose(host.name, "warning", Fault("inactive", reason.cause, reason.remedy), "does not offer it")
+def _inactive(found: Found, reason: Reason) -> tuple[Diagnostic, ...]:
     related = (Related(encodable(reason.path), "decided here", reason.range),) if reason.path else ()
-    return (replace(diagnostic, range=found.parsed.name_range, related=related, needs_consent=reason.needs_consent),)
+    diagnostic = found.diagnose(
+        "warning", Fault("inactive", reason.cause, reason.remedy), "does not offer it", *related
+    )
+    return (replace(diagnostic, needs_consent=reason.needs_consent),)
 
 
-def _lost_to_builtin(host: Host, found: Found, winner: Found) -> tuple[Diagnostic, ...]:
+def _lost_to_builtin(found: Found, winner: Found) -> tuple[Diagnostic, ...]:
     if winner.source.scope != "builtin":
         return ()
     fault = Fault("name-collision", f"A built-in agent has the name {cite(winner.name or '')}", "Rename this one")
-    diagnostic = diagnose(host.name, "warning", fault, "uses that and skips this one")
-    return (replace(diagnostic, range=found.parsed.name_range),)
+    return (found.diagnose("warning", fault, "uses that and skips this one"),)
 
 
 def _add_collisions(host: Host, standings: dict[Found, Standing]) -> None:
@@ -115,11 +116,10 @@ def _add_collisions(host: Host, standings: dict[Found, Standing]) -> None:
 
 def _collision(host: Host, found: Found, tied: list[Found]) -> Diagnostic:
     first = tied[0]
-    others = [other for other in tied[: MOST_RELATED + 1] if other is not found][:MOST_RELATED]
+    others = [other for other in tied[: _MOST_RELATED + 1] if other is not found][:_MOST_RELATED]
     subject = "Another definition has" if len(tied) == 2 else f"{len(tied) - 1} other definitions have"
     cause = f"{subject} the name {cite(found.name or '')} at the same rank"
     verb, loser = ("takes", others[0]) if found is first else ("skips", found)
     effect = f"{verb} this one ({tie_rule(host, first, loser)})"
-    diagnostic = diagnose(host.name, "warning", Fault("name-collision", cause, "Rename or remove one"), effect)
     related = [other.related("wins the tie" if other is first else "has the same name") for other in others]
-    return replace(diagnostic, range=found.parsed.name_range, related=related)
+    return found.diagnose("warning", Fault("name-collision", cause, "Rename or remove one"), effect, *related)

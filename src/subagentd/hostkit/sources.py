@@ -5,11 +5,14 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from subagentd import limits
+from subagentd.formats.document import Fault
+from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.parsing.outline import Outline
-from subagentd.hostkit.result import AgentParser, ParseResult
-from subagentd.model import Range, Related, encodable
+from subagentd.hostkit.result import AgentParser, ParseResult, with_diagnostics
+from subagentd.model import Diagnostic, Range, Related, Severity, encodable
 from subagentd.vfs.parse_cache import CachedParse, fingerprint
 
 
@@ -141,6 +144,19 @@ class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
 
     def related(self, message: str) -> Related:
         return Related(self.path and encodable(self.path), message)
+
+    def diagnose(self, severity: Severity, fault: Fault, effect: str, *related: Related) -> Diagnostic:
+        """A diagnostic at the definition's name."""
+        diagnostic = diagnose(self.source.host, severity, fault, effect)
+        return replace(diagnostic, range=self.parsed.name_range, related=related)
+
+    def noting(self, severity: Severity, fault: Fault, effect: str, *related: Related) -> "Found":
+        """For a host's `combine`: the definition, with one more diagnostic."""
+        return replace(self, parsed=with_diagnostics(self.parsed, self.diagnose(severity, fault, effect, *related)))
+
+    def colliding(self, rival: "Found", severity: Severity, cause: str, effect: str, remedy: str) -> "Found":
+        """For a collision that only its host can see. The engine reports those within one rank by itself."""
+        return self.noting(severity, Fault("name-collision", cause, remedy), effect, rival.related("has the same name"))
 
 
 def stem(path: str) -> str:

@@ -16,11 +16,12 @@ from subagentd.hostkit.examine import require_encodable
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.planning.cli_agents import read_cli_agents
 from subagentd.hostkit.planning.gates import Gate
+from subagentd.hostkit.planning.layers import Layers, Setting
 from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Found, Reason, Source
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec, normal_path
-from subagentd.model import Agent, Diagnostic, encodable
+from subagentd.model import Agent, Diagnostic, Range, Severity, encodable
 from subagentd.vfs.parse_cache import fingerprint
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ class Reader(Protocol):
     def names(self, path: str) -> list[str]: ...
 
     def load(self, path: str, parser: Callable[[bytes], T]) -> T | Fault | None:
-        """None when the file is absent. Parses are cached by `parser`, so it must be a module-level function."""
+        """None when the file is absent. Parses are cached by `parser`, so it must not be made anew for each plan."""
 
 
 class Plan(Struct):
@@ -157,6 +158,17 @@ class Planner:
         self.report(path, scope, *loaded.diagnostics)
         return loaded.value
 
+    def layers(
+        self, weakest_first: Iterable[tuple[str, str]], parser: Callable[[bytes], Settings[list[Setting]]]
+    ) -> Layers:
+        """Read settings files of one kind. Each path comes with its scope."""
+        return Layers((path, scope, self.settings(path, scope, parser) or []) for path, scope in weakest_first)
+
+    def report_fault(
+        self, path: str | None, scope: str, severity: Severity, fault: Fault, effect: str, place: Range | None = None
+    ) -> None:
+        self.report(path, scope, replace(diagnose(self.host.name, severity, fault, effect), range=place))
+
     def report(self, path: str | None, scope: str, *diagnostics: Diagnostic) -> None:
         if diagnostics and self.wants(scope):
             # It takes no place in the order, or a new fault would renumber every later source.
@@ -177,13 +189,13 @@ class Planner:
         entries = [listed] if isinstance(listed, str) else listed
         if len(entries) > limits.FOLDER_ENTRIES:
             fault = Fault("too-large", f"`agents` exceeds the limit of {limits.FOLDER_ENTRIES:,} entries", "List fewer")
-            self.report(manifest, "plugin", diagnose(self.host.name, "error", fault, "loads none of them"))
+            self.report_fault(manifest, "plugin", "error", fault, "loads none of them")
             return []
         exists = {path: self.reader.exists(path) for path in (normal_path(root, entry) for entry in entries)}
         for path in [path for path in exists if not exists[path]][: limits.DIAGNOSTICS_PER_FILE]:
             cause = f"`agents` lists {cite(encodable(ospath.relpath(path, root)))}, which does not exist"
             fault = Fault("invalid-field", cause, "Correct the path, or remove it")
-            self.report(manifest, "plugin", diagnose(self.host.name, "warning", fault, "skips it"))
+            self.report_fault(manifest, "plugin", "warning", fault, "skips it")
         return [path for path in exists if exists[path]]
 
     def _mistaken_folders(self) -> None:

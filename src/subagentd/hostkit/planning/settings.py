@@ -5,7 +5,7 @@ Whatever a host reads while it plans counts as settings: the engine never quotes
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypedDict, TypeVar
 
 from msgspec import Struct
 
@@ -15,6 +15,7 @@ from subagentd.hostkit.parsing.report import Report
 from subagentd.model import Diagnostic, Range
 
 T = TypeVar("T")
+Kept = TypeVar("Kept")
 
 SETTINGS_REFUSAL = "takes nothing from this file"
 
@@ -37,26 +38,46 @@ def read_json(report: Report, shape: type[T], *, comments: bool = False, trailin
     return None if report.refused else value
 
 
-def read_node_json(report: Report, shape: type[T], *, comments: bool = False) -> T | None:
-    """For a file that a host hands straight to JavaScript's `JSON.parse`, which takes no BOM and no empty text."""
-    if report.decoded.bom:
-        report.check_encoding(takes_bom=False, replaces_bytes=True)
-    elif not report.text.strip():
-        report.refuse(Fault("syntax", "An empty file is not JSON", "Write `{}` in it, or remove it", (0, 0)))
-    return read_json(report, shape, comments=comments)
+def only(*keys: str, **typed_keys: Any) -> type[dict[str, Any]]:
+    """The shape of a JSON object of which only these keys are built. The others may be secret."""
+    return TypedDict("Keys", dict.fromkeys(keys, Any) | typed_keys, total=False)  # type: ignore[operator, no-any-return]
 
 
-def json_settings(
-    host: str, shape: type[T], *, comments: bool = False, trailing_commas: bool = False
-) -> Callable[[bytes], Settings[T]]:
-    """A parser for `Planner.settings`. Make it once, at module level, since parses are cached by parser."""
+class JsonFile(Struct, Generic[T], frozen=True):
+    """How a host reads one kind of JSON file. It is a parser for `Planner.settings`, which gives all of `shape`."""
 
-    def parse(data: bytes) -> Settings[T]:
-        report = Report(host, data, SETTINGS_REFUSAL)
-        value = read_json(report, shape, comments=comments, trailing_commas=trailing_commas)
-        return Settings(value, report.diagnostics())
+    host: str
+    shape: type[T]
+    comments: bool = False
+    trailing_commas: bool = False
+    is_node: bool = False
+    """Whether the text goes straight to JavaScript's `JSON.parse`, which takes no BOM and no empty text."""
+    refusal: str = SETTINGS_REFUSAL
+    failure: Diagnostic | None = None
+    """Added to a refusal, where that stops the host."""
+    is_quiet: bool = False
+    """Whether its faults are none of this parser's business."""
 
-    return parse
+    def __call__(self, data: bytes) -> Settings[T]:
+        return self.keeping(lambda _report, value: value)(data)
+
+    def keeping(self, keep: Callable[[Report, T], Kept]) -> Callable[[bytes], Settings[Kept]]:
+        """Makes a parser of a function that takes what it needs from the data, and may still refuse the file."""
+
+        def parse(data: bytes) -> Settings[Kept]:
+            report = Report(self.host, data, self.refusal)
+            if self.is_node and report.decoded.bom:
+                report.check_encoding(takes_bom=False, replaces_bytes=True)
+            elif self.is_node and not report.text.strip():
+                report.refuse(Fault("syntax", "An empty file is not JSON", "Write `{}` in it, or remove it", (0, 0)))
+            value = read_json(report, self.shape, comments=self.comments, trailing_commas=self.trailing_commas)
+            kept = None if value is None else keep(report, value)
+            diagnostics = () if self.is_quiet else report.diagnostics()
+            if report.refused:
+                return Settings(None, (*diagnostics, self.failure) if self.failure else diagnostics)
+            return Settings(kept, diagnostics)
+
+        return parse
 
 
 def range_in(report: Report, document: Document, path: KeyPath) -> Range | None:
@@ -80,16 +101,19 @@ class JsonPlaces:
         document = json_spans.scan(self._report.text, self._keys)
         return document if isinstance(document, Document) else Document()
 
-    def range(self, *path: str | int) -> Range | None:
-        return range_in(self._report, self._document, path)
+    def range(self, path: KeyPath) -> Range | None:
+        return range_in(self._report, self._document, path) if path[0] in self._keys else None
 
-    def value_span(self, *path: str | int) -> Span | None:
+    def value_span(self, path: KeyPath) -> Span | None:
         return self._document.value_spans.get(path)
 
-    def items(self, value: Any, *path: str, keeps: Callable[[str], object] = bool) -> dict[str, Range | None]:
-        """The texts in the list `value`, which stands at `path`. Anything but a list has none."""
-        listed = enumerate(value) if isinstance(value, list) else ()
-        return {item: self.range(*path, at) for at, item in listed if isinstance(item, str) and keeps(item)}
+    def refuse(self, path: KeyPath, cause: str, remedy: str) -> None:
+        self._report.refuse(Fault("invalid-field", cause, remedy, self.value_span(path)))
+
+    def items(self, data: Any, *path: str, keeps: Callable[[str], object] = bool) -> dict[str, Range | None]:
+        """The texts in the list at `path`. Anything but a list has none."""
+        listed = enumerate(value) if isinstance(value := below(data, *path), list) else ()
+        return {item: self.range((*path, at)) for at, item in listed if isinstance(item, str) and keeps(item)}
 
 
 def below(value: Any, *keys: str) -> Any:

@@ -39,10 +39,10 @@ def plan(planner: Planner) -> None:
     for folder in filter(None, (spec.workspace, root, main)):
         weakest_first[ospath.join(folder, ".claude", "settings.local.json")] = "project"
     weakest_first |= dict.fromkeys(_managed_settings(planner, managed), "managed")
-    plugin_settings = apply_settings(planner, weakest_first)
+    layers = apply_settings(planner, weakest_first)
     if not spec.repository:  # what is installed differs from one machine to the next
         folders = filter(None, (*lineage.folders, main) if root else (spec.workspace,))
-        plan_plugins(planner, config, plugin_settings, set(map(reader.real, folders)))
+        plan_plugins(planner, config, layers, set(map(reader.real, folders)))
 
 
 def _projects(planner: Planner, lineage: git.Lineage, main: str | None) -> list[str]:

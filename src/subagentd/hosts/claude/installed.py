@@ -5,8 +5,9 @@ from msgspec import Struct, field
 from subagentd import ospath
 from subagentd.environment import expand_home
 from subagentd.formats.document import cite
+from subagentd.hostkit.planning.layers import Layers, Setting
 from subagentd.hostkit.planning.planner import Planner
-from subagentd.hostkit.planning.settings import json_settings
+from subagentd.hostkit.planning.settings import JsonFile
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.claude.manifests import MARKETPLACE_MANIFEST, PLUGIN_MANIFEST, Marketplace, parse_marketplace
 from subagentd.hosts.claude.plugins import (
@@ -18,7 +19,7 @@ from subagentd.hosts.claude.plugins import (
     open_plugin,
     report_not_loaded,
 )
-from subagentd.hosts.claude.settings import Mention, PluginSettings
+from subagentd.hosts.claude.settings import PLUGIN_FOLDERS, PLUGIN_SWITCHES
 from subagentd.model import encodable
 
 _SKILLS, _INLINE = "skills-dir", "inline"
@@ -46,8 +47,8 @@ class _KnownMarketplace(Struct, rename="camel"):
     source: _Origin = field(default_factory=_Origin)
 
 
-_parse_installs = json_settings("claude", _Installs)
-_parse_known = json_settings("claude", dict[str, _KnownMarketplace])
+_parse_installs = JsonFile("claude", _Installs)
+_parse_known = JsonFile("claude", dict[str, _KnownMarketplace])
 
 
 class _OpenMarketplace(Struct, frozen=True):
@@ -58,14 +59,18 @@ class _OpenMarketplace(Struct, frozen=True):
     """Whether it is a folder of the user's, whose plugins are read in place and not from the cache."""
 
 
-def plan_plugins(planner: Planner, config: str, settings: PluginSettings, projects: set[str]) -> None:
+def plan_plugins(planner: Planner, config: str, layers: Layers, projects: set[str]) -> None:
     """`projects` are the real paths for which a plugin may be installed, to count in this workspace."""
     finder = _Finder(planner, config, projects)
-    for written, mention in settings.folders.items():
-        finder.add_folder(normal_path(config, expand_home(written, planner.spec.home)), mention)
-    finder.add_from_marketplaces(settings.enabled)
-    finder.add_skills_folder(settings.disabled)
-    finder.drop_unmet_dependencies(settings.disabled)
+    if folders := layers.within("user").deciding(PLUGIN_FOLDERS):
+        for written in dict.fromkeys(filter(None, folders.value.split(":"))):
+            finder.add_folder(normal_path(config, expand_home(written, planner.spec.home)), folders)
+    switches = layers.by_name(PLUGIN_SWITCHES)
+    enabled = {plugin_id: switch for plugin_id, switch in switches.items() if switch.value is True}
+    disabled = switches.keys() - enabled.keys()
+    finder.add_from_marketplaces(enabled)
+    finder.add_skills_folder(disabled)
+    finder.drop_unmet_dependencies(disabled)
     for plugin, _ in finder.found.values():
         add_agents(planner, plugin)
 
@@ -76,17 +81,14 @@ class _Finder:
         self._reader = planner.reader
         self._config = config
         self._projects = projects
-        self.found: dict[str, tuple[Plugin, Mention]] = {}
+        self.found: dict[str, tuple[Plugin, Setting]] = {}
         self._assumed: set[str] = set()
         """Plugins that are on, but outside the view. They count as dependencies."""
 
-    def _refuse(self, mention: Mention, plugin_id: str, cause: str, remedy: str) -> None:
-        report_not_loaded(self._planner, mention, plugin_id, cause, remedy)
-
-    def add_folder(self, root: str, mention: Mention) -> None:
+    def add_folder(self, root: str, mention: Setting) -> None:
         if not self._reader.is_folder(root):
             cause = "A folder in `env.CLAUDE_CODE_PLUGIN_DIRS` does not exist"
-            self._refuse(mention, folder_name(root), cause, "Correct the path, or remove it")
+            report_not_loaded(self._planner, mention, folder_name(root), cause, "Correct the path, or remove it")
         elif self._planner.wants("user") and (plugin := open_plugin(self._planner, root, folder_name(root))):
             self.found.setdefault(f"{plugin.manifest.name}@{_INLINE}", (plugin, mention))
 
@@ -97,10 +99,10 @@ class _Finder:
             manifest = ospath.join(root, PLUGIN_MANIFEST)
             is_on = plugin_id not in disabled and self._reader.exists(manifest)
             if is_on and (plugin := open_plugin(self._planner, root, encodable(name))):
-                self.found[plugin_id] = plugin, Mention(manifest, "plugin")
+                self.found[plugin_id] = plugin, Setting("name", name, path=manifest, scope="plugin")
 
-    def add_from_marketplaces(self, enabled: dict[str, Mention]) -> None:
-        by_marketplace: dict[str, dict[str, Mention]] = {}
+    def add_from_marketplaces(self, enabled: dict[str, Setting]) -> None:
+        by_marketplace: dict[str, dict[str, Setting]] = {}
         for plugin_id, mention in sorted(enabled.items()):
             if (market := plugin_id.partition("@")[2]) in _NOT_MARKETPLACES:
                 self._assumed.add(plugin_id)
@@ -124,7 +126,7 @@ class _Finder:
                     self._add(plugin_id, mention, marketplace, recorded if isinstance(recorded, list) else [recorded])
 
     def _open_marketplace(
-        self, name: str, known: _KnownMarketplace | None, plugins: dict[str, Mention]
+        self, name: str, known: _KnownMarketplace | None, plugins: dict[str, Setting]
     ) -> _OpenMarketplace | None:
         if not name:
             cause, remedy = "This id names no marketplace", "Write it as `plugin@marketplace`"
@@ -141,10 +143,10 @@ class _Finder:
             cause = f"The marketplace {cite(name)} is gone from {encodable(root)}"
             remedy = "Restore it, or add it again with `claude plugin marketplace add`"
         for plugin_id, mention in plugins.items():
-            self._refuse(mention, plugin_id, cause, remedy)
+            report_not_loaded(self._planner, mention, plugin_id, cause, remedy)
         return None
 
-    def _add(self, plugin_id: str, mention: Mention, marketplace: _OpenMarketplace, installs: list[_Install]) -> None:
+    def _add(self, plugin_id: str, mention: Setting, marketplace: _OpenMarketplace, installs: list[_Install]) -> None:
         name, _, market = plugin_id.partition("@")
         install = min(installs, key=self._distance, default=None)
         entry = marketplace.content.entries.get(name)
@@ -153,7 +155,8 @@ class _Finder:
             return
         if entry is None:
             cause = f"The marketplace {cite(market)} does not list {cite(name)}"
-            self._refuse(mention, plugin_id, cause, "Update the marketplace, or remove this from `enabledPlugins`")
+            remedy = "Update the marketplace, or remove this from `enabledPlugins`"
+            report_not_loaded(self._planner, mention, plugin_id, cause, remedy)
             return
         listing = Listing(entry, marketplace.path)
         cache = normal_path(self._config, install.install_path) if install else ""
@@ -161,7 +164,7 @@ class _Finder:
         if entry.fault or (entry.folder and marketplace.is_local):
             plugin = open_in_place(self._planner, marketplace.root, name, listing)
         elif why := self._why_not_installed(install, cache, is_fetched=entry.folder is None):
-            self._refuse(mention, plugin_id, why, "Install it with `claude plugin install`")
+            report_not_loaded(self._planner, mention, plugin_id, why, "Install it with `claude plugin install`")
         else:
             plugin = open_plugin(self._planner, cache, name, listing)
         if plugin:
@@ -186,7 +189,8 @@ class _Finder:
             for plugin_id, needed in unmet.items():
                 state = "is turned off" if needed in disabled else "is missing or does not load"
                 cause = f"The dependency {cite(needed)} {state}"
-                self._refuse(self.found.pop(plugin_id)[1], plugin_id, cause, "Install and enable that plugin")
+                _, mention = self.found.pop(plugin_id)
+                report_not_loaded(self._planner, mention, plugin_id, cause, "Install and enable that plugin")
 
     def _unmet_dependency(self, plugin_id: str) -> str | None:
         market = plugin_id.partition("@")[2]

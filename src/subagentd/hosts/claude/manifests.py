@@ -8,7 +8,7 @@ from msgspec import Struct
 from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault, KeyPath
 from subagentd.hostkit.parsing.report import Report
-from subagentd.hostkit.planning.settings import JsonPlaces, Settings, read_json
+from subagentd.hostkit.planning.settings import JsonFile, JsonPlaces
 from subagentd.model import Range
 
 PLUGIN_MANIFEST, MARKETPLACE_MANIFEST = CATALOG["claude"].manifests
@@ -67,35 +67,29 @@ class _MarketplaceShape(Struct):
     metadata: _Metadata | None = None
 
 
-def parse_manifest(data: bytes) -> Settings[Manifest]:
-    report = Report("claude", data, "does not load this plugin")
-    if not (shape := read_json(report, _ManifestShape)):
-        return Settings(None, report.diagnostics())
+@JsonFile("claude", _ManifestShape, refusal="does not load this plugin").keeping
+def parse_manifest(report: Report, shape: _ManifestShape) -> Manifest:
+    places = JsonPlaces(report, "name", "agents")
     if shape.name is None:
         report.refuse(Fault("missing-field", "`name` is missing", "Add it: the prefix of its agents' names", (0, 0)))
     elif not isinstance(shape.name, str) or not shape.name:
-        span = JsonPlaces(report, "name").value_span("name")
-        report.refuse(Fault("invalid-field", "`name` is empty or not text", "Give the plugin a name", span))
+        places.refuse(("name",), "`name` is empty or not text", "Give the plugin a name")
     if bad := _bad_path(shape.agents):
-        report.refuse(Fault("invalid-field", _BAD_PATH, _LIST_FILES, JsonPlaces(report, "agents").value_span(*bad)))
-    if report.refused:
-        return Settings(None, report.diagnostics())
+        places.refuse(bad, _BAD_PATH, _LIST_FILES)
     agents = None if shape.agents is None else _as_list(shape.agents)
-    return Settings(Manifest(shape.name, agents, _dependencies(shape.dependencies)), report.diagnostics())
+    return Manifest(shape.name, agents, _dependencies(shape.dependencies))
 
 
-def parse_marketplace(data: bytes) -> Settings[Marketplace]:
-    report = Report("claude", data, "loads no plugin from this marketplace")
-    if not (shape := read_json(report, _MarketplaceShape)):
-        return Settings(None, report.diagnostics())
+@JsonFile("claude", _MarketplaceShape, refusal="loads no plugin from this marketplace").keeping
+def parse_marketplace(report: Report, shape: _MarketplaceShape) -> Marketplace:
     places = JsonPlaces(report, "plugins")
     plugin_root = shape.metadata.plugin_root if shape.metadata else None
     entries: dict[str, Entry] = {}
     for at, listed in enumerate(shape.plugins):
         if isinstance(listed.name, str) and listed.name not in entries:
-            span = places.value_span("plugins", at, "name")
+            span = places.value_span(("plugins", at, "name"))
             entries[listed.name] = _entry(listed, plugin_root, report.lines.range(span) if span else None)
-    return Settings(Marketplace(shape.name, entries), report.diagnostics())
+    return Marketplace(shape.name, entries)
 
 
 def _entry(shape: _EntryShape, plugin_root: str | None, place: Range | None) -> Entry:

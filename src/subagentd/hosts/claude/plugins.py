@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from subagentd import ospath
 from subagentd.formats.document import Fault, cite
-from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.planning.layers import Setting
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Reason
 from subagentd.hostkit.spec import normal_path
@@ -20,7 +20,6 @@ from subagentd.hosts.claude.manifests import (
     parse_manifest,
     parse_marketplace,
 )
-from subagentd.hosts.claude.settings import Mention
 from subagentd.model import Directory, encodable
 
 _NOT_LISTED = Reason("The manifest's `agents` replaces this folder, and does not list this file", "Add it to that list")
@@ -34,8 +33,8 @@ class Listing(Struct, frozen=True):
     path: str
 
     @property
-    def mention(self) -> Mention:
-        return Mention(self.path, "plugin", self.entry.range)
+    def mention(self) -> Setting:
+        return Setting("plugins", self.entry, self.entry.range, path=self.path, scope="plugin")
 
 
 class Plugin(Struct, frozen=True):
@@ -50,10 +49,10 @@ class Plugin(Struct, frozen=True):
         return self.manifest.dependencies + (self.listing.entry.dependencies if self.listing else [])
 
 
-def report_not_loaded(planner: Planner, mention: Mention, plugin: str, cause: str, remedy: str) -> None:
-    effect = f"does not load the plugin {cite(plugin)}"
-    diagnostic = diagnose("claude", "error", Fault("invalid-field", cause, remedy), effect)
-    planner.report(mention.path, mention.scope, replace(diagnostic, range=mention.range))
+def report_not_loaded(planner: Planner, mention: Setting, plugin: str, cause: str, remedy: str) -> None:
+    """`mention` is the setting or the manifest's entry that asks for the plugin."""
+    fault, effect = Fault("invalid-field", cause, remedy), f"does not load the plugin {cite(plugin)}"
+    planner.report_fault(mention.path, mention.scope, "error", fault, effect, mention.range)
 
 
 def open_plugin(planner: Planner, root: str, name: str, listing: Listing | None = None) -> Plugin | None:

@@ -2,18 +2,16 @@
 
 from typing import Any
 
-from msgspec import Struct, field
-
 from subagentd.formats import regex
-from subagentd.formats.document import Fault, KeyPath
-from subagentd.hostkit.diagnostics import diagnose
+from subagentd.formats.document import Fault
 from subagentd.hostkit.parsing.report import Report
-from subagentd.hostkit.parsing.spelling import one_of
+from subagentd.hostkit.parsing.shapes import FLAG, TEXT, Shape, choice, mismatches
 from subagentd.hostkit.planning.gates import NameGate, ScopeGate
+from subagentd.hostkit.planning.layers import Layers, Setting, pick
 from subagentd.hostkit.planning.planner import Planner
-from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, read_json
+from subagentd.hostkit.planning.settings import JsonFile, JsonPlaces, below, only
 from subagentd.hostkit.powers.influences import Removal
-from subagentd.hostkit.sources import Influence, Reason
+from subagentd.hostkit.sources import Reason
 from subagentd.hosts.claude.names import PERMISSION_MODES, TOOL_KINDS
 from subagentd.hosts.claude.session import Session
 from subagentd.model import Range
@@ -22,96 +20,37 @@ _DENY_ONE = regex.deferred(r"(?:Agent|Task)\((.+)\)")
 _PLUGIN_ONLY = "strictPluginOnlyCustomization"
 _WHOLE_TOOLS = regex.deferred(r"([A-Za-z*]{1,40})(?:\(\*\))?")
 _MEMORY, _NO_HOOKS = "autoMemoryEnabled", "disableAllHooks"
+_MANAGED_RULES_ONLY = "allowManagedPermissionRulesOnly"
+PLUGIN_SWITCHES, PLUGIN_FOLDERS = "enabledPlugins.*", "env.CLAUDE_CODE_PLUGIN_DIRS"
+
+_CHECKED: dict[tuple[str, ...], Shape] = {
+    ("permissions", "defaultMode"): choice(*PERMISSION_MODES),
+    ("cleanupPeriodDays",): Shape("a number", (int, float)),
+    ("model",): TEXT,
+    (_MEMORY,): FLAG,
+    (_NO_HOOKS,): FLAG,
+}
+"""Claude Code checks many more. These are known to void the file."""
+_KEPT = {_MEMORY: FLAG, _NO_HOOKS: FLAG, _MANAGED_RULES_ONLY: FLAG, _PLUGIN_ONLY: None, PLUGIN_FOLDERS: TEXT}
+_KEYS = only(
+    *("cleanupPeriodDays", "model", _MEMORY, _NO_HOOKS, _MANAGED_RULES_ONLY, _PLUGIN_ONLY),
+    permissions=only("defaultMode", deny=list[Any] | None) | None,
+    enabledPlugins=dict[str, Any] | None,
+    env=only("CLAUDE_CODE_PLUGIN_DIRS") | None,
+)
 
 
-class _Permissions(Struct, rename="camel"):
-    deny: list[Any] | None = None
-    default_mode: Any = None
-
-
-class _Environment(Struct):
-    plugin_dirs: Any = field(default=None, name="CLAUDE_CODE_PLUGIN_DIRS")
-
-
-class _Shape(Struct, rename="camel"):
-    permissions: _Permissions | None = None
-    enabled_plugins: dict[str, Any] | None = None
-    env: _Environment | None = None
-    model: Any = None
-    auto_memory_enabled: Any = None
-    disable_all_hooks: Any = None
-    cleanup_period_days: Any = None
-    strict_plugin_only_customization: Any = None
-    allow_managed_permission_rules_only: Any = None
-
-
-class _Content(Struct, frozen=True):
+@JsonFile("claude", _KEYS).keeping
+def _read(report: Report, data: dict[str, Any]) -> list[Setting]:
     """Only what decides which agents load and what they get, so that another edit to the file changes no plan."""
-
-    deny_rules: dict[str, Range | None]
-    plugins: dict[str, tuple[bool, Range | None]]
-    plugin_dirs: str
-    plugin_agents_only: bool
-    plugin_only_range: Range | None
-    managed_rules_only: bool | None
-    switches: dict[str, tuple[bool, Range | None]]
-
-
-class Mention(Struct, frozen=True):
-    """Where a setting or a manifest asks for a plugin, and so where to say that it does not load."""
-
-    path: str
-    scope: str
-    range: Range | None = None
-
-
-class PluginSettings(Struct):
-    enabled: dict[str, Mention] = {}
-    """By id, `name@marketplace`."""
-    disabled: set[str] = set()
-    folders: dict[str, Mention] = {}
-    """Those in `CLAUDE_CODE_PLUGIN_DIRS`, as they are written."""
-
-
-def _parse(data: bytes) -> Settings[_Content]:
-    report = Report("claude", data, SETTINGS_REFUSAL)
-    if shape := read_json(report, _Shape):
-        for path, wanted in _invalid_values(shape):
-            span = JsonPlaces(report, str(path[0])).value_span(*path)
-            report.refuse(Fault("invalid-field", f"`{'.'.join(map(str, path))}` is not {wanted}", "Correct it", span))
-    return Settings(_content(report, shape) if shape and not report.refused else None, report.diagnostics())
-
-
-def _invalid_values(shape: _Shape) -> list[tuple[KeyPath, str]]:
-    """Claude Code checks many more. These are known to void the file."""
-    mode = shape.permissions and shape.permissions.default_mode
-    checks: list[tuple[bool, KeyPath, str]] = [
-        (mode in (None, *PERMISSION_MODES), ("permissions", "defaultMode"), one_of(PERMISSION_MODES)),
-        (type(shape.cleanup_period_days) in (int, float, type(None)), ("cleanupPeriodDays",), "a number"),
-        (isinstance(shape.model, str | None), ("model",), "text"),
-        (isinstance(shape.auto_memory_enabled, bool | None), (_MEMORY,), "`true` or `false`"),
-        (isinstance(shape.disable_all_hooks, bool | None), (_NO_HOOKS,), "`true` or `false`"),
-    ]
-    return [(path, wanted) for is_valid, path, wanted in checks if not is_valid]
-
-
-def _content(report: Report, shape: _Shape) -> _Content:
-    rules = (shape.permissions and shape.permissions.deny) or []
-    enabled, listed = shape.enabled_plugins or {}, JsonPlaces(report, "enabledPlugins")
-    plugins = {plugin: (switch is True, listed.range("enabledPlugins", plugin)) for plugin, switch in enabled.items()}
-    folders = shape.env and shape.env.plugin_dirs
-    locked, managed_only = shape.strict_plugin_only_customization, shape.allow_managed_permission_rules_only
+    for path, shape in _CHECKED.items():
+        if (value := below(data, *path)) is not None:
+            for mismatch in mismatches(path, value, shape):
+                JsonPlaces(report, path[0]).refuse(path, mismatch.cause, mismatch.remedy)
     places = JsonPlaces(report, "permissions", _PLUGIN_ONLY, _MEMORY, _NO_HOOKS)
-    switches = {_MEMORY: shape.auto_memory_enabled, _NO_HOOKS: shape.disable_all_hooks}
-    return _Content(
-        deny_rules=places.items(rules, "permissions", "deny", keeps=_matters),
-        switches={key: (value, places.range(key)) for key, value in switches.items() if value is not None},
-        plugin_only_range=places.range(_PLUGIN_ONLY) if locked else None,
-        plugins=plugins,
-        plugin_dirs=folders if isinstance(folders, str) else "",
-        plugin_agents_only=locked is True or (isinstance(locked, list) and "agents" in locked),
-        managed_rules_only=managed_only if isinstance(managed_only, bool) else None,
-    )
+    rules = places.items(data, "permissions", "deny", keeps=_matters)
+    plugins = pick(data, {PLUGIN_SWITCHES: None}, JsonPlaces(report, "enabledPlugins").range)
+    return [*pick(data, _KEPT, places.range), *plugins, *([Setting("deny", rules)] if rules else ())]
 
 
 def _denied_by(rule: str) -> list[str]:
@@ -135,34 +74,26 @@ def _matters(rule: str) -> bool:
     return bool(_denied_by(rule) or _DENY_ONE.fullmatch(rule))
 
 
-def apply_settings(planner: Planner, weakest_first: dict[str, str]) -> PluginSettings:
-    """Add the gates that the files set, and return what they say about plugins. Each path comes with its scope."""
-    files = [
-        (Mention(path, scope), content)
-        for path, scope in weakest_first.items()
-        if (content := planner.settings(path, scope, _parse))
-    ]
-    managed_rules_only = False
-    for file, content in files:
-        if file.scope == "managed" and content.managed_rules_only is not None:
-            managed_rules_only = content.managed_rules_only
-        if file.scope == "managed" and content.plugin_agents_only:
-            cause = "The managed setting `strictPluginOnlyCustomization` bars user and project agents"
-            reason = Reason(
-                cause, "Put the agent in a plugin, or ask your administrator", file.path, content.plugin_only_range
-            )
+def apply_settings(planner: Planner, weakest_first: dict[str, str]) -> Layers:
+    """Add the gates that the files set, and return all that they say. Each path comes with its scope."""
+    layers = planner.layers(weakest_first.items(), _read)
+    managed = layers.within("managed")
+    for lock in managed.each(_PLUGIN_ONLY):
+        if lock.value is True or (isinstance(lock.value, list) and "agents" in lock.value):
+            cause = f"The managed setting `{_PLUGIN_ONLY}` bars user and project agents"
+            reason = lock.reason(cause, "Put the agent in a plugin, or ask your administrator")
             planner.plan.gates.append(ScopeGate(reason, ("project", "user")))
     denials: list[Removal] = []
-    for file, content in files:
-        if content.deny_rules and (file.scope == "managed" or not managed_rules_only):
-            _deny_agents(planner, file.path, content.deny_rules)
-            denials += _tool_denials(file.path, content.deny_rules)
-        elif content.deny_rules:
-            cause = "The managed settings have `allowManagedPermissionRulesOnly`"
+    for rules in layers.each("deny"):
+        if rules.scope == "managed" or not managed.switched(_MANAGED_RULES_ONLY, on=True):
+            _deny_agents(planner, rules.path, rules.value)
+            denials += _tool_denials(rules.path, rules.value)
+        else:
+            cause = f"The managed settings have `{_MANAGED_RULES_ONLY}`"
             fault = Fault("ignored-field", cause, "Ask your administrator to set these rules")
-            planner.report(file.path, file.scope, diagnose("claude", "info", fault, "ignores this file's deny rules"))
-    planner.plan.details = _session(files, denials)
-    return _merge_plugins(files)
+            planner.report_fault(rules.path, rules.scope, "info", fault, "ignores this file's deny rules")
+    planner.plan.details = _session(layers, denials)
+    return layers
 
 
 def _tool_denials(path: str, rules: dict[str, Range | None]) -> list[Removal]:
@@ -175,17 +106,16 @@ def _tool_denials(path: str, rules: dict[str, Range | None]) -> list[Removal]:
     ]
 
 
-def _session(files: list[tuple[Mention, _Content]], denials: list[Removal]) -> Session | None:
-    """For each switch, the strongest file decides."""
-    switches = {key: (file, *switch) for file, content in files for key, switch in content.switches.items()}
-
-    def influence(key: str, value: bool, phrase: str) -> Influence | None:
-        file, written, place = switches.get(key, (None, None, None))
-        return Influence(file.path, place, phrase, "narrows") if file and written is value else None
-
-    no_memory, no_hooks = influence(_MEMORY, False, "turns off memory"), influence(_NO_HOOKS, True, "turns off hooks")
-    is_managed = no_hooks is not None and switches[_NO_HOOKS][0].scope == "managed"
-    return Session(tuple(denials), no_memory, no_hooks, is_managed) if denials or no_memory or no_hooks else None
+def _session(layers: Layers, denials: list[Removal]) -> Session | None:
+    no_memory, no_hooks = layers.switched(_MEMORY, on=False), layers.switched(_NO_HOOKS, on=True)
+    if not (denials or no_memory or no_hooks):
+        return None
+    return Session(
+        tuple(denials),
+        no_memory.influence("turns off memory", "narrows") if no_memory else None,
+        no_hooks.influence("turns off hooks", "narrows") if no_hooks else None,
+        no_managed_hooks=no_hooks is not None and no_hooks.scope == "managed",
+    )
 
 
 def _deny_agents(planner: Planner, path: str, rules: dict[str, Range | None]) -> None:
@@ -202,18 +132,3 @@ def _deny_agents(planner: Planner, path: str, rules: dict[str, Range | None]) ->
         }
         if reasons:
             planner.plan.gates.append(NameGate(reasons))
-
-
-def _merge_plugins(files: list[tuple[Mention, _Content]]) -> PluginSettings:
-    merged = PluginSettings()
-    for file, content in files:
-        for plugin, (is_on, place) in content.plugins.items():
-            if is_on:
-                merged.enabled[plugin] = Mention(file.path, file.scope, place)
-                merged.disabled.discard(plugin)
-            else:
-                merged.enabled.pop(plugin, None)
-                merged.disabled.add(plugin)
-        if file.scope == "user":
-            merged.folders = dict.fromkeys(filter(None, content.plugin_dirs.split(":")), file)
-    return merged

@@ -1,23 +1,30 @@
 """What we keep from one Codex config file: declared roles, trust and switches. The rest may be secret."""
 
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.formats.document import Fault, KeyPath, cite
+from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.report import Report, read_toml
 from subagentd.hostkit.parsing.spelling import near_miss, one_of
+from subagentd.hostkit.planning.layers import Setting, pick
 from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings, below, range_in
 from subagentd.hosts.codex.keys import KEYS, NOT_IN_PROJECTS, RELEASE, ROLE_TABLE, SETTINGS
 from subagentd.hosts.codex.roles import Declaration, has_transport, nicknames
 from subagentd.model import Access, Diagnostic, Range
 
-AGENTS_ENABLED = "agents", "enabled"
 TOOL_FEATURES: dict[str, Access] = {"shell_tool": "run", "view_image": "read"}
 """The features that give the only tool of a kind."""
+_KEPT = (
+    "agents.enabled",
+    "project_root_markers",
+    "projects.*.trust_level",
+    *(f"features.{one}" for one in TOOL_FEATURES),
+)
 _TABLE_KEYS = tuple(ROLE_TABLE.keys)
 _PROJECT_SETTINGS = {key: shape for key, shape in SETTINGS.items() if key not in NOT_IN_PROJECTS}
 
@@ -30,18 +37,10 @@ class Table(Struct, frozen=True):
 
 
 class CodexConfig(Struct, frozen=True):
-    """None stands for a setting that the file leaves to the layers below."""
-
     is_invalid: bool = False
     """Codex does not start if it reads such a file, so nothing else is kept from it."""
     tables: tuple[Table, ...] = ()
-    trusted: dict[str, bool] = {}
-    root_markers: tuple[str, ...] | None = None
-    agents_enabled: bool | None = None
-    multi_agent_v2: bool | None = None
-    tool_features: dict[str, bool] = {}
-    ranges: dict[KeyPath, Range | None] = {}
-    """Of the switches that it turns off, and the projects that it distrusts."""
+    settings: list[Setting] = []
     servers: dict[str, Diagnostic | None] = {}
     """Its MCP servers. One that needs a `command` or `url` from a lower layer has the error to give without that."""
 
@@ -63,29 +62,15 @@ def _read(data: bytes, *, in_project: bool) -> Settings[CodexConfig]:
     fields = Fields(report, document, KEYS)
     warnings = report.diagnostics()
     tables, diagnostics = _tables(fields)
-    settings = document.data
-    features, projects = settings.get("features", {}), settings.get("projects", {})
-    markers, version_2 = settings.get("project_root_markers"), features.get("multi_agent_v2")
-    config = CodexConfig(
-        tables=tables,
-        trusted={path: entry["trust_level"] == "trusted" for path, entry in projects.items() if "trust_level" in entry},
-        root_markers=None if markers is None else tuple(markers),
-        agents_enabled=settings.get("agents", {}).get("enabled"),
-        multi_agent_v2=version_2.get("enabled") if isinstance(version_2, dict) else version_2,
-        tool_features={name: bool(features[name]) for name in TOOL_FEATURES if name in features},
-        ranges={path: range_in(report, document, path) for path in _switched_off(settings)},
-        servers={
-            name: None if has_transport(server) else _lacks_transport(fields, name)
-            for name, server in settings.get("mcp_servers", {}).items()
-        },
-    )
-    return Settings(config, warnings + diagnostics)
-
-
-def _switched_off(settings: dict[str, Any]) -> list[KeyPath]:
-    projects = (("projects", path, "trust_level") for path in settings.get("projects", {}))
-    features = (("features", name) for name in TOOL_FEATURES)
-    return [path for path in (AGENTS_ENABLED, *features, *projects) if below(settings, *path) in (False, "untrusted")]
+    settings = pick(document.data, dict.fromkeys(_KEPT), partial(range_in, report, document))
+    version_2 = below(document.data, "features", "multi_agent_v2")
+    if (is_on := version_2.get("enabled") if isinstance(version_2, dict) else version_2) is not None:
+        settings.append(Setting("features.multi_agent_v2", is_on))
+    servers = {
+        name: None if has_transport(server) else _lacks_transport(fields, name)
+        for name, server in document.data.get("mcp_servers", {}).items()
+    }
+    return Settings(CodexConfig(tables=tables, settings=settings, servers=servers), warnings + diagnostics)
 
 
 def _check(fields: Fields, *, in_project: bool) -> None:

@@ -5,7 +5,6 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from subagentd.formats.document import cite
-from subagentd.hostkit.collisions import colliding
 from subagentd.hostkit.powers.influences import Removal, narrowed
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.codex.config import TOOL_FEATURES
@@ -42,7 +41,7 @@ def _completed_layer(layer: list[Found], below: Found | None) -> list[Found]:
 
 def _skipped(found: Found, first: Found) -> Found:
     cause = f"An earlier role in this layer has the name {cite(found.name or '')}, and no description"
-    found = colliding(found, [first], cause, "loads neither", "Rename or remove one", "error")
+    found = found.colliding(first, "error", cause, "loads neither", "Rename or remove one")
     return replace(found, parsed=replace(found.parsed, agent=None))
 
 

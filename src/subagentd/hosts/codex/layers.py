@@ -11,24 +11,17 @@ from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import diagnose, host_fails
 from subagentd.hostkit.planning import git
 from subagentd.hostkit.planning.gates import ScopeGate
+from subagentd.hostkit.planning.layers import Layers, Setting
 from subagentd.hostkit.planning.planner import Planner, Reader
 from subagentd.hostkit.powers.access import with_session_tools
-from subagentd.hostkit.powers.influences import Removal
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Reason
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.codex import roles
-from subagentd.hosts.codex.config import (
-    AGENTS_ENABLED,
-    TOOL_FEATURES,
-    CodexConfig,
-    Table,
-    read_config,
-    read_project_config,
-)
+from subagentd.hosts.codex.config import TOOL_FEATURES, CodexConfig, Table, read_config, read_project_config
 
 _CONFIG = "config.toml"
-_STOPS_CODEX = host_fails("codex", "This config file is not valid", "does not start")
+_STOPS_CODEX = host_fails("codex", "This config file is not valid")
 
 
 class _Layer(Struct, frozen=True):
@@ -40,10 +33,8 @@ class _Layer(Struct, frozen=True):
 
 
 def plan(planner: Planner) -> None:
-    home, system = (
-        planner.spec.folder("CODEX_HOME", ".codex"),
-        planner.system_folder("/etc/codex", on_windows="/ProgramData/OpenAI/Codex"),
-    )
+    home = planner.spec.folder("CODEX_HOME", ".codex")
+    system = planner.system_folder("/etc/codex", on_windows="/ProgramData/OpenAI/Codex")
     planner.own_folder(home, "user")
     layers: list[_Layer] = []
     _read_layer(planner, layers, ospath.join(system, _CONFIG), "managed")
@@ -58,7 +49,11 @@ def plan(planner: Planner) -> None:
     for layer in middle:
         _add_roles(planner, layer)
     _add_roles(planner, weakest, tier="user")  # unlike other hosts' system folders, this one ranks last
-    _apply_switches(planner, [one for one in layers if not one.untrusted and planner.wants(one.scope)])
+    _apply_switches(planner, _settings([one for one in layers if not one.untrusted and planner.wants(one.scope)]))
+
+
+def _settings(best_first: list[_Layer]) -> Layers:
+    return Layers((layer.path, layer.scope, layer.config.settings) for layer in reversed(best_first))
 
 
 def _read_layer(planner: Planner, layers: list[_Layer], path: str, scope: str, untrusted: Reason | None = None) -> None:
@@ -81,16 +76,16 @@ def _read_layer(planner: Planner, layers: list[_Layer], path: str, scope: str, u
 def _project_folders(planner: Planner, user: _Layer, system: _Layer) -> list[tuple[str, Reason | None]]:
     """Each `.codex` from the workspace up to the project root, with the reason if it is not trusted."""
     spec, reader = planner.spec, planner.reader
-    markers = next((one.config.root_markers for one in (user, system) if one.config.root_markers is not None), None)
+    settings = _settings([user, system])
     repository = git.lineage(reader, spec.workspace)
     if planner.is_shown or any(reader.is_folder(ospath.join(folder, ".codex")) for folder in repository.folders):
         # Looking for `HEAD` watches the busy `.git` folder, so people who do not use Codex are spared that.
         repository = git.lineage(reader, spec.workspace, git.has_repository)
     project = repository
-    if markers is not None:
-        project = git.lineage(reader, spec.workspace, lambda _, folder: _has_marker(reader, folder, markers))
+    if markers := settings.deciding("project_root_markers"):
+        project = git.lineage(reader, spec.workspace, lambda _, folder: _has_marker(reader, folder, markers.value))
     roots = [project.root, repository.root, repository.root and git.main_checkout(reader, repository.root)]
-    trusted = system.config.trusted | user.config.trusted
+    levels = settings.by_name("projects.*.trust_level")
     found: list[tuple[str, Reason | None]] = []
     for folder in project.folders if project.root else project.folders[:1]:
         own = ospath.join(folder, ".codex")
@@ -98,42 +93,38 @@ def _project_folders(planner: Planner, user: _Layer, system: _Layer) -> list[tup
             found.append((own, None))
         elif reader.real(own) != reader.real(os.path.dirname(user.path)):
             spellings = (path for one in (folder, *roots) if one for path in (one, reader.real(one)))
-            listed = next((path for path in spellings if path in trusted), "")
-            is_trusted = spec.is_trusted or trusted.get(listed)
-            found.append((own, None if is_trusted else _why_untrusted(user, project.root or folder, listed)))
+            level = next((levels[path] for path in spellings if path in levels), None)
+            is_trusted = spec.is_trusted or (level and level.value == "trusted")
+            found.append((own, None if is_trusted else _why_untrusted(user, project.root or folder, level)))
     return found
 
 
-def _why_untrusted(user: _Layer, root: str, listed: str) -> Reason:
+def _why_untrusted(user: _Layer, root: str, level: Setting | None) -> Reason:
     if user.config.is_invalid:
         return Reason("The config file that could trust this project is not valid", f"Fix {user.path}", user.path)
     remedy = f'Set `trust_level = "trusted"` under `[projects."{root}"]` in {user.path}'
-    place = user.config.ranges.get(("projects", listed, "trust_level"))
+    place = level.range if level and level.scope == "user" else None
     return Reason("This project is not trusted", remedy, user.path, place, needs_consent=True)
 
 
-def _has_marker(reader: Reader, folder: str, markers: tuple[str, ...]) -> bool:
+def _has_marker(reader: Reader, folder: str, markers: list[str]) -> bool:
     return any(
         git.has_repository(reader, folder) if marker == ".git" else reader.exists(normal_path(folder, marker))
         for marker in markers
     )
 
 
-def _apply_switches(planner: Planner, layers: list[_Layer]) -> None:
-    """For each switch, the best layer that sets it decides."""
-    deciding = next((layer for layer in layers if layer.config.agents_enabled is not None), None)
-    version_2 = next((on for layer in layers if (on := layer.config.multi_agent_v2) is not None), False)
-    if deciding and not deciding.config.agents_enabled and not version_2:
-        path, place = deciding.path, deciding.config.ranges[AGENTS_ENABLED]
-        reason = Reason("`agents.enabled` is false", f"Remove that setting from {path}", path, place)
+def _apply_switches(planner: Planner, settings: Layers) -> None:
+    off = settings.switched("agents.enabled", on=False)
+    if off and not settings.switched("features.multi_agent_v2", on=True):
+        reason = off.reason("`agents.enabled` is false", f"Remove that setting from {off.path}")
         planner.plan.gates.append(ScopeGate(reason))
     removals = []
     for name in TOOL_FEATURES:
-        deciding = next((layer for layer in layers if name in layer.config.tool_features), None)
-        if deciding and not deciding.config.tool_features[name]:
-            place = deciding.config.ranges["features", name]
-            phrase = "turns off the shell" if name == "shell_tool" else f"turns off `{name}`"
-            removals.append(Removal.of([name], deciding.path, place, phrase))
+        if off := settings.switched(f"features.{name}", on=False):
+            removals.append(
+                off.removal([name], "turns off the shell" if name == "shell_tool" else f"turns off `{name}`")
+            )
     planner.plan.details = tuple(removals)
 
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import as_note, diagnose
-from subagentd.hostkit.result import ParseResult, named, with_diagnostics
+from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Found, Location, Reason, Source
 from subagentd.hosts.copilot.builtins import narrowed_by
 from subagentd.hosts.copilot.rules import FOR_VSCODE
@@ -85,8 +85,7 @@ def winners(active: list[Found]) -> list[Found]:
 
 
 def _refused(found: Found, severity: Severity, fault: Fault, effect: str) -> Found:
-    diagnostic = replace(diagnose("copilot", severity, fault, effect), range=found.parsed.name_range)
-    return replace(found, parsed=ParseResult(name=found.name, diagnostics=(diagnostic,)))
+    return replace(found, parsed=ParseResult(name=found.name, diagnostics=(found.diagnose(severity, fault, effect),)))
 
 
 def _hidden(found: Found, paths: set[str | None]) -> Found | None:
@@ -123,7 +122,7 @@ def _displaced(found: Found, holder: Found, own_id: str, disabled: frozenset[str
     if holder.name == found.name:
         return found
     fault = Fault("name-collision", cause, "Rename one of the files")
-    warning = diagnose("copilot", "warning", fault, "drops this agent although its name differs")
-    warning = replace(warning, range=found.parsed.name_range, related=[holder.related("has the same id")])
-    explanation = f"Both have the id {cite(own_id)}, and that one ranks higher"
-    return replace(found, parsed=with_diagnostics(found.parsed, warning), explanation=explanation)
+    found = found.noting(
+        "warning", fault, "drops this agent although its name differs", holder.related("has the same id")
+    )
+    return replace(found, explanation=f"Both have the id {cite(own_id)}, and that one ranks higher")

@@ -8,9 +8,8 @@ from msgspec import Struct, field
 from subagentd import ospath
 from subagentd.catalog import CATALOG
 from subagentd.formats.document import Fault, cite
-from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.planning.planner import Planner
-from subagentd.hostkit.planning.settings import json_settings
+from subagentd.hostkit.planning.settings import JsonFile
 from subagentd.hostkit.sources import Layout
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.copilot.settings import State, UserSettings, read_project_settings, read_state
@@ -43,8 +42,8 @@ class _Marketplace(Struct):
     plugins: list[_Entry] = []
 
 
-_read_manifest = json_settings("copilot", _Manifest)
-_read_marketplace = json_settings("copilot", _Marketplace)
+_read_manifest = JsonFile("copilot", _Manifest)
+_read_marketplace = JsonFile("copilot", _Marketplace)
 
 
 def plan(planner: Planner, config: str, settings: UserSettings, project: str | None) -> None:
@@ -71,14 +70,9 @@ def plan(planner: Planner, config: str, settings: UserSettings, project: str | N
         if root := _entries(planner, normal_path(config, folder)).get(name):
             roots[key] = root
         elif key not in roots:
-            fault = Fault(
-                "invalid-field",
-                f"The plugin {cite(key)} is on, and its marketplace does not list it",
-                "Correct the name, or the marketplace's path",
-            )
-            planner.report(
-                ospath.join(config, "settings.json"), "user", diagnose("copilot", "error", fault, "does not load it")
-            )
+            cause = f"The plugin {cite(key)} is on, and its marketplace does not list it"
+            fault = Fault("invalid-field", cause, "Correct the name, or the marketplace's path")
+            planner.report_fault(ospath.join(config, "settings.json"), "user", "error", fault, "does not load it")
     for key, root in roots.items():
         _plugin(planner, key.partition("@")[0], root)
 
@@ -92,9 +86,8 @@ def plan_bundle(planner: Planner, root: str) -> None:
 
 
 def _is_trusted(planner: Planner, project: str, state: State) -> bool:
-    spellings = (f"{project}/", f"{planner.reader.real(project)}/")
-    folders = (normal_path(folder).rstrip("/") + "/" for folder in state.trusted_folders if os.path.isabs(folder))
-    return any(spelling.startswith(folder) for folder in folders for spelling in spellings)
+    folders = (normal_path(folder) for folder in state.trusted_folders if os.path.isabs(folder))
+    return any(ospath.is_below(path, folder) for folder in folders for path in (project, planner.reader.real(project)))
 
 
 def _entries(planner: Planner, folder: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from subagentd.hostkit.parsing.report import Report
-from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, json_settings, read_json
+from subagentd.hostkit.planning.settings import JsonFile, JsonPlaces
 from subagentd.model import Range
 
 
@@ -49,15 +49,12 @@ class State(Struct, rename="camel"):
     trusted_folders: list[str] = []
 
 
-def read_user_settings(data: bytes) -> Settings[tuple[UserSettings, dict[str, Range | None]]]:
+@JsonFile("copilot", UserSettings, comments=True, trailing_commas=True).keeping
+def read_user_settings(report: Report, settings: UserSettings) -> tuple[UserSettings, dict[str, Range | None]]:
     """With the place of each disabled agent's name."""
-    report = Report("copilot", data, SETTINGS_REFUSAL)
-    if (settings := read_json(report, UserSettings, comments=True, trailing_commas=True)) is None:
-        return Settings(None, report.diagnostics())
-    names = settings.subagents and settings.subagents.disabled_subagents
-    disabled = JsonPlaces(report, "subagents").items(names, "subagents", "disabledSubagents")
-    return Settings((settings, disabled), report.diagnostics())
+    names, places = (settings.subagents or _Subagents()).disabled_subagents, JsonPlaces(report, "subagents")
+    return settings, {name: places.range(("subagents", "disabledSubagents", at)) for at, name in enumerate(names)}
 
 
-read_project_settings = json_settings("copilot", ProjectSettings, comments=True, trailing_commas=True)
-read_state = json_settings("copilot", State, comments=True)
+read_project_settings = JsonFile("copilot", ProjectSettings, comments=True, trailing_commas=True)
+read_state = JsonFile("copilot", State, comments=True)

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from subagentd import ospath
 from subagentd.hostkit.planning.planner import Planner
-from subagentd.hostkit.planning.settings import json_settings
+from subagentd.hostkit.planning.settings import JsonFile
 from subagentd.hostkit.sources import Layout
 from subagentd.hosts.cursor import rules
 from subagentd.model import encodable
@@ -28,7 +28,7 @@ class _Manifest(Struct):
     agents: list[str] | str | None = None
 
 
-_read_manifest = json_settings("cursor", _Manifest)
+_read_manifest = JsonFile("cursor", _Manifest)
 
 
 def plan(planner: Planner) -> None:

@@ -1,19 +1,18 @@
 """Where Qwen Code looks, and what keeps a valid agent from loading. No setting does."""
 
 import re
-from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import ospath
 from subagentd.catalog import CATALOG
 from subagentd.hostkit.diagnostics import as_note
-from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning import gemini_family
 from subagentd.hostkit.planning.extensions import ExtensionFormat
 from subagentd.hostkit.planning.gates import ScopeGate
 from subagentd.hostkit.planning.planner import Planner
-from subagentd.hostkit.planning.settings import Settings, read_node_json
+from subagentd.hostkit.planning.settings import JsonFile, below, only
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Found, Location, Reason
 from subagentd.hosts.qwen import settings
@@ -23,6 +22,8 @@ _SWITCHES = {
     "QWEN_CODE_SAFE_MODE": ("leaves only the built-in agents", ("managed", "project", "user", "plugin")),
     "QWEN_CODE_SIMPLE": ("switches extensions off", ("plugin",)),
 }
+_read_plugin = JsonFile("qwen", only("$schema"), is_node=True, is_quiet=True)
+"""Another tool's `plugin.json` may lie here too, so its faults are not reported."""
 
 
 class _Session(Struct, frozen=True):
@@ -30,18 +31,9 @@ class _Session(Struct, frozen=True):
     tools: settings.Tools = settings.Tools()
 
 
-class _Plugin(Struct):
-    schema: Any = field(default=None, name="$schema")
-
-
-def _read_plugin(data: bytes) -> Settings[bool]:
-    """Another tool's `plugin.json` may lie here too, so its faults are not reported."""
-    schema = (read_node_json(Report("qwen", data), _Plugin) or _Plugin()).schema
-    return Settings(isinstance(schema, str) and schema.startswith("https://agent-plugins.org/schemas/"))
-
-
 def _is_agent_plugin(planner: Planner, root: str) -> bool:
-    return bool(planner.settings(ospath.join(root, "plugin.json"), "plugin", _read_plugin))
+    schema = below(planner.settings(ospath.join(root, "plugin.json"), "plugin", _read_plugin), "$schema")
+    return isinstance(schema, str) and schema.startswith("https://agent-plugins.org/schemas/")
 
 
 EXTENSIONS = ExtensionFormat(
@@ -56,13 +48,9 @@ EXTENSIONS = ExtensionFormat(
 
 
 def plan(planner: Planner) -> None:
-    spec, reader = planner.spec, planner.reader
+    spec = planner.spec
     config = spec.folder("QWEN_HOME", ".qwen")
-    project = None
-    if spec.workspace and (spec.repository or reader.real(spec.workspace) != reader.real(spec.home)):
-        project = ospath.join(spec.workspace, ".qwen")
-        planner.own_agents(project, "project")
-    planner.own_agents(config, "user")
+    project = gemini_family.plan_folders(planner, ".qwen", spec.home, config)
     for extension in EXTENSIONS.active(planner, ospath.join(config, "extensions")):
         extension.add_to(planner)
     for name, (effect, scopes) in _SWITCHES.items():

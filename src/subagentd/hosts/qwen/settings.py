@@ -1,20 +1,20 @@
 """The settings that give tools to every agent of Qwen Code, or take them. The rest may be secret, and is not kept."""
 
-import os
 from typing import Any
 
-from msgspec import UNSET, Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import ospath
 from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.shapes import FLAG
+from subagentd.hostkit.planning.gemini_family import TRUST_LEVELS, ruled_folder, settings_files, trust_file
+from subagentd.hostkit.planning.layers import Layers, Setting, pick
 from subagentd.hostkit.planning.planner import Planner
-from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, JsonPlaces, Settings, below, read_json
+from subagentd.hostkit.planning.settings import JsonFile, JsonPlaces, below, only
 from subagentd.hostkit.powers.influences import Removal, influenced, narrowed
 from subagentd.hostkit.sources import Found, Influence
 from subagentd.hosts.qwen.tools import KINDS, OF_BUILTIN, OPT_IN, offered
-from subagentd.hosts.qwen.trust import is_trusted
-from subagentd.model import Range
 
 _SPELLINGS = {
     "read_file": "Read ReadFile ReadFileTool",
@@ -32,32 +32,9 @@ _TOOL_OF = {name: tool for tool, names in _SPELLINGS.items() for name in (tool, 
 """A rule takes more names than an agent's `tools` does."""
 _WHOLE_KIND = ("read_file", "edit", "run_shell_command")
 """To deny one of these is to deny every tool of its kind."""
-
-
-class _File(Struct, rename="camel"):
-    permissions: Any = None
-    tools: Any = None
-    security: Any = None
-    version: Any = field(default=None, name="$version")
-    exclude_tools: Any = UNSET
-    core_tools: Any = UNSET
-    folder_trust: Any = UNSET
-
-    def setting(self, flat: Any, old_key: str, section: str, *keys: str) -> tuple[Any, tuple[str, ...]]:
-        """A value and its path. Before version 2 of the format, an old flat key replaces the nested one."""
-        is_old = not isinstance(self.version, int | float) or self.version < 2
-        if is_old and flat is not UNSET and not isinstance(flat, dict):
-            return flat, (old_key,)
-        return below(getattr(self, section), *keys), (section, *keys)
-
-
-class _Content(Struct, frozen=True):
-    denied: dict[str, Range | None]
-    disabled: dict[str, Range | None]
-    core: tuple[frozenset[str] | None, Range | None] | None
-    """An empty list sets no limit, and still replaces a weaker file's."""
-    lists_folders: tuple[bool, Range | None] | None
-    checks_trust: bool | None
+_KEYS = only("permissions", "tools", "security", "$version", "excludeTools", "coreTools", "folderTrust")
+_LISTS_FOLDERS = "tools.listDirectory.enabled"
+_read_trusted_folders = JsonFile("qwen", dict[str, Any], comments=True)
 
 
 class Tools(Struct, frozen=True):
@@ -66,25 +43,31 @@ class Tools(Struct, frozen=True):
     """The setting that adds `list_directory`."""
 
 
-def _read(data: bytes) -> Settings[_Content]:
-    report = Report("qwen", data, SETTINGS_REFUSAL)
-    if (file := read_json(report, _File, comments=True)) is None:
-        return Settings(None, report.diagnostics())
+@JsonFile("qwen", _KEYS, comments=True).keeping
+def _read(report: Report, data: dict[str, Any]) -> list[Setting]:
     places = JsonPlaces(report, "permissions", "tools", "excludeTools", "coreTools")
-    excluded, excluded_at = file.setting(file.exclude_tools, "excludeTools", "tools", "exclude")
-    rules = places.items(excluded, *excluded_at, keeps=_tool_of)
-    rules |= places.items(below(file.permissions, "deny"), "permissions", "deny", keeps=_tool_of)
-    core, core_at = file.setting(file.core_tools, "coreTools", "tools", "core")
-    lists = below(file.tools, "listDirectory", "enabled")
-    checks_trust, _ = file.setting(file.folder_trust, "folderTrust", "security", "folderTrust", "enabled")
-    content = _Content(
-        denied={_tool_of(rule): place for rule, place in rules.items()},
-        disabled=places.items(below(file.tools, "disabled"), "tools", "disabled", keeps=KINDS.get),
-        core=(_kept(core), places.range(*core_at)) if isinstance(core, list) else None,
-        lists_folders=(lists, places.range("tools", "listDirectory", "enabled")) if isinstance(lists, bool) else None,
-        checks_trust=None if checks_trust is None else bool(checks_trust),
-    )
-    return Settings(content, report.diagnostics())
+    rules = places.items(data, *_path(data, "excludeTools", "tools", "exclude"), keeps=_tool_of)
+    rules |= places.items(data, "permissions", "deny", keeps=_tool_of)
+    settings = pick(data, {_LISTS_FOLDERS: FLAG}, places.range)
+    for tool, place in {_tool_of(rule): place for rule, place in rules.items()}.items():
+        tools = [one for one in KINDS if KINDS[one] == KINDS[tool]] if tool in _WHOLE_KIND else [tool]
+        settings.append(Setting("removal", (tools, f"denies `{tool}`"), place))
+    for tool, place in places.items(data, "tools", "disabled", keeps=KINDS.get).items():
+        settings.append(Setting("removal", ([tool], f"disables `{tool}`"), place))
+    core_at = _path(data, "coreTools", "tools", "core")
+    if isinstance(core := below(data, *core_at), list):  # an empty one sets no limit, and still replaces a weaker one
+        kept = {_tool_of(rule.partition("(")[0]) for rule in core if isinstance(rule, str)}
+        settings.append(Setting("core", kept, places.range(core_at)))
+    if (checks_trust := below(data, *_path(data, "folderTrust", "security", "folderTrust", "enabled"))) is not None:
+        settings.append(Setting("folderTrust", bool(checks_trust)))
+    return settings
+
+
+def _path(data: dict[str, Any], old_key: str, *nested: str) -> tuple[str, ...]:
+    """Where a setting stands. Before version 2 of the format, an old flat key replaces the nested one."""
+    version = data.get("$version")
+    is_old = not isinstance(version, int | float) or version < 2
+    return (old_key,) if is_old and not isinstance(data.get(old_key, {}), dict) else nested
 
 
 def _tool_of(rule: str) -> str:
@@ -92,48 +75,40 @@ def _tool_of(rule: str) -> str:
     return _TOOL_OF.get(rule.strip(), "")
 
 
-def _kept(core: list[Any]) -> frozenset[str] | None:
-    return frozenset(_tool_of(rule.partition("(")[0]) for rule in core if isinstance(rule, str)) or None
-
-
 def read_tools(planner: Planner, config: str, project: str | None) -> Tools:
     spec = planner.spec
     folder = planner.system_folder(
         "/etc/qwen-code", on_macos="/Library/Application Support/QwenCode", on_windows="/ProgramData/qwen-code"
     )
-    system = spec.variable("QWEN_CODE_SYSTEM_SETTINGS_PATH") or ospath.join(folder, "settings.json")
-    beside_system = ospath.join(os.path.dirname(system), "system-defaults.json")
-    weakest_first = [
-        (spec.variable("QWEN_CODE_SYSTEM_DEFAULTS_PATH") or beside_system, "managed"),
-        (ospath.join(config, "settings.json"), "user"),
-        *([(ospath.join(project, "settings.json"), "project")] if project else ()),
-        (system, "managed"),
-    ]
-    files = [(path, scope, one) for path, scope in weakest_first if (one := planner.settings(path, scope, _read))]
-    outer = [(path, scope, one) for path, scope, one in files if scope != "project"]
-    checks_trust = next((one.checks_trust for *_, one in reversed(outer) if one.checks_trust is not None), False)
-    if checks_trust and spec.workspace and not (spec.is_trusted or is_trusted(planner, config, spec.workspace)):
-        files = outer
-    return _combined([(path, one) for path, _, one in files])
+    layers = planner.layers(settings_files(planner, "QWEN_CODE", folder, config, project), _read)
+    outer = layers.within("managed", "user")
+    checks_trust = outer.switched("folderTrust", on=True) and not spec.is_trusted
+    return _combined(
+        outer if checks_trust and spec.workspace and not _trusts(planner, config, spec.workspace) else layers
+    )
 
 
-def _combined(files: list[tuple[str, _Content]]) -> Tools:
+def _trusts(planner: Planner, config: str, workspace: str) -> bool:
+    """The deepest rule that covers it decides, and of two the one that denies. With none, it is untrusted."""
+    covering = []
+    rules = planner.settings(trust_file(planner, "QWEN_CODE", config), "user", _read_trusted_folders) or {}
+    for written, level in rules.items():
+        if level in TRUST_LEVELS and written.isprintable():
+            folder = ruled_folder(planner, workspace, written, level)
+            if ospath.is_below(planner.reader.real(workspace), folder):
+                covering.append((len(folder), level == "DO_NOT_TRUST"))
+    return bool(covering) and not max(covering)[1]
+
+
+def _combined(layers: Layers) -> Tools:
     """Denials add up. For `core` and `listDirectory`, the strongest file decides."""
-    removals = []
-    for path, file in files:
-        for tool, place in file.denied.items():
-            tools = [one for one in KINDS if KINDS[one] == KINDS[tool]] if tool in _WHOLE_KIND else [tool]
-            removals.append(Removal.of(tools, path, place, f"denies `{tool}`"))
-        removals += (Removal.of([tool], path, place, f"disables `{tool}`") for tool, place in file.disabled.items())
-    opt_in = None
-    for path, (is_on, place) in [(path, file.lists_folders) for path, file in files if file.lists_folders][-1:]:
-        opt_in = Influence(path, place, f"enables `{OPT_IN}`", "widens") if is_on else None
-    for path, (kept, place) in [(path, file.core) for path, file in files if file.core][-1:]:
-        if kept:
-            removals.append(Removal.of(KINDS.keys() - kept, path, place, "keeps only the tools that it names"))
-        if kept and OPT_IN in kept:
-            opt_in = opt_in or Influence(path, place, f"enables `{OPT_IN}`", "widens")
-    return Tools(tuple(removals), opt_in)
+    removals = [one.removal(*one.value) for one in layers.each("removal")]
+    opt_in = layers.switched(_LISTS_FOLDERS, on=True)
+    if core := layers.switched("core", on=True):
+        removals.append(core.removal(KINDS.keys() - core.value, "keeps only the tools that it names"))
+        if OPT_IN in core.value:
+            opt_in = opt_in or core
+    return Tools(tuple(removals), opt_in.influence(f"enables `{OPT_IN}`", "widens") if opt_in else None)
 
 
 def apply(found: Found, settings: Tools) -> Found:

@@ -1,14 +1,17 @@
 """The one setting that we read from vtcode.toml: the switch for all subagents."""
 
+from functools import partial
+
 from msgspec import Struct
 
 from subagentd import ospath
-from subagentd.formats.document import Fault
+from subagentd.formats.document import Document, Fault
 from subagentd.hostkit.parsing.report import Report, read_toml
+from subagentd.hostkit.parsing.shapes import FLAG, mismatches
+from subagentd.hostkit.planning.layers import Setting, pick
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings, below, range_in
 from subagentd.hostkit.sources import Found, Reason
-from subagentd.model import Range
 
 
 class _SubagentsOff(Struct, frozen=True):
@@ -20,21 +23,18 @@ class _SubagentsOff(Struct, frozen=True):
         return self.reason if found.parsed.agent and found.parsed.agent.mode == "subagent" else None
 
 
-def _read_switch(data: bytes) -> Settings[tuple[Range | None]]:
-    """Its value is the switch's place, if that is off."""
+def _read(data: bytes) -> Settings[list[Setting]]:
     report = Report("vtcode", data, SETTINGS_REFUSAL)
-    document = read_toml(report)
-    enabled = document and below(document.data, "subagents", "enabled")
-    if document and not isinstance(enabled, bool | None):
-        cause, remedy = "`subagents.enabled` is not a boolean", "Make it `true` or `false`, without quotes"
-        report.refuse(Fault("invalid-field", cause, remedy, document.value_spans.get(("subagents", "enabled"))))
-    if document is None or enabled is not False or report.refused:
-        return Settings(None, report.diagnostics())
-    return Settings((range_in(report, document, ("subagents", "enabled")),), report.diagnostics())
+    document, path = read_toml(report) or Document(), ("subagents", "enabled")
+    if (enabled := below(document.data, *path)) is not None:
+        for mismatch in mismatches(path, enabled, FLAG):
+            report.refuse(Fault("invalid-field", mismatch.cause, mismatch.remedy, document.value_spans.get(path)))
+    settings = pick(document.data, {"subagents.enabled": FLAG}, partial(range_in, report, document))
+    return Settings(None if report.refused else settings, report.diagnostics())
 
 
 def plan_switch(planner: Planner, workspace: str) -> None:
-    path = ospath.join(workspace, "vtcode.toml")
-    if off := planner.settings(path, "project", _read_switch):
-        reason = Reason("`subagents.enabled` is false", f"Remove that setting from {path}", path, *off)
+    layers = planner.layers([(ospath.join(workspace, "vtcode.toml"), "project")], _read)
+    if off := layers.switched("subagents.enabled", on=False):
+        reason = off.reason("`subagents.enabled` is false", f"Remove that setting from {off.path}")
         planner.plan.gates.append(_SubagentsOff(reason))

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from subagentd import ospath
 from subagentd.formats.document import cite
-from subagentd.hostkit.collisions import colliding
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Found, Layout
 from subagentd.hostkit.spec import ViewSpec, normal_path
@@ -70,14 +69,13 @@ def compare_user_folders(candidates: list[Found], _details: object) -> list[Foun
     if legacy.digest == canonical.digest:
         cause = "This is an identical copy, made at start-up, of a file in the legacy home folder"
         remedy = "Remove that one before you edit this one"
-        marked = {canonical: colliding(canonical, [legacy], cause, "reads that one", remedy, "info")}
+        marked = {canonical: canonical.colliding(legacy, "info", cause, "reads that one", remedy)}
     else:
         cause, remedy = f"Both user folders have an agent named {cite(legacy.name or '')}", "Remove one"
         marked = {
-            legacy: colliding(legacy, [canonical], cause, f"takes this one ({_LEGACY_WINS})", remedy),
-            canonical: colliding(canonical, [legacy], cause, f"skips this one ({_LEGACY_WINS})", remedy),
+            legacy: legacy.colliding(canonical, "warning", cause, f"takes this one ({_LEGACY_WINS})", remedy),
+            canonical: canonical.colliding(legacy, "warning", cause, f"skips this one ({_LEGACY_WINS})", remedy),
         }
     if legacy is loaded[0]:
-        explanation = _LEGACY_WINS.capitalize()
-        marked[canonical] = replace(marked[canonical], explanation=explanation)
+        marked[canonical] = replace(marked[canonical], explanation=_LEGACY_WINS.capitalize())
     return [marked.get(found, found) for found in candidates]
