@@ -199,10 +199,9 @@ def test_permissions_taken_away_and_given_back(scratch, path):
         eventually(lambda: logged('"unreadable"') and logged("agent_removed"))
         (scratch / path).chmod(0o755)
         eventually(lambda: logged("agent_added") and logged("diagnostic_cleared"))
-        unblocked = logged("agent_updated")  # the agent can be back before its folder's error is cleared
         for count in (1, 2, 3):
             scratch.write(FILE, agent("a", f"v{count}"))
-            eventually(lambda: logged("agent_updated") == unblocked + count)  # noqa: B023 (called at once)
+            eventually(lambda: logged("agent_updated") == count)  # noqa: B023 (called at once)
         assert not logged("degraded")
     finally:
         (scratch / path).chmod(0o755)

@@ -143,6 +143,18 @@ def test_settings_in_mid_save_are_not_believed(bench, scratch):
     assert bench.step(after=2 * DEBOUNCE_SECONDS) == []
 
 
+@pytest.mark.parametrize("also", ["", '[agents.lost]\nconfig_file = "lost.toml"'])
+def test_an_agent_that_mended_settings_declare_comes_unblocked(bench, scratch, also):
+    scratch.write("home/r.toml", 'developer_instructions = "x"')
+    settings = scratch.write("home/.codex/config.toml", "model = ")
+    view = bench.open("codex")
+    settings.write_text(f'{also}\n[agents.r]\ndescription = "d"\nconfig_file = "../r.toml"')
+    assert bench.step(settings) == []
+    assert "added" in bench.step(after=2 * DEBOUNCE_SECONDS)
+    assert view.snapshot.names.get("r")[0].definition.verdicts["codex"].outcome == "loads"
+    assert bench.step(after=2 * DEBOUNCE_SECONDS) == []
+
+
 def test_a_file_that_was_fresh_is_read_again_though_its_stamp_is_the_same(bench, scratch, monkeypatch):
     real_look = syscalls.stat_path
     monkeypatch.setattr(

@@ -81,7 +81,10 @@ def _release(waiting: dict[K, float], is_delayed: Callable[[K], bool], now: floa
 
 
 def _is_suspect(before: PathRecord, after: PathRecord) -> bool:
-    """Some host has lost the file, or none accepts it."""
+    """Some host has lost the file, or none accepts it. A folder or settings that are mended wait for nothing."""
+    has_only_faults = before.items and not any(found.real_path for found in (*before.items, *after.items))
+    if has_only_faults and all(one.code != "host-fails" for one in after.diagnostics):
+        return False
     accepting = _accepting_hosts(after)
     return not accepting or not accepting >= _accepting_hosts(before)
 
