@@ -35,6 +35,7 @@ WITHHELD = {
         COPILOT,
         "Copilot CLI would then load it without its `disallowedTools`",
     ),
+    "any spelling of a limit": (f"{DEEPAGENTS}/a/AGENTS.md", late(extra="blockedTools: Bash"), {}, "`blockedTools`"),
     "a borrower's mode": (f"{CLAUDE}/a.md", late(extra="permissionMode: plan"), COPILOT, "its `permissionMode`"),
     "a reader that is a shell": (
         f"{VTCODE}/a.md",

@@ -1,14 +1,10 @@
 """Whether a host loads an agent without a limit that its author wrote."""
 
 from subagentd.hostkit.parsing.spelling import letters
+from subagentd.hostkit.powers.written_limits import LIMIT_KEYS, read_limit
 from subagentd.hostkit.result import ParseResult
 from subagentd.hosts import HOSTS
 from subagentd.model import Agent
-
-_ALLOW_LISTS = ("tools", "allowedtools")
-_DENY_LISTS = ("disallowedtools", "deniedtools", "excludetools")
-_READ_ONLY = {"readonly": True, "permissionmode": "plan", "approvalmode": "plan", "sandboxmode": "read-only"}
-_RULES = ("permission", "permissions")
 
 
 def lost_limit(host: str, parsed: ParseResult) -> str | None:
@@ -24,9 +20,9 @@ def lost_limit(host: str, parsed: ParseResult) -> str | None:
 
 def _limits(key: str, value: object, agent: Agent) -> bool:
     """Whether a key would take from the agent something that it has."""
-    if key in _ALLOW_LISTS:
-        return agent.tools is None and value not in (None, "*", ["*"])
-    if key in _DENY_LISTS:
-        return agent.tools is None and bool(value)
-    is_limit = bool(value) and (key in _RULES or value == _READ_ONLY.get(key))
-    return is_limit and (agent.access is None or "write" in agent.access or "run" in agent.access)
+    if (form := LIMIT_KEYS.get(key)) is None or value is None:
+        return False
+    if form == "switch" or key.startswith("permission"):
+        is_limit = bool(read_limit(key, value) if form == "switch" else value)
+        return is_limit and (agent.access is None or "write" in agent.access or "run" in agent.access)
+    return agent.tools is None and (value not in ("*", ["*"]) if form == "allows" else bool(value))
