@@ -3,6 +3,10 @@
 from subagentd.engine.engine import Engine
 
 
+def _everything_found(view):
+    return (found for part in view.parts for record in part.index.records.values() for found in record.items)
+
+
 class SteppedEngine(Engine):
     @property
     def deadline(self):
@@ -15,8 +19,12 @@ class SteppedEngine(Engine):
 
     def sweep(self, now):
         """Check everything. Returns how many files had changed."""
+        before = {found for view in self.views.values() for found in _everything_found(view)}
         self.cache.sweep()
-        return len({path for view in self.views.values() for path in view.update(now) if path})
+        for view in self.views.values():
+            view.update(now)
+        after = {found for view in self.views.values() for found in _everything_found(view)}
+        return len({found.path for found in before ^ after if not found.is_settings})
 
     def publish(self, now):
         if now is not None:  # a path that is due in one view may change what an earlier one shows

@@ -68,8 +68,7 @@ class Scope:
         }
         # A config file or a manifest can name an agent file anywhere.
         asked = (one for unit, one in view.views.items() if self._is_named(unit.folder))
-        scans = (scan for one in asked for host_scan in one.host_scans for scan in host_scan.scans.values())
-        self._elsewhere = {scan.root for scan in scans if scan.source.layout is None}
+        self._elsewhere = {scan.root for one in asked for scan in one.scans if scan.source.layout is None}
 
     def covers(self, path: str | None, real_path: str | None) -> bool:
         project = self._view.project.value

@@ -5,7 +5,7 @@ import os
 from msgspec.structs import replace
 
 from subagentd.answers.listing import near_names
-from subagentd.answers.locations import searched, spellings, unit_info, view_for
+from subagentd.answers.locations import searched, spellings, unit_info
 from subagentd.answers.params import absolute, exactly_one
 from subagentd.engine import merging
 from subagentd.engine.candidates import Key, name_key
@@ -13,12 +13,12 @@ from subagentd.engine.definitions import definition_of
 from subagentd.engine.index import Index, distinct
 from subagentd.engine.merging import Row
 from subagentd.engine.project_view import AnyView, ProjectView
-from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.verdicts import scope_word
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.parsing.spelling import letters
 from subagentd.hostkit.sources import Found, stem
+from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic, Related, encodable
 from subagentd.protocol.messages import Candidate, ExplainParams, Explanation, HostExplanation
 
@@ -28,7 +28,7 @@ _MOST_OBSTACLES = 20
 def explain(view: AnyView, params: ExplainParams) -> Explanation:
     exactly_one(name=params.name, path=params.path)
     path = _first_file_called(view, params.name) if params.path is None else absolute("path", params.path)
-    with view_for(view, path) as (unit, chosen):
+    with view.unit_of(path) as (unit, chosen):
         unchecked = (one for one in view.snapshot.diagnostics.get(encodable(path)) or () if one.code == "unchecked")
         return replace(_explain(chosen, params), unit=unit and unit_info(unit), unchecked=next(unchecked, None))
 
@@ -48,15 +48,14 @@ def _explain(view: ViewState, params: ExplainParams) -> Explanation:
     paths = [] if params.path is None else spellings(view, absolute("path", params.path))
     names = sorted({found.name for found in items if found.path in paths and found.name})
     hosts = {}
-    for host_scan in view.host_scans:
-        if host_scan.host.name in index.in_use or not index.in_use:
-            own = [found for found in items if found.source.host == host_scan.host.name]
-            if params.name is None:
-                meant = [found for found in own if found.path in paths or found.name in names]
-            else:
-                names = _matching_names(host_scan.host, own, params.name)
-                meant = [found for found in own if found.name in names or _was_meant(found, params.name)]
-            hosts[host_scan.host.name] = _for_host(index, host_scan, own, names, meant, paths)
+    for host in [host for host in view.plans if host in index.in_use or not index.in_use]:
+        own = [found for found in items if found.source.host == host]
+        if params.name is None:
+            meant = [found for found in own if found.path in paths or found.name in names]
+        else:
+            names = _matching_names(HOSTS[host], own, params.name)
+            meant = [found for found in own if found.name in names or _was_meant(found, params.name)]
+        hosts[host] = _for_host(view, host, own, names, meant, paths)
     explanation = Explanation(hosts)
     if params.name is None or any(host.candidates for host in hosts.values()):
         return explanation
@@ -93,11 +92,11 @@ def _was_meant(found: Found, name: str) -> bool:
 
 
 def _for_host(
-    index: Index, host_scan: HostScan, own: list[Found], names: list[str], meant: list[Found], paths: list[str]
+    view: ViewState, host: str, own: list[Found], names: list[str], meant: list[Found], paths: list[str]
 ) -> HostExplanation:
+    index = view.index
     seen: set[Key] = set()
-    keys = [name_key(host_scan.host.name, name) for name in names]
-    rivals = [found for key in keys for found in index.candidates.competing(key, seen)]
+    rivals = [found for name in names for found in index.candidates.competing(name_key(host, name), seen)]
     readings = (index.reading_of(found, index.diagnostics_of(found)) for found in dict.fromkeys([*meant, *rivals]))
     rows = sorted((merging.row_of([reading]) for reading in readings if reading), key=merging.host_order)
     rows = [row for row in rows if row.state == "unloaded" or name_key(row.found.source.host, row.name) in seen]
@@ -111,10 +110,10 @@ def _for_host(
             if one.state != "unloaded"
         ],
         distinct([one for found in meant for one in index.diagnostics_of(found)]),
-        searched(host_scan),
+        searched(view, host),
         distinct(elsewhere)[:_MOST_OBSTACLES],
         [one for one in definitions.values() if one.state == "unloaded"],
-        is_settings=any(path in host_scan.reader.once_parsed for path in paths),
+        is_settings=any(path in view.plans[host].reader.once_parsed for path in paths),
     )
 
 

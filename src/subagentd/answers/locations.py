@@ -1,26 +1,15 @@
 """`sources` and `fields`: where a view's hosts look, and who reads a given path."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-
 from subagentd import ospath
 from subagentd.answers.params import absolute
 from subagentd.engine.project_view import AnyView, ProjectView
-from subagentd.engine.scanning.host_scan import HostScan
-from subagentd.engine.scanning.source_scan import SourceScan
 from subagentd.engine.view import ViewState
 from subagentd.hostkit import misplaced
+from subagentd.hosts import HOSTS
 from subagentd.model import Key, encodable
 from subagentd.ospath import is_below
 from subagentd.project.units import MARKERS, Unit, project_of
 from subagentd.protocol.messages import FieldsParams, FileKeys, HostSources, Searched, Sources, UnitInfo
-
-
-@contextmanager
-def view_for(view: AnyView, path: str) -> Iterator[tuple[Unit | None, ViewState]]:
-    """The view itself, or in a whole project's, that of the file's unit."""
-    with view.unit_of(path) if isinstance(view, ProjectView) else nullcontext((None, view)) as chosen:
-        yield chosen
 
 
 def unit_info(unit: Unit) -> UnitInfo:
@@ -31,51 +20,41 @@ def sources(view: AnyView) -> Sources:
     project = view.project.value
     chosen_in = project.config_path if view.spec.host == "all" and project.config.hosts is not None else None
     units = view.views if isinstance(view, ProjectView) else {}
-    parts: dict[str, list[HostSources]] = {}
-    for part in [view] if isinstance(view, ViewState) else units.values():
-        for host_scan in part.host_scans:
-            parts.setdefault(host_scan.host.name, []).append(_host_sources(part, host_scan))
-    hosts = {host: _together(theirs) for host, theirs in parts.items()}
+    asked = dict.fromkeys(host for part in view.parts for host in part.plans)
+    hosts = {host: _host_sources(host, [part for part in view.parts if host in part.plans]) for host in asked}
     return Sources(hosts, chosen_in and encodable(chosen_in), list(map(unit_info, units)), MARKERS if units else ())
 
 
-def _together(parts: list[HostSources]) -> HostSources:
+def _host_sources(host: str, parts: list[ViewState]) -> HostSources:
+    layouts = {scan.source.layout for part in parts for scan in part.scans if scan.source.host == host}
+    plans = (plan for part in parts for plan in (part.plans[host], part.project))
+    indexes = [part.index for part in parts]
     return HostSources(
-        any(one.in_use for one in parts),
-        list(dict.fromkeys(place for one in parts for place in one.searched)),
-        sorted({path for one in parts for path in one.settings}),
-        sorted({suffix for one in parts for suffix in one.suffixes}),
-        all(one.only_borrows for one in parts),
+        any(host in index.in_use for index in indexes),
+        list(dict.fromkeys(place for part in parts for place in searched(part, host))),
+        sorted({encodable(path) for plan in plans for path in plan.reader.loaded_paths()}),
+        sorted({suffix for layout in layouts if layout for suffix in misplaced.relevant_suffixes(layout)}),
+        bool(HOSTS[host].borrows)
+        and all(index.merged and not index.borrowers.counts(host, in_project=True) for index in indexes),
     )
 
 
-def _host_sources(view: ViewState, host_scan: HostScan) -> HostSources:
-    layouts = {source.layout for source in host_scan.scans if source.layout}
-    suffixes = {suffix for layout in layouts for suffix in misplaced.relevant_suffixes(layout)}
-    settings = sorted(map(encodable, host_scan.reader.loaded_paths() + view.project.reader.loaded_paths()))
-    index, host = view.index, host_scan.host
-    only_borrows = index.merged and bool(host.borrows) and not index.borrowers.counts(host.name, in_project=True)
-    return HostSources(host.name in index.in_use, searched(host_scan), settings, sorted(suffixes), only_borrows)
-
-
-def searched(host_scan: HostScan) -> list[Searched]:
+def searched(view: ViewState, host: str) -> list[Searched]:
     """Best first."""
-    scans = sorted(host_scan.scans.values(), key=lambda scan: (scan.source.rank, scan.source.order))
+    scans = (scan for scan in view.scans if scan.source.host == host and not scan.source.not_searched)
     return [
         Searched(encodable(scan.root), scan.source.scope, scan.tracker.stat(scan.root).kind not in ("absent", "broken"))
-        for scan in scans
-        if not scan.source.not_searched
+        for scan in sorted(scans, key=lambda scan: (scan.source.rank, scan.source.order))
     ]
 
 
 def spellings(view: ViewState, path: str) -> list[str]:
     """The paths under which the view knows a file. An editor may have opened it through a link, or its target."""
-    scans = _source_scans(view)
-    if path in view.index.records or any(scan.covers(path) for scan in scans):
+    if path in view.index.records or view.scans.covering(path):
         return [path]
     real = ospath.realpath(path)
     known = {found.path for record in view.index.records.values() for found in record.items if found.real_path == real}
-    for scan in scans:
+    for scan in view.scans:
         root = scan.tracker.stat(scan.root)
         if root.kind == "folder" and real.startswith(root.real + "/"):
             known.add(scan.root + real.removeprefix(root.real))
@@ -83,7 +62,7 @@ def spellings(view: ViewState, path: str) -> list[str]:
 
 
 def fields(view: AnyView, params: FieldsParams) -> FileKeys:
-    with view_for(view, path := absolute("path", params.path)) as (_, chosen):
+    with view.unit_of(path := absolute("path", params.path)) as (_, chosen):
         paths = spellings(chosen, path)
         if path == view.project.value.config_path or any(_matters(chosen, one) for one in paths):
             return _fields(chosen, paths)
@@ -93,18 +72,14 @@ def fields(view: AnyView, params: FieldsParams) -> FileKeys:
 
 
 def _matters(view: ViewState, path: str) -> bool:
-    layouts = (scan.source.layout for scan in _source_scans(view) if scan.covers(path))
-    is_settings = any(path in one.reader.loaded_paths() for one in view.host_scans)
-    return is_settings or any(not one or path.lower().endswith(misplaced.relevant_suffixes(one)) for one in layouts)
+    layouts = (scan.source.layout for scan in view.scans.covering(path))
+    is_agent = any(not one or path.lower().endswith(misplaced.relevant_suffixes(one)) for one in layouts)
+    return is_agent or view.reads_as_settings(path)
 
 
 def _fields(view: ViewState, paths: list[str]) -> FileKeys:
-    readers = [
-        scan
-        for scan in _source_scans(view)
-        for path in paths
-        if scan.covers(path) and misplaced.classify(scan.source, path, ()) is True
-    ]
+    covering = ((scan, path) for scan in view.scans for path in paths if scan.covers(path))
+    readers = [scan for scan, path in covering if misplaced.classify(scan.source, path, ()) is True]
     if not readers:
         return FileKeys(None, (), matters=True)
     chosen = view.index.versions.chosen_among(tuple(scan.source.host for scan in readers))
@@ -115,7 +90,3 @@ def _fields(view: ViewState, paths: list[str]) -> FileKeys:
     for key in (key for host in hosts for key in host.keys.keys):
         keys.setdefault(key.name, key)
     return FileKeys(hosts[0].name, tuple(keys.values()), matters=True)
-
-
-def _source_scans(view: ViewState) -> list[SourceScan]:
-    return [scan for host_scan in view.host_scans for scan in host_scan.scans.values()]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from subagentd.answers.search_path import path_folders
 from subagentd.catalog import CATALOG, versions_of
-from subagentd.engine.project_view import AnyView, ProjectView
+from subagentd.engine.project_view import AnyView
 from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.view import ViewState
 from subagentd.environment import search_variables
@@ -20,19 +20,18 @@ from subagentd.vfs.tracker import Tracker
 
 
 def hosts(view: AnyView, params: HostsParams) -> Hosts:
-    parts = list(view.views.values()) if isinstance(view, ProjectView) else [view]
     uses: dict[str, HostUse] = {}
-    for part in parts:
-        for scan in part.host_scans:
-            if (name := scan.host.name) not in uses or not uses[name].in_use:
-                uses[name] = _use(part, name, scan.plan)
+    for part in view.parts:
+        for host, plan in part.plans.items():
+            if host not in uses or not uses[host].in_use:
+                uses[host] = _use(part, host, plan.value)
     wanted = [one for one in uses.values() if one.in_use or not params.only_in_use]
     own = search_variables(os.environ if params.env is None else params.env)
     spec = replace(view.spec, env=(*view.spec.env, *(item for item in own.items() if "\0" not in item[1])))
     # A cache of its own makes each answer fresh, and adds nothing to what is watched.
     with closing(RecordingReader(Tracker(FileCache(), lambda: None))) as reader:
-        folders = (*path_folders(params.env), *parts[0].watched_path)
-        finder = Finder(reader, spec, folders, parts[0].options.system_root, view.project.value.root)
+        folders = (*path_folders(params.env), *view.parts[0].watched_path)
+        finder = Finder(reader, spec, folders, view.parts[0].options.system_root, view.project.value.root)
         return Hosts([replace(one, installed=_installed(finder, one.name)) for one in wanted])
 
 

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 from subagentd import limits
 from subagentd.answers.effects import effects
-from subagentd.answers.locations import spellings, view_for
+from subagentd.answers.locations import spellings
 from subagentd.answers.params import absolute
 from subagentd.defects import Defects
 from subagentd.engine.definitions import definition_of
@@ -17,6 +17,7 @@ from subagentd.engine.scanning.source_scan import Swap
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.planning.planner import Plan
+from subagentd.hosts import HOSTS
 from subagentd.project.root import find_project
 from subagentd.protocol.messages import ValidateParams, Validation
 from subagentd.vfs import syscalls
@@ -62,7 +63,7 @@ def overlay(view: AnyView, path: str, data: bytes) -> Validation:
 
 
 def overlay_draft(view: AnyView, path: str, draft: Draft) -> Validation:
-    with view_for(view, path) as (unit, chosen):
+    with view.unit_of(path) as (unit, chosen):
         result = _overlay(chosen, path, draft)
         if unit is None or not isinstance(view, ProjectView):
             return result
@@ -83,16 +84,15 @@ def _overlay(view: ViewState, path: str, draft: Draft) -> Validation:
     load = draft.loader(limits.AGENT_FILE_BYTES)
     swaps: list[Swap] = []
     plans: list[tuple[Host, Plan, str]] = []
-    for host_scan in view.host_scans:
-        for spelling in paths:
-            if spelling in host_scan.reader.loaded_paths():
+    for spelling in paths:
+        for host, saved in view.plans.items():
+            if spelling in saved.reader.loaded_paths():
                 with _reader_with(view, spelling, draft) as reader:
-                    plan = host_scan.make_plan(reader)
-                plans.append((host_scan.host, plan, spelling))
-                swaps += [(found, None) for found in host_scan.plan.given if found.path == spelling]
+                    plan = view.make_plan(host, reader)
+                plans.append((HOSTS[host], plan, spelling))
+                swaps += [(found, None) for found in saved.value.given if found.path == spelling]
                 swaps += [(None, found) for found in plan.given if found.path == spelling]
-            covering = (scan for scan in host_scan.scans.values() if scan.covers(spelling))
-            swaps += (swap for scan in covering for swap in scan.overlay(spelling, load))
+        swaps += (swap for scan in view.scans.covering(spelling) for swap in scan.overlay(spelling, load))
     recognized = bool(plans) or any(new and (new.is_agent_file or new.parsed.diagnostics) for _, new in swaps)
     swaps += view.heir.further(new for _, new in swaps if new) if view.heir else ()
 

@@ -5,6 +5,7 @@ It takes what the scans find, and gives a record for each path. Timing and snaps
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -85,6 +86,7 @@ class Index:
 
     def set_plan(self, host: str, plan: Plan) -> None:
         old, self._plans[host] = self._plans.get(host), plan
+        self.apply(zip_longest(old.given if old else (), plan.given))
         if old and old.sources != plan.sources:
             self.look_again(self._references.lookups.askers)
         if old and (old.gates, old.details) != (plan.gates, plan.details):

@@ -12,55 +12,40 @@ from subagentd.catalog import CATALOG
 from subagentd.engine.across.references import referred_keys
 from subagentd.engine.candidates import Candidates, Key, keys_of
 from subagentd.engine.multimap import MultiMap
-from subagentd.engine.scanning.source_scan import SourceScan, Swap
+from subagentd.engine.scanning.scans import Scans
+from subagentd.engine.scanning.source_scan import Swap
 from subagentd.hostkit.sources import Found, Source
 from subagentd.hosts import HOSTS
 from subagentd.ospath import is_below
 from subagentd.vfs.cache import FileCache
-from subagentd.vfs.tracker import Tracker
 
 
 class SharedFolders:
     def __init__(self, cache: FileCache) -> None:
-        self.scans: dict[Source, SourceScan] = {}
+        self.scans = Scans(cache)
         self.candidates = Candidates()
-        self.dirty = False
         self.revision = 0
-        self._cache = cache
         self._stopping: MultiMap[Source, Found] = MultiMap()
         self._newer: MultiMap[Source, Found] = MultiMap()
 
-    def open(self, source: Source) -> None:
-        if source not in self.scans and source.path:
-            self.scans[source] = SourceScan(HOSTS[source.host], source, source.path, self._cache, self._open_tracker)
-            self._update(self.scans[source])
+    def open(self, sources: Iterable[Source]) -> None:
+        self._apply(self.scans.open(sources))
 
     def keep_only(self, sources: Collection[Source]) -> None:
-        for source in self.scans.keys() - sources:
-            scan = self.scans.pop(source)
-            self._apply((found, None) for items in scan.found.values() for found in items)
-            scan.close()
+        self._apply(self.scans.keep_only(sources))
 
     def update(self) -> None:
-        if self.dirty:
-            self.dirty = False
-            self.revision += any([self._update(scan) for scan in self.scans.values()])  # noqa: C419 (all must run)
+        self._apply(swaps := self.scans.update())
+        self.revision += bool(swaps)
 
     def telling(self, source: Source) -> list[Found]:
         """The files that matter whatever their name: they stop the host, or show its version or that it has any."""
-        files = (found for items in self.scans[source].found.values() for found in items if found.is_agent_file)
+        at_paths = self.scans.by_source[source].found.values()
+        files = (found for items in at_paths for found in items if found.is_agent_file)
         stopping = min(self._stopping[source], key=lambda found: found.path or "", default=None)
         newer = min(self._newer[source], key=lambda found: found.path or "", default=None)
         own = next(files, None) if HOSTS[source.host].borrows or CATALOG[source.host].family else None
         return list(filter(None, (stopping, newer, own)))
-
-    def _open_tracker(self, _scan: SourceScan) -> Tracker:
-        return Tracker(self._cache, lambda: setattr(self, "dirty", True))
-
-    def _update(self, scan: SourceScan) -> bool:
-        swaps = [swap for path in scan.update_structure() for swap in scan.settle(path)]
-        self._apply(swaps)
-        return bool(swaps)
 
     def _apply(self, swaps: Iterable[Swap]) -> None:
         for old, new in swaps:
@@ -94,8 +79,7 @@ class Heir:
     def inherit(self, sources: Iterable[Source]) -> None:
         outer = (one for one in sources if one.layout and one.path and not is_below(one.path, self._folder))
         self.sources = {one: replace(one, rank=(0, 0), order=0, inactive=None) for one in outer}
-        for shared in self.sources.values():
-            self._shared.open(shared)
+        self._shared.open(self.sources.values())
 
     def catch_up(self, candidates: Candidates) -> list[Swap]:
         """`candidates` are the package's, with its own files up to date."""

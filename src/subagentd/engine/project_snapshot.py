@@ -124,7 +124,7 @@ def speaks_for(unit: Unit, view: ViewState, path: str | None) -> bool:
     """A nested package leaves to its parents what it inherits, but not a file that its own settings name."""
     if view.heir is None or is_below(path or "", encodable(unit.folder)):
         return True
-    return any(scan.root == path and not scan.source.layout for one in view.host_scans for scan in one.scans.values())
+    return any(scan.root == path and not scan.source.layout for scan in view.scans)
 
 
 def _once_each(

@@ -47,11 +47,15 @@ class ProjectView:
 
     @property
     def dirty(self) -> bool:
-        return self.project.dirty or self._shared.dirty or any(view.dirty for view in self.views.values())
+        return self.project.dirty or bool(self._shared.scans.dirty) or any(view.dirty for view in self.parts)
+
+    @property
+    def parts(self) -> list[ViewState]:
+        return list(self.views.values())
 
     @property
     def agents_folders(self) -> list[str]:
-        return [folder for view in self.views.values() for folder in view.agents_folders]
+        return [folder for view in self.parts for folder in view.agents_folders]
 
     def reconfigure(self, options: DaemonOptions) -> None:
         if not self.spec.repository:
@@ -60,7 +64,7 @@ class ProjectView:
                 view.reconfigure(self._options_for(unit))
 
     def watch_path(self, folders: tuple[str, ...]) -> None:
-        for view in self.views.values():
+        for view in self.parts:
             view.watch_path(folders)
 
     def look_again(self) -> None:
@@ -68,39 +72,37 @@ class ProjectView:
 
     def nodes(self) -> Iterator[Node]:
         yield from self.project.reader.tracker.nodes()
-        yield from (node for scan in self._shared.scans.values() for node in scan.tracker.nodes())
-        yield from (node for view in self.views.values() for node in view.nodes())
+        yield from self._shared.scans.nodes()
+        yield from (node for view in self.parts for node in view.nodes())
 
     def due_paths(self, now: float) -> list[str]:
-        return [path for view in self.views.values() for path in view.due_paths(now)]
+        return [path for view in self.parts for path in view.due_paths(now)]
 
-    def update(self, now: float | None) -> set[str | None]:
+    def update(self, now: float | None) -> None:
         if now is not None and self._next_walk is not None and self._next_walk <= now:
             self.look_again()
         self._shared.update()
-        touched = {path for view in self.views.values() for path in view.update(now)}
-        if self.project.needs_update(now) and (old := self.project.update(now, self._find_project)):
+        replanned = [view for view in self.parts if view.update(now)]
+        if old := self.project.update(now, self._find_project) if self.project.needs_update(now) else None:
             self._walk()
             old.close()
             self._next_walk = None
-            touched.add(None)
-        if None in touched:
-            self._drop_unused_folders()
+        if old or replanned:
+            self._shared.keep_only({one for view in self.parts if view.heir for one in view.heir.sources.values()})
         if now is not None and self._next_walk is None:
             self._next_walk = now + self._walk_interval
-        return touched
 
     def publish(self, revision: int, now: float | None) -> None:
-        for view in self.views.values():
+        for view in self.parts:
             view.publish(revision, now)
         self.snapshot = self._whole.updated(self.snapshot, revision, self.views, self.project.value)
-        deadlines = (self._next_walk, self.project.due_at, *(view.deadline for view in self.views.values()))
+        deadlines = (self._next_walk, self.project.due_at, *(view.deadline for view in self.parts))
         self.deadline = min((deadline for deadline in deadlines if deadline is not None), default=None)
 
     def close(self) -> None:
         self.project.reader.close()
         self._shared.keep_only(())
-        for view in self.views.values():
+        for view in self.parts:
             view.close()
 
     @contextmanager
@@ -157,27 +159,23 @@ class ProjectView:
     def _options_for(self, unit: Unit) -> DaemonOptions:
         return self._options if unit.kind == "package" else DaemonOptions(system_root=NOWHERE)
 
-    def _drop_unused_folders(self) -> None:
-        heirs = (view.heir for view in self.views.values() if view.heir)
-        self._shared.keep_only({source for heir in heirs for source in heir.sources.values()})
-
-    def _read_paths(self) -> set[str]:
-        return {path for view in self.views.values() for path in view.read_paths()}
+    def read_paths(self) -> set[str]:
+        return {path for view in self.parts for path in view.read_paths()}
 
     def _bare_folders(self) -> list[Unit]:
         """With one host and `check PATH`, a folder in which nothing was found is itself an agents folder."""
         if self.spec.host == "all" or not self.spec.paths:
             return []
-        known = self._read_paths().union(unit.folder for unit in self.views if unit.kind == "collection")
+        known = self.read_paths().union(unit.folder for unit in self.views if unit.kind == "collection")
         folders = (path for path in self.spec.paths if os.path.isdir(path) and not self.survey.has_unit_below(path))
         bare = (folder for folder in folders if not any(is_below(path, folder) for path in known))
         return [self.survey.collection(folder, self.spec.host) for folder in bare]
 
     def _unchecked(self) -> Iterator[Diagnostic]:
         project = self.project.value
-        scans = (scan for view in self.views.values() for one in view.host_scans for scan in one.scans.values())
+        scans = (scan for view in self.parts for scan in view.scans)
         skipping = {scan.root: scan.source.layout.skips for scan in scans if scan.source.layout}
-        for path, fault in unchecked(project, self.survey, self._read_paths(), self.spec.paths):
+        for path, fault in unchecked(project, self.survey, self.read_paths(), self.spec.paths):
             steps = map(os.path.split, ospath.lineage(path))
             # A host may leave out some names by a rule of its own, which is how its users put a file aside.
             if not any((skips := skipping.get(folder)) and skips(name) for folder, name in steps):

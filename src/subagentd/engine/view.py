@@ -1,7 +1,9 @@
 """One view: its hosts' scans feed an index, and the index's changes pass through a debouncer into a snapshot."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,13 +16,14 @@ from subagentd.engine.definitions import RankedDefinition, definition_of
 from subagentd.engine.index import BLANK, Index, PathRecord
 from subagentd.engine.inheritance import Heir
 from subagentd.engine.safety.boundary import Boundary
-from subagentd.engine.scanning.host_scan import HostScan
 from subagentd.engine.scanning.live_plan import LivePlan
 from subagentd.engine.scanning.recording_reader import RecordingReader
-from subagentd.engine.scanning.source_scan import SourceScan, Swap
+from subagentd.engine.scanning.scans import Scans
 from subagentd.engine.snapshot import Snapshot
 from subagentd.engine.verdicts import Blockers
+from subagentd.hostkit.diagnostics import internal_error
 from subagentd.hostkit.planning.installs import Finder
+from subagentd.hostkit.planning.planner import Plan, Planner, Reader
 from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.hosts import HOSTS
@@ -43,7 +46,8 @@ class ViewState:
         """The PATH of those who subscribe, in any folder of which a tool may yet be installed."""
         hosts = (host for host in HOSTS if spec.host in ("all", host))
         hosts = (host for host in hosts if spec.only_hosts is None or host in spec.only_hosts)
-        self.host_scans = [HostScan(HOSTS[host], spec, options, cache) for host in hosts]
+        self.plans = {host: LivePlan(cache, Plan()) for host in hosts}
+        self.scans = Scans(cache)
         self.project = LivePlan(cache, Project())
         references = References(spec, cache, is_nested=heir is not None)
         self._lookups = references.lookups
@@ -56,7 +60,9 @@ class ViewState:
         self._installed: LivePlan[tuple[str, ...]] = LivePlan(cache, ())
         self._sought: object = None
         """All that `_installed` was computed from, besides the disk."""
-        self._plans: list[LivePlan[Any]] = [self.project, self._installed, *(one.live_plan for one in self.host_scans)]
+        self._live: list[LivePlan[Any]] = [self.project, self._installed, *self.plans.values()]
+        self._host_options = options
+        """As the project's config leaves them."""
         self._debouncer = Debouncer(self.index.records)
         self._replaced: dict[str | None, PathRecord] = {}
         self._blockers: Blockers = {}
@@ -65,11 +71,14 @@ class ViewState:
     @property
     def dirty(self) -> bool:
         """Whether the cache has reported a change that `update` has not seen."""
-        return any(plan.dirty for plan in self._plans) or self._has_changed_files
+        return bool(self.scans.dirty) or self._lookups.dirty or any(plan.dirty for plan in self._live)
 
     @property
-    def _has_changed_files(self) -> bool:
-        return self._lookups.dirty or any(one.has_dirty_scans for one in self.host_scans)
+    def parts(self) -> list["ViewState"]:
+        return [self]
+
+    def unit_of(self, _path: str) -> AbstractContextManager[tuple[None, "ViewState"]]:
+        return nullcontext((None, self))
 
     def reconfigure(self, options: DaemonOptions) -> None:
         self.options = options
@@ -84,11 +93,7 @@ class ViewState:
         """All that it depends on is among its nodes, so there is nothing more to do."""
 
     def nodes(self) -> Iterator[Node]:
-        yield from self.project.reader.tracker.nodes()
-        yield from self._lookups.nodes()
-        yield from self._installed.reader.tracker.nodes()
-        for host_scan in self.host_scans:
-            yield from host_scan.nodes()
+        return chain(self.scans.nodes(), self._lookups.nodes(), *(plan.reader.tracker.nodes() for plan in self._live))
 
     def read_paths(self) -> Iterator[str]:
         """Of the files that a host in use has read, each as it was found and with links resolved."""
@@ -96,88 +101,76 @@ class ViewState:
             if path and (record.rows or record.diagnostics):
                 yield from (path, *filter(None, (found.real_path for found in record.items[:1])))
 
+    def reads_as_settings(self, path: str) -> bool:
+        return any(path in plan.reader.loaded_paths() for plan in self.plans.values())
+
     def has_a_say_on(self, path: str) -> bool:
         """Whether some host looks there for agents or settings."""
-        return bool(self.index.candidates.in_file(path)) or any(
-            path in one.reader.loaded_paths() or any(scan.covers(path) for scan in one.scans.values())
-            for one in self.host_scans
-        )
+        return bool(self.index.candidates.in_file(path) or self.scans.covering(path)) or self.reads_as_settings(path)
+
+    def make_plan(self, host: str, reader: Reader) -> Plan:
+        """A defect in the host's code costs this host's part of the view, which then says so."""
+        planner = Planner(HOSTS[host], self.spec, self._host_options, reader)
+        try:
+            return planner.make()
+        except Exception as error:
+            self.cache.parses.defects.record(error, stage="plan", host=host, workspace=self.spec.workspace)
+            planner.plan = Plan(in_use=planner.plan.in_use)
+            planner.report(None, "cli", internal_error(host, "this tool's settings"))
+            return planner.plan
 
     def due_paths(self, now: float) -> list[str]:
         if self.deadline is None or now < self.deadline:
             return []
-        settings = (path for plan in self._plans if plan.is_due(now) for path in plan.reader.once_parsed)
+        settings = (path for plan in self._live if plan.is_due(now) for path in plan.reader.once_parsed)
         return [*self._debouncer.due(now), *settings]
 
-    def update(self, now: float | None) -> set[str | None]:
-        """Bring the index level with the cache. Returns the paths whose content changed, and None if a plan did."""
-        touched: set[str | None] = set()
-        swaps: list[Swap] = []
-        retired: list[RecordingReader | SourceScan] = []
-        if any(plan.needs_update(now) for plan in self._plans):
-            swaps, retired = self._replan(now)
-            if retired or any(plan.due_at is not None for plan in self._plans):
-                touched.add(None)
-        elif not (self._has_changed_files or (self.heir and self.heir.is_behind)):
-            return touched
-        swaps += self._rescan()
-        for old in retired:
-            old.close()
-        self.agents_folders = [scan.folder for one in self.host_scans for scan in one.scans.values() if scan.folder]
-        self.index.apply(swaps)
+    def update(self, now: float | None) -> bool:
+        """Bring the index level with the cache. Says whether it may now look in other places."""
+        is_due = any(plan.needs_update(now) for plan in self._live)
+        if not (is_due or self.dirty or (self.heir and self.heir.is_behind)):
+            return False
+        retired = self._replan(now) if is_due else []
+        if retired:
+            self._follow_plans()
+        self.index.apply(self.scans.update())
+        for reader in retired:
+            reader.close()
+        self.agents_folders = [scan.folder for scan in self.scans if scan.folder]
         if self.heir:
             self.index.apply(self.heir.catch_up(self.index.candidates))
         self.index.look_again(self._lookups.refresh())
         self._replaced = self.index.settle() | self._replaced
         self._lookups.drop_unused()
-        return touched | {found.path for swap in swaps for found in swap if found}
+        return bool(retired)
 
-    def _rescan(self) -> list[Swap]:
-        """Each file goes through all of its hosts in turn, so that they share one read and one YAML parse."""
-        scans_at: dict[str, tuple[SourceScan, ...]] = {}
-        for host_scan in self.host_scans:
-            for scan in host_scan.take_dirty_scans():
-                for path in scan.update_structure():
-                    scans_at[path] = (*scans_at.get(path, ()), scan)
-        return [swap for path, scans in scans_at.items() for scan in scans for swap in scan.settle(path)]
-
-    def _replan(self, now: float | None) -> tuple[list[Swap], list[RecordingReader | SourceScan]]:
+    def _replan(self, now: float | None) -> list[RecordingReader]:
         """Every host plans before any scans, since which version of a tool is read depends on all their plans."""
-        swaps: list[Swap] = []
         readers = [self.project.update(now, partial(find_project, self.spec))]
-        options = self._options_in_project()
-        self.index.borrowers.named = options.hosts or ()
-        for host_scan in self.host_scans:
-            before = host_scan.plan
-            host_scan.reconfigure(options)
-            readers.append(host_scan.live_plan.update(now, host_scan.make_plan))
-            if host_scan.plan is not before:
-                swaps += [
-                    *((found, None) for found in before.given),
-                    *((None, found) for found in host_scan.plan.given),
-                ]
-                self.index.set_plan(host_scan.host.name, host_scan.plan)
-        readers.append(self._choose_versions(now, only_named=options.hosts is not None))
-        retired: list[RecordingReader | SourceScan] = [reader for reader in readers if reader]
-        if not retired:
-            return swaps, retired
-        sources = {one: self._sources_of(one) for one in self.host_scans}
-        inherited: Collection[Source] = ()
+        old_options, self._host_options = self._host_options, self._options_in_project()
+        self.index.borrowers.named = self._host_options.hosts or ()
+        for host, plan in self.plans.items():
+            if self._host_options != old_options:
+                plan.due_at = 0
+            if reader := plan.update(now, partial(self.make_plan, host)):
+                readers.append(reader)
+                self.index.set_plan(host, plan.value)
+        readers.append(self._choose_versions(now, only_named=self._host_options.hosts is not None))
+        return list(filter(None, readers))
+
+    def _follow_plans(self) -> None:
+        sources = [source for host, plan in self.plans.items() for source in self._sources_of(host, plan.value)]
         if self.heir:
-            self.heir.inherit(source for planned in sources.values() for source in planned)
-            inherited = self.heir.sources
-        for host_scan, planned in sources.items():
-            gone, scans = host_scan.set_sources([source for source in planned if source not in inherited])
-            swaps += gone
-            retired += scans
-        self.index.set_in_use(tuple(one.host.name for one in self.host_scans if one.plan.in_use))
-        settings = frozenset(path for one in self.host_scans for path in one.reader.parsed_real_paths())
+            self.heir.inherit(sources)
+            sources = [source for source in sources if source not in self.heir.sources]
+        self.index.apply(self.scans.open(sources) + self.scans.keep_only(sources))
+        self.index.set_in_use(tuple(host for host, plan in self.plans.items() if plan.value.in_use))
+        settings = frozenset(path for plan in self.plans.values() for path in plan.reader.parsed_real_paths())
         self.index.set_boundary(Boundary(self.project.value, settings, self.spec.repository))
-        return swaps, retired
 
     def _choose_versions(self, now: float | None, *, only_named: bool) -> RecordingReader | None:
         """A command is looked for, and watched, only if its tool is in use and nothing else decides."""
-        plans = {one.host.name: one.plan for one in self.host_scans} if self.index.merged else {}
+        plans = {host: plan.value for host, plan in self.plans.items()} if self.index.merged else {}
         unnamed = [host for host, plan in plans.items() if plan.in_use and not plan.is_named]
         families = [] if self.spec.repository else versions.families_in(unnamed)
         place = (*self.watched_path, *self.spec.search_path), self.options.system_root, self.project.value.root
@@ -190,11 +183,10 @@ class ViewState:
         self.index.versions.settled = versions.settle(plans, self._installed.value, only_named=only_named)
         return old
 
-    def _sources_of(self, host_scan: HostScan) -> list[Source]:
+    def _sources_of(self, host: str, plan: Plan) -> list[Source]:
         """A host that is not in use has no say. Its own folders stay, so that a new file there can be validated."""
-        if self.index.versions.rules_out(host_scan.host.name):
+        if self.index.versions.rules_out(host):
             return []
-        plan = host_scan.plan
         return [one for one in plan.sources if plan.in_use or not self.index.merged or one.origin == one.host]
 
     def _options_in_project(self) -> DaemonOptions:
@@ -218,7 +210,7 @@ class ViewState:
                 {path: unloaded_in(record) for path, record in records.items()},
                 {path: record.diagnostics for path, record in records.items()},
             )
-        deadlines = (self._debouncer.deadline, *(plan.due_at for plan in self._plans))
+        deadlines = (self._debouncer.deadline, *(plan.due_at for plan in self._live))
         self.deadline = min((deadline for deadline in deadlines if deadline is not None), default=None)
 
     def _take_blockers(self) -> bool:
@@ -231,11 +223,10 @@ class ViewState:
         return True
 
     def close(self) -> None:
-        self.project.reader.close()
         self._lookups.close()
-        self._installed.reader.close()
-        for host_scan in self.host_scans:
-            host_scan.close()
+        self.scans.keep_only(())
+        for plan in self._live:
+            plan.reader.close()
 
 
 def unloaded_in(record: PathRecord) -> tuple[RankedDefinition, ...]:

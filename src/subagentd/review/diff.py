@@ -173,8 +173,7 @@ def _is_in(copy: Copy, part: _Part) -> bool:
 
 def _own_settings(side: Side, view: ViewState | None, part: _Part) -> dict[str, str]:
     """The text of each file that the host reads in the package, or between it and the root."""
-    scans = (one for one in (view.host_scans if view else ()) if one.host.name == part.host)
-    paths = (path for one in scans for path in one.reader.once_parsed)
+    paths = view.plans[part.host].reader.once_parsed if view else ()
     top = side.path(part.folder.partition("/")[0])
     return {side.relative(path): side.text(path) for path in paths if is_below(path, top)}
 

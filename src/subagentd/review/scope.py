@@ -33,9 +33,8 @@ def _newly_covered(old: Side, new: Side) -> dict[str, list[str]]:
 
     before, after = GitIgnore(old.root), GitIgnore(new.root)
     covered: dict[str, list[str]] = {}
-    read = (path for view in new.view.views.values() for path in view.read_paths())
-    scans = (scan for view in new.view.views.values() for scan in view.host_scans)
-    for path in {*read, *(path for scan in scans for path in scan.reader.once_parsed)}:
+    settings = (path for view in new.view.parts for plan in view.plans.values() for path in plan.reader.once_parsed)
+    for path in new.view.read_paths().union(settings):
         relative = new.relative(path)
         file = is_below(path, new.root) and changed_file(posixpath.dirname(relative))
         if file and after.covers(path) and not before.covers(old.path(relative)):

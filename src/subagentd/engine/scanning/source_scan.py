@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from itertools import zip_longest
 
 from subagentd import limits, ospath
@@ -9,8 +10,8 @@ from subagentd.engine.multimap import MultiMap
 from subagentd.formats.document import Fault
 from subagentd.hostkit import misplaced
 from subagentd.hostkit.examine import examine, unreadable
-from subagentd.hostkit.host import Host
 from subagentd.hostkit.sources import Found, Location, Source, stem
+from subagentd.hosts import HOSTS
 from subagentd.model import encodable
 from subagentd.ospath import child, parent_of
 from subagentd.vfs.cache import FileCache
@@ -31,17 +32,15 @@ _NOT_A_FOLDER = Fault("unreadable", "This is not a folder", "Replace it with a f
 
 
 class SourceScan:
-    def __init__(
-        self, host: Host, source: Source, root: str, cache: FileCache, open_tracker: Callable[["SourceScan"], Tracker]
-    ) -> None:
-        self.host = host
+    def __init__(self, source: Source, cache: FileCache, mark_dirty: Callable[["SourceScan"], None]) -> None:
+        self.host = HOSTS[source.host]
         self.source = source
-        self.root = root
+        self.root = source.path or "/"
         self.found: dict[str, list[Found]] = {}
         self.folder: str | None = None
         """The real path of the root, while that is a folder of agents."""
         self._defects = cache.parses.defects
-        self.tracker = open_tracker(self)
+        self.tracker = Tracker(cache, partial(mark_dirty, self))
         self._folders: dict[str, set[str]] = {}
         self._twins: MultiMap[str, str] = MultiMap()
         """Files with another suffix, by the path of the agent file that would excuse them."""
@@ -78,9 +77,6 @@ class SourceScan:
         siblings = {name, *self._folders.get(folder, ())} if self._folder_each else self._folders.get(folder, ())
         at = self._locate(path, ospath.realpath(path), ospath.realpath(self.root), is_link=os.path.islink(path))
         return list(zip_longest(self.found.get(path, ()), self._examine_file(at, siblings, load)))
-
-    def close(self) -> None:
-        self.tracker.close()
 
     # Structure
 
