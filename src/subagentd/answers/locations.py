@@ -8,7 +8,8 @@ from subagentd.hostkit import misplaced
 from subagentd.hosts import HOSTS
 from subagentd.model import Key, encodable
 from subagentd.ospath import is_below
-from subagentd.project.units import MARKERS, Unit, project_of
+from subagentd.project.ownership import project_of
+from subagentd.project.units import MARKERS, Unit
 from subagentd.protocol.messages import FieldsParams, FileKeys, HostSources, Searched, Sources, UnitInfo
 
 

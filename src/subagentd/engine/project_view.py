@@ -16,9 +16,10 @@ from subagentd.formats.document import Fault
 from subagentd.hostkit.spec import NOWHERE, DaemonOptions, ViewSpec
 from subagentd.model import Diagnostic
 from subagentd.ospath import is_below
+from subagentd.project.ownership import owner_of
 from subagentd.project.root import Project, find_project, own_finding
 from subagentd.project.unchecked import unchecked
-from subagentd.project.units import Survey, Unit, owner_of
+from subagentd.project.units import Survey, Unit
 from subagentd.vfs.cache import FileCache
 from subagentd.vfs.nodes import Node
 

@@ -4,7 +4,7 @@ The walk lists folders and reads no file. It follows no link to a folder, and sk
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -16,22 +16,12 @@ from subagentd.environment import home
 from subagentd.hostkit.spec import ANY_CLONE, Bundle, ViewSpec, normal_path
 from subagentd.model import Directory
 from subagentd.ospath import is_below
-from subagentd.project.config import FILE_NAME
 from subagentd.project.gitignore import GitIgnore
-from subagentd.project.paths import before_first_link, git_root
+from subagentd.project.ownership import SIGNS, git_root, owner_of
 from subagentd.project.root import Project
 
-_SIGNS = sorted(
-    (
-        (sign, host, is_manifest)
-        for host, entry in CATALOG.items()
-        for is_manifest, signs in ((False, entry.markers), (True, entry.manifests))
-        for sign in signs
-    ),
-)
-"""Each relative path that shows a host, with that host's name and whether it is a manifest."""
-MARKERS = tuple(sorted({sign for sign, _, _ in _SIGNS}))
-_FIRST_PARTS = frozenset(sign.partition("/")[0] for sign, _, _ in _SIGNS)
+MARKERS = tuple(sorted({sign for sign, _, _ in SIGNS}))
+_FIRST_PARTS = frozenset(sign.partition("/")[0] for sign, _, _ in SIGNS)
 
 
 class Unit(Struct, frozen=True, cache_hash=True):
@@ -45,42 +35,6 @@ class Unit(Struct, frozen=True, cache_hash=True):
         """A file belongs to the nearest unit that contains it. One that none contains belongs to the outermost."""
         is_inside = is_below(path or "", self.folder)
         return not is_inside, -len(self.folder) if is_inside else len(self.folder), self.kind != "package"
-
-
-def owner_of(path: str) -> str | None:
-    """The nearest folder above a path that is a bundle, or a package with the path among its markers."""
-    for folder in ospath.lineage(ospath.parent_of(path)):
-        for sign, _, is_manifest in _SIGNS:
-            full = ospath.join(folder, sign)
-            if is_below(path, full) or (is_manifest and os.path.isfile(full)):
-                return folder
-    return None
-
-
-def project_of(path: str, home: str) -> str | None:
-    """A workspace whose project may have a use for a file. With a config, its collections can be anywhere."""
-    owner = os.path.dirname(path) if os.path.basename(path) == FILE_NAME else owner_of(path)
-    root = git_root(path)
-    if root and root != home and (owner or os.path.isfile(ospath.join(root, FILE_NAME))):
-        return root
-    return None if owner == home else owner
-
-
-def by_root(paths: Sequence[str], workspace: str) -> dict[str, list[str]]:
-    """Each path under its git root. Outside git that is the workspace, or for a path elsewhere, its own unit.
-
-    Links above a project are resolved. Those inside it stay, since a host finds files through them.
-    """
-    roots: dict[str, dict[str, None]] = {}
-    workspace = ospath.realpath(workspace)
-    for given in map(ospath.abspath, paths):
-        inside = before_first_link(given, workspace)
-        top = git_root(inside) or owner_of(inside) or inside
-        path = normal_path(ospath.realpath(top), ospath.relpath(given, top))
-        inside = before_first_link(path, workspace)
-        folder = owner_of(inside) or (inside if os.path.isdir(inside) else os.path.dirname(inside))
-        roots.setdefault(git_root(inside) or (workspace if is_below(folder, workspace) else folder), {})[path] = None
-    return {root: list(paths) for root, paths in roots.items()}
 
 
 class Survey:
@@ -173,7 +127,7 @@ class Survey:
         return replace(ANY_CLONE, host=self._spec.host, workspace=self._root, include_defaults=False)
 
     def _is_judged(self, path: str, folder: str) -> bool:
-        return any(self.judges(host) for sign, host, _ in _SIGNS if ospath.join(folder, sign) == path)
+        return any(self.judges(host) for sign, host, _ in SIGNS if ospath.join(folder, sign) == path)
 
     def _walk_around(self, path: str, *, ignoring: bool) -> None:
         """The folders above a path, and all below it. What is in the home folder itself is the user's."""
@@ -208,7 +162,7 @@ class Survey:
                     pending.append((path, gitignore, covered))
 
     def _note_signs(self, folder: str, gitignore: GitIgnore | None) -> None:
-        for sign, host, is_manifest in _SIGNS:
+        for sign, host, is_manifest in SIGNS:
             path = ospath.join(folder, sign)
             # One host's `.tool-plugin/plugin.json` is not also another's bare `plugin.json`, one folder down.
             if (

@@ -18,7 +18,7 @@ from subagentd.model import encodable
 from subagentd.ospath import is_below
 from subagentd.project.config import ProjectConfig, parse
 from subagentd.project.gitignore import GitIgnore
-from subagentd.project.paths import git_root
+from subagentd.project.ownership import git_root
 from subagentd.project.root import find_project
 from subagentd.review.checkout import Checkout
 from subagentd.review.git import Repository

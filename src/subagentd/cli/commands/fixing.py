@@ -18,7 +18,7 @@ from subagentd.fixer.planning import FileFix, Skipped, plan_fixes
 from subagentd.fixer.writing import write_fix
 from subagentd.local import Local
 from subagentd.model import Diagnostic, printable
-from subagentd.project.paths import git_root
+from subagentd.project.ownership import git_root
 
 Planned = list[FileFix | Skipped]
 

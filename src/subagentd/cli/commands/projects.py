@@ -21,7 +21,7 @@ def parts(paths: Sequence[str], view: View) -> list[tuple[list[str], View]]:
         return [([], view)]
     if view.get("cli_agents") is not None or view.get("plugin_files") or not view.get("include_defaults"):
         raise click.UsageError("--agents, --plugin-file and --no-defaults choose a view, so they cannot go with PATH.")
-    from subagentd.project.units import by_root
+    from subagentd.project.ownership import by_root
 
     roots = by_root(paths, os.fspath(view.get("workspace") or "."))
     return [
@@ -47,7 +47,7 @@ def check(paths: Sequence[str], view: View, socket: str | None) -> list[Checked]
 
 def check_since(ref: str, paths: Sequence[str], view: View) -> tuple[list[Checked], list[str]]:
     """With no paths, for the whole repository. It also gives what to say of the findings and rules that it left out."""
-    from subagentd.project.paths import git_root
+    from subagentd.project.ownership import git_root
     from subagentd.review import since
 
     workspace = ospath.realpath(view.get("workspace") or ".")

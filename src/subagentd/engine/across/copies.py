@@ -6,7 +6,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.catalog import HOST_NAMES, TITLES
-from subagentd.engine.across.packages import package_of
 from subagentd.engine.multimap import MultiMap
 from subagentd.engine.ranking import Standing, sort_key
 from subagentd.engine.safety.boundary import Boundary
@@ -18,6 +17,7 @@ from subagentd.hostkit.powers.tool_limit import Enforcement, Purpose, ToolLimit
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
 from subagentd.model import Access, Agent, Diagnostic, Verdict, joined
+from subagentd.project.ownership import package_of
 
 _DEEDS: dict[Access, str] = {"read": "read files", "write": "write files", "run": "run commands"}
 _WEB: tuple[Purpose, ...] = ("fetch", "search")

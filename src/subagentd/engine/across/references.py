@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from subagentd.engine.across.lookups import Lookups, Question
-from subagentd.engine.across.packages import package_of
 from subagentd.engine.candidates import Candidates, Key, name_key
 from subagentd.formats.document import Fault, excerpt
 from subagentd.hostkit.diagnostics import diagnose
@@ -17,6 +16,7 @@ from subagentd.hostkit.spec import ViewSpec, normal_path
 from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic, Severity
 from subagentd.ospath import is_below
+from subagentd.project.ownership import package_of
 from subagentd.project.root import Project
 from subagentd.vfs.cache import FileCache
 
