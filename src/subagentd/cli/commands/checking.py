@@ -1,15 +1,14 @@
 """`check`: its flags, and the order of its steps. The fixes are in `fixing`, and each format has a module."""
 
 import os
-from collections.abc import Sequence
 from typing import Any, get_args
 
 import click
 import msgspec
+from msgspec.structs import replace
 
 from subagentd.cli.commands import projects
 from subagentd.cli.commands.options import view_options
-from subagentd.cli.render.outcome import Outcome
 from subagentd.cli.terminal.output import say, say_json, text
 from subagentd.client.calls import View
 from subagentd.model import Code, Diagnostic
@@ -71,15 +70,21 @@ def check(
         (fixing.show_diff if flags["diff"] else fixing.fix)(planned)
         paths = tuple(fixing.after_moves(path, planned) for path in paths)
     if flags["since"] is None:
-        results, notes = projects.check(paths, view, socket), list[str]()
+        whole, notes = projects.check(paths, view, socket), list[str]()
     else:
-        results, notes = projects.check_since(flags["since"], paths, view)
-    outcome = _outcome(results, view).only(wanted)
+        whole, notes = projects.check_since(flags["since"], paths, view)
+    checked = replace(whole, diagnostics=list(filter(wanted, whole.diagnostics)))
     if not flags["diff"]:
-        _print(outcome, form, verbose=flags["verbose"], just_fixed=fixes)
+        _print(checked, form, verbose=flags["verbose"])
+    if not flags["diff"] and form != "json":
+        from subagentd.cli.render.findings import show_summary
+
+        ignored, verbose = len(whole.diagnostics) - len(checked.diagnostics), flags["verbose"] or form != "text"
+        show_summary(checked, view["host"], ignored, verbose=verbose, just_fixed=fixes, err=form != "text")
     for note in notes:
         say(text(note), err=form != "text")
-    if outcome.fails(strict=flags["strict"]):
+    failing = ("error", "warning") if flags["strict"] else ("error",)
+    if any(one.severity in failing and one.code != "inactive" for one in checked.diagnostics):
         raise SystemExit(1)
 
 
@@ -99,43 +104,22 @@ def _require_directories(view: View) -> None:
             raise click.BadParameter(f"{directory['path']!r} is not a folder", param_hint="--directory")
 
 
-def _outcome(results: Sequence[Checked], view: View) -> Outcome:
-    advice = "For a bare folder of agents, name it and its tool: `subagentd check FOLDER --host HOST`."
-    if view.get("host") != "all":
-        advice = (
-            f"None is in a folder that --host {view.get('host')} reads. For a bare folder of agents, name just that."
-        )
-    if any(one.is_restricted for one in results):
-        advice += " `hosts` or `exclude` in .subagentd.toml may also leave files out."
-    return Outcome(
-        diagnostics=[diagnostic for one in results for diagnostic in one.diagnostics],
-        files=sum(one.files for one in results),
-        hosts=list(dict.fromkeys(host for one in results for host in one.hosts)),
-        root=results[0].root or "/",
-        advice=advice,
-        assumed=list({each.host: each for one in results for each in one.assumed}.values()),
-    )
-
-
-def _print(outcome: Outcome, form: str, *, verbose: bool, just_fixed: bool) -> None:
+def _print(checked: Checked, form: str, *, verbose: bool) -> None:
     if form == "json":
-        assumed = {"assumed": outcome.assumed} if outcome.assumed else {}
-        say_json(msgspec.json.encode({"diagnostics": outcome.diagnostics, "files": outcome.files, **assumed}))
-        return
-    from subagentd.cli.render import findings
+        assumed = {"assumed": checked.assumed} if checked.assumed else {}
+        say_json(msgspec.json.encode({"diagnostics": checked.diagnostics, "files": checked.files, **assumed}))
+    elif form == "text":
+        from subagentd.cli.render import findings
 
-    if form == "sarif":
-        from subagentd.cli.render import ci_formats
-
-        say_json(msgspec.json.format(msgspec.json.encode(ci_formats.sarif(outcome))))
-    elif form == "github":
-        from subagentd.cli.render import ci_formats
-
-        for line in ci_formats.workflow_commands(outcome):
-            say(line)
+        findings.show(one for one in checked.diagnostics if verbose or one.severity != "info")
     else:
-        findings.show(one for one in outcome.diagnostics if verbose or one.severity != "info")
-    findings.show_summary(outcome, verbose=verbose or form != "text", just_fixed=just_fixed, err=form != "text")
+        from subagentd.cli.render import ci_formats
+
+        if form == "sarif":
+            say_json(msgspec.json.format(msgspec.json.encode(ci_formats.sarif(checked))))
+        else:
+            for line in ci_formats.workflow_commands(checked):
+                say(line)
 
 
 COMMANDS = (check,)

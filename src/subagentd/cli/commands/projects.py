@@ -30,7 +30,7 @@ def parts(paths: Sequence[str], view: View) -> list[tuple[list[str], View]]:
     ]
 
 
-def check(paths: Sequence[str], view: View, socket: str | None) -> list[Checked]:
+def check(paths: Sequence[str], view: View, socket: str | None) -> Checked:
     if paths:  # neither a daemon nor its config file plays a part
         from subagentd.config import Config
         from subagentd.local import Local
@@ -42,10 +42,10 @@ def check(paths: Sequence[str], view: View, socket: str | None) -> list[Checked]
         with DaemonOrScan(socket, view) as source:
             results = [source.check(**view)]
     require_valid(one for result in results for one in result.diagnostics)
-    return results
+    return _together(results)
 
 
-def check_since(ref: str, paths: Sequence[str], view: View) -> tuple[list[Checked], list[str]]:
+def check_since(ref: str, paths: Sequence[str], view: View) -> tuple[Checked, list[str]]:
     """With no paths, for the whole repository. It also gives what to say of the findings and rules that it left out."""
     from subagentd.project.ownership import git_root
     from subagentd.review import since
@@ -60,7 +60,18 @@ def check_since(ref: str, paths: Sequence[str], view: View) -> tuple[list[Checke
     ]
     if earlier := sum(one.earlier for one in results):
         notes.append(f"Left out: {count(earlier, 'finding')} that {ref} had already.")
-    return [one.checked for one in results], notes
+    return _together([one.checked for one in results]), notes
+
+
+def _together(results: Sequence[Checked]) -> Checked:
+    return Checked(
+        [diagnostic for one in results for diagnostic in one.diagnostics],
+        sum(one.files for one in results),
+        list(dict.fromkeys(host for one in results for host in one.hosts)),
+        results[0].root,
+        any(one.is_restricted for one in results),
+        list({each.host: each for one in results for each in one.assumed}.values()),
+    )
 
 
 def require_valid(diagnostics: Iterable[Diagnostic]) -> None:

@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from subagentd import manual, ospath
 from subagentd.cli.render import host_words
-from subagentd.cli.render.outcome import Outcome
 from subagentd.model import Diagnostic, Range, printable
+from subagentd.protocol.messages import Checked
 from subagentd.version import __version__
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
@@ -23,10 +23,10 @@ _MOST_RESULTS = 25_000
 """GitHub refuses a run with more."""
 
 
-def workflow_commands(outcome: Outcome) -> Iterator[str]:
+def workflow_commands(checked: Checked) -> Iterator[str]:
     """Errors first, since GitHub shows only the first few annotations."""
-    for one in _errors_first(outcome.diagnostics):
-        properties: dict[str, object] = {"file": _relative(one.path, outcome.root)} if one.path else {}
+    for one in _errors_first(checked.diagnostics):
+        properties: dict[str, object] = {"file": _relative(one.path, checked.root or "/")} if one.path else {}
         if one.range:
             start, end = one.range.start, one.range.end
             properties |= {"line": start.line + 1, "endLine": end.line + 1}
@@ -49,29 +49,26 @@ def _escaped(value: str, also: str = "") -> str:
     return printable(re.sub(f"[%\r\n{also}]", lambda special: f"%{ord(special[0]):02X}", value))
 
 
-def sarif(outcome: Outcome) -> dict[str, Any]:
-    shown = _errors_first(outcome.diagnostics)[:_MOST_RESULTS]
+def sarif(checked: Checked) -> dict[str, Any]:
+    shown, root = _errors_first(checked.diagnostics)[:_MOST_RESULTS], checked.root or "/"
     codes = sorted({one.code for one in shown})
-    sections = dict(re.findall(r"^#+ `?([a-z-]+)`?\n\n(.*?)\s*(?=^#+ |\Z)", _page(), re.MULTILINE | re.DOTALL))
+    page = manual.diagnostics_page().read_text(encoding="utf-8")
+    sections = dict(re.findall(r"^#+ `?([a-z-]+)`?\n\n(.*?)\s*(?=^#+ |\Z)", page, re.MULTILINE | re.DOTALL))
     rules = [_rule(code, sections.get(code, code)) for code in codes]
     run: dict[str, Any] = {
         "tool": {"driver": {"name": "subagentd", "version": __version__, "rules": rules}},
         "columnKind": "utf16CodeUnits",
         "results": [
-            _result(one, codes.index(one.code), fingerprint, outcome.root)
-            for one, fingerprint in zip(shown, _fingerprints(shown, outcome.root), strict=True)
+            _result(one, codes.index(one.code), fingerprint, root)
+            for one, fingerprint in zip(shown, _fingerprints(shown, root), strict=True)
         ],
-        "properties": {"files": outcome.files, "hosts": outcome.hosts},
+        "properties": {"files": checked.files, "hosts": checked.hosts},
     }
-    if left_out := len(outcome.diagnostics) - len(shown):
+    if left_out := len(checked.diagnostics) - len(shown):
         text = f"GitHub takes at most {_MOST_RESULTS:,} results, so the {left_out:,} least severe are left out."
         notice = {"level": "warning", "message": {"text": text}}
         run["invocations"] = [{"executionSuccessful": True, "toolExecutionNotifications": [notice]}]
     return {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
-
-
-def _page() -> str:
-    return manual.diagnostics_page().read_text(encoding="utf-8")
 
 
 def _rule(code: str, section: str) -> dict[str, Any]:

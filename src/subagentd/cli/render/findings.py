@@ -7,11 +7,11 @@ import click
 
 from subagentd.cli.render import causes, host_words
 from subagentd.cli.render.causes import Cause, Places
-from subagentd.cli.render.outcome import Outcome
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.excerpts import Excerpt
 from subagentd.cli.terminal.output import count, say, text, word
 from subagentd.model import Diagnostic, Related, joined
+from subagentd.protocol.messages import Checked
 
 _PIPED_EXCERPT_WIDTH = 110
 
@@ -23,23 +23,28 @@ def show(diagnostics: Iterable[Diagnostic]) -> None:
         say()
 
 
-def show_summary(outcome: Outcome, *, verbose: bool, just_fixed: bool, err: bool) -> None:
-    diagnostics = outcome.diagnostics
-    read = f"{count(outcome.files, 'agent file')} for {host_words.titles(outcome.hosts)}"
-    if not outcome.files:
-        lines = [f"No agent files were read. {outcome.advice}".strip()]
+def show_summary(checked: Checked, host: str, ignored: int, *, verbose: bool, just_fixed: bool, err: bool) -> None:
+    """`host` is the view's. `ignored` counts the findings that `.subagentd.toml` or flags have left out."""
+    diagnostics = checked.diagnostics
+    read = f"{count(checked.files, 'agent file')} for {host_words.titles(checked.hosts)}"
+    if not checked.files:
+        advice = "For a bare folder of agents, name it and its tool: `subagentd check FOLDER --host HOST`."
+        if host != "all":
+            advice = f"None is in a folder that --host {host} reads. For a bare folder of agents, name just that."
+        advice += " `hosts` or `exclude` in .subagentd.toml may also leave files out." * checked.is_restricted
+        lines = [f"No agent files were read. {advice}"]
     else:
         lines = [f"Checked {read}." if output.tally(diagnostics) else f"No problems in {read}."]
-        lines.append(host_words.evidence_note(outcome.hosts))
+        lines.append(host_words.evidence_note(checked.hosts))
     lines.append(host_words.borrowers_note({one.host for one in diagnostics if one.lowered_from}))
-    lines += (host_words.assumption(one.host, one.path) for one in outcome.assumed)
+    lines += (host_words.assumption(one.host, one.path) for one in checked.assumed)
     if unchecked := sum(one.code == "unchecked" for one in diagnostics):
         lines.append(f"Not checked: {count(unchecked, 'file')} that no tool reads or that cannot be reached.")
     fixable = {one.path for one in diagnostics if one.fix and (verbose or one.severity != "info")}
     if fixable and not just_fixed:
         lines.append(f"A fix is offered for {count(len(fixable), 'file')}: see --diff and --fix.")
-    if outcome.ignored:
-        lines.append(f"{count(outcome.ignored, 'finding')} ignored.")
+    if ignored:
+        lines.append(f"{count(ignored, 'finding')} ignored.")
     for severity, noun in (("info", "note"), ("warning", "warning"), ("error", "error")):
         if codes := Counter(one.code for one in diagnostics if one.severity == severity):
             by_code = ", ".join(f"{number:,} {text(code)}" for code, number in codes.most_common())
