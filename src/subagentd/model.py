@@ -1,7 +1,7 @@
 """Definitions and diagnostics: the values that hosts make, the wire carries and clients read."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -118,6 +118,10 @@ class Diagnostic(Struct, frozen=True, kw_only=True, gc=False):
     quotable: bool = False
     """Whether a client may print the file's text beside it. False for any file that may contain secrets."""
 
+    @property
+    def is_problem(self) -> bool:
+        return self.severity != "info" and not self.ignored
+
 
 class Permissions(Struct, frozen=True, gc=False):
     default: str = "ask"
@@ -219,6 +223,11 @@ class Summary(Agent, frozen=True, kw_only=True, gc=False):
     merged_in: Sequence[str] = ()
     """The hosts in which it is shadowed, and still gives its fields to the winner."""
 
+    @property
+    def deciding(self) -> dict[str, Verdict]:
+        """The verdicts that say what it can do: those of the hosts that pick it, or else all."""
+        return {host: verdict for host, verdict in self.verdicts.items() if verdict.wins} or self.verdicts
+
 
 class Definition(Summary, frozen=True, kw_only=True, gc=False):
     """One agent, or a file that was meant to be one. `prompt` comes only from `get`, and from `list` with `prompts`."""
@@ -249,36 +258,6 @@ class Key(Struct, frozen=True):
     """The keys of which it needs one."""
     suggested: bool = True
     """False for a key that has no effect, or that is never needed."""
-
-
-_ACCESS_WORDS = {
-    (): "has no tool to read, write or run commands",
-    ("read",): "can read files",
-    ("write",): "can write files",
-    ("read", "write"): "can read and write files",
-    ("run",): "can run commands, which can read and write files",
-    ("read", "run"): "can read files and run commands, which can write too",
-    ("write", "run"): "can write files and run commands, which can read too",
-    ("read", "write", "run"): "can read and write files and run commands",
-}
-
-
-_PROGRAM_WORDS = {"hook": "hooks", "mcp-server": "MCP servers"}
-_MOST_NAMED_TOOLS = 5
-
-
-def describe_access(agent: Agent | Verdict) -> str:
-    """In words. It is called read-only only if it has no shell, starts no program, and has no tool unknown to us."""
-    kinds = tuple(kind for kind in get_args(Access) if kind in (agent.access or ()))
-    parts = ["unknown" if agent.access is None else _ACCESS_WORDS[kinds]]
-    if agent.programs:
-        parts.append(f"runs programs through its {' and '.join(_PROGRAM_WORDS[kind] for kind in agent.programs)}")
-    if unknown := [
-        "other configured tools" if name == "*" else name for name in agent.unknown_tools if "run" not in kinds
-    ]:
-        more = f" and {len(unknown) - _MOST_NAMED_TOOLS} more" * (len(unknown) > _MOST_NAMED_TOOLS)
-        parts.append(f"unknown: what {', '.join(unknown[:_MOST_NAMED_TOOLS])}{more} can do")
-    return "read-only" if kinds == ("read",) and not parts[1:] else "; ".join(parts)
 
 
 def encodable(text: str) -> str:

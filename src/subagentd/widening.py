@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.model import Access, Agent, Permissions
+from subagentd.wording import DEEDS
 
 Kind = Literal["access", "tool", "agent", "limit", "permission", "hook", "mcp-server", "program", "setting"]
 
@@ -42,7 +43,6 @@ _MODES_BY_FREEDOM = (
 )
 _MOST_PAIRED_RULES = 200
 _ACTIONS = ("deny", "ask", "auto", "allow")
-_ACCESS_PHRASES = {"read": "access to read files", "write": "access to write files", "run": "access to run commands"}
 _GUARDING_EVENTS = ("pre", "before", "permission", "userprompt")
 """How the names start, in any host, of the events at which a hook can block."""
 _CALLS_AGENTS = re.compile(r"(?:agent|task)(?:\((.*)\))?", re.IGNORECASE)
@@ -67,7 +67,7 @@ def _access(before: Agent, after: Agent) -> Iterator[Widening]:
     else:
         gained = (kind for kind in after.access if kind not in (before.access or ()))
         as_loss = None if before.access is None else ""
-        yield from (Widening("access", "access", _ACCESS_PHRASES[kind], kind, as_loss) for kind in gained)
+        yield from (Widening("access", "access", f"access to {DEEDS[kind]}", kind, as_loss) for kind in gained)
 
 
 def _tools(before: Agent, after: Agent) -> Iterator[Widening]:

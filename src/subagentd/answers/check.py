@@ -51,7 +51,7 @@ def _assumptions(view: ViewState, scope: "Scope") -> Iterator[Assumption]:
         findings: dict[str, set[object]] = {host: set() for host in family}
         for found in (found for record in index.records.values() for found in record.items):
             if found.source.host in family and scope.covers(found.path, found.real_path):
-                serious = (one for one in index.diagnostics_of(found) if one.severity != "info" and not one.ignored)
+                serious = (one for one in index.diagnostics_of(found) if one.is_problem)
                 findings[found.source.host].update((one.path, one.severity, one.code) for one in serious)
         if any(theirs != findings[choice.hosts[0]] for theirs in findings.values()):
             yield Assumption(choice.hosts[0], choice.path and encodable(choice.path))

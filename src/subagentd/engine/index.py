@@ -152,7 +152,7 @@ class Index:
 
     def diagnostics_of(self, found: Found) -> list[Diagnostic]:
         if standing := self._standings.get(found):
-            diagnostics = (*standing.found.parsed.diagnostics, *standing.diagnostics)
+            diagnostics = standing.all_diagnostics
             if found.parsed.references or found in self._copies.findings:
                 diagnostics += self._across_files(found)
         else:  # with keys and no standing, it is a second path to a file that has one
@@ -161,10 +161,10 @@ class Index:
 
     def reading_of(self, found: Found, diagnostics: list[Diagnostic]) -> Reading | None:
         """None for what is no agent and was not meant to be one, such as a README or a folder."""
-        standing = self._standings.get(found)
-        if not (standing and (found.name or found.parsed.agent)) and not is_meant_as_agent(found, diagnostics):
+        is_named = found in self._standings and (found.name or found.parsed.agent)
+        if not (is_named or is_meant_as_agent(found, diagnostics)):
             return None
-        standing = standing or Standing(found, "rejected")
+        standing = self.standing_of(found)
         if (served := self._served(standing.found)) is not standing.found:
             standing = replace(standing, found=served)
         return standing, verdict_on(standing, diagnostics)

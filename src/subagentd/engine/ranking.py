@@ -27,8 +27,8 @@ class Standing(Struct, frozen=True, gc=False):
     """The definition that shadows it."""
 
     @property
-    def active(self) -> bool:
-        return self.state in ("effective", "shadowed")
+    def all_diagnostics(self) -> tuple[Diagnostic, ...]:
+        return self.found.parsed.diagnostics + self.diagnostics
 
 
 def sort_key(host: Host, found: Found) -> tuple[tuple[int, int], int, bytes, int]:
@@ -104,7 +104,7 @@ def _add_collisions(host: Host, standings: dict[Found, Standing]) -> None:
     ties: dict[object, list[Found]] = {}
     for original, standing in standings.items():
         if standing.state != "rejected":
-            answering = (standing.winner or standing.found) if standing.active else None
+            answering = None if standing.state == "inactive" else standing.winner or standing.found
             ties.setdefault((original.source.rank, host.name_key(original.name or ""), answering), []).append(original)
     for tied in ties.values():
         if len({found.real_path or found.path for found in tied}) < 2:

@@ -17,31 +17,47 @@ _SCOPE_WORDS = {"cli": "command-line", "builtin": "built-in"}
 _UNKNOWN_AGENT = Agent(name="", description="")
 
 
+def outcome_of(standing: Standing) -> Outcome:
+    """Unless another file blocks its host."""
+    if standing.winner:
+        return "merged" if standing.found.is_merged else "shadowed"
+    if standing.state == "inactive":
+        return "inactive"
+    codes = [one.code for one in standing.all_diagnostics]
+    if standing.state == "effective":
+        return "cannot-start" if "cannot-start" in codes else "loads"
+    return "unknown" if "internal-error" in codes else "rejected"
+
+
+def loads_with_consent(standing: Standing) -> bool:
+    """Whether it loads, or would once the user has trusted the project and approved the agent."""
+    lacks_consent = any(one.needs_consent for one in standing.diagnostics)
+    return outcome_of(replace(standing, state="effective") if lacks_consent else standing) == "loads"
+
+
 def verdict_on(standing: Standing, diagnostics: Sequence[Diagnostic]) -> Verdict:
     """`diagnostics` are the host's on this definition, as clients get them, so a reason reveals no more."""
-    found, winner = standing.found, standing.winner
+    found, winner, outcome = standing.found, standing.winner, outcome_of(standing)
     agent = found.parsed.agent or found.parsed.meant or _UNKNOWN_AGENT
     access = None if agent.access is None else tuple(agent.access)
-    loads = _loading(access, tuple(agent.programs), tuple(agent.unknown_tools))
+    verdict = _shared(outcome, access, tuple(agent.programs), tuple(agent.unknown_tools))
     if winner:
+        reason = found.explanation or _why_it_loses(found, winner)
         return replace(
-            loads,
-            outcome="merged" if found.is_merged else "shadowed",
-            reason=found.explanation or _why_it_loses(found, winner),
-            decided_by=winner.path and encodable(winner.path),
-            winner=winner.identifier(),
+            verdict, reason=reason, decided_by=winner.path and encodable(winner.path), winner=winner.identifier()
         )
-    if standing.state == "effective":
-        if failure := next((one for one in diagnostics if one.code == "cannot-start"), None):
-            return _because(loads, "cannot-start", failure)
-        return replace(loads, reason=found.explanation) if found.explanation else loads
-    if standing.state == "inactive":
+    if outcome == "loads":
+        return replace(verdict, reason=found.explanation) if found.explanation else verdict
+    if outcome == "inactive":
         switch = next(one for one in reversed(diagnostics) if one.code == "inactive")
-        return replace(_because(loads, "inactive", switch), decided_by=next((one.path for one in switch.related), None))
-    cause = min(diagnostics, key=_worst_first, default=None)
-    if cause is None:
-        return replace(loads, outcome="rejected", reason="It is not a valid agent")
-    return _because(loads, "unknown" if cause.code == "internal-error" else "rejected", cause)
+        decided_by = next((one.path for one in switch.related), None)
+        return replace(verdict, reason=switch.cause, code=switch.code, decided_by=decided_by)
+    cause = min(diagnostics, key=lambda one: _most_telling_first(one, outcome), default=None)
+    return (
+        replace(verdict, reason=cause.cause, code=cause.code)
+        if cause
+        else replace(verdict, reason="It is not a valid agent")
+    )
 
 
 def is_meant_as_agent(found: Found, diagnostics: Sequence[Diagnostic]) -> bool:
@@ -66,17 +82,15 @@ def with_blockers(verdicts: dict[str, Verdict], blockers: Blockers) -> dict[str,
 
 
 @lru_cache(maxsize=1024)
-def _loading(access: tuple[Access, ...] | None, programs: tuple[Program, ...], unknown: tuple[str, ...]) -> Verdict:
+def _shared(
+    outcome: Outcome, access: tuple[Access, ...] | None, programs: tuple[Program, ...], unknown: tuple[str, ...]
+) -> Verdict:
     """Most agents of a view share a few of these."""
-    return Verdict(outcome="loads", access=access, programs=programs, unknown_tools=unknown)
+    return Verdict(outcome=outcome, access=access, programs=programs, unknown_tools=unknown)
 
 
-def _because(verdict: Verdict, outcome: Outcome, diagnostic: Diagnostic) -> Verdict:
-    return replace(verdict, outcome=outcome, reason=diagnostic.cause, code=diagnostic.code)
-
-
-def _worst_first(diagnostic: Diagnostic) -> tuple[bool, bool, bool]:
-    return diagnostic.severity != "error", diagnostic.severity == "info", diagnostic.code == "host-fails"
+def _most_telling_first(one: Diagnostic, outcome: Outcome) -> tuple[bool, ...]:
+    return one.code != outcome, one.severity != "error", one.severity == "info", one.code == "host-fails"
 
 
 def _why_it_loses(found: Found, winner: Found) -> str:

@@ -3,9 +3,9 @@
 import re
 from typing import get_args
 
-from subagentd.catalog import CATALOG, TITLES
-from subagentd.model import Definition, Outcome, Verdict, describe_access
+from subagentd.model import Definition, Outcome
 from subagentd.protocol.messages import Effect
+from subagentd.wording import decider, describe_access, qualified_title
 
 _MOST_NAMED_AGENTS = 5
 
@@ -13,7 +13,7 @@ _MOST_NAMED_AGENTS = 5
 def shadow_hint(loser: Definition) -> str:
     """Empty where no host takes another definition."""
     return " ".join(
-        f"In {_title(host)}, this definition is {one.outcome}{_decider(one)}. {one.reason}."
+        f"In {qualified_title(host)}, this definition is {one.outcome}{decider(one)}. {one.reason}."
         for host, one in loser.verdicts.items()
         if one.winner
     )
@@ -25,8 +25,8 @@ def hover(definition: Definition, *, markdown: bool) -> str:
     lines = [f"{bold}{plain(definition.name)}{bold} ({definition.scope})", ""]
     for host, verdict in definition.verdicts.items():
         access = f"Access: {describe_access(verdict)}" if verdict.access is not None or verdict.wins else ""
-        detail = ". ".join([_decider(verdict), *filter(None, (verdict.reason, access))])
-        lines.append(f"- {_title(host)}: {bold}{verdict.outcome.replace('-', ' ')}{bold}{plain(detail)}.")
+        detail = ". ".join([decider(verdict), *filter(None, (verdict.reason, access))])
+        lines.append(f"- {qualified_title(host)}: {bold}{verdict.outcome.replace('-', ' ')}{bold}{plain(detail)}.")
     return "\n".join(lines)
 
 
@@ -39,17 +39,7 @@ def effect(one: Effect) -> str:
     more = len(one.agents) - _MOST_NAMED_AGENTS
     agents = ", ".join(f"`{name}`" for name in one.agents[:_MOST_NAMED_AGENTS]) + f" and {more} more" * (more > 0)
     does = "turns off" if one.kind == "turns-off" else f"{one.phrase}, which {one.kind}"
-    return f"In {_title(one.host)}, this setting {does} {agents}."
-
-
-def _decider(verdict: Verdict) -> str:
-    link = {"merged": "into", "inactive": "because of"}.get(verdict.outcome, "by")
-    return f" {link} {verdict.decided_by}" if verdict.decided_by else ""
-
-
-def _title(host: str) -> str:
-    is_untried = host in CATALOG and CATALOG[host].evidence == "sdk"
-    return TITLES.get(host, host) + " (going by its SDK)" * is_untried
+    return f"In {qualified_title(one.host)}, this setting {does} {agents}."
 
 
 def _one_line(text: str) -> str:

@@ -12,6 +12,7 @@ from subagentd.review.copies import Copies, Copy
 from subagentd.review.report import Change, ChangeKind, Difference, Line
 from subagentd.review.scripts import changed_scripts
 from subagentd.widening import Widening, losses, widenings
+from subagentd.wording import deeds
 
 _TEXT = ("description", "prompt")
 _DERIVED = ("access", "programs", "unknown_tools", "extra")
@@ -119,8 +120,8 @@ def appeared(new: Copy, unloaded: Copy | None, earlier: Copy | None, folder: str
 
 def _powers(copy: Copy) -> str:
     verdict, agent = copy.verdict, copy.agent
-    kinds = " and ".join(kind for kind in ("write", "run") if kind in (verdict.access or ()))
-    powers = [f"access to {kinds.replace('write', 'write files').replace('run', 'run commands')}"] * bool(kinds)
+    kinds = set(verdict.access or ()) - {"read"}
+    powers = [f"access to {deeds(kinds)}"] * bool(kinds)
     powers += ["hooks"] * bool(agent.hooks) + ["MCP servers"] * bool(agent.mcp_servers)
     return "; ".join(powers) or "access that we cannot tell"
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import get_args
 
+from subagentd.engine.verdicts import outcome_of
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
@@ -23,6 +24,8 @@ class Copy:
         self.blocker = blocker
         """The path that keeps its host from loading any agent."""
         self.path = original.path and side.relative(original.path)
+        self.is_picked = self.standing.state == "effective"
+        self.loads = blocker is None and outcome_of(self.standing) == "loads"
 
     @property
     def agent(self) -> Agent:
@@ -30,19 +33,10 @@ class Copy:
         return self.found.parsed.agent or Agent(name="", description="")
 
     @property
-    def is_picked(self) -> bool:
-        return self.standing.state == "effective"
-
-    @cached_property
-    def loads(self) -> bool:
-        diagnostics = (*self.found.parsed.diagnostics, *self.standing.diagnostics)
-        return self.is_picked and self.blocker is None and not any(one.code == "cannot-start" for one in diagnostics)
-
-    @property
     def is_unjudged(self) -> bool:
         """Whether subagentd gave up on a file that its host may well load."""
-        diagnostics = (*self.found.parsed.diagnostics, *self.standing.diagnostics)
-        return not self.is_picked and any(one.code in ("too-large", "internal-error") for one in diagnostics)
+        codes = {one.code for one in self.standing.all_diagnostics}
+        return not (self.is_picked or codes.isdisjoint(("too-large", "internal-error")))
 
     @cached_property
     def _served(self) -> tuple[Found | None, Verdict]:

@@ -53,11 +53,8 @@ def check_since(ref: str, params: CheckParams) -> Since:
         whole = (old.root,) if spec.host == "all" else tuple(named)
         old.scan(replace(spec, workspace=old.root, paths=whole, directories=directories), sides.config)
         left = _new(old, new, checked.diagnostics)
-        return Since(replace(checked, diagnostics=left), _problems(checked.diagnostics) - _problems(left), rules)
-
-
-def _problems(diagnostics: Sequence[Diagnostic]) -> int:
-    return sum(one.severity != "info" and not one.ignored for one in diagnostics)
+        found, new_ones = (sum(one.is_problem for one in some) for some in (checked.diagnostics, left))
+        return Since(replace(checked, diagnostics=left), found - new_ones, rules)
 
 
 def _new(old: Side, new: Side, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:

@@ -22,9 +22,10 @@ class Selection(Struct, frozen=True):
         return pattern in name or fnmatchcase(name, pattern)
 
     def keeps(self, definition: Definition) -> bool:
-        """It must have the access in one host. A copy that some host picks goes by those hosts."""
-        verdicts = [one for one in definition.verdicts.values() if one.wins or definition.state != "effective"]
-        return self.has_name(definition.name) and any(all(map(one.can, self.can)) for one in verdicts)
+        """It must have the access in one host."""
+        return self.has_name(definition.name) and any(
+            all(map(one.can, self.can)) for one in definition.deciding.values()
+        )
 
     def apply(self, listing: Listing) -> Listing:
         """A diagnostic stays unless it concerns only an agent of another name."""
@@ -40,8 +41,6 @@ class Selection(Struct, frozen=True):
     def unknown_access_note(self, listing: Listing) -> str:
         """Empty unless `--can` leaves out agents that might match."""
         loaded = [one for one in listing.effective if self.can and self.has_name(one.name)]
-        names = {
-            one.name for one in loaded if not all(its.is_access_known for its in one.verdicts.values() if its.wins)
-        }
+        names = {one.name for one in loaded if not all(its.is_access_known for its in one.deciding.values())}
         names -= {one.name for one in loaded if self.keeps(one)}
         return f"--can cannot judge {count(len(names), 'agent')} whose access is unknown." if names else ""

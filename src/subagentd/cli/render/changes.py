@@ -1,7 +1,7 @@
 """What `watch` prints: the changes that some host in use would notice, summed up when there are many."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
 from msgspec import Struct
@@ -11,7 +11,8 @@ from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import count, say, text, word
 from subagentd.client.replica import Replica
 from subagentd.model import Access, Agent, Definition, Diagnostic, joined
-from subagentd.protocol.events import DefinitionEvent, Event, UnloadedEvent
+from subagentd.protocol.events import DefinitionEvent, Event
+from subagentd.wording import qualified_title
 
 _MOST_LINES = 10
 _MOST_ERRORS_IN_A_SUMMARY = 3
@@ -32,37 +33,22 @@ class ChangePrinter:
     def __init__(self, mirror: Replica, *, verbose: bool) -> None:
         self._mirror = mirror
         self._verbose = verbose
-        self._definitions = {one.id: one for one in (*mirror.definitions.values(), *mirror.unloaded)}
-        self._unloaded = dict(mirror.unloaded_by_path)
+        self._definitions = self._by_id()
         self._diagnostics = dict(mirror.diagnostics_by_path)
 
     def show_start(self) -> None:
-        agents = roster.summary(
-            roster.by_name([*self._mirror.effective, *self._mirror.shadowed, *self._mirror.unloaded])
-        )
+        agents = roster.summary(roster.by_name(self._definitions.values()))
         note = host_words.evidence_note(host for one in self._definitions.values() for host in one.verdicts)
         layout.paragraph(f"Watching {agents}; {self._problems()}. {note}".rstrip(), err=True)
 
     def show(self, events: Sequence[Event]) -> None:
         fields: dict[str, dict[str, None]] = {}
-        unloaded: dict[str, Definition] = {}
-        paths: dict[str | None, None] = {}
-        for event in events:
-            if isinstance(event, DefinitionEvent):
-                fields.setdefault(event.definition.id, {}).update(dict.fromkeys(event.fields))
-            elif isinstance(event, UnloadedEvent):
-                before = self._unloaded.pop(event.path, ())
-                self._unloaded[event.path] = now_unloaded = self._mirror.unloaded_by_path.get(event.path, ())
-                unloaded |= {one.id: one for one in now_unloaded}
-                fields |= {one.id: {} for one in (*before, *now_unloaded) if one.id not in fields}
-            else:
-                paths[event.path] = None
-        changes = [
-            change
-            for key, names in fields.items()
-            for change in self._take_changes(key, self._mirror.definitions.get(key) or unloaded.get(key), list(names))
-        ]
-        raised, cleared = self._take_diagnostics(list(paths))
+        for event in (event for event in events if isinstance(event, DefinitionEvent)):
+            fields.setdefault(event.definition.id, {}).update(dict.fromkeys(event.fields))
+        old, self._definitions = self._definitions, (new := self._by_id())
+        changes = [one for key in old | new for one in _changes(old.get(key), new.get(key), fields.get(key, ()))]
+        changes.sort(key=lambda one: (one.definition.name, one.kind != "removed", one.definition.state))
+        raised, cleared = self._take_diagnostics()
         removed = {one.definition.path for one in changes if one.kind == "removed"}
         cleared = [path for path in cleared if path not in removed]
         now = text(time.strftime("%H:%M:%S "), dim=True)
@@ -80,39 +66,22 @@ class ChangePrinter:
     def _problems(self) -> str:
         return output.tally(self._mirror.diagnostics) or "no problems"
 
-    def _take_changes(self, key: str, new: Definition | None, fields: list[str]) -> Iterator[_Change]:
-        old = self._definitions.pop(key, None)
-        if new:
-            self._definitions[key] = new
-        if old and new:
-            # When another host's reading takes over, fields differ that nobody touched.
-            content = [name for name in fields if name in _CONTENT and old.reader == new.reader]
-            details = [text(", ".join(content)), *_access_changes(old, new)]
-            if any(details) or (old.digest != new.digest and "unloaded" not in (old.state, new.state)):
-                yield _Change("updated", new, "; ".join(filter(None, details)))
-            yield from _outcome_changes(old, new)
-        elif new:
-            yield _Change("added", new, _outcomes(new))
-        elif old:
-            yield _Change("removed", old, "")
+    def _by_id(self) -> dict[str, Definition]:
+        return {one.id: one for one in (*self._mirror.definitions.values(), *self._mirror.unloaded)}
 
-    def _take_diagnostics(self, paths: list[str | None]) -> tuple[list[Diagnostic], list[str | None]]:
+    def _take_diagnostics(self) -> tuple[list[Diagnostic], list[str | None]]:
         """Those that are new, and the paths that have none left. One that only moved to another line is not new."""
         raised, cleared = [], []
-        for path in paths:
-            old = self._shown(self._diagnostics.pop(path, ()))
-            if current := self._mirror.diagnostics_by_path.get(path, ()):
-                self._diagnostics[path] = current
-            new = self._shown(current)
+        before, self._diagnostics = self._diagnostics, dict(self._mirror.diagnostics_by_path)
+        for path in sorted(before | self._diagnostics, key=lambda path: path or ""):
+            old, new = (self._shown(by_path.get(path, ())) for by_path in (before, self._diagnostics))
             raised += [one for message, one in new.items() if message not in old]
             if old and not new:
                 cleared.append(path)
         return raised, cleared
 
     def _shown(self, diagnostics: Sequence[Diagnostic]) -> dict[str, Diagnostic]:
-        return {
-            one.message: one for one in diagnostics if not one.ignored and (self._verbose or one.severity != "info")
-        }
+        return {one.message: one for one in diagnostics if (not one.ignored if self._verbose else one.is_problem)}
 
     def _sum_up(self, now: str, changes: list[_Change], raised: list[Diagnostic], cleared: list[str | None]) -> None:
         files = {*(one.definition.path for one in changes), *(one.path for one in raised), *cleared}
@@ -128,6 +97,20 @@ class ChangePrinter:
             layout.paragraph(_diagnostic_line(one), first=_INDENT, rest=_INDENT + "  ")
         if more := output.tally(one for one in raised if one not in errors):
             layout.paragraph(f"{'Also new' if errors else 'New'}: {more}. Run `subagentd check`.", first=_INDENT)
+
+
+def _changes(old: Definition | None, new: Definition | None, fields: Iterable[str]) -> Iterator[_Change]:
+    if old and new and old is not new:
+        # When another host's reading takes over, fields differ that nobody touched.
+        content = [name for name in fields if name in _CONTENT and old.reader == new.reader]
+        details = [text(", ".join(content)), *_access_changes(old, new)]
+        if any(details) or (old.digest != new.digest and "unloaded" not in (old.state, new.state)):
+            yield _Change("updated", new, "; ".join(filter(None, details)))
+        yield from _outcome_changes(old, new)
+    elif new and not old:
+        yield _Change("added", new, _outcomes(new))
+    elif old and not new:
+        yield _Change("removed", old, "")
 
 
 def _outcome_changes(old: Definition, new: Definition) -> Iterator[_Change]:
@@ -166,7 +149,7 @@ def _outcomes(definition: Definition) -> str:
 
 
 def _titles(hosts: list[str]) -> str:
-    return joined(map(host_words.qualified_title, hosts))
+    return text(joined(map(qualified_title, hosts)))
 
 
 def _line(change: _Change) -> str:

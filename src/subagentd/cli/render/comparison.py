@@ -9,8 +9,9 @@ from subagentd.catalog import versions_of
 from subagentd.cli.render import host_words
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import say, text
-from subagentd.model import Agent, describe_access
+from subagentd.model import Agent
 from subagentd.protocol.messages import HostExplanation
+from subagentd.wording import describe_access
 
 _MODES = {
     "primary": "primary, which cannot be started as a subagent",

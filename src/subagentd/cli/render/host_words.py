@@ -6,6 +6,7 @@ from subagentd.catalog import CATALOG, TITLES, versions_of
 from subagentd.cli.terminal import output
 from subagentd.cli.terminal.output import text
 from subagentd.model import joined
+from subagentd.wording import is_from_sdk
 
 
 def title(host: str) -> str:
@@ -29,14 +30,6 @@ def titles(hosts: Iterable[str]) -> str:
 def in_order(hosts: Iterable[str]) -> list[str]:
     chosen = set(hosts)
     return [host for host in CATALOG if host in chosen] + sorted(chosen - CATALOG.keys())
-
-
-def is_from_sdk(host: str) -> bool:
-    return host in CATALOG and CATALOG[host].evidence == "sdk"
-
-
-def qualified_title(host: str) -> str:
-    return title(host) + (" (going by its SDK)" if is_from_sdk(host) else "")
 
 
 def evidence_note(hosts: Iterable[str]) -> str:

@@ -5,8 +5,9 @@ import msgspec
 from subagentd.cli.render import host_words
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import count, say, text, word
-from subagentd.model import Agent, Definition, Verdict, describe_access
+from subagentd.model import Agent, Definition, Verdict
 from subagentd.protocol.messages import Match, Status
+from subagentd.wording import decider, describe_access, qualified_title
 
 _DEFAULTS = Agent(name="", description="")
 
@@ -23,16 +24,12 @@ def _lines(value: str) -> str:
 
 
 def _verdict(host: str, verdict: Verdict) -> str:
-    link = {"shadowed": " by", "merged": " into", "blocked": " by"}.get(verdict.outcome)
-    other = f"{link} {output.path(verdict.decided_by)}" if link and verdict.decided_by else ""
     why = f". {text(verdict.reason)}" if verdict.reason and verdict.outcome != "loads" else ""
-    return f"{host_words.qualified_title(host)}: {word(verdict.outcome)}{other}{why}"
+    return f"{text(qualified_title(host))}: {word(verdict.outcome)}{decider(verdict, output.path)}{why}"
 
 
 def _access(definition: Definition) -> str:
-    """In the hosts that pick it. If none does, what it would have."""
-    verdicts = {host: one for host, one in definition.verdicts.items() if one.wins} or definition.verdicts
-    words = {host: text(describe_access(verdict)) for host, verdict in verdicts.items()}
+    words = {host: text(describe_access(verdict)) for host, verdict in definition.deciding.items()}
     if len(set(words.values())) == 1:
         return words.popitem()[1]
     return "\n".join(f"{host_words.title(host)}: {access}" for host, access in words.items())
@@ -58,8 +55,7 @@ def show_definition(match: Match) -> None:
         pairs[name] = _lines(value if isinstance(value, str) else msgspec.json.encode(value).decode())
     if match.others:
         pairs["other copies"] = "\n".join(
-            f"{output.path(one.path)}, in {host_words.titles(host for host, its in one.verdicts.items() if its.wins)}: "
-            + _access(one).replace("\n", "; ")
+            f"{output.path(one.path)}, in {host_words.titles(one.deciding)}: " + _access(one).replace("\n", "; ")
             for one in match.others
         )
     _pairs(pairs)

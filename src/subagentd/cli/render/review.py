@@ -12,6 +12,7 @@ from subagentd.cli.terminal import layout
 from subagentd.cli.terminal.output import count, say, text, word
 from subagentd.model import joined, printable
 from subagentd.review.report import Change, Difference, Line, Report, Revision
+from subagentd.wording import qualified_title
 
 _PARTS = ("gained", "lost", "fields")
 _MOST_MARKDOWN = 60_000
@@ -142,7 +143,7 @@ def _subject(change: Change) -> tuple[str, str]:
 
 
 def _hosts(change: Change) -> str:
-    return joined(map(host_words.qualified_title, change.hosts))
+    return joined(map(qualified_title, change.hosts))
 
 
 def _items(change: Change) -> Iterator[Item]:

@@ -8,8 +8,9 @@ from subagentd.cli.commands.inquiry import Inquiry
 from subagentd.cli.render import comparison, findings, host_words, tools
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import say, text, word
-from subagentd.model import Definition, Verdict, describe_access, encodable, joined
+from subagentd.model import Definition, Verdict, encodable, joined
 from subagentd.protocol.messages import HostExplanation
+from subagentd.wording import describe_access, is_from_sdk
 
 Hosts = Mapping[str, HostExplanation]
 
@@ -78,7 +79,7 @@ def _show_influences(hosts: Hosts) -> None:
 
 
 def _label(host: str) -> str:
-    evidence = ", going by its SDK; the editor may differ" if host_words.is_from_sdk(host) else ""
+    evidence = ", going by its SDK; the editor may differ" if is_from_sdk(host) else ""
     return f"{text(host_words.title(host), bold=True)} ({text(host)}{evidence})"
 
 

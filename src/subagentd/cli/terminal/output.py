@@ -81,13 +81,9 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def is_problem(diagnostic: Diagnostic) -> bool:
-    return diagnostic.severity != "info" and not diagnostic.ignored
-
-
 def tally(diagnostics: Iterable[Diagnostic]) -> str:
     """Empty without errors and warnings."""
-    severities = Counter(diagnostic.severity for diagnostic in diagnostics if is_problem(diagnostic))
+    severities = Counter(diagnostic.severity for diagnostic in diagnostics if diagnostic.is_problem)
     return ", ".join(count(number, kind) for kind, number in sorted(severities.items()))
 
 

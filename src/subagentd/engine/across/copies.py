@@ -10,16 +10,17 @@ from subagentd.engine.multimap import MultiMap
 from subagentd.engine.ranking import Standing, sort_key
 from subagentd.engine.safety.boundary import Boundary
 from subagentd.engine.safety.lost_limits import lost_limit
+from subagentd.engine.verdicts import loads_with_consent
 from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.powers.access import SESSION_TOOLS
 from subagentd.hostkit.powers.tool_limit import Enforcement, Purpose, ToolLimit
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
-from subagentd.model import Access, Agent, Diagnostic, Verdict, joined
+from subagentd.model import Access, Agent, Diagnostic, Verdict
 from subagentd.project.ownership import package_of
+from subagentd.wording import DEEDS, deeds
 
-_DEEDS: dict[Access, str] = {"read": "read files", "write": "write files", "run": "run commands"}
 _WEB: tuple[Purpose, ...] = ("fetch", "search")
 _ONLY_SHELL_READS = "It reads files only through its shell, so limit the session that starts it"
 
@@ -45,7 +46,7 @@ class _Copy(Struct, frozen=True):
         if is_accident or not verdict.is_access_known:
             return set()
         # A shell is a usual way to read. To leave out the tools that write is still a limit that someone chose.
-        return {kind for kind in _DEEDS if not verdict.can(kind) and not (kind == "read" and verdict.can("run"))}
+        return {kind for kind in DEEDS if not verdict.can(kind) and not (kind == "read" and verdict.can("run"))}
 
 
 class Copies:
@@ -104,15 +105,9 @@ def _by_place(named: Iterable[Found], standings: Mapping[Found, Standing]) -> It
     for found in sorted(named, key=lambda one: sort_key(HOSTS[one.source.host], one)):
         standing = standings.get(found)
         place = "~" if found.source.scope == "user" else package_of(found)
-        if place and standing and (agent := standing.found.parsed.agent) and _loads(standing):
+        if place and standing and (agent := standing.found.parsed.agent) and loads_with_consent(standing):
             places.setdefault(place, {}).setdefault(found.source.host, _Copy(found, agent))
     return (sorted(copies.values(), key=lambda one: HOST_NAMES.index(one.host)) for copies in places.values())
-
-
-def _loads(standing: Standing) -> bool:
-    if any(one.code == "cannot-start" for one in standing.found.parsed.diagnostics):
-        return False
-    return standing.state == "effective" or any(one.needs_consent for one in standing.diagnostics)
 
 
 def _findings(copies: list[_Copy]) -> Iterator[tuple[Found, Diagnostic]]:
@@ -128,14 +123,14 @@ def _finding(copy: _Copy, narrower: list[_Copy]) -> Diagnostic:
     has = set(copy.agent.access or ())
     kept = has.difference(*(one.lacks for one in narrower))
     narrowest = max(narrower, key=lambda one: len(one.lacks & has))
-    cause = f"This copy can {_in_words(narrowest.lacks & has, 'and')}, unlike the one for {TITLES[narrowest.host]}"
+    cause = f"This copy can {deeds(narrowest.lacks & has)}, unlike the one for {TITLES[narrowest.host]}"
     enforcement = _enforcement(copy, kept)
     remedy = enforcement.gap or f"To narrow it, set `{enforcement.line}`"
     if not enforcement.gap and copy.agent.memory and "write" not in kept and "memory" in HOSTS[copy.host].keys.powers:
         remedy += " and remove `memory`"
     fault = Fault("access-differs", cause, remedy)
     diagnostic = diagnose(copy.host, "info" if enforcement.gap else "warning", fault, "gives the agent more access")
-    related = [one.found.related(f"cannot {_in_words(one.lacks & has, 'or')}") for one in narrower]
+    related = [one.found.related(f"cannot {deeds(one.lacks & has, 'or')}") for one in narrower]
     return replace(diagnostic, range=copy.found.parsed.name_range, related=related)
 
 
@@ -151,7 +146,3 @@ def _enforcement(copy: _Copy, kept: set[Access]) -> Enforcement:
     # Advice to narrow a list must not add the web to it.
     unlisted = ToolLimit(denied=frozenset(one for one in _WEB if host.tools.get(one) not in listed))
     return host.keys.enforcer.enforce(ToolLimit.to_access(kept) & unlisted)
-
-
-def _in_words(kinds: Collection[Access], conjunction: str) -> str:
-    return joined((deed for kind, deed in _DEEDS.items() if kind in kinds), conjunction)

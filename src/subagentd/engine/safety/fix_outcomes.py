@@ -15,9 +15,9 @@ from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
 from subagentd.model import Access, Agent, encodable
 from subagentd.widening import Widening, widenings
+from subagentd.wording import DEEDS
 
 _BY_HAND = "Review that, and then make the change by hand"
-_DEEDS = {"write": "write files", "run": "run commands"}
 
 
 class Outcome(Struct, frozen=True):
@@ -71,7 +71,7 @@ def _own_gain(outcome: Outcome, meant: Sequence[Access] | None) -> str | None:
         return f"{title} would then load it without {limit}. {_BY_HAND}"
     had = old.agent and old.agent.access
     if meant and (wider := [one for one in new.agent.access or () if one not in (*meant, *(had or ()), "read")]):
-        return f"in {title} its tools would let it {_DEEDS[wider[-1]]}, which it does not ask for. {_BY_HAND}"
+        return f"in {title} its tools would let it {DEEDS[wider[-1]]}, which it does not ask for. {_BY_HAND}"
     return None
 
 
