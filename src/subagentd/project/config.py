@@ -1,10 +1,13 @@
 """`.subagentd.toml`: which findings a repository accepts, and what `check PATH` covers in it."""
 
 import os
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import islice
 from typing import Any, get_args
 
+import msgspec
 from msgspec import Struct
 
 from subagentd import limits
@@ -14,12 +17,22 @@ from subagentd.formats import toml_data
 from subagentd.formats.document import Document, Fault, KeyPath, cite
 from subagentd.formats.text import Lines, decode
 from subagentd.formats.wildcards import Budget
-from subagentd.model import Code, Diagnostic
+from subagentd.hostkit.parsing.shapes import TEXT, TEXTS, Shape, mismatches
+from subagentd.model import Code, Range
 from subagentd.project.patterns import PathPatterns, is_valid
 
 FILE_NAME = ".subagentd.toml"
-_KEYS = ("hosts", "exclude", "ignore", "collections", "per_file_ignores")
 _MOST_PATTERNS = 1000
+_COLLECTION = Shape("a `{path, host}` table", (dict,), keys={"path": TEXT, "host": TEXT}, required=("path", "host"))
+_KEYS = {
+    **dict.fromkeys(("hosts", "exclude", "ignore"), TEXTS),
+    "collections": Shape("a list of `{path, host}` tables", (list,), each=_COLLECTION),
+    "per_file_ignores": Shape("a table from each pattern to its codes", (dict,), each=TEXTS),
+}
+
+Finding = tuple[Fault, Range | None]
+_Mistake = tuple[KeyPath, str, str]
+"""A place, a cause and a remedy."""
 
 
 class Collection(Struct, frozen=True):
@@ -70,108 +83,55 @@ class ProjectConfig(Struct, frozen=True, dict=True):
         return {code: compiled[group] for code, group in patterns.items()}
 
 
-class Mistakes(Struct, frozen=True):
-    """What is wrong with the file. It then has no effect at all. The diagnostics have no host or path yet."""
-
-    diagnostics: tuple[Diagnostic, ...]
-
-
-def parse(data: bytes) -> ProjectConfig | Mistakes:
+def parse(data: bytes) -> ProjectConfig | tuple[Finding, ...]:
+    """A file with a mistake has no effect at all."""
     decoded = decode(data)
-    document = decoded.fault or toml_data.load(decoded.text)
-    if isinstance(document, Fault):
-        return mistakes([document], decoded.text)
-    checker = _Checker(document)
-    config = checker.config()
-    return mistakes(checker.faults, decoded.text) if checker.faults else config
+    document, lines = decoded.fault or toml_data.load(decoded.text), Lines(decoded.text)
+    faults = [document] if isinstance(document, Fault) else _faults(document)
+    if faults or isinstance(document, Fault):
+        return tuple((fault, fault.span and lines.range(fault.span)) for fault in faults)
+    per_file = list(document.data.get("per_file_ignores", {}).items())
+    return msgspec.convert(document.data | {"per_file_ignores": per_file}, ProjectConfig)
 
 
-def mistakes(faults: list[Fault], text: str = "") -> Mistakes:
-    lines = Lines(text)
-    return Mistakes(
-        tuple(
-            Diagnostic(
-                host="",
-                severity="error",
-                code=fault.code,
-                message=f"{fault.cause}, so subagentd does not apply this file. {fault.remedy}.",
-                cause=f"{fault.cause}, so subagentd does not apply this file",
-                remedy=fault.remedy,
-                range=fault.span and lines.range(fault.span),
-            )
-            for fault in faults[: limits.DIAGNOSTICS_PER_FILE]
+def _faults(document: Document) -> list[Fault]:
+    data, spans = document.data, (document.value_spans, document.key_spans)
+    misshapen = [one for key in _KEYS if key in data for one in mismatches((key,), data[key], _KEYS[key])]
+    mistakes = [(one.path, one.cause, one.remedy) for one in misshapen] or _wrong_values(data)
+    return [
+        Fault(
+            "invalid-field",
+            cause,
+            remedy,
+            next((of[at] for of in spans for at in (place, place[:1]) if at in of), None),
         )
-    )
+        for place, cause, remedy in islice(mistakes, limits.DIAGNOSTICS_PER_FILE)
+    ]
 
 
-class _Checker:
-    def __init__(self, document: Document) -> None:
-        self.faults: list[Fault] = []
-        self._document = document
-        self._patterns = 0
-
-    def config(self) -> ProjectConfig:
-        data = self._document.data
-        for key in data:
-            self._choice((key,), key, _KEYS, "key")
-        exclude = self._texts(("exclude",), data.get("exclude", []))
-        per_file = data.get("per_file_ignores", {})
-        if not isinstance(per_file, dict):
-            self._fault(("per_file_ignores",), "`per_file_ignores` is not a table", "Map each pattern to its codes")
-            per_file = {}
-        return ProjectConfig(
-            self._choices(("hosts",), data["hosts"], HOST_NAMES, "host") if "hosts" in data else None,
-            tuple(self._pattern(("exclude", at), pattern) for at, pattern in enumerate(exclude)),
-            self._choices(("ignore",), data.get("ignore", []), get_args(Code), "code"),
-            self._collections(data.get("collections", [])),
-            tuple(
-                (self._pattern(place, place[1]), self._choices(place, per_file[place[1]], get_args(Code), "code"))
-                for place in (("per_file_ignores", pattern) for pattern in per_file)
-            ),
-        )
-
-    def _fault(self, place: KeyPath, cause: str, remedy: str) -> None:
-        spans = self._document.value_spans, self._document.key_spans
-        span = next((found for of in spans for path in (place, place[:1]) if (found := of.get(path))), None)
-        self.faults.append(Fault("invalid-field", cause, remedy, span))
-
-    def _texts(self, place: KeyPath, value: Any) -> list[str]:
-        if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            return value
-        self._fault(place, f"{cite(str(place[-1]))} is not a list of text", 'Write it as `["one", "two"]`')
-        return []
-
-    def _choice(self, place: KeyPath, value: str, allowed: tuple[str, ...], noun: str) -> str:
-        if value not in allowed:
-            near = get_close_matches(value[:99], allowed, 1)
-            remedy = f"Write `{near[0]}`, if you meant that" if near else f"The {noun}s are {', '.join(allowed)}"
-            self._fault(place, f"{cite(value)} is not a known {noun}", remedy)
-        return value
-
-    def _choices(self, place: KeyPath, value: Any, allowed: tuple[str, ...], noun: str) -> tuple[str, ...]:
-        return tuple(
-            self._choice((*place, at), item, allowed, noun) for at, item in enumerate(self._texts(place, value))
-        )
-
-    def _pattern(self, place: KeyPath, pattern: str) -> str:
-        self._patterns += 1
-        if self._patterns > _MOST_PATTERNS:
-            self._fault(place, f"This pattern exceeds the limit of {_MOST_PATTERNS:,} patterns", "Use fewer")
+def _wrong_values(data: dict[str, Any]) -> Iterator[_Mistake]:
+    per_file = {("per_file_ignores", pattern): codes for pattern, codes in data.get("per_file_ignores", {}).items()}
+    yield from _unknown("key", tuple(_KEYS), (), {key: key for key in data})
+    yield from _unknown("host", HOST_NAMES, ("hosts",), dict(enumerate(data.get("hosts", ()))))
+    for place, codes in ((("ignore",), data.get("ignore", ())), *per_file.items()):
+        yield from _unknown("code", get_args(Code), place, dict(enumerate(codes)))
+    for at, entry in enumerate(data.get("collections", ())):
+        yield from _unknown("key", _COLLECTION.required, ("collections", at), {key: key for key in entry})
+        yield from _unknown("host", HOST_NAMES, ("collections", at), {"host": entry["host"]})
+        if os.path.isabs(path := entry["path"]) or ".." in path.split("/") or "\0" in path:
+            yield ("collections", at), f"{cite(path)} is not below the project root", "Give a path inside it"
+    excluded = [(("exclude", at), pattern) for at, pattern in enumerate(data.get("exclude", ()))]
+    for number, (place, pattern) in enumerate([*excluded, *((place, place[1]) for place in per_file)]):
+        if number >= _MOST_PATTERNS:
+            yield place, f"This pattern exceeds the limit of {_MOST_PATTERNS:,} patterns", "Use fewer"
         elif not is_valid(pattern):
-            self._fault(place, f"{cite(pattern)} is not a valid pattern", "Write it as in .gitignore")
-        return pattern
+            yield place, f"{cite(pattern)} is not a valid pattern", "Write it as in .gitignore"
 
-    def _collections(self, given: Any) -> tuple[Collection, ...]:
-        collections = []
-        for at, entry in enumerate(given if isinstance(given, list) else [None]):
-            place = "collections", at
-            match entry:
-                case {"path": str(path), "host": str(host), **rest} if not rest:
-                    if os.path.isabs(path) or ".." in path.split("/") or "\0" in path:
-                        self._fault(place, f"{cite(path)} is not below the project root", "Give a path inside it")
-                    collections.append(Collection(path, self._choice((*place, "host"), host, HOST_NAMES, "host")))
-                case _:
-                    self._fault(
-                        place, "This is not a list of `{path, host}` tables", "Give each exactly those two keys"
-                    )
-        return tuple(collections)
+
+def _unknown(noun: str, known: Sequence[str], place: KeyPath, words: Mapping[Any, str]) -> Iterator[_Mistake]:
+    """`words` are by their step from `place`."""
+    for step, word in words.items():
+        if word not in known:
+            near = get_close_matches(word[:99], known, 1)
+            remedy = f"Write `{near[0]}`, if you meant that" if near else f"The {noun}s are {', '.join(known)}"
+            yield (*place, step), f"{cite(word)} is not a known {noun}", remedy

@@ -10,11 +10,12 @@ from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.planning import git
 from subagentd.hostkit.planning.planner import Reader
 from subagentd.hostkit.spec import ViewSpec, normal_path
-from subagentd.model import Diagnostic, Severity, encodable
+from subagentd.model import Diagnostic, Range, Severity, encodable
 from subagentd.project import config as project_config
-from subagentd.project.config import Mistakes, ProjectConfig
+from subagentd.project.config import ProjectConfig
 
 _NO_CONFIG = ProjectConfig()
+_NOT_APPLIED = "subagentd does not apply this file"
 
 
 class Project(Struct, frozen=True):
@@ -62,14 +63,15 @@ def find_project(spec: ViewSpec, reader: Reader) -> Project:
     project = Project(reader.real(root), path)
     loaded = reader.load(path, project_config.parse)
     real = reader.real(path)
-    if isinstance(loaded, Mistakes) and not (project.contains(real) and real.endswith(project_config.FILE_NAME)):
+    if isinstance(loaded, tuple) and not (project.contains(real) and real.endswith(project_config.FILE_NAME)):
         # A link can lead to any file, whose keys the messages would quote.
         loaded = Fault("invalid-field", "This links to a file that is not a valid config", "Replace it with a file")
-    if isinstance(loaded, Fault):
-        loaded = project_config.mistakes([loaded])
-    if isinstance(loaded, Mistakes):
-        placed = (replace(one, host=spec.host, path=encodable(path)) for one in loaded.diagnostics)
-        return replace(project, diagnostics=tuple(placed))
+    if isinstance(loaded, Fault | tuple):
+        mistakes = (
+            own_finding(spec, path, "error", replace(fault, cause=f"{fault.cause}, so {_NOT_APPLIED}"), place)
+            for fault, place in ([(loaded, None)] if isinstance(loaded, Fault) else loaded)
+        )
+        return replace(project, diagnostics=tuple(mistakes))
     project = replace(project, config=loaded or _NO_CONFIG)
     folders = ((one.path, normal_path(root, one.path)) for one in project.config.collections)
     lost = [
@@ -80,7 +82,7 @@ def find_project(spec: ViewSpec, reader: Reader) -> Project:
     return replace(project, diagnostics=tuple(own_finding(spec, path, "error", fault) for fault in faults))
 
 
-def own_finding(spec: ViewSpec, path: str, severity: Severity, fault: Fault) -> Diagnostic:
+def own_finding(spec: ViewSpec, path: str, severity: Severity, fault: Fault, place: Range | None = None) -> Diagnostic:
     """One that is subagentd's, and no host's."""
     cause, remedy = encodable(fault.cause), encodable(fault.remedy)
     return Diagnostic(
@@ -91,4 +93,5 @@ def own_finding(spec: ViewSpec, path: str, severity: Severity, fault: Fault) -> 
         message=f"{cause}. {remedy}.",
         cause=cause,
         remedy=remedy,
+        range=place,
     )
