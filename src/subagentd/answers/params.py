@@ -11,6 +11,7 @@ from subagentd import limits, ospath
 from subagentd.config import Config
 from subagentd.environment import host_variables
 from subagentd.errors import InvalidParamsError, LimitError
+from subagentd.formats.document import excess
 from subagentd.hostkit.parsing.spelling import one_of
 from subagentd.hostkit.planning.cli_agents import read_cli_agents
 from subagentd.hostkit.spec import ANY_CLONE, DaemonOptions, ViewSpec, normal_path
@@ -98,15 +99,6 @@ def _variables(given: Mapping[str, str | None], default_home: str) -> tuple[tupl
 
 
 def _bounded_json(agents: dict[str, Any]) -> bytes:
-    level: list[Any] = [agents]
-    nodes = 0
-    for _ in range(limits.DATA_DEPTH + 2):
-        containers = [
-            value.values() if isinstance(value, dict) else value for value in level if isinstance(value, dict | list)
-        ]
-        nodes += sum(map(len, containers))
-        if nodes > limits.DATA_NODES:
-            raise LimitError(f"cli_agents: they exceed the limit of {limits.DATA_NODES:,} nodes")
-        if not (level := [value for container in containers for value in container]):
-            return msgspec.json.encode(agents)
-    raise LimitError(f"cli_agents: they exceed the depth limit of {limits.DATA_DEPTH}")
+    if fault := excess(agents, limits.DATA_DEPTH + 1):
+        raise LimitError(f"cli_agents: {fault.cause}")
+    return msgspec.json.encode(agents)

@@ -64,6 +64,18 @@ def too_deep(span: Span | None = None) -> Fault:
     return Fault("too-large", f"The data exceeds the depth limit of {limits.DATA_DEPTH}", "Flatten it", span)
 
 
+def excess(data: object, deepest: int = limits.DATA_DEPTH) -> Fault | None:
+    """For data that was not read by a parser which keeps to these limits."""
+    level, nodes = [data], 0
+    for _ in range(deepest + 1):
+        containers = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+        if not (level := [value for container in containers for value in container]):
+            return None
+        if (nodes := nodes + len(level)) > limits.DATA_NODES:
+            return too_many_nodes()
+    return too_deep()
+
+
 def repeated_key(key: str, span: Span, code: Code = "syntax") -> Fault:
     return Fault(code, f"{excerpt(key)} is given again further down", "Merge the two into one", span)
 

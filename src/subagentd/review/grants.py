@@ -9,10 +9,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, cast
 
-from subagentd import limits, ospath
+from subagentd import ospath
 from subagentd.engine.view import ViewState
 from subagentd.formats import json_data, toml_data
-from subagentd.formats.document import Document
+from subagentd.formats.document import Document, excess
+from subagentd.formats.plain import texts_in
 from subagentd.hostkit.parsing.harmless import MASK, NAME
 from subagentd.hostkit.parsing.spelling import letters
 from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, below
@@ -43,7 +44,7 @@ def settings_changes(
         gained += changed_scripts(*sides, folder, [one for one in hooks if isinstance(one, dict)])
         if gained or lost:
             yield Change(kind="settings", path=new.shown, gained=tuple(gained), lost=tuple(lost))
-        named = (ospath.normpath(name) for key in keys.files.split() for name in _texts(_value(new.data, key)))
+        named = (ospath.normpath(name) for key in keys.files.split() for name in texts_in(_value(new.data, key)))
         pending += [(prefix + name, WHOLE_FILE) for name in named if name not in files and _is_inside(name)]
         for plugin in _listed_plugins(new.data, keys):
             pending += [(f"{prefix}{plugin}/{name}", its) for name, its in defaults.items()]
@@ -51,18 +52,14 @@ def settings_changes(
 
 def _listed_plugins(data: Any, keys: Grants) -> list[str]:
     """Their folders. One that a marketplace lists needs no manifest, and is then no unit of its own."""
-    bases = ("", *_texts(_value(data, "metadata.pluginRoot")))
-    sources = (name for source in (_value(data, keys.plugins) or {}).values() for name in _texts(source))
+    bases = ("", *texts_in(_value(data, "metadata.pluginRoot")))
+    sources = (name for source in (_value(data, keys.plugins) or {}).values() for name in texts_in(source))
     folders = (ospath.normpath(ospath.join(base, source)) for source in sources for base in bases)
     return [folder for folder in dict.fromkeys(folders) if folder != "." and _is_inside(folder)]
 
 
 def _is_inside(name: str) -> bool:
     return not (os.path.isabs(name) or name.startswith("..") or "\0" in name)
-
-
-def _texts(value: Any) -> list[str]:
-    return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
 
 
 def _matching(sides: tuple[Side, Side], prefix: str, pattern: str) -> list[str]:
@@ -94,7 +91,7 @@ class _File:
             document = toml_data.load(self.text)
             return document.data if isinstance(document, Document) else None
         data = json_data.load(json_data.strict(self.text, comments=True, trailing_commas=True), dict[str, Any])
-        return data if isinstance(data, dict) and _is_within_limits(data) else None
+        return data if isinstance(data, dict) and not excess(data) else None
 
 
 def _differences(old: _File, new: _File, keys: Grants) -> tuple[list[Difference], list[Difference]]:
@@ -122,15 +119,6 @@ def _differences(old: _File, new: _File, keys: Grants) -> tuple[list[Difference]
         return Difference(one.kind, phrase, Line(new.shown, line.number + 1, line.side) if line else None)
 
     return [placed(*one) for one in enumerate(gains)], [placed(*one) for one in enumerate(losses(before, after))]
-
-
-def _is_within_limits(data: object) -> bool:
-    level, nodes = [data], 0
-    for _ in range(limits.DATA_DEPTH):
-        containers = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
-        level = [value for container in containers for value in container]
-        nodes += len(level)
-    return not level and nodes <= limits.DATA_NODES
 
 
 def _value(data: Any, key: str) -> Any:
