@@ -56,11 +56,12 @@ class _Typed(Struct):
     type: str = ""
 
 
-class _Status(Struct):
+class AnyStatus(Struct):
     """The part of `status` that a client needs, from a daemon of any version."""
 
     version: str = "unknown"
     variables: Sequence[str] = ()
+    watcher: dict[str, Any] = {}
 
 
 class Session:
@@ -116,7 +117,7 @@ class Session:
 
     def read_status(self, raw: bytes) -> None:
         """Note the daemon's variables, and warn if it is of another version."""
-        status = decode(raw, _Status)
+        status = decode(raw, AnyStatus)
         self.variables = status.variables
         if status.version != __version__:
             advice = "Run `subagentd stop`, and start it again."

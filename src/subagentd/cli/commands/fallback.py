@@ -7,30 +7,18 @@ from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
-from msgspec import Struct
-
 from subagentd import errors, ospath, system
 from subagentd.cli.terminal.output import text
 from subagentd.client.blocking import Client
 from subagentd.client.calls import View, decode
 from subagentd.client.queries import Queries
+from subagentd.client.session import AnyStatus
 from subagentd.model import encodable
 from subagentd.version import __version__
 
 _STALL_SECONDS = 3
 _PROBE_SECONDS = 1
 _LONGEST_SCAN_SECONDS = 120
-
-
-class _Watcher(Struct):
-    stalled: bool = False
-
-
-class _Health(Struct):
-    """The part of `status` that any release can be asked for."""
-
-    version: str = "unknown"
-    watcher: _Watcher | None = None
 
 
 class _UnusableError(errors.SubagentdError):
@@ -109,9 +97,8 @@ class DaemonOrScan(Queries):
 
     def _require_progress(self) -> None:
         with Client(self._client.socket_path, timeout=_PROBE_SECONDS) as second:
-            watcher = _health(second).watcher
-        if watcher and watcher.stalled:
-            raise _UnusableError("The daemon has stalled. `subagentd status` says on which path.")
+            if _health(second).watcher.get("stalled"):
+                raise _UnusableError("The daemon has stalled. `subagentd status` says on which path.")
 
     def _fall_back(self, cause: Exception | None) -> Queries:
         from subagentd.local import Local
@@ -125,9 +112,9 @@ class DaemonOrScan(Queries):
         return self._local
 
 
-def _health(client: Client) -> _Health:
+def _health(client: Client) -> AnyStatus:
     try:
         with warnings.catch_warnings(action="ignore", category=errors.VersionWarning):
-            return decode(client.request("status"), _Health)
+            return decode(client.request("status"), AnyStatus)
     except errors.ReplyTimeoutError:
         raise _UnusableError("The daemon has stalled, and does not answer `status`.") from None
