@@ -37,7 +37,7 @@ def scan_with(scratch, monkeypatch, **changes):
     engine = Engine(DaemonOptions(system_root=str(scratch / "system")))
     view = engine.open(ViewSpec(workspace=str(scratch.workspace), env=(("HOME", str(scratch.home)),), only_hosts=hosts))
     engine.publish(None)
-    names = [entry.definition.name for entry in view.snapshot.entries()]
+    names = [entry.definition.name for entry in view.snapshot.entries() if entry.definition.state != "unloaded"]
     return names, [one.code for one in view.snapshot.all_diagnostics()], engine.cache.parses.defects.take()
 
 

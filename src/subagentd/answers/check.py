@@ -14,7 +14,7 @@ from subagentd.protocol.messages import Assumption, Checked
 def check(view: AnyView) -> Checked:
     assert isinstance(view, ProjectView)
     snapshot, project, scope = view.snapshot, view.project.value, Scope(view)
-    definitions = [entry.definition for entry in (*snapshot.entries(), *snapshot.unloaded_entries())]
+    definitions = [entry.definition for entry in snapshot.entries()]
     real_paths = {one.path: one.real_path or one.path for one in definitions}
     read = [one for one in definitions if one.path and scope.covers(one.path, one.real_path)]
     read = [one for one in read if not (one.unit and project.excludes(one.path or ""))]

@@ -35,7 +35,7 @@ def explain(view: AnyView, params: ExplainParams) -> Explanation:
 
 def _first_file_called(view: AnyView, name: str | None) -> str:
     """It picks the unit, in a whole project's view. A plugin's agent is found without its prefix too."""
-    entries = (*view.snapshot.entries(), *view.snapshot.unloaded_entries()) if isinstance(view, ProjectView) else ()
+    entries = view.snapshot.entries() if isinstance(view, ProjectView) else ()
     called = (one.definition for one in entries if name in (one.definition.name, one.definition.name.split(":")[-1]))
     return next((one.path for one in called if one.path), "/")
 

@@ -22,7 +22,7 @@ _LONGEST_COMPARED = 64
 
 def listing_members(snapshot: Snapshot, *, prompts: bool) -> Iterator[bytes]:
     """The members of the result's object, in pieces, so that a large one is never kept whole for one client."""
-    entries = [*snapshot.entries(), *snapshot.unloaded_entries()]
+    entries = snapshot.entries()
     yield b'"revision":%d' % snapshot.revision
     for state in get_args(State):
         chosen = (entry for entry in entries if entry.definition.state == state)
@@ -50,8 +50,7 @@ def exact_match(snapshot: Snapshot, params: GetParams) -> Match | None:
 
 def loose_match(snapshot: Snapshot, params: GetParams) -> Match:
     """Goes through every name, so it is for when `exact_match` has failed."""
-    entries = [*snapshot.entries(), *snapshot.unloaded_entries()]
-    entries = [entry for entry in entries if params.any_state or entry.definition.state == "effective"]
+    entries = [entry for entry in snapshot.entries() if params.any_state or entry.definition.state == "effective"]
     loose = [entry for entry in entries if entry.definition.state == "effective" and _is_matched_loosely(entry)]
     wanted = (params.name or "").lower()
     by_name = (entry for entry in loose if entry.definition.name.lower() == wanted)

@@ -22,7 +22,7 @@ class Borrowers:
 
     def put(self, found: Found, *, present: bool) -> None:
         source = found.source
-        if found.is_agent_file and found.path and _is_at_home(source) and HOSTS[source.host].borrows:
+        if found.is_agent_file and found.path and is_at_home(source) and HOSTS[source.host].borrows:
             self._own_files[source.host, source.scope == "project"] += 1 if present else -1
 
     def take_change(self, in_use: Collection[str]) -> bool:
@@ -38,10 +38,10 @@ class Borrowers:
 
     def only_borrows(self, found: Found) -> bool:
         source = found.source
-        return not _is_at_home(source) and not self.counts(source.host, in_project=source.scope == "project")
+        return not is_at_home(source) and not self.counts(source.host, in_project=source.scope == "project")
 
 
-def _is_at_home(source: Source) -> bool:
+def is_at_home(source: Source) -> bool:
     return source.origin == source.host or source.origin in HOSTS[source.host].shares
 
 

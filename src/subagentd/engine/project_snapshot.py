@@ -1,12 +1,13 @@
 """One snapshot from those of a project's units. Where several have read a file, the nearest speaks for it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from subagentd.engine.definitions import RankedDefinition
 from subagentd.engine.multimap import MultiMap
+from subagentd.engine.sharded_map import ShardedMap
 from subagentd.engine.snapshot import Snapshot
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.result import FixSubject
@@ -17,6 +18,8 @@ from subagentd.project.units import Unit
 
 K = TypeVar("K")
 Views = Mapping[Unit, ViewState]
+_Entries = tuple[RankedDefinition, ...]
+_Table = ShardedMap[K, _Entries]
 
 _NOTHING = Snapshot()
 
@@ -41,26 +44,16 @@ class ProjectSnapshot:
         names: set[str] = set()
         unloaded: set[str | None] = set()
         paths, self._dirty_paths = self._dirty_paths, set()
-        for unit in [*views, *(self._taken.keys() - views.keys())]:
-            old, new = self._taken.pop(unit, _NOTHING), views[unit].snapshot if unit in views else _NOTHING
-            if unit in views:
-                self._taken[unit] = new
-            if old is not new:
+        before, self._taken = self._taken, {unit: view.snapshot for unit, view in views.items()}
+        for unit in self._taken | before:
+            if (old := before.get(unit, _NOTHING)) is not (new := self._taken.get(unit, _NOTHING)):
                 names.update(_note(self._with_name, unit, new.names.differences(old.names)))
                 unloaded.update(_note(self._with_unloaded, unit, new.unloaded.differences(old.unloaded)))
                 paths.update(_note(self._with_diagnostics, unit, new.diagnostics.differences(old.diagnostics)))
         return snapshot.updated(
             revision,
-            {
-                name: _once_each(views, {unit: self._taken[unit].names.get(name) for unit in self._with_name[name]})
-                for name in names
-            },
-            {
-                path: _once_each(
-                    views, {unit: self._taken[unit].unloaded.get(path) for unit in self._with_unloaded[path]}
-                )
-                for path in unloaded
-            },
+            {name: _once_each(views, self._with_name[name], lambda one: one.names, name) for name in names},
+            {path: _once_each(views, self._with_unloaded[path], lambda one: one.unloaded, path) for path in unloaded},
             {path: self._diagnostics(path, views, project) for path in paths},
         )
 
@@ -127,16 +120,11 @@ def speaks_for(unit: Unit, view: ViewState, path: str | None) -> bool:
     return any(scan.root == path and not scan.source.layout for scan in view.scans)
 
 
-def _once_each(
-    views: Views, groups: Mapping[Unit, Collection[RankedDefinition] | None]
-) -> tuple[RankedDefinition, ...]:
-    entries = [
-        (unit, rank, entry)
-        for unit, group in groups.items()
-        for rank, entry in enumerate(group or ())
-        if speaks_for(unit, views[unit], entry.definition.path)
-    ]
-    if len(groups) > 1:
+def _once_each(views: Views, units: Collection[Unit], table: Callable[[Snapshot], _Table[K]], key: K) -> _Entries:
+    groups = ((unit, enumerate(table(views[unit].snapshot).get(key) or ())) for unit in units)
+    entries = [(unit, rank, entry) for unit, group in groups for rank, entry in group]
+    entries = [(unit, rank, one) for unit, rank, one in entries if speaks_for(unit, views[unit], one.definition.path)]
+    if len(units) > 1:
         entries.sort(key=lambda item: _order(item[0], item[2].definition.path), reverse=True)
         entries = list({item[2].definition.id: item for item in entries}.values())
         entries.sort(key=lambda item: (item[0].folder, item[0].kind, item[0].spec.only_hosts or (), item[1]))

@@ -1,6 +1,6 @@
 """One view at one revision, and the events that lead from one such snapshot to another."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TypeVar
 
 from msgspec import Struct, field
@@ -61,14 +61,12 @@ class Snapshot(Struct, frozen=True, eq=False):
             Counts(effective, shadowed, self.counts.diagnostics + raised),
         )
 
-    def entries(self) -> Iterator[RankedDefinition]:
-        """By name, then by rank."""
+    def entries(self) -> list[RankedDefinition]:
+        """By name, then by rank. Those that no host loads come last."""
         by_name = dict(self.names.items())
-        return (entry for name in sorted(by_name) for entry in by_name[name])
-
-    def unloaded_entries(self) -> list[RankedDefinition]:
-        entries = (entry for _, entries in self.unloaded.items() for entry in entries)
-        return sorted(entries, key=lambda entry: (entry.definition.name, entry.definition.path or ""))
+        unloaded = [entry for _, entries in self.unloaded.items() for entry in entries]
+        unloaded.sort(key=lambda entry: (entry.definition.name, entry.definition.path or ""))
+        return [entry for name in sorted(by_name) for entry in by_name[name]] + unloaded
 
     def all_diagnostics(self) -> list[Diagnostic]:
         by_path = sorted(self.diagnostics.items(), key=lambda item: item[0] or "")

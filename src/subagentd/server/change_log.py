@@ -73,7 +73,7 @@ def _first_scan(logs: Logs, snapshot: Snapshot, view: dict[str, object], followe
         _diagnostics(logs.log, (), snapshot.all_diagnostics(), view, followed)
     if pinned or logs.is_enabled("debug"):  # so that a change made while the daemon was down can be found
         write = logs.log.info if pinned else logs.log.debug
-        for entry in (*snapshot.entries(), *snapshot.unloaded_entries()):
+        for entry in snapshot.entries():
             write("agent_found", **_place(entry.definition), after=_verdicts(entry.definition), **view)
             _note_fallback(logs.log, entry, view)
 

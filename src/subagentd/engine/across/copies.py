@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.catalog import HOST_NAMES, TITLES
+from subagentd.engine.borrowers import is_at_home
 from subagentd.engine.multimap import MultiMap
 from subagentd.engine.ranking import Standing, sort_key
 from subagentd.engine.safety.boundary import Boundary
@@ -58,9 +59,12 @@ class Copies:
         self._touched: set[str] = set()
 
     def put(self, found: Found, *, present: bool) -> None:
-        source, name = found.source, found.name
-        is_own = source.host == source.origin or source.origin in HOSTS[source.host].shares
-        if name and found.path and is_own and source.scope in ("project", "user"):
+        if (
+            (name := found.name)
+            and found.path
+            and is_at_home(found.source)
+            and found.source.scope in ("project", "user")
+        ):
             if self._named[name]:
                 self._touched.add(name)
             self._named.put(name, found, present=present)
