@@ -176,8 +176,11 @@ class Planner:
             source = Source(
                 host=name, origin=name, scope=scope, tier=scope, path=path, rank=(0, 0), order=0, parser=parser
             )
-            parsed = ParseResult(diagnostics=diagnostics)
-            self.plan.given.append(Found(source=source, path=path, parsed=parsed, is_agent_file=False))
+            self.mention(source, path, ParseResult(diagnostics=diagnostics))
+
+    def mention(self, source: Source, path: str | None, parsed: ParseResult) -> None:
+        """What a settings file has that is no agent."""
+        self.plan.given.append(Found(source=source, path=path, parsed=parsed, is_agent_file=False))
 
     def unread_folder(self, path: str, reason: Reason, read: Iterable[str] = ()) -> None:
         """A folder of a bundle's source where people put agents, of which the host reads only the files `read`."""

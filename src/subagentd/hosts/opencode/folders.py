@@ -8,16 +8,13 @@ from msgspec.structs import replace
 from subagentd import ospath
 from subagentd.hostkit.planning import git
 from subagentd.hostkit.planning.planner import Planner
-from subagentd.hostkit.result import ParseResult
-from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.opencode import markdown, top_level
-from subagentd.hosts.opencode.config import Config, read_config
+from subagentd.hosts.opencode.config import read_config
 from subagentd.hosts.opencode.values import DOES_NOT_START
-from subagentd.hosts.opencode_shared import default_agent, placeholders
-from subagentd.hosts.opencode_shared.files import MODES_LAYOUT, system_folder
+from subagentd.hosts.opencode_shared.config import read_configs
+from subagentd.hosts.opencode_shared.files import plan_markdown, system_folder
 from subagentd.hosts.opencode_shared.json_file import JSON_FILES
-from subagentd.hosts.opencode_shared.new_keys import note_new_key
 
 
 class _Place(Struct, frozen=True):
@@ -31,10 +28,7 @@ class _Place(Struct, frozen=True):
 def plan(planner: Planner) -> None:
     lineage = git.lineage(planner.reader, planner.spec.workspace)
     walk = (lineage.within(planner.spec.root) if planner.spec.repository else lineage).folders
-    managed = _json_in(
-        system_folder(planner),
-        "managed",
-    )
+    managed = _json_in(system_folder(planner), "managed")
     places = _places(planner, walk)
 
     # Every source is made before any file is read. So a saved JSON file moves no rank, and no folder is scanned again.
@@ -46,16 +40,19 @@ def plan(planner: Planner) -> None:
         if place.is_json:
             agent_sources.append(planner.source(None, place.scope))
         else:
-            _plan_markdown(planner, place)
-    repository = walk[-1] if planner.spec.repository and walk else None
-    read = [
-        (place.path, agents, _plan_json(planner, place, modes, agents, repository))
-        for place, modes, agents in zip(files, mode_sources, agent_sources, strict=True)
-        if planner.wants(place.scope)
-    ]
-    default_agent.plan_check(planner, [(path, source, config.default) for path, source, config in read])
+            plan_markdown(planner, place.path, place.scope, markdown.mode_file, spellings_tie=True)
+    modes_of = dict(zip(agent_sources, mode_sources, strict=True))
+    best_first = [(place.path, source) for place, source in zip(files, agent_sources, strict=True)]
+    configs = read_configs(planner, best_first, read_config, walk, DOES_NOT_START)
+    for path, agents, config in configs:
+        for source, entries in ((modes_of[agents], config.modes), (agents, config.agents)):
+            for entry in entries:
+                parsed = replace(entry, agent=None, details=None) if config.is_refused else entry
+                # One file can give a name at several ranks. With a part for each, all of them are merged.
+                planner.define(source, parsed, path, part=len(planner.plan.given))
     if planner.is_shown:
-        planner.plan.details = top_level.merge(planner, [(path, config.limits) for path, _, config in reversed(read)])
+        weakest_first = [(path, config.rules) for path, _, config in reversed(configs) if not config.is_refused]
+        planner.plan.details = top_level.merge(planner, weakest_first)
 
 
 def _places(planner: Planner, walk: list[str]) -> list[_Place]:
@@ -97,32 +94,3 @@ def _identity(planner: Planner, folder: str) -> str:
 
 def _json_in(folder: str, scope: str, names: tuple[str, ...] = JSON_FILES) -> list[_Place]:
     return [_Place(normal_path(folder, name), scope) for name in names]
-
-
-def _plan_markdown(planner: Planner, place: _Place) -> None:
-    for name in ("modes", "mode"):
-        folder, rank = normal_path(place.path, name), f"modes of {place.path}"
-        planner.folder(folder, place.scope, rank=rank, layout=MODES_LAYOUT, parser=markdown.mode_file)
-    for name in ("agents", "agent"):
-        planner.folder(normal_path(place.path, name), place.scope, rank=f"agents of {place.path}")
-
-
-def _plan_json(planner: Planner, place: _Place, modes: Source, agents: Source, repository: str | None) -> Config:
-    """Adds the file's agents, and returns what counts of the rest."""
-    config = planner.settings(place.path, place.scope, read_config)
-    if config is None:
-        return Config()
-    note_new_key(planner, agents, place.path, config.newer_key)
-    missing = placeholders.missing_files(planner, place.path, config.references, repository, is_fatal=True)
-    is_refused = config.is_refused or bool(missing)
-    planner.report(place.path, place.scope, *missing, *([DOES_NOT_START] if missing and not config.is_refused else ()))
-    for source, entries in ((modes, config.modes), (agents, config.agents)):
-        for entry in entries:
-            # One file can give a name at several ranks. With a part for each, all of them are merged.
-            part = len(planner.plan.given)
-            planner.define(source, _refused(entry) if is_refused else entry, place.path, part=part)
-    return Config() if is_refused else config
-
-
-def _refused(entry: ParseResult) -> ParseResult:
-    return replace(entry, agent=None, details=None)

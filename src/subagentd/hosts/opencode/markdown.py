@@ -9,41 +9,33 @@ from subagentd.hosts.opencode import values
 from subagentd.hosts.opencode.keys import KEYS
 from subagentd.hosts.opencode.layers import Layer
 from subagentd.hosts.opencode_shared import dialect, files
-from subagentd.hosts.opencode_shared.new_keys import new_key_of_definition
+from subagentd.hosts.opencode_shared.fields import OpenCodeFields
 
 
-def agent_file(data: bytes) -> ParseResult:
-    return _parse(data, is_mode=False)
-
-
-def mode_file(data: bytes) -> ParseResult:
-    return _parse(data, is_mode=True)
-
-
-def _parse(data: bytes, *, is_mode: bool) -> ParseResult:
+def agent_file(data: bytes, *, is_mode: bool = False) -> ParseResult:
     """The result has no name if the path is to give it."""
     report = Report("opencode", data)
     text = dialect.read(report, data, remembers_failures=True)
     is_skipped, stops = report.refused, False
-    layer, name = Layer({}), None
+    layer, name = Layer({"mode": "primary"} if is_mode else {}, sets_prompt=True), None
     if text.document:
-        fields = Fields(report, text.document, KEYS)
+        fields = OpenCodeFields(report, text.document, KEYS, is_json=False)
         with report.stage():
-            layer = values.read_layer(fields, is_json=False, is_mode=is_mode)
+            layer = values.read_layer(fields, is_mode=is_mode)
             stops = report.refused and not is_mode
         stops |= not values.check_name(fields)
         name = _name(fields)
         files.check_prompt_key(fields, "prompt")
-    elif is_mode:
-        layer = Layer({"mode": "primary"})
     if is_skipped and stops:  # with its syntax fixed, the file would no longer be skipped, and would stop the tool
         report.revise(
             lambda one: one._replace(fault=replace(one.fault, fix=None)) if one.fault.code == "syntax" else one
         )
-    parsed = report.result(layer.agent(name or ""), text.prompt, layer)
-    newer_key = text.document and new_key_of_definition(text.document.data)
-    parsed = replace(parsed, name=name, is_bare=text.document is None, newer_key=newer_key)
+    parsed = files.result(report, text, layer, name)
     return with_diagnostics(parsed, values.DOES_NOT_START) if stops and not is_skipped else parsed
+
+
+def mode_file(data: bytes) -> ParseResult:
+    return agent_file(data, is_mode=True)
 
 
 def _name(fields: Fields) -> str | None:

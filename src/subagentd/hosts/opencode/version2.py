@@ -3,26 +3,22 @@
 from typing import Any
 
 from subagentd.formats.document import cite, excerpt
-from subagentd.hostkit.parsing.fields import Fields
-from subagentd.hostkit.parsing.shapes import FLAG, MAP, TEXT, Shape
+from subagentd.hostkit.parsing.shapes import MAP, TEXT, Shape
 from subagentd.hostkit.vocabulary import VOCABULARY
 from subagentd.hosts.opencode_shared import shapes
+from subagentd.hosts.opencode_shared.fields import OpenCodeFields
 from subagentd.hosts.opencode_shared.placeholders import has_placeholder
-from subagentd.hosts.opencode_shared.refusals import require
 
 _RENAMED = {"system": "prompt", "disabled": "disable"}
-
-
 _SHAPES = {
-    **{key: shapes.SHAPES[key] for key in ("description", "mode", "hidden", "steps")},
+    **shapes.NEW_SHAPES,
     "system": TEXT,
-    "disabled": FLAG,
     "color": Shape("a hexadecimal colour, `#rrggbb`", (str,), shapes.HEX_COLOR.fullmatch),
     "request": Shape("a map", (dict,), keys={"body": MAP}),
 }
 
 
-def converted(fields: Fields) -> dict[str, Any]:
+def converted(fields: OpenCodeFields) -> dict[str, Any]:
     """The entry in the spelling of `agent`. A wrong value refuses it."""
     entry: dict[str, Any] = {}
     for key, value in fields.data.items():
@@ -30,14 +26,14 @@ def converted(fields: Fields) -> dict[str, Any]:
             entry |= _model(fields, value)
         elif shape := _SHAPES.get(key):
             if not has_placeholder(value):
-                require(fields, (key,), value, shape)
+                fields.require((key,), value, shape)
             entry |= _options(fields, value) if key == "request" else {_RENAMED.get(key, key): value}
         else:
             _lose(fields, (key,), cite(key) if key == "prompt" or key in VOCABULARY else excerpt(key))
     return entry
 
 
-def _model(fields: Fields, value: Any) -> dict[str, Any]:
+def _model(fields: OpenCodeFields, value: Any) -> dict[str, Any]:
     if has_placeholder(value):
         return {"model": value}
     if isinstance(value, str) and (parts := shapes.MODEL.fullmatch(value)):
@@ -51,7 +47,7 @@ def _model(fields: Fields, value: Any) -> dict[str, Any]:
     return {}
 
 
-def _options(fields: Fields, request: Any) -> dict[str, Any]:
+def _options(fields: OpenCodeFields, request: Any) -> dict[str, Any]:
     if not isinstance(request, dict):
         return {}
     if lost := next((key for key in request if key != "body"), None):
@@ -59,6 +55,6 @@ def _options(fields: Fields, request: Any) -> dict[str, Any]:
     return {"options": request.get("body", {})}
 
 
-def _lose(fields: Fields, path: tuple[str, ...], subject: str) -> None:
+def _lose(fields: OpenCodeFields, path: tuple[str, ...], subject: str) -> None:
     cause = f"{subject} is not among the keys that are read under `agents`, the spelling of OpenCode 2"
     fields.warn_key(path, "ignored-field", cause, "ignores it", "Move the entry to `agent`, in that key's spelling")

@@ -5,11 +5,10 @@ from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Source
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.opencode2 import markdown, top_level
-from subagentd.hosts.opencode2.config import Config, read_config
-from subagentd.hosts.opencode_shared import default_agent, placeholders
-from subagentd.hosts.opencode_shared.files import MODES_LAYOUT, system_folder
+from subagentd.hosts.opencode2.config import read_config
+from subagentd.hosts.opencode_shared.config import read_configs
+from subagentd.hosts.opencode_shared.files import plan_markdown, system_folder
 from subagentd.hosts.opencode_shared.json_file import JSON_FILES
-from subagentd.hosts.opencode_shared.new_keys import note_new_key
 
 _PROJECT_SWITCHES = ("OPENCODE_CONFIG_PROJECT_DISABLE", "OPENCODE_DISABLE_PROJECT_CONFIG")
 _JsonFiles = list[tuple[str, Source]]
@@ -24,37 +23,32 @@ def plan(planner: Planner) -> None:
     planner.own_folder(config, "user")
     if not planner.is_shown:  # enough to judge a first file before it is saved
         walk = walk[:1]
-    repository = walk[-1] if spec.repository and walk else None
     switch = next(filter(None, map(spec.raw_variable, _PROJECT_SWITCHES)), "")
-    if switch.lower() in ("1", "true") or (walk and real(walk[0]) == real(config)):
-        walk = []
+    projects = [] if switch.lower() in ("1", "true") or (walk and real(walk[0]) == real(config)) else walk
 
     # Every source is made before any file is read. So a saved JSON file moves no rank, and no folder is scanned again.
-    files = _folder(
-        planner,
-        system_folder(planner),
-        "managed",
-    )
+    files = _folder(planner, system_folder(planner), "managed")
     planner.cli_agents()
-    for folder in walk:
+    for folder in projects:
         if real(own := normal_path(folder, ".opencode")) != real(config):
             files += _folder(planner, own, _scope(planner, folder, walk))
-    for folder in walk:
+    for folder in projects:
         files += _json_in(planner, folder, _scope(planner, folder, walk))
     if named := spec.variable("OPENCODE_CONFIG"):
         files.append((named, planner.source(None, "user")))
     files += _folder(planner, config, "user")
-    read = [(path, source, one) for path, source in files if (one := _plan_json(planner, path, source, repository))]
-    default_agent.plan_check(planner, [(path, source, one.default) for path, source, one in read])
-    planner.plan.details = top_level.join(planner, [(path, one.rules) for path, _, one in reversed(read)])
+    configs = read_configs(planner, files, read_config, walk)
+    for path, source, one in configs:
+        for entry in one.agents:
+            planner.define(source, entry, path)
+    planner.plan.details = top_level.join(planner, [(path, one.rules) for path, _, one in reversed(configs)])
 
 
 def _walk(planner: Planner) -> list[str]:
     """It passes the git root. But the folders above a checked repository belong to the machine."""
     if not planner.spec.repository:
         return git.lineage(planner.reader, planner.spec.workspace, lambda _reader, _folder: False).folders
-    lineage = git.lineage(planner.reader, planner.spec.workspace)
-    return lineage.within(planner.spec.root).folders
+    return git.lineage(planner.reader, planner.spec.workspace).within(planner.spec.root).folders
 
 
 def _look_for_signs(planner: Planner, folder: str, scope: str) -> None:
@@ -70,25 +64,9 @@ def _scope(planner: Planner, folder: str, walk: list[str]) -> str:
 
 
 def _folder(planner: Planner, folder: str, scope: str) -> _JsonFiles:
-    for name in ("modes", "mode"):
-        planner.folder(normal_path(folder, name), scope, layout=MODES_LAYOUT, parser=markdown.mode_file)
-    for name in ("agents", "agent"):
-        planner.folder(normal_path(folder, name), scope)
+    plan_markdown(planner, folder, scope, markdown.mode_file, spellings_tie=False)
     return _json_in(planner, folder, scope)
 
 
 def _json_in(planner: Planner, folder: str, scope: str) -> _JsonFiles:
     return [(normal_path(folder, name), planner.source(None, scope)) for name in JSON_FILES]
-
-
-def _plan_json(planner: Planner, path: str, source: Source, repository: str | None) -> Config | None:
-    """Adds the file's agents."""
-    config = planner.settings(path, source.scope, read_config) if planner.wants(source.scope) else None
-    if config is None:
-        return None
-    note_new_key(planner, source, path, config.newer_key)
-    missing = placeholders.missing_files(planner, path, config.references, repository, is_fatal=False)
-    planner.report(path, source.scope, *missing)
-    for entry in config.agents:
-        planner.define(source, entry, path)
-    return config

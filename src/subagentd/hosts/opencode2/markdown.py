@@ -4,14 +4,14 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.result import ParseResult, with_diagnostics
 from subagentd.hostkit.sources import Location
 from subagentd.hosts.opencode2 import keys, values
 from subagentd.hosts.opencode2.layers import Layer
 from subagentd.hosts.opencode_shared import dialect, files
-from subagentd.hosts.opencode_shared.new_keys import NEW_KEYS, new_key_of_definition
+from subagentd.hosts.opencode_shared.fields import OpenCodeFields
+from subagentd.hosts.opencode_shared.shapes import NEW_KEYS
 
 _NAME_IGNORED = diagnose(
     "opencode2",
@@ -21,34 +21,26 @@ _NAME_IGNORED = diagnose(
 )
 
 
-def agent_file(data: bytes) -> ParseResult:
-    return _parse(data, is_mode=False)
-
-
-def mode_file(data: bytes) -> ParseResult:
-    return _parse(data, is_mode=True)
-
-
-def _parse(data: bytes, *, is_mode: bool) -> ParseResult:
+def agent_file(data: bytes, *, is_mode: bool = False) -> ParseResult:
     report = Report("opencode2", data)
     if not report.text:
         report.refuse(Fault("no-frontmatter", "The file is empty", "Write the agent, or remove the file"))
         return report.result()
     text = dialect.read(report, data, remembers_failures=False)
-    layer = Layer({"mode": "primary"} if is_mode else {})
+    layer = Layer({"mode": "primary"} if is_mode else {}, sets_prompt=True)
     if text.document:
-        fields = Fields(report, text.document, keys.KEYS)
+        fields = OpenCodeFields(report, text.document, keys.KEYS, is_json=False)
         is_old = not keys.NEW_SHAPE.issuperset(fields.data) and NEW_KEYS.keys().isdisjoint(fields.data)
         with report.stage():
-            layer = values.read_layer(fields, is_old=is_old, is_json=False, is_mode=is_mode)
+            layer = values.read_layer(fields, is_old=is_old, is_mode=is_mode)
         files.check_prompt_key(fields, "prompt")
         files.check_prompt_key(fields, "system")
     name = text.document and text.document.data.get("name")
-    newer_key = text.document and new_key_of_definition(text.document.data)
-    parsed = report.result(layer.agent(""), text.prompt, layer)
-    return replace(
-        parsed, name=name if isinstance(name, str) else None, is_bare=text.document is None, newer_key=newer_key
-    )
+    return files.result(report, text, layer, name if isinstance(name, str) else None)
+
+
+def mode_file(data: bytes) -> ParseResult:
+    return agent_file(data, is_mode=True)
 
 
 def place(at: Location, parsed: ParseResult) -> ParseResult:

@@ -3,12 +3,10 @@
 from typing import Any
 
 from subagentd.formats.document import KeyPath
-from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.shapes import TEXT, Shape, choice, label, mismatches
 from subagentd.hostkit.powers.tool_limit import Enforcement, ToolLimit
+from subagentd.hosts.opencode_shared.fields import OpenCodeFields
 from subagentd.hosts.opencode_shared.permissions import ACTIONS, UNKNOWN, Rule
-from subagentd.hosts.opencode_shared.placeholders import has_placeholder
-from subagentd.hosts.opencode_shared.refusals import require
 from subagentd.hosts.opencode_shared.rule_checks import Placed, check_rules
 from subagentd.hosts.opencode_shared.toolset import Toolset
 
@@ -44,23 +42,23 @@ def enforce(limit: ToolLimit) -> Enforcement:
     return Enforcement(f"permissions: [{items}]".replace("*", '"*"'))
 
 
-def read_rules(fields: Fields, *, is_json: bool) -> list[Placed]:
+def read_rules(fields: OpenCodeFields) -> list[Placed]:
     """A definition's. One bad rule refuses it."""
     items = fields.data.get("permissions", [])
     if not isinstance(items, list):
-        require(fields, ("permissions",), items, LIST)
+        fields.require(("permissions",), items, LIST)
         return []
-    placed = valid_rules(fields, items, is_json=is_json, refuses=True)
+    placed = valid_rules(fields, items, refuses=True)
     if not fields.report.refused:
         check_rules(fields.report, TOOLS, placed)
     return placed
 
 
-def valid_rules(fields: Fields, items: list[Any], *, is_json: bool, refuses: bool) -> list[Placed]:
+def valid_rules(fields: OpenCodeFields, items: list[Any], *, refuses: bool) -> list[Placed]:
     placed = []
     for at, item in enumerate(items):
         path = "permissions", at
-        if is_json and isinstance(item, dict) and any(has_placeholder(item.get(key)) for key in ("action", "effect")):
+        if isinstance(item, dict) and any(fields.is_placeholder(item.get(key)) for key in ("action", "effect")):
             rule = UNKNOWN
         elif mismatch := next(mismatches(path, item, _RULE, _label), None):
             fields.reject(mismatch, "error" if refuses else "warning")

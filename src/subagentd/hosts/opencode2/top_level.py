@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 
-from subagentd import limits
 from subagentd.formats.document import KeyPath
-from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.shapes import FLAG, MAP
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hosts.opencode2 import rules
-from subagentd.hosts.opencode_shared.influences import TopLevel, WrittenRule, too_many_rules
+from subagentd.hosts.opencode_shared.fields import OpenCodeFields, label
+from subagentd.hosts.opencode_shared.influences import TopLevel, WrittenRule, within_limit
 from subagentd.hosts.opencode_shared.permissions import Rule
 from subagentd.hosts.opencode_shared.placeholders import has_placeholder
-from subagentd.hosts.opencode_shared.refusals import label
 from subagentd.hosts.opencode_shared.rule_checks import check_rules
 from subagentd.hosts.opencode_shared.rule_maps import placed_rule
 from subagentd.model import Range
@@ -19,15 +17,15 @@ from subagentd.model import Range
 FileRules = tuple[tuple[Rule, Range], ...]
 
 
-def read_rules(fields: Fields) -> FileRules:
+def read_rules(fields: OpenCodeFields) -> FileRules:
     placed = [placed_rule(fields, rules.TOOLS, rule, path) for path, rule in _old_rules(fields)]
     if fields.check(("permissions",), items := fields.data.get("permissions", []), rules.LIST, label=label):
-        placed += rules.valid_rules(fields, items, is_json=True, refuses=False)
+        placed += rules.valid_rules(fields, items, refuses=False)
     check_rules(fields.report, rules.TOOLS, placed)
     return tuple((one.rule, fields.report.lines.range(one.span)) for one in placed)
 
 
-def _old_rules(fields: Fields) -> Iterator[tuple[KeyPath, Rule]]:
+def _old_rules(fields: OpenCodeFields) -> Iterator[tuple[KeyPath, Rule]]:
     """Unlike a definition's, the two maps do not merge: one's rules follow the other's."""
     if fields.check(("tools",), tools := fields.data.get("tools", {}), MAP, label=label):
         for tool, is_on in tools.items():
@@ -44,6 +42,4 @@ def _old_rules(fields: Fields) -> Iterator[tuple[KeyPath, Rule]]:
 
 def join(planner: Planner, weakest_first: list[tuple[str, FileRules]]) -> TopLevel:
     written = [WrittenRule(rule, True, path, place) for path, found in weakest_first for rule, place in found]
-    if len(written) > limits.PERMISSION_RULES:
-        return too_many_rules(planner, written)
-    return TopLevel(tuple(one.rule for one in written), tuple(written))
+    return within_limit(planner, written, (one.rule for one in written))

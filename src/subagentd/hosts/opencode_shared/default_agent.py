@@ -4,13 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from subagentd.formats.document import Document, Fault
-from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.parsing.report import Report
+from subagentd.formats.document import Fault
+from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.planning.planner import Planner
-from subagentd.hostkit.result import ParseResult, with_diagnostics
+from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Found, Source
 from subagentd.hosts.opencode_shared.placeholders import has_placeholder
 from subagentd.model import Range
@@ -26,11 +24,11 @@ class Choice(Struct, frozen=True):
     has_plugins: bool = False
 
 
-def read_choice(report: Report, document: Document) -> Choice:
-    name, has_plugins = document.data.get("default_agent"), "plugin" in document.data or "plugins" in document.data
+def read_choice(file: Fields) -> Choice:
+    name, has_plugins = file.data.get("default_agent"), "plugin" in file.data or "plugins" in file.data
     if not isinstance(name, str):
         return Choice(has_plugins=has_plugins)
-    return Choice(name, report.lines.range(document.value_spans["default_agent",]), has_plugins)
+    return Choice(name, file.report.lines.range(file.span(("default_agent",))), has_plugins)
 
 
 def plan_check(planner: Planner, best_first: list[tuple[str, Source, Choice]]) -> None:
@@ -39,7 +37,7 @@ def plan_check(planner: Planner, best_first: list[tuple[str, Source, Choice]]) -
     for path, source, choice in [one for one in best_first if one[2].name is not None][:1]:
         if choice.name and not has_placeholder(choice.name):
             parsed = ParseResult(refers_to=choice.name, name_range=choice.range, details=has_plugins)
-            planner.plan.given.append(Found(source=source, path=path, parsed=parsed, is_agent_file=False))
+            planner.mention(source, path, parsed)
 
 
 def checking(combine: _Combine, effect: str) -> _Combine:
@@ -66,5 +64,4 @@ def _judged(choice: Found, definitions: list[Found], effect: str) -> Found:
     else:
         return choice
     fault = Fault("invalid-field", f"`default_agent` names {what}", remedy)
-    diagnostic = diagnose(choice.source.host, "info" if may_be_a_plugins else "warning", fault, effect)
-    return replace(choice, parsed=with_diagnostics(choice.parsed, replace(diagnostic, range=choice.parsed.name_range)))
+    return choice.noting("info" if may_be_a_plugins else "warning", fault, effect)

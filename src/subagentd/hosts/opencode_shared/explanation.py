@@ -1,42 +1,39 @@
 """Say which of the merged definitions of a name gave each field. It names keys, and never their values."""
 
-from collections.abc import Callable, Iterable
 from typing import Any
 
 from subagentd.formats.document import cite
 from subagentd.hostkit.sources import Found
-from subagentd.hosts.opencode_shared.layers import prompt_giver
+from subagentd.hosts.opencode_shared.layers import AnyLayer
 from subagentd.model import encodable
 
 _MOST_FIELDS = 20
 
 
-def explain(stack: list[Found], surviving: Callable[[Found, list[Found]], Iterable[str]]) -> dict[Found, str]:
-    """`stack` has the definitions that merge, best first. `surviving` names the fields that the better ones leave."""
+def explain(stack: dict[Found, AnyLayer], merged: AnyLayer, prompt_giver: Found | None) -> dict[Found, str]:
+    """`stack` has the definitions that merge, best first."""
+    (winner, *losers), layers = stack, list(stack.values())
     fields: dict[str, list[str]] = {}
     for at, found in enumerate(stack):
         own = fields.setdefault(place_of(found), [])
-        own += surviving(found, stack[:at])
-        if found is prompt_giver(stack):
+        own += layers[at].surviving_fields(layers[:at], merged)
+        if found is prompt_giver:
             own.append("prompt")
     shown = {where: _listed(list(dict.fromkeys(names))) for where, names in fields.items() if names}
-    winner = place_of(stack[0])
-    parts = [f"{names} from {'this one' if where == winner else where}" for where, names in shown.items()]
-    explanations = {stack[0]: f"It ranks highest of {len(stack)} definitions, which merge"}
-    explanations[stack[0]] += f": {'; '.join(parts)}" if parts else ""
-    for found in stack[1:]:
+    parts = [f"{names} from {'this one' if where == place_of(winner) else where}" for where, names in shown.items()]
+    explanations = {winner: f"It ranks highest of {len(stack)} definitions, which merge"}
+    explanations[winner] += f": {'; '.join(parts)}" if parts else ""
+    for found in losers:
         names = shown.get(place_of(found))
         explanations[found] = f"This one gives {names}" if names else "None of this one's fields survives"
     return explanations
 
 
-def survives(value: Any, rivals: list[Any]) -> bool:
-    """Whether any part of a value is left after the rivals are laid over it."""
-    if not rivals:
-        return True
-    if not all(isinstance(one, dict) for one in (value, *rivals)):
-        return False
-    return any(survives(item, [rival[key] for rival in rivals if key in rival]) for key, item in value.items())
+def survives(key: str, own: dict[str, Any], rivals: list[dict[str, Any]]) -> bool:
+    """Whether any part of a key's value is left after the rivals are laid over its map."""
+    value, others = own[key], [rival[key] for rival in rivals if key in rival]
+    are_maps = all(isinstance(one, dict) for one in (value, *others))
+    return not others or (are_maps and any(survives(inner, value, others) for inner in value))
 
 
 def _listed(names: list[str]) -> str:

@@ -1,12 +1,12 @@
 """Which of the rules in settings change what an agent may do, and in which direction."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from msgspec import Struct
 
 from subagentd import limits
 from subagentd.formats.document import Fault, cite
-from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Influence
 from subagentd.hosts.opencode_shared.permissions import ACTIONS, UNKNOWN, Rule, live_rules
@@ -34,11 +34,13 @@ class TopLevel(Struct, frozen=True):
 
 
 def unknown_rules(planner: Planner, fault: Fault, path: str | None) -> TopLevel:
-    planner.report(path, "cli", diagnose(planner.host.name, "warning", fault, "may give its agents any tool"))
+    planner.report_fault(path, "cli", "warning", fault, "may give its agents any tool")
     return TopLevel((UNKNOWN,))
 
 
-def too_many_rules(planner: Planner, written: list[WrittenRule]) -> TopLevel:
+def within_limit(planner: Planner, written: list[WrittenRule], merged: Iterable[Rule]) -> TopLevel:
+    if len(written) <= limits.PERMISSION_RULES:
+        return TopLevel(tuple(merged), tuple(written))
     cause = f"The top-level rules exceed subagentd's limit of {limits.PERMISSION_RULES:,}"
     return unknown_rules(planner, Fault("too-large", cause, "Write fewer"), written[limits.PERMISSION_RULES].path)
 

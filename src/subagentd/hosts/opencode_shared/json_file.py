@@ -2,25 +2,23 @@
 
 from typing import Any
 
-import msgspec
-from msgspec import UNSET, Raw, Struct
-from msgspec.structs import asdict, replace
+from msgspec import Raw
+from msgspec.structs import replace
 
 from subagentd.formats import json_data, json_spans
 from subagentd.formats.document import Document, Fault, Span
-from subagentd.formats.plain import kind_of, plain
+from subagentd.formats.plain import kind_of
 from subagentd.hostkit.parsing.report import Report
-from subagentd.hostkit.parsing.shapes import MAP, TEXT, Shape
+from subagentd.hostkit.parsing.shapes import LIST, MAP, TEXT, Shape
+from subagentd.hostkit.planning.settings import only
 from subagentd.hosts.opencode_shared import placeholders
-from subagentd.model import Diagnostic
-from subagentd.vfs.parse_cache import fingerprint
 
 JSON_FILES = ("opencode.jsonc", "opencode.json")
 SECTIONS = ("agent", "mode", "agents")
 OTHER_SHAPES = {
     **dict.fromkeys(("default_agent", "small_model", "username"), TEXT),
     "model": Shape("`provider/model`", (str, dict)),
-    **dict.fromkeys(("instructions", "plugin", "disabled_providers", "enabled_providers"), Shape("a list", (list,))),
+    **dict.fromkeys(("instructions", "plugin", "disabled_providers", "enabled_providers"), LIST),
     **dict.fromkeys(("provider", "mcp", "command"), MAP),
 }
 """Version 1's types for the other keys that people write most."""
@@ -30,27 +28,8 @@ _UNREAD = Fault(
     "This placeholder stands outside quotes, and subagentd does not read what replaces it",
     "Check that part yourself",
 )
-
-
-class _Keys(Struct):
-    agent: Any = UNSET
-    agents: Any = UNSET
-    mode: Any = UNSET
-    tools: Any = UNSET
-    permission: Any = UNSET
-    permissions: Any = UNSET
-    default_agent: Any = UNSET
-    model: Raw = Raw()
-    small_model: Raw = Raw()
-    username: Raw = Raw()
-    instructions: Raw = Raw()
-    disabled_providers: Raw = Raw()
-    enabled_providers: Raw = Raw()
-    provider: Raw = Raw()
-    mcp: Raw = Raw()
-    command: Raw = Raw()
-    plugin: Raw = Raw()
-    plugins: Raw = Raw()
+_BUILT = (*SECTIONS, "tools", "permission", "permissions", "default_agent")
+_KEYS = only(*_BUILT, **{key: Raw for key in (*OTHER_SHAPES, "plugins") if key not in _BUILT})
 
 
 def read_document(report: Report) -> Document:
@@ -61,7 +40,7 @@ def read_document(report: Report) -> Document:
     text, unquoted = placeholders.mask_unquoted(report.text)
     text = json_data.strict(text, comments=True, trailing_commas=True)
     keys = _load_keys(report, text, unquoted)
-    data = {key: value for key, value in asdict(keys).items() if value is not UNSET and not isinstance(value, Raw)}
+    data = {key: value for key, value in keys.items() if key in _BUILT}
     others = _stand_ins(keys)
     mistyped = [key for key, shape in OTHER_SHAPES.items() if key in others and type(others[key]) not in shape.types]
     document = json_spans.scan(text, [*data, *mistyped]) if data or mistyped else Document()
@@ -73,15 +52,15 @@ def read_document(report: Report) -> Document:
     return replace(document, data=placeholders.without_masked(data) | others)
 
 
-def _stand_ins(keys: _Keys) -> dict[str, Any]:
+def _stand_ins(keys: dict[str, Any]) -> dict[str, Any]:
     """For each value that is not built, an empty one of its type."""
-    starts = {key: bytes(memoryview(raw)[:4]) for key, raw in asdict(keys).items() if isinstance(raw, Raw) and raw}
+    starts = {key: bytes(memoryview(raw)[:4]) for key, raw in keys.items() if key not in _BUILT}
     known = (key for key, start in starts.items() if not placeholders.is_masked(start[1:].decode(errors="replace")))
     return {key: _STAND_INS.get(starts[key][:1], 0) for key in known}
 
 
-def _load_keys(report: Report, text: str, unquoted: list[Span]) -> _Keys:
-    keys = json_data.load(text, _Keys)
+def _load_keys(report: Report, text: str, unquoted: list[Span]) -> dict[str, Any]:
+    keys = json_data.load(text, _KEYS)
     if not isinstance(keys, Fault):
         return keys
     at = keys.span[0] if keys.span else 0
@@ -92,7 +71,7 @@ def _load_keys(report: Report, text: str, unquoted: list[Span]) -> _Keys:
         report.warn(replace(_UNREAD, span=culprit), "may load agents from this file that are not shown")
     else:
         report.refuse(keys)
-    return _Keys()
+    return {}
 
 
 def take_bad_sections(document: Document) -> dict[str, Fault]:
@@ -103,15 +82,3 @@ def take_bad_sections(document: Document) -> dict[str, Fault]:
         key: Fault("invalid-field", f"`{key}` is {kind_of(document.data.pop(key))}", remedy, document.value_spans[key,])
         for key in bad
     }
-
-
-def not_an_entry(value: Any, span: Span) -> Fault:
-    return Fault("invalid-field", f"This entry is {kind_of(value)}", "Make it an object", span)
-
-
-def digest_of(section: str, entry: dict[str, Any]) -> str:
-    return fingerprint(msgspec.json.encode((section, plain(entry))))
-
-
-def unfixable(report: Report) -> tuple[Diagnostic, ...]:
-    return tuple(replace(one, fix=None) for one in report.diagnostics())

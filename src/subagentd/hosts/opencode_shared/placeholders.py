@@ -2,10 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import limits, ospath
@@ -26,11 +24,6 @@ _OUTSIDE_QUOTES = regex.deferred(f"{STRING}|{COMMENT}|{_PLACEHOLDER}")
 _OUTSIDE_COMMENT_LINES = regex.deferred(rf"^[^\S\n]*+//[^\n]*+|{_PLACEHOLDER}", re.MULTILINE)
 _UNKNOWN = "\ufdd7"  # a noncharacter, which Unicode keeps for such internal use
 _MOST_FILES = 1000
-
-
-class FileReference(Struct, frozen=True):
-    path: str
-    range: Range
 
 
 def has_placeholder(value: Any) -> bool:
@@ -61,9 +54,9 @@ def without_masked(value: Any) -> Any:
     return {key: without_masked(item) for key, item in value.items() if not (is_masked(key) or is_masked(item))}
 
 
-def file_references(report: Report) -> tuple[FileReference, ...]:
+def file_references(report: Report) -> dict[str, Range]:
     """The first mention of each path that can be looked for. Only a line that starts with `//` is exempt."""
-    found: dict[str, FileReference] = {}
+    found: dict[str, Range] = {}
     for match in _OUTSIDE_COMMENT_LINES.finditer(report.text) if "{file:" in report.text else ():
         path = match["target"]
         if match["kind"] != "file" or not match["closed"] or "{env:" in path or path in found:
@@ -72,19 +65,18 @@ def file_references(report: Report) -> tuple[FileReference, ...]:
             cause = f"This file exceeds the limit of {_MOST_FILES:,} `{{file:…}}` paths that subagentd looks for"
             report.warn(Fault("too-large", cause, "Use fewer", match.span()), "may fail on one that is missing")
             break
-        found[path] = FileReference(path, report.lines.range(match.span()))
-    return tuple(found.values())
+        found[path] = report.lines.range(match.span())
+    return found
 
 
 def missing_files(
-    planner: Planner, config: str, references: Sequence[FileReference], repository: str | None, *, is_fatal: bool
+    planner: Planner, config: str, references: dict[str, Range], repository: str | None, *, is_fatal: bool
 ) -> list[Diagnostic]:
     """Each file is looked for, and so watched, but never opened. In a `repository`, only its own are."""
-    missing = []
-    for reference in references:
-        is_in_home = reference.path.startswith("~/")
-        path = normal_path(planner.spec.home, f".{reference.path[1:]}") if is_in_home else None
-        path = path or normal_path(os.path.dirname(config), reference.path)
+    missing, folder = [], os.path.dirname(config)
+    for written, place in references.items():
+        is_in_home = written.startswith("~/")
+        path = normal_path(planner.spec.home, f".{written[1:]}") if is_in_home else normal_path(folder, written)
         if repository and (is_in_home or not path.startswith(ospath.join(repository, ""))):
             continue
         exists = "\0" not in path and planner.reader.exists(path)
@@ -97,5 +89,5 @@ def missing_files(
             else:
                 diagnostic = diagnose(host, "warning", fault, "puts empty text in its place")
             related = (Related(encodable(path), "looked for here"),)
-            missing.append(replace(diagnostic, range=reference.range, related=related))
+            missing.append(replace(diagnostic, range=place, related=related))
     return missing[: limits.DIAGNOSTICS_PER_FILE]

@@ -8,26 +8,24 @@ from subagentd.formats import regex
 from subagentd.formats.document import Fault, KeyPath, Replacement, cite
 from subagentd.formats.plain import kind_of
 from subagentd.formats.text import line_span, newline_of
-from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.shapes import FLAG, Shape, choice
 from subagentd.hostkit.powers.written_limits import how_to_rewrite
+from subagentd.hosts.opencode_shared.fields import OpenCodeFields, label
 from subagentd.hosts.opencode_shared.permissions import ACTIONS, Rule, rules_of
-from subagentd.hosts.opencode_shared.placeholders import has_placeholder
-from subagentd.hosts.opencode_shared.refusals import label, require
 from subagentd.hosts.opencode_shared.rule_checks import Placed, check_rules
-from subagentd.hosts.opencode_shared.toolset import EDITING, HARMLESS, Meant, Toolset
-from subagentd.model import Code, Range
+from subagentd.hosts.opencode_shared.toolset import EDITING, HARMLESS, Meant, Toolset, switch_rule
+from subagentd.model import Code
 
 _LISTED_NAME = regex.deferred(r"[^\s,]+")
 
 
-def read_permission(fields: Fields, tools: Toolset, *, is_json: bool) -> tuple[dict[str, Any], list[Placed]]:
+def read_permission(fields: OpenCodeFields, tools: Toolset) -> tuple[dict[str, Any], list[Placed]]:
     """`tools` is converted first, and `permission` is laid over it. Also gives the rules, unless it is refused."""
     if "tools" not in fields.data and "permission" not in fields.data:
         return {}, []
     paths: dict[str, KeyPath] = {}
-    converted = _from_tools(fields, tools, paths, is_json)
-    permission = converted | _from_permission(fields, tools, paths, is_json)
+    converted = _from_tools(fields, tools, paths)
+    permission = converted | _from_permission(fields, tools, paths)
     if fields.report.refused:
         return permission, []
     placed = [placed_rule(fields, tools, rule, paths[rule.tool]) for rule in rules_of(permission)]
@@ -36,78 +34,65 @@ def read_permission(fields: Fields, tools: Toolset, *, is_json: bool) -> tuple[d
     return permission, placed
 
 
-def placed_rule(fields: Fields, tools: Toolset, rule: Rule, path: KeyPath) -> Placed:
+def placed_rule(fields: OpenCodeFields, tools: Toolset, rule: Rule, path: KeyPath) -> Placed:
     """`path` leads to the rule's tool."""
     span, tool_span = fields.span((*path, rule.pattern), of_key=True), fields.span(path, of_key=True)
     renamed = Rule(tools.renamed.get(rule.tool, rule.tool), rule.pattern, rule.action)
     return Placed(renamed, span, tool_span, path in fields.document.key_spans)
 
 
-def rule_ranges(fields: Fields) -> dict[tuple[str, Rule], Range]:
-    """Where each rule stands, by the key that it is under. The values must have passed `read_permission`."""
-    tools, permission = fields.data.get("tools"), fields.data.get("permission", {})
-    paths: dict[tuple[str, Rule], KeyPath] = {
-        ("tools", Rule("edit" if name in EDITING else name, "*", "allow" if is_on else "deny")): ("tools", name)
-        for name, is_on in (tools.items() if isinstance(tools, dict) else ())
-    }
-    for rule in rules_of(permission if isinstance(permission, dict) else {"*": permission}):
-        paths["permission", rule] = "permission", rule.tool, rule.pattern
-    return {key: fields.report.lines.range(fields.span(path, of_key=True)) for key, path in paths.items()}
-
-
-def _from_tools(fields: Fields, toolset: Toolset, paths: dict[str, KeyPath], is_json: bool) -> dict[str, Any]:
+def _from_tools(fields: OpenCodeFields, toolset: Toolset, paths: dict[str, KeyPath]) -> dict[str, Any]:
     tools = fields.data.get("tools", {})
     if not isinstance(tools, dict):
-        if not (is_json and has_placeholder(tools)):
+        if not fields.is_placeholder(tools):
             _refuse_tools(fields, toolset, tools)
         return {}
     permission: dict[str, Any] = {}
     for name, is_on in tools.items():
         if isinstance(is_on, bool):
-            tool = "edit" if name in EDITING else name
-            permission[tool], paths[tool] = "allow" if is_on else "deny", ("tools", name)
-        elif not (is_json and has_placeholder(is_on)):
-            require(fields, ("tools", name), is_on, FLAG)
+            tool, action = switch_rule(name, is_on)
+            permission[tool], paths[tool] = action, ("tools", name)
+        elif not fields.is_placeholder(is_on):
+            fields.require(("tools", name), is_on, FLAG)
     editing = [name for name in tools if name in EDITING and isinstance(tools[name], bool)]
     if loser := next((name for name in editing if tools[name] != tools[editing[-1]]), None):
-        cause = f"`{loser}` and `{editing[-1]}` disagree, and are one permission"
-        effect = (
-            f"follows `{editing[-1]}`, the later one, and {'allows' if tools[editing[-1]] else 'denies'} all editing"
-        )
-        code: Code = "unrestricted-tools" if tools[editing[-1]] else "ignored-field"
+        last = editing[-1]
+        cause = f"`{loser}` and `{last}` disagree, and are one permission"
+        effect = f"follows `{last}`, the later one, and {'allows' if tools[last] else 'denies'} all editing"
+        code: Code = "unrestricted-tools" if tools[last] else "ignored-field"
         fields.warn_key(("tools", loser), code, cause, effect, "Give them the same value")
     return permission
 
 
-def _refuse_tools(fields: Fields, toolset: Toolset, tools: Any) -> None:
+def _refuse_tools(fields: OpenCodeFields, toolset: Toolset, tools: Any) -> None:
     """Most other hosts take a list of names, so say how the same limit is written here."""
     names = _LISTED_NAME.findall(tools) if isinstance(tools, str) and not tools.startswith("{") else tools
     if not (names and isinstance(names, list) and all(isinstance(name, str) for name in names)):
         wanted = 'a map from tool to `true` or `false`, in which `"*": false` takes away every tool'
-        require(fields, ("tools",), tools, Shape(wanted, (dict,)))
+        fields.require(("tools",), tools, Shape(wanted, (dict,)))
         return
     meanings = [Meant(name) if name in toolset.known else toolset.meant_by(name) for name in names[:99]]
     own = list(dict.fromkeys(meant.tool for meant in meanings if meant))
     owner = next((meant.owner for meant in meanings if meant and meant.owner), None)
     cause = f"`tools` is {kind_of(tools)}" + (f" with {owner}'s tool names" if owner else "") + ", not a map"
     entries = ['"*": false', *(f"{tool}: true" for tool in own or ["read"])]
-    is_complete = all(meanings) and len(meanings) == len(names)
+    # `true` also lifts a prompt that the user's configuration asks for, so it is advised only for reading.
+    if not (all(meanings) and len(meanings) == len(names) and HARMLESS.issuperset(own)):
+        fields.refuse(("tools",), cause, how_to_rewrite(fields, "tools"))
+        return
     remedy = f"Make it a map with the entries {', '.join(f'`{entry}`' for entry in entries)}"
     fix, text = None, fields.report.text
     key, value = fields.document.key_spans.get(("tools",)), fields.document.value_spans.get(("tools",))
-    # `true` also lifts a prompt that the user's configuration asks for, so it is advised only for reading.
-    if is_complete and HARMLESS.issuperset(own) and key and value and line_span(text, key[0])[0] == key[0]:
+    if key and value and line_span(text, key[0])[0] == key[0]:
         block = "".join(f"{newline_of(text)}  {entry}" for entry in entries)
         fix = Replacement("Write `tools` as a map", (key[1], value[1]), f":{block}")
-    if not (is_complete and HARMLESS.issuperset(own)):
-        remedy = how_to_rewrite(fields, "tools")
     fields.report.refuse(Fault("invalid-field", cause, remedy, fields.span(("tools",)), fix))
 
 
-def _from_permission(fields: Fields, tools: Toolset, paths: dict[str, KeyPath], is_json: bool) -> dict[str, Any]:
+def _from_permission(fields: OpenCodeFields, tools: Toolset, paths: dict[str, KeyPath]) -> dict[str, Any]:
     def check(path: KeyPath, action: Any) -> None:
-        if action not in ACTIONS and not (is_json and has_placeholder(action)):
-            require(fields, path, action, choice(*ACTIONS))
+        if action not in ACTIONS and not fields.is_placeholder(action):
+            fields.require(path, action, choice(*ACTIONS))
 
     permission = fields.data.get("permission", {})
     if not isinstance(permission, dict):
@@ -129,7 +114,7 @@ def _from_permission(fields: Fields, tools: Toolset, paths: dict[str, KeyPath], 
     return permission
 
 
-def _check_lifted(fields: Fields, converted: dict[str, Any], permission: dict[str, Any]) -> None:
+def _check_lifted(fields: OpenCodeFields, converted: dict[str, Any], permission: dict[str, Any]) -> None:
     """An entry of `permission` replaces that of `tools` whole, so a map of patterns keeps no denial as its default."""
     for tool, action in islice(converted.items(), limits.DIAGNOSTICS_PER_FILE):
         value = permission[tool]

@@ -1,4 +1,4 @@
-"""What a definition's values may be in version 1. Version 2 checks a definition in that shape in the same way."""
+"""What a definition's values may be. Each version also reads some definitions in the other's shape."""
 
 import math
 from typing import Any
@@ -6,12 +6,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from subagentd.formats import regex
-from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.shapes import COUNT, FLAG, MAP, TEXT, Mismatch, Shape, choice
 from subagentd.hostkit.parsing.unknown_keys import KeyPolicy
 from subagentd.hostkit.vocabulary import powers
-from subagentd.hosts.opencode_shared.placeholders import has_placeholder
-from subagentd.hosts.opencode_shared.refusals import require
+from subagentd.hosts.opencode_shared.fields import OpenCodeFields
 
 MODES = ("subagent", "primary", "all")
 THEME_COLORS = ("primary", "secondary", "accent", "success", "warning", "error", "info")
@@ -44,6 +42,13 @@ SHAPES = {
     "color": replace(_THEME_COLOR, wanted=f'`"#rrggbb"`, {_THEME_COLOR.wanted}'),
     "options": MAP,
 }
+"""Version 1's."""
+NEW_SHAPES = {key: SHAPES[key] for key in ("description", "mode", "hidden", "steps")} | {"disabled": FLAG}
+"""Those of version 2's that both versions check alike."""
+NEW_KEYS = {"permissions": list, "request": dict, "system": str, "disabled": bool}
+"""The keys that only version 2 has. With another type of value, such a key is rather a slip."""
+WRITE_MODEL = "Write it as `provider/model`, or remove it to use the session's model"
+WRITE_COLOR = 'Write it as `"#rrggbb"`, with the quotes'
 _TEXTS = ("description", "model", "variant", "mode", "color", "system")
 _UNLESS_TAKEN = "Remove it, unless the provider takes it"
 SENT_TO_PROVIDER = KeyPolicy(
@@ -55,28 +60,28 @@ SENT_TO_PROVIDER = KeyPolicy(
 )
 
 
-def checked_values(fields: Fields, shapes: dict[str, Shape], *, is_json: bool) -> dict[str, Any]:
+def checked_values(fields: OpenCodeFields, shapes: dict[str, Shape]) -> dict[str, Any]:
     """The values that have a shape. A wrong one refuses the definition. A placeholder is not checked."""
     kept: dict[str, Any] = {}
     for key, value in fields.data.items():
         if key not in shapes:
             continue
-        if is_json and has_placeholder(value):
+        if fields.is_placeholder(value):
             kept |= {key: value} if key in _TEXTS else {}
             continue
         kept[key] = value
         color = value if key == "color" and isinstance(value, str) else ""
         if code := NAMED_COLORS.get(color.lower()):
             cause = "`color` is a colour's name, as in Claude Code"
-            fields.reject(Mismatch((key,), cause, 'Write it as `"#rrggbb"`, with the quotes', f'"{code}"'))
+            fields.reject(Mismatch((key,), cause, WRITE_COLOR, f'"{code}"'))
         elif not HEX_COLOR.fullmatch(color):
-            require(fields, (key,), value, shapes[key])
+            fields.require((key,), value, shapes[key])
     if "maxSteps" in kept:
         kept.setdefault("steps", kept.pop("maxSteps"))
     return kept
 
 
-def make_primary(fields: Fields, values: dict[str, Any]) -> None:
+def make_primary(fields: OpenCodeFields, values: dict[str, Any]) -> None:
     """For a definition in a modes folder, or under the key `mode`."""
     if values.get("mode", "primary") != "primary":
         cause, remedy = "This definition is a mode", "Remove `mode`, or define it among the agents"

@@ -15,6 +15,11 @@ HARMLESS = frozenset({"read", "grep", "glob", "list", "todowrite", "question"})
 _ALSO_EDITING = ("multiedit", "apply_patch")
 
 
+def switch_rule(name: str, is_on: bool) -> tuple[str, str]:
+    """The tool and the action that an entry of `tools` stands for."""
+    return "edit" if name in EDITING else name, "allow" if is_on else "deny"
+
+
 class Meant(Struct, frozen=True):
     tool: str
     owner: str | None = None
