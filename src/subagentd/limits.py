@@ -11,6 +11,8 @@ DIAGNOSTICS_PER_FILE = 100
 REFERENCES_PER_FILE = 50
 SKILLS_PER_FOLDER = 1_000
 """Past these two, a missing script, skill or agent is not reported."""
+RIVALS_OF_A_FIX = 20
+"""Each is ranked again for every fix that is tried, so a fix with more is withheld."""
 PERMISSION_RULES = 1_000
 """Of those in settings that apply to every agent."""
 FOLDER_ENTRIES = 50_000

@@ -2,18 +2,21 @@
 
 import json
 import shutil
+import sys
+from itertools import count
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from subagentd.answers.table import QUERIES
+from subagentd.config import Config
 from subagentd.engine.engine import Engine
 from subagentd.hostkit.spec import DaemonOptions, ViewSpec
 from subagentd.local import Local
 from subagentd.protocol.messages import ListParams
 from tests.support.engine import SteppedEngine
-from tests.support.scratch import Scratch, agent, role
+from tests.support.scratch import IN_MEMORY, Scratch, agent, role
 
 NAMELESS = "---\ndescription: Finds files\n---\n"
 PLUGIN = {"kit/.claude-plugin/plugin.json": {"name": "kit"}, "kit/agents/k.md": agent("k")}
@@ -50,6 +53,25 @@ def test_a_package_is_judged_with_what_it_inherits(scratch, files):
     assert verdicts() == {"a": "merged", "b": "loads"}
     files({".opencode/agents/z.md": agent("z", extra="color: blue")})
     assert verdicts() == {"a": "merged", "b": "blocked"}
+
+
+def calls_for_a_check(paths):
+    with Scratch(IN_MEMORY) as scratch:
+        for number, path in enumerate(paths):
+            scratch.write(f"ws/{path}", "\n" * (number % 2) + agent("same", extra="tools: Read"))
+        calls = count()
+        sys.setprofile(lambda *_: next(calls))
+        try:
+            assert Local(Config()).check([scratch.workspace], workspace=scratch.workspace).files == len(paths)
+        finally:
+            sys.setprofile(None)
+        return next(calls)
+
+
+@pytest.mark.parametrize("place", [".claude/agents/{}.md", "p{}/.claude/agents/a.md"])
+def test_a_check_is_linear_among_namesakes_with_fixes(place):
+    _warm, small, medium, large = (calls_for_a_check(list(map(place.format, range(size)))) for size in (2, 30, 60, 120))
+    assert large - medium < 2.02 * (medium - small)
 
 
 def test_a_package_takes_none_of_the_other_root_agents(scratch, files):

@@ -58,6 +58,12 @@ WITHHELD = {
         {"home/.claude/agents/b.md": agent("scout")},
         "take the place of",
     ),
+    "too many rivals": (
+        f"{CLAUDE}/a.md",
+        late(),
+        {f"{CLAUDE}/0{number}.md": agent("scout") for number in range(20)},
+        "than the limit of 20",
+    ),
     "a new name": (
         f"{QWEN}/a.md",
         agent("my scout"),

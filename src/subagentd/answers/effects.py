@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from subagentd.engine.candidates import Key
 from subagentd.engine.index import Index
 from subagentd.engine.ranking import reasons_against, resolve
 from subagentd.hostkit.host import Host
@@ -17,13 +16,11 @@ _Setting = tuple[Range, EffectKind, str]
 def effects(index: Index, host: Host, plan: Plan, path: str) -> list[Effect]:
     """`plan` is the host's with the file's unsaved text in place."""
     agents: dict[_Setting, set[str]] = {}
-    seen: set[Key] = set()
-    for key in index.candidates.with_key:
-        if key[0] == host.name and key not in seen:
-            for standing in resolve(host, index.candidates.competing(key, seen), plan).values():
-                if standing.state != "rejected" and (name := index.boundary.served_name(standing.found)):
-                    for setting in _settings(standing.found, plan, path):
-                        agents.setdefault(setting, set()).add(encodable(name))
+    for group in index.candidates.groups(key for key in index.candidates.with_key if key[0] == host.name):
+        for standing in resolve(host, group, plan).values():
+            if standing.state != "rejected" and (name := index.boundary.served_name(standing.found)):
+                for setting in _settings(standing.found, plan, path):
+                    agents.setdefault(setting, set()).add(encodable(name))
     return [Effect(host.name, *setting, sorted(names)) for setting, names in sorted(agents.items())]
 
 

@@ -1,6 +1,7 @@
 """`explain`: for each host the winner, each loser and why, and the diagnostics of files meant to have that name."""
 
 import os
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -96,7 +97,7 @@ def _for_host(
 ) -> HostExplanation:
     index = view.index
     seen: set[Key] = set()
-    rivals = [found for name in names for found in index.candidates.competing(name_key(host, name), seen)]
+    rivals = chain(*index.candidates.groups((name_key(host, name) for name in names), seen))
     readings = (index.reading_of(found, index.diagnostics_of(found)) for found in dict.fromkeys([*meant, *rivals]))
     rows = sorted((merging.row_of([reading]) for reading in readings if reading), key=merging.host_order)
     rows = [row for row in rows if row.state == "unloaded" or name_key(row.found.source.host, row.name) in seen]

@@ -10,7 +10,7 @@ from subagentd.answers.params import absolute
 from subagentd.defects import Defects
 from subagentd.engine.definitions import definition_of
 from subagentd.engine.index import BLANK
-from subagentd.engine.project_snapshot import in_unit, vetted
+from subagentd.engine.project_snapshot import in_unit, readers_of, vetted
 from subagentd.engine.project_view import AnyView, ProjectView
 from subagentd.engine.scanning.recording_reader import RecordingReader
 from subagentd.engine.scanning.source_scan import Swap
@@ -70,7 +70,9 @@ def overlay_draft(view: AnyView, path: str, draft: Draft) -> Validation:
         return Validation(
             result.recognized,
             [in_unit(one, unit) for one in result.definitions],
-            vetted(view.views, chosen, result.diagnostics, draft.data),
+            vetted(
+                readers_of(view.views, {one.path for one in result.diagnostics}), chosen, result.diagnostics, draft.data
+            ),
             [in_unit(one, unit) for one in result.unloaded],
             result.effects,
         )

@@ -1,6 +1,7 @@
 """Everything that one view's hosts have found, by path and by the keys on which definitions compete."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator
+from math import inf
 
 from subagentd.engine.multimap import MultiMap
 from subagentd.engine.safety.lost_limits import lost_limit
@@ -38,7 +39,7 @@ class Candidates:
         self.dependents: MultiMap[Key | str | None, Found] = MultiMap()
         """By a key or a path, the files whose fixes and references must be checked again when it is touched."""
         self._dependencies: dict[Found, set[Key | str]] = {}
-        self._links_to: MultiMap[str, Found] = MultiMap()
+        self._links_to: MultiMap[str | None, Found] = MultiMap()
 
     def put(self, found: Found, *, present: bool) -> list[Key]:
         self.at_path.put(found.path, found, present=present)
@@ -64,18 +65,27 @@ class Candidates:
         """Under every path that leads to a file."""
         return [*self.at_path[real_path], *self._links_to[real_path]] if real_path else []
 
+    def files_among(self, real_paths: set[str | None]) -> set[str | None]:
+        return self.at_path.among(real_paths) | self._links_to.among(real_paths)
+
     def is_linked(self, real_path: str | None) -> bool:
         return bool(real_path and self._links_to[real_path])
 
-    def competing(self, key: Key, seen: set[Key]) -> Collection[Found]:
-        """All that share this key, or a key with one that does. Adds those keys to `seen`."""
-        group: dict[Found, None] = {}
-        pending = [key]
-        seen.add(key)
-        while pending:
-            for found in self.with_key[pending.pop()]:
-                if found not in group:
-                    group[found] = None
-                    pending += (more := [other for other in keys_of(found) if other not in seen])
-                    seen.update(more)
-        return group
+    def groups(self, keys: Iterable[Key], seen: set[Key] | None = None, most: float = inf) -> Iterator[list[Found]]:
+        """All that share one of these keys, or a key with one that does, in groups that compete.
+
+        Their keys are added to `seen`. A group of more than `most` is cut short, and is the last.
+        """
+        seen = set() if seen is None else seen
+        for first in (key for key in keys if key not in seen):
+            group: dict[Found, None] = {}
+            seen.update(pending := [first])
+            for found in (found for key in pending for found in self.with_key[key] if found not in group):
+                group[found] = None
+                pending += (more := [other for other in keys_of(found) if other not in seen])
+                seen.update(more)
+                if len(group) > most:
+                    yield list(group)
+                    return
+            if group:
+                yield list(group)

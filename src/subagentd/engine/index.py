@@ -115,11 +115,8 @@ class Index:
             self._dirty_paths.update(self.records)
         for touched in (*self._dirty_keys, *self._dirty_paths):
             self._dirty_paths.update(found.path for found in self.candidates.dependents[touched])
-        seen: set[Key] = set()
-        for key in self._dirty_keys:
-            if key not in seen:
-                group = self.candidates.competing(key, seen)
-                self._keep(group, self._resolve(key[0], group))
+        for group in self.candidates.groups(self._dirty_keys):
+            self._keep(group, self._resolve(group[0].source.host, group))
         self.look_again(self._copies.settle(self._standings, self.in_use, self.boundary))
         replaced = {path: self._rewrite(path) for path in self._dirty_paths}
         self._dirty_keys, self._dirty_paths = set(), set()
@@ -210,7 +207,7 @@ class Index:
 
     def _resolve(self, host: str, group: Collection[Found]) -> dict[Found, Standing]:
         try:
-            return resolve(HOSTS[host], group, self._plans[host]) if group else {}
+            return resolve(HOSTS[host], group, self._plans[host])
         except Exception as error:  # a defect in a host's code must cost one name
             self._defects.record(error, stage="rank", host=host)
             return {found: Standing(found, "rejected", (internal_error(host, "this agent"),)) for found in group}

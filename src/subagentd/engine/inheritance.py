@@ -95,13 +95,9 @@ class Heir:
         return [(None, found) for key, found in self._rivals(drafts).items() if key not in self._taken]
 
     def _rivals(self, own: Iterable[Found]) -> dict[tuple[Source, Found], Found]:
-        candidates = self._shared.candidates
-        seen: set[Key] = set()
-        by_source: dict[Source, list[Found]] = {
-            shared: self._shared.telling(shared) for shared in self.sources.values()
-        }
-        for key in (key for found in own for key in _keys_bearing_on(found) if key not in seen):
-            for rival in candidates.competing(key, seen):
+        by_source = {shared: self._shared.telling(shared) for shared in self.sources.values()}
+        for group in self._shared.candidates.groups(key for found in own for key in _keys_bearing_on(found)):
+            for rival in group:
                 by_source.get(rival.source, []).append(rival)
         return {
             (source, rival): self._taken.get((source, rival)) or replace(rival, source=source)

@@ -21,6 +21,10 @@ class MultiMap(Generic[K, V]):
     def __iter__(self) -> Iterator[K]:
         return iter(self._sets)
 
+    def among(self, keys: set[K]) -> set[K]:
+        """Those that it has. It goes through the smaller of the two."""
+        return {key for key in min(keys, self._sets, key=len) if key in keys and key in self._sets}
+
     def put(self, key: K, value: V, *, present: bool) -> None:
         values = self._sets.get(key, ())
         if present and isinstance(values, tuple) and len(values) < _MOST_IN_A_TUPLE:

@@ -18,6 +18,8 @@ from subagentd.project.units import Unit
 
 K = TypeVar("K")
 Views = Mapping[Unit, ViewState]
+Readers = MultiMap[str | None, ViewState]
+"""By a file's real path."""
 _Entries = tuple[RankedDefinition, ...]
 _Table = ShardedMap[K, _Entries]
 
@@ -50,20 +52,25 @@ class ProjectSnapshot:
                 names.update(_note(self._with_name, unit, new.names.differences(old.names)))
                 unloaded.update(_note(self._with_unloaded, unit, new.unloaded.differences(old.unloaded)))
                 paths.update(_note(self._with_diagnostics, unit, new.diagnostics.differences(old.diagnostics)))
+        readers = readers_of(views, paths)
         return snapshot.updated(
             revision,
             {name: _once_each(views, self._with_name[name], lambda one: one.names, name) for name in names},
             {path: _once_each(views, self._with_unloaded[path], lambda one: one.unloaded, path) for path in unloaded},
-            {path: self._diagnostics(path, views, project) for path in paths},
+            {path: self._diagnostics(path, views, project, readers) for path in paths},
         )
 
-    def _diagnostics(self, path: str | None, views: Views, project: Project) -> tuple[Diagnostic, ...]:
+    def _diagnostics(
+        self, path: str | None, views: Views, project: Project, readers: Readers
+    ) -> tuple[Diagnostic, ...]:
         said = [self._own_findings[path]] if path in self._own_findings else []
         for unit in sorted(self._with_diagnostics[path], key=lambda unit: _order(unit, path)):
             if speaks_for(unit, views[unit], path) and not (said and path == project.config_path):
                 known = {(one.host, one.code, one.range) for one in said}
                 own = self._taken[unit].diagnostics.get(path) or ()
-                said += vetted(views, views[unit], [one for one in own if (one.host, one.code, one.range) not in known])
+                said += vetted(
+                    readers, views[unit], [one for one in own if (one.host, one.code, one.range) not in known]
+                )
         # A repository inside the project has a config of its own, and the outer one counts too.
         is_ours = path and path != project.config_path and not _is_users(views, path)
         return tuple(
@@ -71,25 +78,36 @@ class ProjectSnapshot:
         )
 
 
+def readers_of(views: Views, paths: set[str | None]) -> Readers:
+    """For all of these files at once, so that the cost is not that of files times units."""
+    at_paths = (view.index.candidates.at_path for view in views.values())
+    real_paths = {found.real_path for at_path in at_paths for path in at_path.among(paths) for found in at_path[path]}
+    readers = Readers()
+    for view in views.values() if real_paths else ():
+        for real_path in view.index.candidates.files_among(real_paths):
+            readers.put(real_path, view, present=True)
+    return readers
+
+
 def vetted(
-    views: Views, own: ViewState, diagnostics: Sequence[Diagnostic], draft: bytes | None = None
+    readers: Readers, own: ViewState, diagnostics: Sequence[Diagnostic], draft: bytes | None = None
 ) -> list[Diagnostic]:
     """Without the fixes to which another unit objects. A link can give one file to two of them."""
 
     def is_unsafe(diagnostic: Diagnostic) -> bool:
         items = own.index.candidates.at_path[diagnostic.path]
         real_path = next((one.real_path for one in items), None)
-        others = (view for view in views.values() if view is not own)
-        readers = ((view, one) for view in others for one in view.index.candidates.in_file(real_path))
+        others = (view for view in readers[real_path] if view is not own)
+        sharing = ((view, one) for view in others for one in view.index.candidates.in_file(real_path))
         subjects = (one.parsed.fix_subject for one in items)
         subject = next(filter(None, subjects), None) if draft is None else FixSubject(draft)
         return subject is not None and any(
             (one.source.plugin and view.index.boundary.objection_to_writing(one))
             or view.index.fix_offers.objection_to_result(one, subject, diagnostic)
-            for view, one in readers
+            for view, one in sharing
         )
 
-    return [replace(one, fix=None) if one.fix and len(views) > 1 and is_unsafe(one) else one for one in diagnostics]
+    return [replace(one, fix=None) if one.fix and is_unsafe(one) else one for one in diagnostics]
 
 
 def in_unit(definition: Definition, unit: Unit) -> Definition:

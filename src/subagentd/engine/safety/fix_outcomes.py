@@ -1,10 +1,12 @@
 """Whether any agent would gain by a fix what its author did not plainly write: the fixed one, or any other."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd import limits
 from subagentd.catalog import TITLES
 from subagentd.engine.candidates import Candidates, Key, keys_of, lost_limits_key
 from subagentd.engine.ranking import Standing, resolve, sort_key
@@ -51,7 +53,7 @@ def affects_no_other(subject: Found, readers: Sequence[Found], candidates: Candi
     keys = [key for one in readers for key in keys_of(one)]
     keys += (lost_limits_key(one.source.host) for one in readers if _stops_host(one.parsed))
     candidates.depend(subject, keys)
-    others = (one for key in keys for one in (*candidates.with_key[key], *candidates.losing_limits[key]))
+    others = (one for key in keys for one in chain(candidates.with_key[key], candidates.losing_limits[key]))
     return all(one.real_path == subject.real_path for one in others)
 
 
@@ -103,7 +105,11 @@ def _start(subject: Found, outcome: Outcome, candidates: Candidates) -> str | No
     if stops or not stopped:
         return None
     candidates.depend(subject, [key := lost_limits_key(outcome.host)])
-    others = (one for one in candidates.losing_limits[key] if one.real_path != subject.real_path)
+    if len(losing := candidates.losing_limits[key]) > limits.RIVALS_OF_A_FIX:
+        return (
+            f"{TITLES[outcome.host]} would then start, and load many agents without their limits. Correct those first"
+        )
+    others = (one for one in losing if one.real_path != subject.real_path)
     if other := min(others, key=lambda one: (one.path or "", one.name or ""), default=None):
         limit = lost_limit(outcome.host, other.parsed)
         return f"{TITLES[outcome.host]} would then start, and load {_where(other)} without {limit}. Correct that first"
@@ -121,8 +127,10 @@ def _effect_on_rivals(subject: Found, outcome: Outcome, candidates: Candidates) 
     if after.parsed.agent is None or (was_in_place and before.parsed.agent == after.parsed.agent):
         return None
     seen: set[Key] = set()
-    groups = [candidates.competing(key, seen) for key in (*keys_of(before), *keys_of(after)) if key not in seen]
+    groups = list(candidates.groups((*keys_of(before), *keys_of(after)), seen, limits.RIVALS_OF_A_FIX))
     candidates.depend(subject, seen)
+    if groups and len(groups[-1]) > limits.RIVALS_OF_A_FIX:
+        return f"more definitions compete for its name than the limit of {limits.RIVALS_OF_A_FIX}. {_BY_HAND}"
     rivals = [_active(one) for group in groups for one in group if one.real_path != subject.real_path]
     if not rivals:
         return None
@@ -149,9 +157,8 @@ def _standings(files: list[Found]) -> dict[Found, Standing]:
     """A fix can change a name, so these need not all compete with each other."""
     candidates = Candidates()
     keys = [key for found in files for key in candidates.put(found, present=True)]
-    seen: set[Key] = set()
-    groups = [candidates.competing(key, seen) for key in keys if key not in seen]
-    return {found: one for group in groups for found, one in resolve(HOSTS[keys[0][0]], group, Plan()).items()}
+    host = HOSTS[files[0].source.host]
+    return {found: one for group in candidates.groups(keys) for found, one in resolve(host, group, Plan()).items()}
 
 
 def _effect(old: Standing, new: Standing, fixed: Found) -> str | None:
