@@ -35,6 +35,8 @@ class Fault(Struct, frozen=True):
     remedy: str
     span: Span | None = None
     fix: Replacement | None = None
+    variable: str | None = None
+    """The one that has no value, if that is the fault. The file's place may give it one after all."""
 
 
 class Document(Struct):

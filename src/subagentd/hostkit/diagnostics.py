@@ -17,6 +17,7 @@ class _Quoting(Diagnostic, frozen=True, kw_only=True, gc=False):
 
     marked: dict[str, str]
     """Each of its texts, with the excerpts marked."""
+    variable: str | None
 
 
 def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Lines | None = None) -> Diagnostic:
@@ -42,12 +43,17 @@ def diagnose(host: str, severity: Severity, fault: Fault, effect: str, lines: Li
     if diagnostic.message == marked:
         return diagnostic
     parts = {"message": marked, "cause": fault.cause, "effect": effect, "remedy": fault.remedy}
-    return _Quoting(**asdict(diagnostic), marked=parts)
+    return _Quoting(**asdict(diagnostic), marked=parts, variable=fault.variable)
 
 
 def diagnose_unread(host: str, fault: Fault, effect: str) -> Diagnostic:
     """For a file that gave no parse result. If that is our own defect, nothing is claimed of the host."""
     return internal_error(host) if fault.code == "internal-error" else diagnose(host, "error", fault, effect)
+
+
+def variable_of(diagnostic: Diagnostic) -> str | None:
+    """That of its fault, which always quotes it."""
+    return diagnostic.variable if isinstance(diagnostic, _Quoting) else None
 
 
 def as_note(diagnostic: Diagnostic) -> Diagnostic:
@@ -57,6 +63,7 @@ def as_note(diagnostic: Diagnostic) -> Diagnostic:
 def published(diagnostic: Diagnostic, may_quote: Callable[[str], bool] = lambda _piece: False) -> Diagnostic:
     """With only those pieces of the file's text that it `may_quote`."""
     fields = asdict(diagnostic)
+    fields.pop("variable", None)
     fields |= {part: without_excerpts(text, may_quote) for part, text in fields.pop("marked", {}).items()}
     return Diagnostic(**fields)
 

@@ -3,19 +3,15 @@
 import re
 from collections.abc import Collection
 
-from subagentd.formats.document import Fault, Span, excerpt, with_excerpts
+from subagentd.formats.document import Fault, Span, excerpt
 from subagentd.hostkit.parsing.report import Report
-from subagentd.model import Code, Diagnostic
+from subagentd.model import Code
 
 
-def unfilled(code: Code, placeholder: str, where: str, span: Span) -> Fault:
+def unfilled(code: Code, placeholder: re.Match[str], where: str, span: Span) -> Fault:
     remedy = "Write it without the braces, or with a space inside them. Neither a backslash nor a code block helps"
-    return Fault(code, f"{excerpt(placeholder)} in {where} is a variable with no value", remedy, span)
-
-
-def is_about(diagnostic: Diagnostic, name: str) -> bool:
-    """Whether it is `unfilled` for this variable, which the file's place may give a value after all."""
-    return (diagnostic.cause or "").startswith(with_excerpts(excerpt(f"${{{name}}}")))
+    cause = f"{excerpt(placeholder[0])} in {where} is a variable with no value"
+    return Fault(code, cause, remedy, span, variable=placeholder[1])
 
 
 def check_prompt(report: Report, body: str, placeholder: re.Pattern[str], known: Collection[str]) -> None:
@@ -24,5 +20,5 @@ def check_prompt(report: Report, body: str, placeholder: re.Pattern[str], known:
     for match in placeholder.finditer(report.text, len(report.text.rstrip()) - len(body)) if "${" in body else ():
         if match[1] not in seen:
             seen.add(match[1])
-            fault = unfilled("cannot-start", match[0], "the prompt", match.span())
+            fault = unfilled("cannot-start", match, "the prompt", match.span())
             report.add("error", fault, "fails at every start of this agent")

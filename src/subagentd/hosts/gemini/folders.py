@@ -10,8 +10,7 @@ from subagentd import ospath
 from subagentd.catalog import CATALOG
 from subagentd.formats import regex
 from subagentd.formats.document import Fault
-from subagentd.hostkit.diagnostics import diagnose
-from subagentd.hostkit.parsing.placeholders import is_about
+from subagentd.hostkit.diagnostics import diagnose, variable_of
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.planning import gemini_family
 from subagentd.hostkit.planning.extensions import INSTALL_RECORD, Extension, ExtensionFormat
@@ -133,7 +132,7 @@ def place(at: Location, parsed: ParseResult) -> ParseResult:
         return parsed
     variables = dict(at.source.details)
     agent = Agent(**_expand(asdict(parsed.agent), variables))
-    diagnostics = tuple(one for one in parsed.diagnostics if not any(is_about(one, name) for name in variables))
+    diagnostics = tuple(one for one in parsed.diagnostics if variable_of(one) not in variables)
     prompt = Prompt.of(_expand(parsed.prompt.text, variables))
     return replace(parsed, agent=agent, prompt=prompt, diagnostics=diagnostics)
 

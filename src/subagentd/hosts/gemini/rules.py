@@ -114,7 +114,7 @@ def _local(fields: Fields) -> Agent:
 def _check_description(fields: Fields, description: str) -> None:
     """Every description is part of `generalist`'s prompt."""
     if found := next((one for one in _PLACEHOLDER.finditer(description) if one[1] not in _OF_GENERALIST), None):
-        fault = unfilled("invalid-field", found[0], "`description`", fields.span(("description",)))
+        fault = unfilled("invalid-field", found, "`description`", fields.span(("description",)))
         fields.report.warn(fault, "fails at every start of its built-in `generalist`")
 
 
