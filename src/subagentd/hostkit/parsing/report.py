@@ -161,19 +161,30 @@ class Report:
         if self.refused:  # it is not even listed
             self.drop(lambda one: one.fault.code == "cannot-start")
         diagnostics = self.diagnostics() if self._findings or self._failure else ()
-        parsed = ParseResult(
-            name=(agent and agent.name) or None,
-            diagnostics=diagnostics,
+        subject = FixSubject(self._data) if any(one.fix for one in diagnostics) else None
+        name = (agent and agent.name) or None
+        if self.refused or agent is None:
+            return ParseResult(
+                name=(name or guess_name(self.text) or "")[:256] or None,
+                diagnostics=diagnostics,
+                is_bare=is_bare,
+                details=details,
+                fix_subject=subject,
+                outline=outline(self.text),
+                meant=agent,
+            )
+        return ParseResult(
+            agent,
+            Prompt.of(masked_tail(self.text, prompt)),
+            name,
+            diagnostics,
+            self.name_span and self._name_range(*self.name_span),
             is_bare=is_bare,
             details=details,
-            fix_subject=FixSubject(self._data) if any(one.fix for one in diagnostics) else None,
+            fix_subject=subject,
             outline=outline(self.text),
+            references=tuple(self._references),
         )
-        if self.refused or agent is None:
-            return replace(parsed, name=(parsed.name or guess_name(self.text) or "")[:256] or None, meant=agent)
-        name_range = self.name_span and self._name_range(*self.name_span)
-        shown = Prompt.of(masked_tail(self.text, prompt))
-        return replace(parsed, agent=agent, prompt=shown, name_range=name_range, references=tuple(self._references))
 
     def _name_range(self, start: int, end: int) -> Range:
         if start <= _LONGEST_CACHED_HEAD and (name := self.text[start:end]) and name.isascii() and name.isprintable():

@@ -23,7 +23,7 @@ _EXECUTOR = Shape(
 
 
 def _map(fields: Fields, key: str, wanted: str) -> dict[str, Any]:
-    return fields.optional(key, Shape(wanted, (dict,))) or {}
+    return (key in fields.data and fields.optional(key, Shape(wanted, (dict,)))) or {}
 
 
 def _entries(fields: Fields, key: str, kind: type, wanted: str) -> dict[str, Any]:

@@ -149,9 +149,11 @@ def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
 
 
 def _list(fields: Fields, name: str) -> list[str] | None:
-    if isinstance(value := fields.get(name)[1], bool):
+    key, value = fields.get(name)
+    if value is None or isinstance(value, bool):
         return [] if value else None
-    if fields.optional(name, NAMES, "error") is None:
+    if not isinstance(value, str | list):
+        fields.check((key,), value, NAMES, "error")
         return None
     items = value.split(",") if isinstance(value, str) else value
     return [text for item in items if isinstance(item, str) and (text := item.strip())]
