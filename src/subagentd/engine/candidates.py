@@ -61,6 +61,9 @@ class Candidates:
             self._dependencies.setdefault(found, set()).add(dependency)
             self.dependents.put(dependency, found, present=True)
 
+    def real_path(self, path: str | None) -> str | None:
+        return next(filter(None, (found.real_path for found in self.at_path[path])), None)
+
     def in_file(self, real_path: str | None) -> list[Found]:
         """Under every path that leads to a file."""
         return [*self.at_path[real_path], *self._links_to[real_path]] if real_path else []

@@ -81,7 +81,7 @@ class ProjectSnapshot:
 def readers_of(views: Views, paths: set[str | None]) -> Readers:
     """For all of these files at once, so that the cost is not that of files times units."""
     at_paths = (view.index.candidates.at_path for view in views.values())
-    real_paths = {found.real_path for at_path in at_paths for path in at_path.among(paths) for found in at_path[path]}
+    real_paths = paths.union(one.real_path for files in at_paths for path in files.among(paths) for one in files[path])
     readers = Readers()
     for view in views.values() if real_paths else ():
         for real_path in view.index.candidates.files_among(real_paths):
@@ -96,7 +96,7 @@ def vetted(
 
     def is_unsafe(diagnostic: Diagnostic) -> bool:
         items = own.index.candidates.at_path[diagnostic.path]
-        real_path = next((one.real_path for one in items), None)
+        real_path = own.index.candidates.real_path(diagnostic.path)
         others = (view for view in readers[real_path] if view is not own)
         sharing = ((view, one) for view in others for one in view.index.candidates.in_file(real_path))
         subjects = (one.parsed.fix_subject for one in items)
