@@ -18,6 +18,7 @@ class Setting(Struct, frozen=True):
 
     key: str
     value: Any
+    """Parses are compared, and to Python `1` equals `true`. So a key that tells them apart keeps only a boolean."""
     range: Range | None = None
     name: str = ""
     """What stands for the `*` in a key such as `enabledPlugins.*`."""

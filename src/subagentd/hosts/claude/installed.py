@@ -66,7 +66,7 @@ def plan_plugins(planner: Planner, config: str, layers: Layers, projects: set[st
         for written in dict.fromkeys(filter(None, folders.value.split(":"))):
             finder.add_folder(normal_path(config, expand_home(written, planner.spec.home)), folders)
     switches = layers.by_name(PLUGIN_SWITCHES)
-    enabled = {plugin_id: switch for plugin_id, switch in switches.items() if switch.value is True}
+    enabled = {plugin_id: switch for plugin_id, switch in switches.items() if switch.value}
     disabled = switches.keys() - enabled.keys()
     finder.add_from_marketplaces(enabled)
     finder.add_skills_folder(disabled)

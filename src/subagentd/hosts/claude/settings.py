@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from subagentd.formats import regex
 from subagentd.formats.document import Fault
 from subagentd.hostkit.parsing.report import Report
@@ -31,7 +33,7 @@ _CHECKED: dict[tuple[str, ...], Shape] = {
     (_NO_HOOKS,): FLAG,
 }
 """Claude Code checks many more. These are known to void the file."""
-_KEPT = {_MEMORY: FLAG, _NO_HOOKS: FLAG, _MANAGED_RULES_ONLY: FLAG, _PLUGIN_ONLY: None, PLUGIN_FOLDERS: TEXT}
+_KEPT = {_MEMORY: FLAG, _NO_HOOKS: FLAG, _MANAGED_RULES_ONLY: FLAG, PLUGIN_FOLDERS: TEXT}
 _KEYS = only(
     *("cleanupPeriodDays", "model", _MEMORY, _NO_HOOKS, _MANAGED_RULES_ONLY, _PLUGIN_ONLY),
     permissions=only("defaultMode", deny=list[Any] | None) | None,
@@ -48,9 +50,14 @@ def _read(report: Report, data: dict[str, Any]) -> list[Setting]:
             for mismatch in mismatches(path, value, shape):
                 JsonPlaces(report, path[0]).refuse(path, mismatch.cause, mismatch.remedy)
     places = JsonPlaces(report, "permissions", _PLUGIN_ONLY, _MEMORY, _NO_HOOKS)
-    rules = places.items(data, "permissions", "deny", keeps=_matters)
-    plugins = pick(data, {PLUGIN_SWITCHES: None}, JsonPlaces(report, "enabledPlugins").range)
-    return [*pick(data, _KEPT, places.range), *plugins, *([Setting("deny", rules)] if rules else ())]
+    settings = pick(data, _KEPT, places.range)
+    for switch in pick(data, {PLUGIN_SWITCHES: None}, JsonPlaces(report, "enabledPlugins").range):
+        settings.append(replace(switch, value=switch.value is True))
+    if rules := places.items(data, "permissions", "deny", keeps=_matters):
+        settings.append(Setting("deny", rules))
+    if (locked := data.get(_PLUGIN_ONLY)) is True or (isinstance(locked, list) and "agents" in locked):
+        settings.append(Setting(_PLUGIN_ONLY, True, places.range((_PLUGIN_ONLY,))))
+    return settings
 
 
 def _denied_by(rule: str) -> list[str]:
@@ -79,10 +86,9 @@ def apply_settings(planner: Planner, weakest_first: dict[str, str]) -> Layers:
     layers = planner.layers(weakest_first.items(), _read)
     managed = layers.within("managed")
     for lock in managed.each(_PLUGIN_ONLY):
-        if lock.value is True or (isinstance(lock.value, list) and "agents" in lock.value):
-            cause = f"The managed setting `{_PLUGIN_ONLY}` bars user and project agents"
-            reason = lock.reason(cause, "Put the agent in a plugin, or ask your administrator")
-            planner.plan.gates.append(ScopeGate(reason, ("project", "user")))
+        cause = f"The managed setting `{_PLUGIN_ONLY}` bars user and project agents"
+        reason = lock.reason(cause, "Put the agent in a plugin, or ask your administrator")
+        planner.plan.gates.append(ScopeGate(reason, ("project", "user")))
     denials: list[Removal] = []
     for rules in layers.each("deny"):
         if rules.scope == "managed" or not managed.switched(_MANAGED_RULES_ONLY, on=True):

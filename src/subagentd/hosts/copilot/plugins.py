@@ -60,10 +60,10 @@ def plan(planner: Planner, config: str, settings: UserSettings, project: str | N
     roots = {}
     for install in state.installed_plugins:
         key = f"{install.name}@{install.marketplace}" if install.marketplace else install.name
-        if switches.get(key, install.enabled) is True:
+        if switches.get(key, install.enabled):
             default = ospath.join("installed-plugins", install.marketplace or "", install.name)
             roots[key] = normal_path(config, install.cache_path or default)
-    for key in sorted(key for key, on in switches.items() if on is True):
+    for key in sorted(key for key, on in switches.items() if on):
         name, _, market = key.partition("@")
         if (folder := settings.marketplace_folder(market)) is None:
             continue

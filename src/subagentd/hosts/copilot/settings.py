@@ -25,6 +25,10 @@ class _Marketplace(Struct):
 class ProjectSettings(Struct, rename="camel"):
     enabled_plugins: dict[str, Any] = {}
 
+    def __post_init__(self) -> None:
+        """Parses are compared, and to Python `1` equals `true`."""
+        self.enabled_plugins = {plugin: switch is True for plugin, switch in self.enabled_plugins.items()}
+
 
 class UserSettings(ProjectSettings):
     subagents: _Subagents | None = None
