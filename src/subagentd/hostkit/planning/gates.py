@@ -24,6 +24,9 @@ class NameGate(Struct, frozen=True):
 class ScopeGate(Struct, frozen=True):
     reason: Reason
     scopes: tuple[str, ...] = SCOPES
+    spares_main_agents: bool = False
+    """Whether it leaves alone the agents that can be the main one."""
 
     def __call__(self, found: Found) -> Reason | None:
-        return self.reason if found.source.scope in self.scopes else None
+        is_spared = self.spares_main_agents and not (found.parsed.agent and found.parsed.agent.mode == "subagent")
+        return self.reason if found.source.scope in self.scopes and not is_spared else None

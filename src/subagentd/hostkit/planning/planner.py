@@ -201,15 +201,23 @@ class Planner:
             self.report_fault(manifest, "plugin", "warning", fault, "skips it")
         return [path for path in exists if exists[path]]
 
+    def plugin_agents(self, manifest: str, root: str, listed: list[str] | str | None, **more: Any) -> None:
+        """The files and folders that a plugin's manifest lists, or without a list its `agents` folder."""
+        if listed is None:
+            self.folder(ospath.join(root, "agents"), "plugin", **more)
+            return
+        for path in self.listed_files(manifest, root, listed):
+            self.folder(path, "plugin", **(more if self.reader.is_folder(path) else more | {"layout": None}))
+
     def _mistaken_folders(self) -> None:
         """Those beside its own `agents` folders that people take for them."""
         reader, searched = self.reader, {one.path for one in self.plan.sources}
         own = [one for one in self.plan.sources if one.scope in ("project", "user") and one.origin == one.host]
         for source in own if self.is_shown else ():
             parent, name = os.path.split(right := source.path or "")
-            for mistake in (
-                _TAKEN_FOR_AGENTS if name == "agents" and source.layout and source.layout.shape != "folder-each" else ()
-            ):
+            if name != "agents" or not source.layout or source.layout.shape == "folder-each":
+                continue
+            for mistake in _TAKEN_FOR_AGENTS:
                 path = ospath.join(parent, mistake)
                 if path not in searched and reader.is_folder(path) and reader.real(path) != reader.real(right):
                     reason = Reason(f"This file is in `{mistake}`, not in `agents`", "Move it there", right)

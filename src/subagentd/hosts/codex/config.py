@@ -45,15 +45,11 @@ class CodexConfig(Struct, frozen=True):
     """Its MCP servers. One that needs a `command` or `url` from a lower layer has the error to give without that."""
 
 
-def read_config(data: bytes) -> Settings[CodexConfig]:
-    return _read(data, in_project=False)
-
-
 def read_project_config(data: bytes) -> Settings[CodexConfig]:
-    return _read(data, in_project=True)
+    return read_config(data, in_project=True)
 
 
-def _read(data: bytes, *, in_project: bool) -> Settings[CodexConfig]:
+def read_config(data: bytes, *, in_project: bool = False) -> Settings[CodexConfig]:
     report = Report("codex", data, SETTINGS_REFUSAL)
     if (document := read_toml(report)) is not None:
         _check(Fields(report, document, KEYS), in_project=in_project)

@@ -98,14 +98,9 @@ def _entries(planner: Planner, folder: str) -> dict[str, str]:
 
 def _plugin(planner: Planner, name: str | None, root: str) -> None:
     """The manifest may be missing or broken. It names the plugin only in a source folder, which no list names."""
-    path = next((path for one in _MANIFESTS if planner.reader.exists(path := ospath.join(root, one))), None)
-    manifest = (path and planner.settings(path, "plugin", _read_manifest)) or _Manifest()
+    path = next((path for one in _MANIFESTS if planner.reader.exists(path := ospath.join(root, one))), "")
+    manifest = (planner.settings(path, "plugin", _read_manifest) if path else None) or _Manifest()
     name = name or (manifest.name if isinstance(manifest.name, str) else encodable(os.path.basename(root)))
-    more: dict[str, Any] = {"plugin": name, "rank": f"plugin {name}"}
     if manifest.schema == _OPEN_SCHEMA:
-        planner.folder(ospath.join(root, "com.github.copilot", "agents"), "plugin", layout=_FLAT, **more)
-    elif path is None or manifest.agents is None:
-        planner.folder(ospath.join(root, "agents"), "plugin", layout=_FLAT, **more)
-    else:
-        for entry in planner.listed_files(path, root, manifest.agents):
-            planner.file(entry, "plugin", layout=_FLAT if planner.reader.is_folder(entry) else None, **more)
+        root, manifest = ospath.join(root, "com.github.copilot"), _Manifest()
+    planner.plugin_agents(path, root, manifest.agents, plugin=name, rank=f"plugin {name}", layout=_FLAT)

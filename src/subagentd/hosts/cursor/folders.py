@@ -59,8 +59,5 @@ def plan_plugin(planner: Planner, root: str) -> None:
     paths = (ospath.join(root, name) for name in MANIFESTS)
     read = ((path, found) for path in paths if (found := planner.settings(path, "plugin", _read_manifest)))
     path, manifest = next(read, ("", _Manifest()))
-    more = {"plugin": manifest.name or encodable(os.path.basename(root)), "rank": "plugin", "parser": rules.plugin}
-    listed = manifest.agents
-    for entry in [ospath.join(root, "agents")] if listed is None else planner.listed_files(path, root, listed):
-        add = planner.folder if listed is None or planner.reader.is_folder(entry) else planner.file
-        add(entry, "plugin", **more)
+    name = manifest.name or encodable(os.path.basename(root))
+    planner.plugin_agents(path, root, manifest.agents, plugin=name, rank="plugin", parser=rules.plugin)

@@ -9,26 +9,21 @@ from msgspec import Meta, Struct
 from subagentd import ospath
 from subagentd.formats.document import Document, Fault
 from subagentd.hostkit.parsing.report import Report, read_toml
+from subagentd.hostkit.planning.layers import Setting
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings, range_in
 from subagentd.hostkit.powers.influences import Removal
 from subagentd.hosts.gemini.tools import KINDS
-from subagentd.model import Range
 
 _TIERS = {"plugin": 2, "user": 4, "managed": 5}
 
 
 class Rule(Struct, frozen=True):
+    """The value of a `Setting`."""
+
     priority: int
     tools: frozenset[str]
     decision: str
-    range: Range | None = None
-
-
-class Placed(Struct, frozen=True):
-    scope: str
-    path: str
-    rule: Rule
 
 
 class _Written(Struct, rename="camel"):
@@ -55,12 +50,11 @@ class _Written(Struct, rename="camel"):
         return self.decision != "deny" or not (self.modes or any(one is not None for one in conditions))
 
 
-def rules_at(planner: Planner, place: str, scope: str) -> Iterator[Placed]:
+def rules_at(planner: Planner, place: str, scope: str) -> list[Setting]:
     """`place` is a file or a folder. An extension cannot allow anything."""
-    for path in _files(planner, place) if planner.wants(scope) and planner.is_shown else ():
-        for rule in planner.settings(path, scope, _read) or ():
-            if scope != "plugin" or rule.decision != "allow":
-                yield Placed(scope, path, rule)
+    paths = _files(planner, place) if planner.wants(scope) and planner.is_shown else ()
+    rules = planner.layers(((path, scope) for path in paths), _read).each("rule")
+    return [one for one in rules if scope != "plugin" or one.value.decision != "allow"]
 
 
 def _files(planner: Planner, place: str) -> list[str]:
@@ -72,15 +66,15 @@ def _files(planner: Planner, place: str) -> list[str]:
     return [path for name, path in paths.items() if reader.real(path) == ospath.join(reader.real(place), name)]
 
 
-def removals(rules: Iterable[Placed]) -> Iterator[Removal]:
-    ranked = sorted(rules, key=lambda one: (-_TIERS[one.scope], -one.rule.priority, one.rule.decision == "deny"))
+def removals(rules: Iterable[Setting]) -> Iterator[Removal]:
+    ranked = sorted(rules, key=lambda one: (-_TIERS[one.scope], -one.value.priority, one.value.decision == "deny"))
     for tool in KINDS:
-        best = next((one for one in ranked if tool in one.rule.tools), None)
-        if best and best.rule.decision == "deny":
-            yield Removal.of([tool], best.path, best.rule.range, f"denies `{tool}`")
+        best = next((one for one in ranked if tool in one.value.tools), None)
+        if best and best.value.decision == "deny":
+            yield best.removal([tool], f"denies `{tool}`")
 
 
-def _read(data: bytes) -> Settings[tuple[Rule, ...]]:
+def _read(data: bytes) -> Settings[list[Setting]]:
     """One invalid rule voids the file."""
     report = Report("gemini", data, SETTINGS_REFUSAL)
     document = read_toml(report) or Document()
@@ -96,5 +90,5 @@ def _read(data: bytes) -> Settings[tuple[Rule, ...]]:
         names = [one.tool_name] if isinstance(one.tool_name, str) else one.tool_name
         if one.can_decide and (tools := frozenset(tool for tool in KINDS if tool in names or "*" in names)):
             place = range_in(report, document, ("rule", at, "toolName"))
-            rules.append(Rule(int(one.priority), tools, one.decision, place))
-    return Settings(tuple(rules), report.diagnostics())
+            rules.append(Setting("rule", Rule(int(one.priority), tools, one.decision), place))
+    return Settings(rules, report.diagnostics())

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from subagentd import ospath
 from subagentd.environment import expand_home
 from subagentd.hostkit.planning.layers import Layers, Setting
@@ -10,7 +12,7 @@ from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.planning.settings import JsonPlaces, below
 from subagentd.hostkit.powers.influences import Removal
 from subagentd.hostkit.spec import normal_path
-from subagentd.hosts.gemini.policies import Placed, Rule, rules_at
+from subagentd.hosts.gemini.policies import Rule, rules_at
 from subagentd.hosts.gemini.tools import KINDS, RENAMED
 from subagentd.model import Range
 
@@ -34,11 +36,13 @@ _PRIORITY_OF_LIST = {"core": 250, "allowed": 300, "confirmationRequired": 350}
 def tool_settings(data: dict[str, Any], places: JsonPlaces) -> Iterator[Setting]:
     """What one settings file says of the tools that give access."""
     yield Setting("exclude", excluded_tools(places, data, "tools", "exclude"))
-    for key in _PRIORITY_OF_LIST:
+    for key, priority in _PRIORITY_OF_LIST.items():
         if isinstance(names := below(data, "tools", key), list):
-            yield Setting("rule", _ruled(names), name=key)
+            yield Setting("rule", Rule(priority, _ruled(names), "allow"), name=key)
     if isinstance(names := below(data, "tools", "core"), list):
-        yield Setting("core", _named(names), places.range(("tools", "core")))
+        core, place = _named(names), places.range(("tools", "core"))
+        yield Setting("core", core, place)
+        yield Setting("rule", Rule(_PRIORITY_OF_CORE_DENIAL, core, "deny"), place, name="core denial")
     for key in ("policyPaths", "adminPolicyPaths"):
         yield from (Setting(key, path) for path in _paths(data.get(key)))
 
@@ -75,12 +79,9 @@ def of_settings(layers: Layers) -> Iterator[Removal]:
         yield core.removal(KINDS.keys() - core.value, "keeps only the tools that it names")
 
 
-def policy_rules(planner: Planner, config: str, system: str, layers: Layers) -> Iterator[Placed]:
+def policy_rules(planner: Planner, config: str, system: str, layers: Layers) -> Iterator[Setting]:
     """`config` and `system` are the folders that may contain `policies`."""
-    for key, one in layers.by_name("rule").items():
-        yield Placed("user", one.path, Rule(_PRIORITY_OF_LIST[key], one.value, "allow"))
-    if core := layers.deciding("core"):
-        yield Placed("user", core.path, Rule(_PRIORITY_OF_CORE_DENIAL, core.value, "deny", core.range))
+    yield from (replace(one, scope="user") for one in layers.by_name("rule").values())
     users = [one.value for one in layers.each("policyPaths")] or [ospath.join(config, "policies")]
     admins = [ospath.join(system, "policies")]
     reads_system = planner.wants("managed") and planner.is_shown

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import host_fails
 from subagentd.hostkit.parsing.report import Report
-from subagentd.hostkit.parsing.shapes import FLAG, TEXT, Shape
+from subagentd.hostkit.parsing.shapes import FLAG, LIST, TEXT, Shape
 from subagentd.hostkit.planning.layers import Layers, Setting, pick
 from subagentd.hostkit.planning.settings import JsonFile, JsonPlaces, only
 from subagentd.hostkit.powers.influences import Removal, narrowed
@@ -19,16 +19,15 @@ from subagentd.model import Related, encodable
 from subagentd.vfs.parse_cache import fingerprint
 
 DOES_NOT_START = host_fails("gemini", "This file is not valid")
-_LIST = Shape("a list", (list,))
 _OVERRIDES = {"tools": "tools", "model": "modelConfig.model", "max_turns": "runConfig.maxTurns"}
 """By an agent's field, the key that sets it below the agent's name."""
 _SHAPES = {
     "security.folderTrust.enabled": FLAG,
     "security.blockGitExtensions": FLAG,
-    "security.allowedExtensions": _LIST,
+    "security.allowedExtensions": LIST,
     "experimental.enableAgents": FLAG,
     "agents.overrides.*.enabled": FLAG,
-    "agents.overrides.*.tools": _LIST,
+    "agents.overrides.*.tools": LIST,
     "agents.overrides.*.modelConfig.model": TEXT,
     "agents.overrides.*.runConfig.maxTurns": Shape("a number", (int, float), lambda turns: abs(turns) < 2**53),
 }
@@ -47,9 +46,11 @@ class Session(Struct):
 
 @JsonFile("gemini", _KEYS, comments=True, is_node=True, failure=DOES_NOT_START).keeping
 def read_settings(report: Report, data: dict[str, Any]) -> list[Setting]:
-    """A value of the wrong type does not stop the host, and counts here as absent."""
+    """A value of the wrong type does not stop the host, and counts here as absent. Of a list, no item matters."""
     places = JsonPlaces(report, "agents", "experimental", "tools")
-    return [*pick(data, _SHAPES, places.range), *tool_settings(data, places)]
+    picked = pick(data, _SHAPES, places.range)
+    kept = [replace(one, value=bool(one.value)) if isinstance(one.value, list) else one for one in picked]
+    return [*kept, *tool_settings(data, places)]
 
 
 def overrides(layers: Layers) -> dict[str, dict[str, Setting]]:

@@ -1,25 +1,11 @@
 """OpenCode 1's names for its tools, and the line that limits them."""
 
 from subagentd.hostkit.powers.tool_limit import Enforcement, ToolLimit
-from subagentd.hosts.opencode_shared.toolset import Toolset
+from subagentd.hosts.opencode_shared.toolset import BY_PURPOSE, Toolset
 
 TOOLS = Toolset(
     "opencode",
-    {
-        "read": "read",
-        "write": "write",
-        "edit": "edit",
-        "shell": "bash",
-        "grep": "grep",
-        "glob": "glob",
-        "list": "list",
-        "fetch": "webfetch",
-        "search": "websearch",
-        "todo": "todowrite",
-        "agent": "task",
-        "skill": "skill",
-        "ask": "question",
-    },
+    BY_PURPOSE,
     others=("patch", "lsp", "codesearch", "todoread", "external_directory", "doom_loop"),
     without_patterns=("todowrite", "question", "webfetch", "websearch", "doom_loop"),
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import starmap
 from typing import Any
 
 from msgspec import Struct
@@ -11,11 +12,10 @@ from subagentd.formats.document import Fault, KeyPath
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hosts.opencode.layers import lay_over
 from subagentd.hosts.opencode.tool_names import TOOLS
-from subagentd.hosts.opencode_shared import rule_maps
 from subagentd.hosts.opencode_shared.fields import OpenCodeFields
 from subagentd.hosts.opencode_shared.influences import VARIABLE, TopLevel, WrittenRule, unknown_rules, within_limit
 from subagentd.hosts.opencode_shared.permissions import Rule, rules_of
-from subagentd.hosts.opencode_shared.toolset import switch_rule
+from subagentd.hosts.opencode_shared.rule_maps import read_permission, switch_rule
 from subagentd.model import Range
 
 
@@ -30,18 +30,14 @@ class Limits(Struct, frozen=True):
 
 def read_limits(fields: OpenCodeFields) -> Limits:
     """They are checked as an agent's are."""
-    rule_maps.read_permission(fields, TOOLS)
+    read_permission(fields, TOOLS)
     if fields.report.refused:
         return Limits()
     tools, permission = fields.data.get("tools"), fields.data.get("permission", {})
     switches = {name: on for name, on in tools.items() if isinstance(on, bool)} if isinstance(tools, dict) else {}
     permission = permission if isinstance(permission, dict) else {"*": permission}
     paths: dict[tuple[str, Rule], KeyPath] = {
-        **{
-            ("tools", rule): ("tools", name)
-            for name, on in switches.items()
-            for rule in rules_of(_converted({name: on}))
-        },
+        **{("tools", switch_rule(name, is_on)): ("tools", name) for name, is_on in switches.items()},
         **{("permission", rule): ("permission", rule.tool, rule.pattern) for rule in rules_of(permission)},
     }
     ranges = {key: fields.report.lines.range(fields.span(path, of_key=True)) for key, path in paths.items()}
@@ -68,4 +64,4 @@ def merge(planner: Planner, weakest_first: Sequence[tuple[str | None, Limits]]) 
 
 
 def _converted(tools: dict[str, bool]) -> dict[str, str]:
-    return dict(switch_rule(name, is_on) for name, is_on in tools.items())
+    return {rule.tool: rule.action for rule in starmap(switch_rule, tools.items())}

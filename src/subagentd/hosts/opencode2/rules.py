@@ -4,28 +4,16 @@ from typing import Any
 
 from subagentd.formats.document import KeyPath
 from subagentd.hostkit.parsing.shapes import TEXT, Shape, choice, label, mismatches
-from subagentd.hostkit.powers.tool_limit import Enforcement, ToolLimit
+from subagentd.hostkit.powers.tool_limit import Enforcement, Purpose, ToolLimit
 from subagentd.hosts.opencode_shared.fields import OpenCodeFields
 from subagentd.hosts.opencode_shared.permissions import ACTIONS, UNKNOWN, Rule
 from subagentd.hosts.opencode_shared.rule_checks import Placed, check_rules
-from subagentd.hosts.opencode_shared.toolset import Toolset
+from subagentd.hosts.opencode_shared.toolset import BY_PURPOSE, Toolset
 
+_RENAMED_TOOLS: dict[Purpose, str] = {"shell": "shell", "agent": "subagent"}
 TOOLS = Toolset(
     "opencode2",
-    {
-        "read": "read",
-        "write": "write",
-        "edit": "edit",
-        "shell": "shell",
-        "grep": "grep",
-        "glob": "glob",
-        "fetch": "webfetch",
-        "search": "websearch",
-        "todo": "todowrite",
-        "agent": "subagent",
-        "skill": "skill",
-        "ask": "question",
-    },
+    {purpose: name for purpose, name in (BY_PURPOSE | _RENAMED_TOOLS).items() if purpose != "list"},
     others=("patch", "execute", "external_directory", "doom_loop"),
     without_patterns=("question", "websearch", "doom_loop"),
     renamed={"bash": "shell", "task": "subagent", **dict.fromkeys(("write", "patch", "apply_patch"), "edit")},

@@ -9,6 +9,7 @@ from subagentd import limits
 from subagentd.catalog import TITLES
 from subagentd.formats.document import Fault, Replacement, Span, cite
 from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.spelling import if_you_meant
 from subagentd.hosts.opencode_shared.permissions import Rule, overridden
 from subagentd.hosts.opencode_shared.toolset import EDITING, Meant, Toolset
 from subagentd.model import Code
@@ -48,7 +49,7 @@ def _check_names(report: Report, tools: Toolset, placed: Sequence[Placed]) -> No
         fix = (
             Replacement(f"Write `{tool}`", span, tool) if is_limit and one.is_verbatim and tool not in actions else None
         )
-        remedy = f"{TITLES[tools.host]} calls it `{tool}`" if meant.owner else f"Write `{tool}`, if you meant that"
+        remedy = f"{TITLES[tools.host]} calls it `{tool}`" if meant.owner else if_you_meant(tool)
         code: Code = "unrestricted-tools" if is_limit else "unknown-tool"
         report.warn(Fault(code, cause, remedy, span, fix), "ignores this rule")
 

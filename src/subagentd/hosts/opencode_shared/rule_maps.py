@@ -13,7 +13,7 @@ from subagentd.hostkit.powers.written_limits import how_to_rewrite
 from subagentd.hosts.opencode_shared.fields import OpenCodeFields, label
 from subagentd.hosts.opencode_shared.permissions import ACTIONS, Rule, rules_of
 from subagentd.hosts.opencode_shared.rule_checks import Placed, check_rules
-from subagentd.hosts.opencode_shared.toolset import EDITING, HARMLESS, Meant, Toolset, switch_rule
+from subagentd.hosts.opencode_shared.toolset import EDITING, HARMLESS, Meant, Toolset
 from subagentd.model import Code
 
 _LISTED_NAME = regex.deferred(r"[^\s,]+")
@@ -41,6 +41,11 @@ def placed_rule(fields: OpenCodeFields, tools: Toolset, rule: Rule, path: KeyPat
     return Placed(renamed, span, tool_span, path in fields.document.key_spans)
 
 
+def switch_rule(name: str, is_on: bool) -> Rule:
+    """What an entry of `tools` stands for."""
+    return Rule("edit" if name in EDITING else name, "*", "allow" if is_on else "deny")
+
+
 def _from_tools(fields: OpenCodeFields, toolset: Toolset, paths: dict[str, KeyPath]) -> dict[str, Any]:
     tools = fields.data.get("tools", {})
     if not isinstance(tools, dict):
@@ -50,8 +55,8 @@ def _from_tools(fields: OpenCodeFields, toolset: Toolset, paths: dict[str, KeyPa
     permission: dict[str, Any] = {}
     for name, is_on in tools.items():
         if isinstance(is_on, bool):
-            tool, action = switch_rule(name, is_on)
-            permission[tool], paths[tool] = action, ("tools", name)
+            rule = switch_rule(name, is_on)
+            permission[rule.tool], paths[rule.tool] = rule.action, ("tools", name)
         elif not fields.is_placeholder(is_on):
             fields.require(("tools", name), is_on, FLAG)
     editing = [name for name in tools if name in EDITING and isinstance(tools[name], bool)]

@@ -9,15 +9,26 @@ from subagentd.hostkit.powers.tool_limit import Purpose, ToolLimit
 from subagentd.hostkit.vocabulary import foreign_tool
 from subagentd.model import Access
 
+BY_PURPOSE: dict[Purpose, str] = {
+    "read": "read",
+    "write": "write",
+    "edit": "edit",
+    "shell": "bash",
+    "grep": "grep",
+    "glob": "glob",
+    "list": "list",
+    "fetch": "webfetch",
+    "search": "websearch",
+    "todo": "todowrite",
+    "agent": "task",
+    "skill": "skill",
+    "ask": "question",
+}
+"""Version 1's names. Version 2 renames two, and has no `list`."""
 EDITING = ("write", "edit", "patch")
 """In `tools`, all of these stand for the permission `edit`."""
 HARMLESS = frozenset({"read", "grep", "glob", "list", "todowrite", "question"})
 _ALSO_EDITING = ("multiedit", "apply_patch")
-
-
-def switch_rule(name: str, is_on: bool) -> tuple[str, str]:
-    """The tool and the action that an entry of `tools` stands for."""
-    return "edit" if name in EDITING else name, "allow" if is_on else "deny"
 
 
 class Meant(Struct, frozen=True):

@@ -2,7 +2,6 @@
 
 import re
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import ospath
@@ -24,11 +23,6 @@ _SWITCHES = {
 }
 _read_plugin = JsonFile("qwen", only("$schema"), is_node=True, is_quiet=True)
 """Another tool's `plugin.json` may lie here too, so its faults are not reported."""
-
-
-class _Session(Struct, frozen=True):
-    unread_scopes: tuple[str, ...] = ()
-    tools: settings.Tools = settings.Tools()
 
 
 def _is_agent_plugin(planner: Planner, root: str) -> bool:
@@ -56,10 +50,10 @@ def plan(planner: Planner) -> None:
     for name, (effect, scopes) in _SWITCHES.items():
         if not spec.repository and spec.is_switched_on(name):
             planner.plan.gates.append(ScopeGate(Reason(f"`{name}` {effect}", "Unset that variable"), scopes))
-            planner.plan.details = _Session(unread_scopes=scopes)  # these modes also ignore the settings on tools
+            planner.plan.details = settings.Session(unread_scopes=scopes)  # these modes ignore the settings on tools
             return
     if planner.is_shown:
-        planner.plan.details = _Session(tools=settings.read_tools(planner, config, project))
+        planner.plan.details = settings.read_tools(planner, config, project)
 
 
 def plan_bundle(planner: Planner, root: str) -> None:
@@ -74,10 +68,10 @@ def place(at: Location, parsed: ParseResult) -> ParseResult:
     return replace(parsed, diagnostics=tuple(map(as_note, parsed.diagnostics)))
 
 
-def combine(candidates: list[Found], session: _Session | None) -> list[Found]:
-    session = session or _Session()
-    if session.tools.removals or session.tools.opt_in:
-        candidates = [settings.apply(found, session.tools) for found in candidates]
+def combine(candidates: list[Found], session: settings.Session | None) -> list[Found]:
+    session = session or settings.Session()
+    if session.removals or session.opt_in:
+        candidates = [settings.apply(found, session) for found in candidates]
     return _block_lower_ranks(candidates, session.unread_scopes)
 
 

@@ -37,10 +37,13 @@ _LISTS_FOLDERS = "tools.listDirectory.enabled"
 _read_trusted_folders = JsonFile("qwen", dict[str, Any], comments=True)
 
 
-class Tools(Struct, frozen=True):
+class Session(Struct, frozen=True):
+    """The plan's `details`."""
+
     removals: tuple[Removal, ...] = ()
     opt_in: Influence | None = None
     """The setting that adds `list_directory`."""
+    unread_scopes: tuple[str, ...] = ()
 
 
 @JsonFile("qwen", _KEYS, comments=True).keeping
@@ -75,7 +78,7 @@ def _tool_of(rule: str) -> str:
     return _TOOL_OF.get(rule.strip(), "")
 
 
-def read_tools(planner: Planner, config: str, project: str | None) -> Tools:
+def read_tools(planner: Planner, config: str, project: str | None) -> Session:
     spec = planner.spec
     folder = planner.system_folder(
         "/etc/qwen-code", on_macos="/Library/Application Support/QwenCode", on_windows="/ProgramData/qwen-code"
@@ -100,7 +103,7 @@ def _trusts(planner: Planner, config: str, workspace: str) -> bool:
     return bool(covering) and not max(covering)[1]
 
 
-def _combined(layers: Layers) -> Tools:
+def _combined(layers: Layers) -> Session:
     """Denials add up. For `core` and `listDirectory`, the strongest file decides."""
     removals = [one.removal(*one.value) for one in layers.each("removal")]
     opt_in = layers.switched(_LISTS_FOLDERS, on=True)
@@ -108,17 +111,17 @@ def _combined(layers: Layers) -> Tools:
         removals.append(core.removal(KINDS.keys() - core.value, "keeps only the tools that it names"))
         if OPT_IN in core.value:
             opt_in = opt_in or core
-    return Tools(tuple(removals), opt_in.influence(f"enables `{OPT_IN}`", "widens") if opt_in else None)
+    return Session(tuple(removals), opt_in.influence(f"enables `{OPT_IN}`", "widens") if opt_in else None)
 
 
-def apply(found: Found, settings: Tools) -> Found:
+def apply(found: Found, session: Session) -> Found:
     agent = found.parsed.agent
     if agent is None or agent.access is None:
         return found
     listed = OF_BUILTIN.get(agent.name) if found.source.scope == "builtin" else agent.tools
     tools = offered(listed, agent.disallowed_tools)
-    if not settings.opt_in:
+    if not session.opt_in:
         tools.discard(OPT_IN)
-    elif OPT_IN in tools and "read" not in agent.access and not any(OPT_IN in one.tools for one in settings.removals):
-        found = influenced(found, replace(agent, access=("read", *agent.access)), [settings.opt_in])
-    return narrowed(found, tools, KINDS, settings.removals)
+    elif OPT_IN in tools and "read" not in agent.access and not any(OPT_IN in one.tools for one in session.removals):
+        found = influenced(found, replace(agent, access=("read", *agent.access)), [session.opt_in])
+    return narrowed(found, tools, KINDS, session.removals)

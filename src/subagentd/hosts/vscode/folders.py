@@ -13,7 +13,7 @@ from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.sources import Layout
 from subagentd.hostkit.spec import ViewSpec, normal_path
 from subagentd.hosts.vscode import rules
-from subagentd.hosts.vscode.settings import Layer, Switches, read_layer
+from subagentd.hosts.vscode.settings import Switches, read_layer
 
 MARKER, COMPANION = *CATALOG["vscode"].markers, *CATALOG["vscode"].companion_markers
 _DEFAULTS = (MARKER, ".claude/agents", "~/.claude/agents", "~/.copilot/agents")
@@ -38,17 +38,16 @@ def plan(planner: Planner) -> None:
     if not planner.is_shown:
         return
     profile = _profile(spec)
-    user = planner.settings(ospath.join(profile, "settings.json"), "user", read_layer) or Layer()
-    path = workspace and ospath.join(workspace, COMPANION, "settings.json")
-    project = (path and planner.settings(path, "project", read_layer)) or Layer()
-    switches = planner.plan.details = Switches(**user.switches | project.switches)
+    folders = [(profile, "user"), *([(ospath.join(workspace, COMPANION), "project")] if workspace else ())]
+    layers = planner.layers(((ospath.join(folder, "settings.json"), scope) for folder, scope in folders), read_layer)
+    switches = planner.plan.details = Switches(**{one.name: one.value for one in layers.each("switch")})
 
-    wanted = dict.fromkeys(_DEFAULTS, True) | user.locations | project.locations
+    wanted = dict.fromkeys(_DEFAULTS, True) | {one.name: one.value for one in layers.each("location")}
+    users = {*_DEFAULTS, *(one.name for one in layers.within("user").each("location") if one.value)}
     locations = list(islice((one for one in wanted if wanted[one] and _LOCATION.fullmatch(one)), _MOST_LOCATIONS))
     for one in locations:
         if one.startswith("~/"):  # what only a project names is no more trusted than the project
-            is_users = one in _DEFAULTS or user.locations.get(one)
-            _add(planner, normal_path(spec.home, f".{one[1:]}"), "user" if is_users else "project")
+            _add(planner, normal_path(spec.home, f".{one[1:]}"), "user" if one in users else "project")
     _add(planner, ospath.join(profile, "prompts"), "user")
     roots = _roots(planner, workspace, switches) if workspace else []
     for one in locations:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.planning.layers import Setting
 from subagentd.hostkit.planning.settings import Settings, below, read_json
 from subagentd.hostkit.result import with_diagnostics
 from subagentd.hostkit.sources import Found
@@ -26,17 +27,10 @@ class Switches(Struct, frozen=True):
     delegates: bool = True
 
 
-class Layer(Struct, frozen=True):
-    """What one file sets."""
-
-    locations: dict[str, bool] = {}
-    switches: dict[str, bool] = {}
-
-
-def read_layer(data: bytes) -> Settings[Layer]:
+def read_layer(data: bytes) -> Settings[list[Setting]]:
     """Most of these files have nothing on agents, and their faults are none of our business."""
     if not any(key.split(".")[1].encode() in data for key in (_LOCATIONS, *_SWITCHES.values())):
-        return Settings(Layer())
+        return Settings([])
     report = Report("vscode", data)
     settings = read_json(report, dict[str, Any], comments=True, trailing_commas=True) or {}
     report.forgive("may not apply its settings for agents")
@@ -46,9 +40,10 @@ def read_layer(data: bytes) -> Settings[Layer]:
 
     given = setting(_LOCATIONS)
     words = {path.strip(): str(on).strip().lower() for path, on in given.items()} if isinstance(given, dict) else {}
-    locations = {path: word == "true" for path, word in words.items() if word in ("true", "false")}
+    kept = [Setting("location", word == "true", name=path) for path, word in words.items() if word in ("true", "false")]
     switches = {name: value for name, key in _SWITCHES.items() if isinstance(value := setting(key), bool)}
-    return Settings(Layer(locations, switches), report.diagnostics())
+    kept += (Setting("switch", is_on, name=name) for name, is_on in switches.items())
+    return Settings(kept, report.diagnostics())
 
 
 def apply(found: Found, switches: Switches) -> Found:

@@ -2,25 +2,14 @@
 
 from functools import partial
 
-from msgspec import Struct
-
 from subagentd import ospath
 from subagentd.formats.document import Document, Fault
 from subagentd.hostkit.parsing.report import Report, read_toml
 from subagentd.hostkit.parsing.shapes import FLAG, mismatches
+from subagentd.hostkit.planning.gates import ScopeGate
 from subagentd.hostkit.planning.layers import Setting, pick
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings, below, range_in
-from subagentd.hostkit.sources import Found, Reason
-
-
-class _SubagentsOff(Struct, frozen=True):
-    """A gate that leaves alone the agents that can be the main one."""
-
-    reason: Reason
-
-    def __call__(self, found: Found) -> Reason | None:
-        return self.reason if found.parsed.agent and found.parsed.agent.mode == "subagent" else None
 
 
 def _read(data: bytes) -> Settings[list[Setting]]:
@@ -37,4 +26,4 @@ def plan_switch(planner: Planner, workspace: str) -> None:
     layers = planner.layers([(ospath.join(workspace, "vtcode.toml"), "project")], _read)
     if off := layers.switched("subagents.enabled", on=False):
         reason = off.reason("`subagents.enabled` is false", f"Remove that setting from {off.path}")
-        planner.plan.gates.append(_SubagentsOff(reason))
+        planner.plan.gates.append(ScopeGate(reason, spares_main_agents=True))
