@@ -259,3 +259,16 @@ def test_access_goes_by_every_host_that_loads_the_file(scratch):
     assert "r-x?" in scratch.run("list").stdout
     shown = scratch.run("show", "a").stdout
     assert ("Claude Code: read-only" in shown, "VT Code: can run commands" in shown) == (True, True)
+
+
+@pytest.mark.parametrize("folder", ["", "web/"])
+def test_a_sound_entry_of_a_refused_config_is_explained_by_its_files_error(scratch, folder):
+    entry = {"description": "Only looks", "permission": {"bash": "deny", "edit": "deny"}}
+    scratch.write(f"ws/{folder}opencode.json", json.dumps({"model": 3, "agent": {"sound": entry}}))
+    printed = scratch.run("explain", "sound").stdout
+    assert f"{folder}opencode.json:1:11: error invalid-field: `model` is a number" in printed
+    assert ("The same name" in printed, "Searched:" in printed) == (False, False), printed
+    shown = json.loads(scratch.run("show", "sound", "--json", "-w", folder or ".").stdout)["definition"]
+    verdict = shown["verdicts"]["opencode"]
+    assert (shown["description"], verdict["access"]) == ("Only looks", ["read"])
+    assert (verdict["outcome"], verdict["code"]) == ("rejected", "host-fails")

@@ -53,11 +53,9 @@ def verdict_on(standing: Standing, diagnostics: Sequence[Diagnostic]) -> Verdict
         decided_by = next((one.path for one in switch.related), None)
         return replace(verdict, reason=switch.cause, code=switch.code, decided_by=decided_by)
     cause = min(diagnostics, key=lambda one: _most_telling_first(one, outcome), default=None)
-    return (
-        replace(verdict, reason=cause.cause, code=cause.code)
-        if cause
-        else replace(verdict, reason="It is not a valid agent")
-    )
+    if found.is_settings and found.parsed.meant and not (cause and cause.severity == "error"):
+        return replace(verdict, reason="An error elsewhere in its file keeps it from loading", code="host-fails")
+    return replace(verdict, reason=cause.cause if cause else "It is not a valid agent", code=cause and cause.code)
 
 
 def is_meant_as_agent(found: Found, diagnostics: Sequence[Diagnostic]) -> bool:

@@ -152,6 +152,10 @@ class HostExplanation(Struct, frozen=True):
     is_settings: bool = False
     """Whether the path that was asked about is one of the host's settings files."""
 
+    @property
+    def has_a_say(self) -> bool:
+        return bool(self.candidates or self.unloaded or self.diagnostics or self.is_settings)
+
 
 class Explanation(Struct, frozen=True):
     """`suggestions` contains near names, when no host knows anything of the one asked for."""

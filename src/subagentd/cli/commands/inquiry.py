@@ -67,7 +67,8 @@ class Inquiry:
         """Agents of the same name under another prefix or tool, which the explanation leaves out."""
         hosts = self.explanation.hosts.values()
         explained: list[Definition | Diagnostic] = [one.definition for host in hosts for one in host.candidates]
-        explained += (one for host in hosts for one in host.diagnostics)
+        for host in hosts:
+            explained += [*host.unloaded, *host.diagnostics]
         names = {one.name for one in explained if one.name} if self.is_path else {self.subject}
         wanted = set(map(_unprefixed, names))
         covered = {one.path for one in explained}
@@ -83,7 +84,7 @@ class Inquiry:
 
 
 def _has_a_verdict(explanation: Explanation) -> bool:
-    return any(host.candidates or host.diagnostics or host.is_settings for host in explanation.hosts.values())
+    return any(host.has_a_say for host in explanation.hosts.values())
 
 
 def _unprefixed(name: str) -> str:

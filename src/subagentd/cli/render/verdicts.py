@@ -26,7 +26,7 @@ _MOST_SUGGESTIONS = 3
 def show(inquiry: Inquiry, *, verbose: bool) -> None:
     hosts = inquiry.explanation.hosts
     if nested := inquiry.explanation.unit:
-        hosts = {name: host for name, host in hosts.items() if host.candidates or host.diagnostics or host.is_settings}
+        hosts = {name: host for name, host in hosts.items() if host.has_a_say}
         layout.paragraph(f"{text(inquiry.subject)} {_UNITS[nested.kind].format(output.path(nested.path))}")
     _show_verdicts(inquiry, hosts)
     _show_influences(hosts)
@@ -40,7 +40,7 @@ def show(inquiry: Inquiry, *, verbose: bool) -> None:
         say(f"{word('warning')} name-collision: keep one file of each rank, and rename the others.\n")
     findings.show(one for one in (*diagnostics, inquiry.explanation.unchecked) if one and one not in collisions)
     _show_namesakes([] if nested else inquiry.namesakes())
-    if verbose or not any(host.candidates or host.diagnostics or host.is_settings for host in hosts.values()):
+    if verbose or not any(host.has_a_say for host in hosts.values()):
         _show_folders(hosts, absent_too=verbose)
     for note in tools.notes(inquiry.tools()):
         layout.paragraph(note, rest="  ")

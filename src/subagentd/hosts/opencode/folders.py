@@ -47,7 +47,7 @@ def plan(planner: Planner) -> None:
     for path, agents, config in configs:
         for source, entries in ((modes_of[agents], config.modes), (agents, config.agents)):
             for entry in entries:
-                parsed = replace(entry, agent=None, details=None) if config.is_refused else entry
+                parsed = replace(entry, agent=None, details=None, meant=entry.agent) if config.is_refused else entry
                 # One file can give a name at several ranks. With a part for each, all of them are merged.
                 planner.define(source, parsed, path, part=len(planner.plan.given))
     if planner.is_shown:
