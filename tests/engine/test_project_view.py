@@ -94,6 +94,23 @@ def test_unsaved_text_is_judged_in_its_own_unit(scratch, files, path):
     assert local.fields(path, **view).host == "claude"
 
 
+def test_the_config_also_counts_in_a_repository_inside_the_project(scratch, files):
+    path, text = "sub/.claude/agents/a.md", agent(extra="modle: x")
+    files({".git/HEAD": "", "sub/.git/HEAD": "", path: text, "agents/b.agent.md": agent("b")})
+    local, view = Local(), {"workspace": ".", "project": True, "sync": True}
+
+    def ignored():
+        answers = local.list(**view), local.validate(path, text, **view)
+        return [(one.code, one.ignored) for answer in answers for one in answer.diagnostics]
+
+    codes = ["unchecked", "unknown-field", "unknown-field"]
+    assert ignored() == [(code, False) for code in codes]
+    files({".subagentd.toml": 'ignore = ["unchecked", "unknown-field"]'})
+    assert ignored() == [(code, True) for code in codes]
+    assert scratch.run("check", ".", "--fix").returncode == 0
+    assert (scratch.workspace / path).read_text() == text
+
+
 def test_explain_finds_a_file_or_a_name_in_another_unit(scratch, files):
     files({"web/opencode.json": {"model": "a/b"}, **PLUGIN})
     assert "reads web/opencode.json as settings" in scratch.run("explain", "web/opencode.json").stdout

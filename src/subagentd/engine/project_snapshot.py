@@ -13,7 +13,6 @@ from subagentd.engine.view import ViewState
 from subagentd.hostkit.result import FixSubject
 from subagentd.model import Definition, Diagnostic, encodable
 from subagentd.ospath import is_below
-from subagentd.project.root import Project
 from subagentd.project.units import Unit
 
 K = TypeVar("K")
@@ -38,11 +37,11 @@ class ProjectSnapshot:
         self._dirty_paths: set[str | None] = set()
 
     def set_own_findings(self, findings: Iterable[Diagnostic]) -> None:
-        """Those of the walk. It follows every change to the config, which may ignore other findings now."""
+        """Those of the walk. Its units may be others now, and so may object to other fixes."""
         old, self._own_findings = self._own_findings, {one.path: one for one in findings}
         self._dirty_paths.update(old, self._own_findings, self._with_diagnostics)
 
-    def updated(self, snapshot: Snapshot, revision: int, views: Views, project: Project) -> Snapshot:
+    def updated(self, snapshot: Snapshot, revision: int, views: Views) -> Snapshot:
         names: set[str] = set()
         unloaded: set[str | None] = set()
         paths, self._dirty_paths = self._dirty_paths, set()
@@ -57,25 +56,19 @@ class ProjectSnapshot:
             revision,
             {name: _once_each(views, self._with_name[name], lambda one: one.names, name) for name in names},
             {path: _once_each(views, self._with_unloaded[path], lambda one: one.unloaded, path) for path in unloaded},
-            {path: self._diagnostics(path, views, project, readers) for path in paths},
+            {path: self._diagnostics(path, views, readers) for path in paths},
         )
 
-    def _diagnostics(
-        self, path: str | None, views: Views, project: Project, readers: Readers
-    ) -> tuple[Diagnostic, ...]:
+    def _diagnostics(self, path: str | None, views: Views, readers: Readers) -> tuple[Diagnostic, ...]:
         said = [self._own_findings[path]] if path in self._own_findings else []
         for unit in sorted(self._with_diagnostics[path], key=lambda unit: _order(unit, path)):
-            if speaks_for(unit, views[unit], path) and not (said and path == project.config_path):
+            if speaks_for(unit, views[unit], path):
                 known = {(one.host, one.code, one.range) for one in said}
                 own = self._taken[unit].diagnostics.get(path) or ()
                 said += vetted(
                     readers, views[unit], [one for one in own if (one.host, one.code, one.range) not in known]
                 )
-        # A repository inside the project has a config of its own, and the outer one counts too.
-        is_ours = path and path != project.config_path and not _is_users(views, path)
-        return tuple(
-            replace(one, ignored=True) if is_ours and project.ignores(path or "", one) else one for one in said
-        )
+        return tuple(said)
 
 
 def readers_of(views: Views, paths: set[str | None]) -> Readers:
@@ -124,11 +117,6 @@ def _note(holders: MultiMap[K, Unit], unit: Unit, changes: Iterable[tuple[K, obj
 
 def _order(unit: Unit, path: str | None) -> tuple[object, ...]:
     return unit.distance(path), unit.folder, unit.kind, unit.spec.only_hosts or ()
-
-
-def _is_users(views: Views, path: str) -> bool:
-    found = next(iter(views.values())).index.candidates.at_path[path]
-    return any(one.source.scope in ("user", "managed") for one in found)
 
 
 def speaks_for(unit: Unit, view: ViewState, path: str | None) -> bool:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from msgspec.structs import replace
+
 from subagentd import ospath
 from subagentd.engine.inheritance import Heir, SharedFolders
 from subagentd.engine.project_snapshot import ProjectSnapshot
@@ -96,7 +98,7 @@ class ProjectView:
     def publish(self, revision: int, now: float | None) -> None:
         for view in self.parts:
             view.publish(revision, now)
-        self.snapshot = self._whole.updated(self.snapshot, revision, self.views, self.project.value)
+        self.snapshot = self._whole.updated(self.snapshot, revision, self.views)
         deadlines = (self._next_walk, self.project.due_at, *(view.deadline for view in self.parts))
         self.deadline = min((deadline for deadline in deadlines if deadline is not None), default=None)
 
@@ -181,7 +183,8 @@ class ProjectView:
             # A host may leave out some names by a rule of its own, which is how its users put a file aside.
             if not any((skips := skipping.get(folder)) and skips(name) for folder, name in steps):
                 self.project.reader.exists(path)  # so that its finding goes when it does
-                yield own_finding(self.spec, path, "warning", fault)
+                finding = own_finding(self.spec, path, "warning", fault)
+                yield replace(finding, ignored=project.ignores(path, finding))
 
 
 AnyView = ViewState | ProjectView

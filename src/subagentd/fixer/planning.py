@@ -44,7 +44,7 @@ def plan_fixes(
     chosen: ProjectView, widest: ProjectView, wanted: Callable[[Diagnostic], bool], *, user_files: bool
 ) -> list[FileFix | Skipped]:
     """One for each file where a host in the `chosen` view suggests a fix. `widest` shows who else reads the file."""
-    scope, project = Scope(chosen), chosen.project.value
+    scope = Scope(chosen)
     files = [
         (view, path, real)
         for unit, view in chosen.views.items()
@@ -52,17 +52,13 @@ def plan_fixes(
         if speaks_for(unit, view, path) and scope.covers(path, real := view.index.candidates.real_path(path) or path)
     ]
     readers = readers_of(widest.views, {real for _, _, real in files})
-
-    def is_wanted(one: Diagnostic) -> bool:
-        return wanted(one) and not project.ignores(one.path or "", one)
-
     planned: dict[str, FileFix | Skipped] = {}
     claimed: dict[ViewState, set[_Claim]] = {view: set() for view in chosen.parts}
     for view, path, real in files:
         if isinstance(planned.get(real), FileFix):  # another link leads to it
             continue
         others = [one for one in readers[real] if one is not view]
-        outcome = _FilePlanner(view, others, path, real, is_wanted).plan(claimed[view], user_files=user_files)
+        outcome = _FilePlanner(view, others, path, real, wanted).plan(claimed[view], user_files=user_files)
         if isinstance(outcome, FileFix):
             planned[real] = outcome
         elif outcome:

@@ -28,6 +28,8 @@ class Project(Struct, frozen=True):
     config: ProjectConfig = _NO_CONFIG
     diagnostics: tuple[Diagnostic, ...] = ()
     """The mistakes in the config file."""
+    outer: "Project | None" = None
+    """For a repository inside the project that is checked. What that one's config ignores counts too."""
 
     def contains(self, real_path: str) -> bool:
         return _below(self.root, real_path) is not None
@@ -42,6 +44,8 @@ class Project(Struct, frozen=True):
         return (relative := self._relative(path)) is not None and self.config.excludes(relative)
 
     def ignores(self, path: str, diagnostic: Diagnostic) -> bool:
+        if self.outer and self.outer.ignores(path, diagnostic):
+            return True
         relative = self._relative(path)
         return relative is not None and self.config.ignores(relative, diagnostic.host, diagnostic.code)
 
@@ -60,7 +64,8 @@ def find_project(spec: ViewSpec, reader: Reader) -> Project:
         return Project()
     root = git.lineage(reader, spec.workspace).root or spec.root or spec.workspace
     path = ospath.join(root, project_config.FILE_NAME)
-    project = Project(reader.real(root), path)
+    outer = None if spec.root in (None, root) else find_project(replace(spec, workspace=spec.root, root=None), reader)
+    project = Project(reader.real(root), path, outer=outer)
     loaded = reader.load(path, project_config.parse)
     real = reader.real(path)
     if isinstance(loaded, tuple) and not (project.contains(real) and real.endswith(project_config.FILE_NAME)):
