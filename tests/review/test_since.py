@@ -6,7 +6,7 @@ from subagentd.protocol.messages import CheckParams
 from subagentd.review.since import check_since
 from tests.support.scratch import agent
 
-A, B = ".claude/agents/a.md", ".claude/agents/b.md"
+A, B, C = (f".claude/agents/{name}.md" for name in "abc")
 MISSPELT = agent(extra="tool: Read")
 MANIFEST = {"p/.claude-plugin/plugin.json": {"name": "p", "agents": ["./x/a.md", "./x/absent.md"]}, "p/x/a.md": agent()}
 
@@ -26,6 +26,7 @@ def new_findings(repository, before, after):
         ({A: MISSPELT}, {A: None, B: MISSPELT}),
         ({"agents/a.md": agent(extra="tools: Read")}, {}),
         (MANIFEST, {}),
+        ({A: agent(), B: agent(), C: agent()}, {C: None}),
         ({A: MISSPELT, ".subagentd.toml": 'exclude = ["a.md"]'}, {".subagentd.toml": ""}),
     ],
 )
@@ -43,6 +44,16 @@ def test_a_deleted_script_is_new_and_one_that_was_always_absent_is_not(repositor
     guarded = {A: agent(extra=f"hooks:\n  PreToolUse:\n    - hooks:\n{hooks}".rstrip()), "scripts/x.sh": "exit 2"}
     assert new_findings(repository, guarded, {}) == []
     assert new_findings(repository, {}, {"scripts/x.sh": None, "scripts/y.sh": "exit 2"}) == [A]
+
+
+def test_a_missing_script_goes_by_its_path_and_not_by_its_line(repository):
+    def guarded(*commands):
+        hooks = ", ".join(f"{{type: command, command: {one}}}" for one in commands)
+        return {A: agent(extra=f"hooks:\n  PreToolUse:\n    - hooks: [{hooks}]")}
+
+    assert new_findings(repository, guarded("./x.sh"), guarded("./x.sh --quiet")) == []
+    both = guarded("./x.sh", "./y.sh") | {"x.sh": "exit 2"}
+    assert new_findings(repository, both, {"x.sh": None, "y.sh": "exit 2"}) == [A]
 
 
 @pytest.mark.parametrize(

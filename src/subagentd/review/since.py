@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from subagentd.answers.check import check
 from subagentd.answers.params import spec_of
 from subagentd.environment import own_variables
-from subagentd.model import Diagnostic
+from subagentd.model import Diagnostic, encodable
 from subagentd.ospath import is_below
 from subagentd.protocol.messages import Checked, CheckParams
 from subagentd.review.report import Change
@@ -59,12 +59,11 @@ def check_since(ref: str, params: CheckParams) -> Since:
 
 def _new(old: Side, new: Side, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
     """A finding is the same on another line, and in a file that was moved."""
-    earlier = check(old.view).diagnostics
-    known = Counter((old.relative(one.path or ""), _identity(old, one)) for one in earlier)
-    moved = Counter((old.text(one.path), _identity(old, one)) for one in earlier if _is_only_in(old, new, one))
+    earlier = list(_identified(old, check(old.view).diagnostics))
+    known = Counter((old.relative(one.path or ""), identity) for one, identity in earlier)
+    moved = Counter((old.text(one.path), identity) for one, identity in earlier if _is_only_in(old, new, one))
     left = []
-    for one in diagnostics:
-        identity = _identity(new, one)
+    for one, identity in _identified(new, diagnostics):
         if known[key := (new.relative(one.path or ""), identity)]:
             known[key] -= 1
         elif _is_only_in(new, old, one) and moved[key := (new.text(one.path), identity)]:
@@ -74,12 +73,20 @@ def _new(old: Side, new: Side, diagnostics: Sequence[Diagnostic]) -> list[Diagno
     return left
 
 
-def _identity(side: Side, one: Diagnostic) -> tuple[str, ...]:
-    cause = _PLACE_OR_COUNT.sub(r"\1", side.as_on_disk(one.cause or one.message))
-    # The message on a missing script does not name it, so its line tells it from another.
-    place = one.range if one.code == "missing-reference" and "`" not in cause else None
-    line = side.lines(one.path).line(place.start.line).strip() if place else ""
-    return one.host, one.code, one.severity, cause, line
+def _identified(side: Side, diagnostics: Sequence[Diagnostic]) -> Iterator[tuple[Diagnostic, object]]:
+    """No message names a missing script, or quotes a hidden line. So the reference itself tells those apart."""
+    items = (found for view in side.view.parts for record in view.index.records.values() for found in record.items)
+    unnamed = {
+        (encodable(found.path or ""), one.range): one.target
+        for found in items
+        for one in found.parsed.references
+        if one.kind == "script" or one.range.start.line in found.outline.hidden
+    }
+    for one in diagnostics:
+        # A collision is the same with more rivals or fewer.
+        cause = one.name if one.code == "name-collision" else _PLACE_OR_COUNT.sub(r"\1", side.as_on_disk(one.cause))
+        target = unnamed.get((one.path or "", one.range)) if one.range and one.code == "missing-reference" else None
+        yield one, (one.host, one.code, one.severity, cause, target)
 
 
 def _is_only_in(side: Side, other: Side, one: Diagnostic) -> bool:
