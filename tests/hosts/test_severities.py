@@ -19,6 +19,8 @@ ROLE = 'name = "scout"\ndescription = "Finds code"\ndeveloper_instructions = "Fi
         ("claude", ".claude/agents/menu.yaml", "items:\n  name: a\n  description: b\n", None),
         ("codex", ".codex/agents/README.md", "# Our agents\n", None),
         ("gemini", ".gemini/agents/archive/r.md", AGENT, "info"),
+        ("gemini", ".gemini/agents/removed/r.md", AGENT, "info"),
+        ("gemini", ".gemini/agents/archivist/r.md", AGENT, "error"),
         ("qwen", ".qwen/agents/Disabled/r.md", AGENT, "info"),
         ("vtcode", ".vtcode/agents/old-agents/r.md", AGENT, "info"),
         ("codex", ".codex/agents/prompts/r.md", AGENT, "info"),

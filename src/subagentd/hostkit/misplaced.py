@@ -25,16 +25,21 @@ AGENT_SUFFIXES = tuple(suffix for suffixes in _SUFFIXES.values() for suffix in s
 _FRONTMATTER = regex.deferred(r"\s*---")
 _DESCRIBED = regex.deferred(r"^[ \t]{0,9}(?:description ?[:=]|developer_instructions ?=)", re.MULTILINE | re.IGNORECASE)
 _TOP_LEVEL_DESCRIPTION = regex.deferred(r"^description ?[:=]", re.MULTILINE)
+_PUT_ASIDE = """archived?s? | attic | back-?ups? | bak | deactivated | deleted | deprecated | disabled? | drafts?
+    | examples? | graveyard | hidden | ignored? | inactive | legacy | obsolete | off | old | orig | outdated | parked
+    | paused | previous | removed | retired | samples? | shelved | stash | te?mp | templates? | trash | unused | wip"""
 _PARKING = regex.deferred(
-    r"""[_.].* | (?:agents?[-_ ])?
-    (?: archived?s? | attic | backups? | bak | deprecated | disabled? | drafts? | experimental | graveyard | ignored?
-      | inactive | legacy | obsolete | off | old | parked | paused | retired | te?mp | todo | trash | unused | wip
-      | docs? | examples? | fragments | includes | partials | prompts | references? | samples? | shared | skills
-      | templates? )
+    rf"""[_.].* | (?:agents?[-_ ])?
+    (?: {_PUT_ASIDE} | docs? | experimental | fragments | includes | partials | prompts | references? | shared | skills
+      | todo )
     (?:[-_ ](?:sub)?agents?)? [-_ .v0-9]*""",
     re.IGNORECASE | re.VERBOSE,
 )
 """The names of folders in which people keep what is not meant to load."""
+MAYBE_PARKED = regex.deferred(
+    rf"^[_.] | (?<![a-z]) (?: {_PUT_ASIDE} | archiv[a-z]* ) (?![a-z])", re.IGNORECASE | re.VERBOSE
+)
+"""Such a word anywhere in a name is reason enough not to move a file."""
 _NEVER_AN_AGENT = regex.deferred(
     r"[_.]|(?:readme|skill|template|example|index|contributing|changelog)\.", re.IGNORECASE
 )

@@ -4,7 +4,6 @@ The index asks this of every fix, so `list`, `validate` and `--fix` agree.
 """
 
 import os
-import re
 from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
@@ -14,20 +13,11 @@ from subagentd.engine.candidates import Candidates
 from subagentd.engine.safety import fix_outcomes, fix_vetting, quoting
 from subagentd.engine.safety.boundary import Boundary
 from subagentd.engine.safety.fix_outcomes import Outcome
-from subagentd.formats import regex
 from subagentd.hostkit import misplaced
 from subagentd.hostkit.result import FixSubject, ParseResult
 from subagentd.hostkit.sources import Found, Location, Source
 from subagentd.hosts import HOSTS
 from subagentd.model import Diagnostic, encodable
-
-_PARKED = regex.deferred(
-    r"^[_.]|(?<![a-z])(?:archiv[a-z]*|attic|back-?ups?|bak|deactivated|deleted|deprecated|disabled?|drafts?|examples?"
-    r"|graveyard|hidden|ignored?|inactive|legacy|obsolete|off|old|orig|outdated|parked|paused|previous|removed|retired"
-    r"|samples?|shelved|stash|temp|templates?|tmp|trash|unused|wip)(?![a-z])",
-    re.IGNORECASE,
-)
-"""The names of folders where people put agents so that they do not load."""
 
 
 class FixOffers:
@@ -90,7 +80,7 @@ class FixOffers:
             return reason
         *folders, name = Location(found.source, found.path or "", "").steps
         for step in (*folders, *name.split(".")[1:-1]):
-            if _PARKED.search(step):
+            if misplaced.MAYBE_PARKED.search(step):
                 return f"`{step}` in its path suggests that it was put aside on purpose"
         self._candidates.depend(found, [target])
         return f"{target} exists already" if self._candidates.at_path[target] else None
