@@ -1,6 +1,6 @@
 """Definitions and diagnostics: the values that hosts make, the wire carries and clients read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
@@ -168,6 +168,11 @@ class Agent(Struct, frozen=True, kw_only=True, gc=False):
     """The tools that it may be offered and whose powers we do not know, such as an MCP server's."""
     extra: dict[str, Any] = {}
 
+    def each_server(self) -> Iterator[tuple[str, Any]]:
+        """Each MCP server's name and settings. One that is only named has None."""
+        for entry in self.mcp_servers:
+            yield from [(entry, None)] if isinstance(entry, str) else entry.items()
+
 
 class Verdict(Struct, frozen=True, kw_only=True, gc=False):
     """What one host does with one definition, why, and what the agent can or could do there."""
@@ -258,6 +263,11 @@ class Key(Struct, frozen=True):
     """The keys of which it needs one."""
     suggested: bool = True
     """False for a key that has no effect, or that is never needed."""
+
+
+def line_number(place: Range | None) -> int:
+    """From 1. What has no place is shown at the first line."""
+    return place.start.line + 1 if place else 1
 
 
 def encodable(text: str) -> str:

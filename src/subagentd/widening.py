@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -180,8 +180,8 @@ def _programs(before: Agent, after: Agent) -> Iterator[Widening]:
             yield Widening("hook", "hooks", phrase, _base(event), None if is_changed else f"a {_shown(event)} hook")
         elif event.lower().startswith(_GUARDING_EVENTS) and any(group not in new for group in old):
             yield Widening("limit", "hooks", f"what a {_shown(event)} hook may have blocked", _base(event), None)
-    old_servers = _servers(before)
-    for name, settings in _servers(after).items():
+    old_servers = dict(before.each_server())
+    for name, settings in dict(after.each_server()).items():
         if name not in old_servers:
             yield Widening("mcp-server", "mcp_servers", f"the MCP server {_shown(name)}", _base(name))
         elif settings != old_servers[name]:
@@ -191,11 +191,6 @@ def _programs(before: Agent, after: Agent) -> Iterator[Widening]:
     if (before.hooks, before.mcp_servers) == (after.hooks, after.mcp_servers):  # or it has been said
         gained = (kind for kind in after.programs if kind not in before.programs)
         yield from (Widening("program", "programs", f"a program that runs as its {kind}") for kind in gained)
-
-
-def _servers(agent: Agent) -> dict[str, Any]:
-    entries = ({entry: None} if isinstance(entry, str) else entry for entry in agent.mcp_servers)
-    return {name: settings for entry in entries for name, settings in entry.items()}
 
 
 def _settings(before: Agent, after: Agent) -> Iterator[Widening]:

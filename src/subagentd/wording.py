@@ -1,10 +1,10 @@
 """The words for access, verdicts and hosts that the terminal, the editors and messages share."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import get_args
 
 from subagentd.catalog import CATALOG, TITLES
-from subagentd.model import Access, Verdict, joined
+from subagentd.model import Access, Diagnostic, Verdict, joined, line_number
 
 DEEDS: dict[Access, str] = {"read": "read files", "write": "write files", "run": "run commands"}
 _ACCESS_WORDS = {
@@ -43,6 +43,10 @@ def decider(verdict: Verdict, shown: Callable[[str], str] = str) -> str:
     """To follow the outcome, as in "shadowed by PATH". Empty where no other file decides."""
     link = {"merged": "into", "inactive": "because of"}.get(verdict.outcome, "by")
     return f" {link} {shown(verdict.decided_by)}" if verdict.decided_by else ""
+
+
+def config_mistakes(mistakes: Iterable[Diagnostic]) -> str:
+    return " ".join(f"{one.path}:{line_number(one.range)}: {one.message}" for one in mistakes)
 
 
 def is_from_sdk(host: str) -> bool:

@@ -21,7 +21,7 @@ from subagentd.engine.merging import Reading, Row
 from subagentd.engine.multimap import MultiMap
 from subagentd.engine.ranking import Standing, resolve
 from subagentd.engine.safety.boundary import Boundary
-from subagentd.engine.safety.disclosure import Disclosure
+from subagentd.engine.safety.disclosure import disclosed
 from subagentd.engine.safety.fix_offers import FixOffers
 from subagentd.engine.scanning.source_scan import Swap
 from subagentd.engine.verdicts import Blockers, is_meant_as_agent, verdict_on
@@ -71,10 +71,6 @@ class Index:
     @property
     def fix_offers(self) -> FixOffers:
         return FixOffers(self.candidates, self.boundary, self.in_use if self.merged else None, self._defects)
-
-    @property
-    def disclosure(self) -> Disclosure:
-        return Disclosure(self.candidates, self.boundary, self.fix_offers)
 
     def apply(self, swaps: Iterable[Swap]) -> None:
         for old, new in swaps:
@@ -154,7 +150,7 @@ class Index:
                 diagnostics += self._across_files(found)
         else:  # with keys and no standing, it is a second path to a file that has one
             diagnostics = found.parsed.diagnostics and (() if keys_of(found) else found.parsed.diagnostics)
-        return self.disclosure.publish(found, diagnostics) if diagnostics else []
+        return disclosed(found, diagnostics, self.candidates, self.boundary, self.fix_offers) if diagnostics else []
 
     def reading_of(self, found: Found, diagnostics: list[Diagnostic]) -> Reading | None:
         """None for what is no agent and was not meant to be one, such as a README or a folder."""

@@ -51,7 +51,7 @@ class SharedFolders:
         for old, new in swaps:
             for found in filter(None, (old, new)):
                 self.candidates.put(found, present=found is new)
-                if any(one.code == "host-fails" for one in found.parsed.diagnostics):
+                if found.parsed.stops_host:
                     self._stopping.put(found.source, found, present=found is new)
                 if found.parsed.newer_key:
                     self._newer.put(found.source, found, present=found is new)

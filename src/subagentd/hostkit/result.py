@@ -46,12 +46,14 @@ NO_PROMPT = Prompt.of("")
 class FixSubject:
     """The bytes of a file that has a fix on offer, and what vetting has found so far. It lives as long as the parse."""
 
-    __slots__ = ("data", "objections")
+    __slots__ = ("data", "objections", "trials")
 
     def __init__(self, data: bytes) -> None:
         self.data = data
         self.objections: dict[Hashable, dict[str, str | None]] = {}
         """By who reads the file, then by fix."""
+        self.trials: dict[tuple[AgentParser, str], ParseResult] = {}
+        """By parser and fix. They are kept because a fix is vetted again whenever the files around it change."""
 
 
 class ParseResult(Struct, frozen=True, gc=False):
@@ -80,6 +82,10 @@ class ParseResult(Struct, frozen=True, gc=False):
     """For a setting that names an agent. The host's `combine` gets it together with the definitions of that name."""
     newer_key: str | None = None
     """A key in it that only the newest version of the host's tool has."""
+
+    @property
+    def stops_host(self) -> bool:
+        return any(one.code == "host-fails" for one in self.diagnostics)
 
 
 AgentParser = Callable[[bytes], ParseResult]

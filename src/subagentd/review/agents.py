@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from subagentd.hostkit.parsing.harmless import MASK
-from subagentd.model import Agent
+from subagentd.model import Agent, line_number
 from subagentd.review.causes import MOST_PLACED, Causes, first_line
 from subagentd.review.copies import Copies, Copy
 from subagentd.review.report import Change, ChangeKind, Difference, Line
@@ -131,8 +131,7 @@ def _switch(copy: Copy) -> Line | None:
     related = (place for one in copy.standing.diagnostics if one.code == "inactive" for place in one.related)
     if (place := next(related, None)) is None or place.path is None:
         return None
-    number = place.range.start.line + 1 if place.range else 1
-    return Line(copy.side.relative(place.path), number, "before", note="turns it off")
+    return Line(copy.side.relative(place.path), line_number(place.range), "before", note="turns it off")
 
 
 def stopped(old: Copy, later: Copies, key: str) -> Change:

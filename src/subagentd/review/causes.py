@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from subagentd.hostkit.parsing.spelling import letters
 from subagentd.hostkit.sources import Found, Influence
+from subagentd.model import line_number
 from subagentd.review.copies import Copy
 from subagentd.review.report import Line
 from subagentd.widening import Widening
@@ -125,7 +126,7 @@ class Causes:
         for side, own, other in sides:
             for (path, *_), one in ((key, one) for key, one in own.items() if key not in other):
                 if (one.effect == "widens") == (is_gain == (side == "after")):
-                    lines.append(Line(path, one.range.start.line + 1 if one.range else 1, side, note=one.phrase))
+                    lines.append(Line(path, line_number(one.range), side, note=one.phrase))
         return lines
 
 

@@ -8,7 +8,6 @@ import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
 
 from msgspec import Struct
 
@@ -48,10 +47,7 @@ class Checkout(NodeTree):
         self._entries = self._bytes = 0
         self._failure: GitError | None = None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         for submodule in self._submodules:
             submodule.close()
         self._temporary.cleanup()

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,7 +15,7 @@ from subagentd.formats.text import Lines, decode, unix_newlines
 from subagentd.hostkit.spec import ANY_CLONE, DaemonOptions, ViewSpec
 from subagentd.model import encodable
 from subagentd.ospath import is_below
-from subagentd.project.config import ProjectConfig, parse
+from subagentd.project.config import FILE_NAME, ProjectConfig, parse
 from subagentd.project.gitignore import GitIgnore
 from subagentd.project.ownership import git_root
 from subagentd.project.root import find_project
@@ -29,6 +28,7 @@ from subagentd.vfs.nodes import Node
 from subagentd.vfs.parse_cache import CachedParse, Loaded, ParseCache, Parser
 from subagentd.vfs.tracker import Tracker
 from subagentd.vfs.tree import NodeTree
+from subagentd.wording import config_mistakes
 
 
 class _WorkingTree(NodeTree):
@@ -75,7 +75,6 @@ class Side:
         self.view = view = ProjectView(spec, DaemonOptions(), self.cache)
         if as_cloned and isinstance(self.cache.tree, _WorkingTree):
             self.cache.tree.is_hidden = lambda path: view.survey.git_ignores(path)
-        view.look_again()
         view.update(None)
         view.publish(1, None)
 
@@ -133,15 +132,14 @@ def open_sides(folder: str, first: str, second: str | None = None, *, to_working
         def side(revision: Revision | None, *, is_later: bool) -> Side:
             if revision is None:
                 return Side(root, None, parses, is_later=is_later)
-            checkout = stack.enter_context(Checkout(repository, revision.commit, like_working_tree=after is None))
+            checkout = Checkout(repository, revision.commit, like_working_tree=after is None)
+            stack.callback(checkout.close)
             checkout.start()
             return Side(root, checkout, parses, is_later=is_later)
 
         old, new = side(before, is_later=False), side(after, is_later=True)
         if mistakes := new.project.diagnostics:
-            path = Path(root, new.relative(new.project.config_path or ""))
-            lines = (f"{path}:{one.range.start.line + 1 if one.range else 1}: {one.message}" for one in mistakes)
-            raise ConfigError(" ".join(lines))
+            raise ConfigError(config_mistakes(replace(one, path=ospath.join(root, FILE_NAME)) for one in mistakes))
         config = _common_config(old.project.config, new.project.config)
         yield Sides(root, (before, after), old, new, config, [] if after else list(_newly_ignored(repository, old)))
 

@@ -12,7 +12,7 @@ from subagentd.model import Definition, Diagnostic
 from subagentd.protocol.events import DefinitionEvent, DiagnosticsEvent, UnloadedEvent
 
 
-def record(logs: Logs, change: Change, *, followed: bool, pinned: bool = False) -> None:
+def record(logs: Logs, change: Change, *, followed: bool, pinned: bool) -> None:
     """The diagnostics of a view that is only queried are logged at debug level: whoever asked has been told."""
     try:
         _record(logs, change, followed or pinned, pinned)

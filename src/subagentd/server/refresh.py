@@ -76,9 +76,9 @@ class Refresher:
     # What the watcher calls
 
     async def folders(self) -> list[str]:
+        plan = await self.lanes.sweeps.run(self._cache.take_plan)
         if self.watcher.mode == "events":
-            return await self.lanes.sweeps.run(self._cache.take_plan)
-        await self.lanes.sweeps.run(self._cache.take_plan)
+            return plan
         self._hybrid_plan = self._agents_folders()
         return self._hybrid_plan
 

@@ -12,6 +12,7 @@ from subagentd.client.calls import View, view_params
 from subagentd.errors import ConfigError
 from subagentd.model import Diagnostic
 from subagentd.protocol.messages import Checked, CheckParams
+from subagentd.wording import config_mistakes
 
 
 def parts(paths: Sequence[str], view: View) -> list[tuple[list[str], View]]:
@@ -76,10 +77,6 @@ def _together(results: Sequence[Checked]) -> Checked:
 
 def require_valid(diagnostics: Iterable[Diagnostic]) -> None:
     """A mistake in `.subagentd.toml` stops `check`, which would otherwise judge by rules that nobody chose."""
-    mistakes = [
-        f"{one.path}:{one.range.start.line + 1 if one.range else 1}: {one.message}"
-        for one in diagnostics
-        if one.severity == "error" and os.path.basename(one.path or "") == ".subagentd.toml"
-    ]
-    if mistakes:
-        raise ConfigError(" ".join(mistakes))
+    errors = (one for one in diagnostics if one.severity == "error")
+    if mistakes := [one for one in errors if os.path.basename(one.path or "") == ".subagentd.toml"]:
+        raise ConfigError(config_mistakes(mistakes))

@@ -85,7 +85,7 @@ def _fingerprints(diagnostics: Sequence[Diagnostic], root: str) -> Iterator[str]
     """GitHub's own go by the line alone, and so merge two hosts' findings. These also outlast a move of the line."""
     seen: Counter[str] = Counter()
     for one in diagnostics:
-        cause = re.sub(r"\d+", "", (one.cause or one.message).replace(root, ""))
+        cause = re.sub(r"\d+", "", one.cause.replace(root, ""))
         identity = ascii((one.host, one.code, one.path and _relative(one.path, root), cause))
         seen[identity] += 1
         yield f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}:{seen[identity]}"

@@ -12,7 +12,6 @@ from subagentd.engine.candidates import Candidates, Key, keys_of, lost_limits_ke
 from subagentd.engine.ranking import Standing, resolve, sort_key
 from subagentd.engine.safety.lost_limits import lost_limit
 from subagentd.hostkit.planning.planner import Plan
-from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
 from subagentd.model import Access, Agent, encodable
@@ -51,7 +50,7 @@ def objection(subject: Found, outcomes: Sequence[Outcome], candidates: Candidate
 def affects_no_other(subject: Found, readers: Sequence[Found], candidates: Candidates) -> bool:
     """For a fix that keeps the file's name and path."""
     keys = [key for one in readers for key in keys_of(one)]
-    keys += (lost_limits_key(one.source.host) for one in readers if _stops_host(one.parsed))
+    keys += (lost_limits_key(one.source.host) for one in readers if one.parsed.stops_host)
     candidates.depend(subject, keys)
     others = (one for key in keys for one in chain(candidates.with_key[key], candidates.losing_limits[key]))
     return all(one.real_path == subject.real_path for one in others)
@@ -99,7 +98,7 @@ def _only_denials_differ(old: Agent, new: Agent) -> bool:
 
 def _start(subject: Found, outcome: Outcome, candidates: Candidates) -> str | None:
     """A file that stops a tool keeps all of that tool's other agents from loading too."""
-    stopped, stops = _stops_host(outcome.before.parsed), _stops_host(outcome.after.parsed)
+    stopped, stops = outcome.before.parsed.stops_host, outcome.after.parsed.stops_host
     if stops and not stopped:
         return f"it would then stop {TITLES[outcome.host]} from loading any agents"
     if stops or not stopped:
@@ -114,10 +113,6 @@ def _start(subject: Found, outcome: Outcome, candidates: Candidates) -> str | No
         limit = lost_limit(outcome.host, other.parsed)
         return f"{TITLES[outcome.host]} would then start, and load {_where(other)} without {limit}. Correct that first"
     return None
-
-
-def _stops_host(parsed: ParseResult) -> bool:
-    return any(one.code == "host-fails" for one in parsed.diagnostics)
 
 
 def _effect_on_rivals(subject: Found, outcome: Outcome, candidates: Candidates) -> str | None:

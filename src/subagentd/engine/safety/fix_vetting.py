@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from functools import cache, lru_cache
-from typing import cast
 
 from msgspec.structs import replace
 
@@ -88,25 +87,18 @@ def _reading_tools() -> frozenset[str]:
 
 def reading(subject: FixSubject, parser: AgentParser) -> ParseResult:
     """What a parser makes of the text as it is."""
-    trials = _trials(subject, parser)
-    if "" not in trials:
-        trials[""] = _parsed(parser, subject.data)
-    return trials[""]
+    if (key := (parser, "")) not in subject.trials:
+        subject.trials[key] = _parsed(parser, subject.data)
+    return subject.trials[key]
 
 
 def trial(subject: FixSubject, diagnostic: Diagnostic, parser: AgentParser) -> ParseResult:
     """What a parser makes of the fixed text."""
     if not (diagnostic.fix and diagnostic.fix.edits):
         return reading(subject, parser)
-    trials = _trials(subject, parser)
-    if (fix := repr(diagnostic.fix)) not in trials:
-        trials[fix] = _parsed(parser, _fixed(subject.data, diagnostic))
-    return trials[fix]
-
-
-def _trials(subject: FixSubject, parser: AgentParser) -> dict[str, ParseResult]:
-    """By fix. They are kept because a fix is vetted again whenever the files around it change."""
-    return cast("dict[str, ParseResult]", subject.objections.setdefault(parser, {}))
+    if (key := (parser, repr(diagnostic.fix))) not in subject.trials:
+        subject.trials[key] = _parsed(parser, _fixed(subject.data, diagnostic))
+    return subject.trials[key]
 
 
 def _fixed(data: bytes, diagnostic: Diagnostic) -> bytes:

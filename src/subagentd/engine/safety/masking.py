@@ -31,7 +31,7 @@ _OF_A_HOOK = frozenset(
 )
 
 
-def masked(agent: Agent, strays: Sequence[str] = ()) -> Agent:
+def masked(agent: Agent, strays: Sequence[str]) -> Agent:
     """The same object if it has nothing to hide. Text is cut where any of the `strays` starts."""
     if strays:
         agent = replace(agent, **{field: cut(value, strays) for field, value in asdict(agent).items()})

@@ -17,8 +17,7 @@ def with_programs(agent: Agent, server_tools: str | None) -> Agent:
     programs: list[Program] = ["hook"] if any(hook.get("type", "command") == "command" for hook in hooks) else []
     unknown = list(agent.unknown_tools)
     if server_tools:
-        entries = ({entry: None} if isinstance(entry, str) else entry for entry in agent.mcp_servers)
-        servers = [server for entry in entries for server in entry.items()]
+        servers = list(agent.each_server())
         programs += ["mcp-server"] if any(_is_started(settings) for _, settings in servers) else []
         unknown += (server_tools.format(name if SERVER_NAME.fullmatch(name) else MASK) for name, _ in servers)
     return replace(agent, programs=tuple(programs), unknown_tools=tuple(dict.fromkeys(unknown)))
