@@ -134,6 +134,8 @@ def test_bare_returns_in_the_frontmatter_are_named_whatever_ends_the_body():
         ("{hooks: [{type: http, url: 'http://localhost:80/a'}, {type: mcp_tool, server: s, tool: t}]}", True),
         ("{matcher: null, hooks: []}", False),
         ("{hooks: [{type: http, url: 'https://me:pw@[::1]:8443/a b?c=${D}'}]}", True),
+        ("{hooks: [{type: http, url: 'file:///'}]}", True),
+        ("{hooks: [{type: http, url: 'ws://a:b'}]}", False),
         ("{hooks: [{type: http, url: nowhere}]}", False),
         ("{hooks: [{type: http, url: 'http://localhost:${PORT}/a'}]}", False),
         ("{hooks: [{type: http, url: 'http://localhost:65536'}]}", False),

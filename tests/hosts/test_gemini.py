@@ -98,6 +98,7 @@ def test_access_follows_the_tools(line, access):
         ("{type: http, scheme: Digest, token: t}", False),
         ("{type: http, value: v}", False),
         ("{type: oauth, token_url: token}", False),
+        ("{type: oauth, token_url: 'https://<host>/token'}", False),
         ("{type: google-credentials}", True),
         ("{type: [http]}", False),
         ("{key: k}", False),

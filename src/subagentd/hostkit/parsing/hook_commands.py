@@ -2,15 +2,11 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
 from itertools import dropwhile
-from typing import Any
 
 from msgspec import Struct
 
 from subagentd.formats import regex
-from subagentd.formats.document import KeyPath
-from subagentd.model import HookGroup
 
 _LONGEST_COMMAND = 2000
 _PROJECT, _HOME = "\0project", "\0home"
@@ -36,14 +32,6 @@ class Script(Struct, frozen=True):
     """As `Reference.target`."""
     status_if_missing: int | None
     """The command's exit status, where that is known."""
-
-
-def each_hook(hooks: Mapping[str, Sequence[HookGroup]] | None) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
-    """Each with its path in an agent's file, whose second step is its event."""
-    for event, groups in (hooks or {}).items():
-        for index, group in enumerate(groups):
-            for at, hook in enumerate(group.hooks):
-                yield ("hooks", event, index, "hooks", at), hook
 
 
 def script_of(command: str, project_variable: str | None = None) -> Script | None:

@@ -9,12 +9,15 @@ from subagentd.formats import regex
 from subagentd.formats.document import KeyPath, cite, excerpt
 from subagentd.formats.plain import kind_of
 from subagentd.hostkit.parsing.spelling import if_you_meant, letters, near_miss, one_of
+from subagentd.model import joined
 
 Label = Callable[[KeyPath], str]
 """How a message names a value's place."""
 
 _LONGEST_LABEL = 40
 _NUMBER = regex.deferred(r"(?:0|[1-9][0-9]{0,8})(?:\.[0-9]{1,9})?")
+_URL = regex.deferred(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*):(?P<slashes>[/\\]*+)(?P<authority>[^/\\?#]*)")
+_HOST_AND_PORT = regex.deferred(r"(?:\[[0-9A-Fa-f:.]+\]|[^\s:<>\[\]^|]+)(?::0*+(?P<port>[0-9]{0,5}))?")
 _YES_OR_NO = {
     **dict.fromkeys(("true", "yes", "on", "allow"), "true"),
     **dict.fromkeys(("false", "no", "off", "deny"), "false"),
@@ -34,6 +37,8 @@ class Shape(Struct, frozen=True):
     required: tuple[str, ...] = ()
     exclusive: tuple[str, ...] = ()
     """Keys of which a map may have only one."""
+    variants: Mapping[str, "Shape"] = {}
+    """What else a map must be, by its `type`."""
 
 
 class Mismatch(Struct, frozen=True):
@@ -49,8 +54,25 @@ def choice(*choices: str) -> Shape:
     return Shape(one_of(choices), (str,), choices=choices)
 
 
+def record(required: Mapping[str, Shape], optional: Mapping[str, Shape] = {}) -> Shape:
+    wanted = "a map with " + joined(f"`{key}`" for key in required) if required else "a map"
+    return Shape(wanted, (dict,), keys={**required, **optional}, required=tuple(required))
+
+
+def _is_url(value: str) -> bool:
+    """As JavaScript parses one. Variables are not expanded first, so `${PORT}` is no port."""
+    if not (url := _URL.match(value.strip())):
+        return False
+    needs_host = url["scheme"].lower() in ("http", "https", "ws", "wss", "ftp")
+    if not (needs_host or (url["slashes"] == "//" and url["authority"])):
+        return True
+    address = _HOST_AND_PORT.fullmatch(url["authority"].rpartition("@")[2])
+    return address is not None and int(address["port"] or 0) < 2**16
+
+
 TEXT = Shape("text", (str,))
 FILLED_TEXT = Shape("text that is not empty", (str,), bool)
+URL = Shape("an absolute URL", (str,), _is_url)
 TEXTS = Shape("a list of text", (list,), each=TEXT)
 FLAG = Shape("`true` or `false`, without quotes", (bool,), choices=("true", "false"))
 COUNT = Shape("a whole number from 1", (int, float), lambda value: value >= 1 and value % 1 == 0)
@@ -78,6 +100,9 @@ def mismatches(path: KeyPath, value: Any, shape: Shape, label: Label = label) ->
         yield _wrong_type(path, value, shape, label(path))
     elif problem := _problem(value, shape):
         yield Mismatch(path, f"{label(path)} {problem}", f"Make it {shape.wanted}")
+    elif missing := isinstance(value, dict) and next((key for key in shape.required if key not in value), None):
+        remedy = f"Add it, as {shape.keys[missing].wanted}" if missing in shape.keys else f"Make it {shape.wanted}"
+        yield Mismatch(path, f"{label(path)} has no `{missing}`", remedy)
     elif isinstance(value, str) and shape.choices and value not in shape.choices:
         meant = near_miss(value, shape.choices)
         cause = (
@@ -90,6 +115,8 @@ def mismatches(path: KeyPath, value: Any, shape: Shape, label: Label = label) ->
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             if inner := shape.keys.get(str(step), shape.each):
                 yield from mismatches((*path, step), item, inner, label)
+        if isinstance(value, dict) and isinstance(kind := value.get("type"), str) and kind in shape.variants:
+            yield from mismatches(path, value, shape.variants[kind], label)
 
 
 def _wrong_type(path: KeyPath, value: Any, shape: Shape, subject: str) -> Mismatch:
@@ -107,9 +134,5 @@ def _problem(value: Any, shape: Shape) -> str | None:
     if not shape.accepts(value):
         is_number = isinstance(value, int | float)
         return "is empty" if value in ("", {}) else "is out of range" if is_number else "is not valid"
-    if not isinstance(value, dict):
-        return None
-    if missing := [key for key in shape.required if key not in value]:
-        return f"has no `{missing[0]}`"
-    given = [f"`{key}`" for key in shape.exclusive if key in value]
+    given = [f"`{key}`" for key in shape.exclusive if isinstance(value, dict) and key in value]
     return f"has both {' and '.join(given)}" if len(given) > 1 else None

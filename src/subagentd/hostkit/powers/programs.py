@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from subagentd.hostkit.parsing.harmless import MASK, SERVER_NAME
-from subagentd.hostkit.parsing.hook_commands import each_hook
+from subagentd.hostkit.parsing.hooks import each_hook
 from subagentd.model import Agent, Program
 
 _REMOTE_TRANSPORTS = ("http", "sse", "ws")

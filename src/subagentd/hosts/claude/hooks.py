@@ -3,36 +3,28 @@
 from collections.abc import Iterator
 from typing import Any
 
-from subagentd.formats import regex
+from msgspec.structs import replace
+
 from subagentd.formats.document import KeyPath, excerpt
-from subagentd.formats.plain import plain
 from subagentd.hostkit.parsing.fields import Fields
-from subagentd.hostkit.parsing.shapes import FLAG, POSITIVE, TEXT, Mismatch, Shape, choice, mismatches
-from subagentd.hostkit.parsing.spelling import did_you_mean, one_of
-from subagentd.hosts.claude.names import GUARD_EVENTS, HOOK_EVENTS, HOOK_SHELLS, HOOK_TYPES, VERSION
+from subagentd.hostkit.parsing.hooks import groups_of, hook_label, read_groups
+from subagentd.hostkit.parsing.shapes import FLAG, POSITIVE, TEXT, URL, Shape, choice, mismatches, record
+from subagentd.hostkit.parsing.spelling import did_you_mean
+from subagentd.hosts.claude.names import GUARD_EVENTS, HOOK_EVENTS, HOOK_SHELLS, VERSION
 from subagentd.model import HookGroup
 
-_URL = regex.deferred(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*):/*(?=[^\s/])(?P<authority>[^/\\?#]*)")
-_HOST_AND_PORT = regex.deferred(r"(?:\[[0-9A-Fa-f:.]+\]|[^\s:<>\[\]^|]+)(?::(?P<port>[0-9]{0,5}))?")
 _EVENTS = frozenset(HOOK_EVENTS)
 _MOST_REPORTED = 50
-
-
-def _is_url(value: str) -> bool:
-    """As JavaScript parses one. Variables are not expanded first, so `${PORT}` is no port."""
-    url = _URL.match(value.strip())
-    if not url or url["scheme"].lower() not in ("http", "https"):
-        return bool(url)
-    address = _HOST_AND_PORT.fullmatch(url["authority"].rpartition("@")[2])
-    return address is not None and int(address["port"] or 0) < 2**16
-
-
 _BY_EVENT = Shape("a map from each event to a list of groups", (dict,))
-_OPTIONS = {"timeout": POSITIVE, "once": FLAG, "if": TEXT}
-_OPTIONS_BY_TYPE = {
-    "command": {"async": FLAG, "shell": choice(*HOOK_SHELLS)},
-    "http": {"url": Shape("a URL", (str,), _is_url)},
+_TYPES = {
+    "command": record({"command": Shape("a shell command", (str,))}, {"async": FLAG, "shell": choice(*HOOK_SHELLS)}),
+    "prompt": record({"prompt": TEXT}),
+    "agent": record({"prompt": TEXT}),
+    "http": record({"url": URL}),
+    "mcp_tool": record({"server": TEXT, "tool": TEXT}),
 }
+_HOOK = record({"type": choice(*_TYPES)}, {"timeout": POSITIVE, "once": FLAG, "if": TEXT})
+_GROUPS = groups_of(replace(_HOOK, variants=_TYPES), matcher=TEXT)
 
 
 def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
@@ -48,8 +40,8 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
                 _unknown_event(fields, event)
         elif groups is None:
             continue
-        elif not (flaw := next(_flaws(("hooks", event), groups), None)):
-            hooks[event] = [HookGroup(group.get("matcher"), plain(group["hooks"])) for group in groups]
+        elif not (flaw := next(mismatches(("hooks", event), groups, _GROUPS, hook_label), None)):
+            hooks[event] = read_groups(groups)
         elif event in GUARD_EVENTS:
             fields.refuse(flaw.path, flaw.cause, flaw.remedy)
         else:
@@ -85,30 +77,3 @@ def _events_with_hooks(data: dict[str, Any], path: KeyPath) -> Iterator[KeyPath]
             yield (*path, key)
         if isinstance(value, dict) and key not in GUARD_EVENTS:
             yield from _events_with_hooks(value, (*path, key))
-
-
-def _flaws(path: KeyPath, groups: Any) -> Iterator[Mismatch]:
-    if not isinstance(groups, list):
-        yield Mismatch(path, "This hook event is not a list", "Make it a list of `{matcher, hooks}`")
-        return
-    for index, group in enumerate(groups):
-        if not isinstance(group, dict) or not isinstance(group.get("hooks"), list):
-            yield Mismatch((*path, index), "This hook group has no `hooks` list", "Add one, and put the commands in it")
-        elif not isinstance(group.get("matcher", ""), str):
-            remedy = "Write a pattern such as `Edit|Write`, or remove the key"
-            yield Mismatch((*path, index, "matcher"), "This `matcher` is not text", remedy)
-        else:
-            flaws = (_flaw_in_hook((*path, index, "hooks", at), hook) for at, hook in enumerate(group["hooks"]))
-            yield from filter(None, flaws)
-
-
-def _flaw_in_hook(path: KeyPath, hook: Any) -> Mismatch | None:
-    if not isinstance(hook, dict) or not isinstance(kind := hook.get("type"), str):
-        return Mismatch(path, "This hook has no `type`", "Add `type: command`")
-    if kind not in HOOK_TYPES:
-        cause = f"{excerpt(kind)} is not a type of hook in version {VERSION}"
-        return Mismatch((*path, "type"), cause, f"Use {one_of(tuple(HOOK_TYPES))}")
-    keys = dict.fromkeys(HOOK_TYPES[kind], TEXT) | _OPTIONS | _OPTIONS_BY_TYPE.get(kind, {})
-    if missing := next((key for key in HOOK_TYPES[kind] if key not in hook), None):
-        return Mismatch(path, f"This hook of type `{kind}` has no `{missing}`", "Add it")
-    return next(mismatches(path, hook, Shape("a map", (dict,), keys=keys), lambda at: f"This hook's `{at[-1]}`"), None)

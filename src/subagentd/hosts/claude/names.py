@@ -97,14 +97,6 @@ HOOK_EVENTS = _words("""
 GUARD_EVENTS = ("PreToolUse", "PermissionRequest")
 """Hooks at these events can block a tool call, so Claude Code will not run an agent without them."""
 
-HOOK_TYPES = {
-    "command": ("command",),
-    "prompt": ("prompt",),
-    "agent": ("prompt",),
-    "http": ("url",),
-    "mcp_tool": ("server", "tool"),
-}
-"""Each with the keys that it requires."""
 
 HOOK_SHELLS = ("bash", "powershell")
 

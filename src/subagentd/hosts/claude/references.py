@@ -2,7 +2,8 @@
 
 from subagentd.formats import regex
 from subagentd.hostkit.parsing.fields import Fields
-from subagentd.hostkit.parsing.hook_commands import each_hook, script_of
+from subagentd.hostkit.parsing.hook_commands import script_of
+from subagentd.hostkit.parsing.hooks import each_hook
 from subagentd.hosts.claude.tools import names_in
 from subagentd.model import Agent
 

@@ -9,7 +9,7 @@ from subagentd.formats.document import Document, Fault, excerpt
 from subagentd.formats.plain import texts_in
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.parsing.fields import Fields, mcp_entries
-from subagentd.hostkit.parsing.hook_commands import each_hook
+from subagentd.hostkit.parsing.hooks import each_hook
 from subagentd.hostkit.parsing.markdown import read_markdown
 from subagentd.hostkit.parsing.models import CLAUDE_ALIASES, LONG_CONTEXT_SUFFIX
 from subagentd.hostkit.parsing.report import Report

@@ -2,7 +2,8 @@
 
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.handoffs import note_handoffs
-from subagentd.hostkit.parsing.hook_commands import each_hook, script_of
+from subagentd.hostkit.parsing.hook_commands import script_of
+from subagentd.hostkit.parsing.hooks import each_hook
 from subagentd.model import Agent
 
 _SKILL_FOLDERS = ("skills", "../.agents/skills", "../.claude/skills")

@@ -5,8 +5,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from subagentd.formats.document import KeyPath, cite, excerpt
-from subagentd.formats.plain import plain
 from subagentd.hostkit.parsing.fields import Fields, mcp_entries
+from subagentd.hostkit.parsing.hooks import read_groups
 from subagentd.hostkit.parsing.shapes import COUNT, TEXT, TEXT_MAP, TEXTS, Shape, choice
 from subagentd.hostkit.parsing.spelling import did_you_mean
 from subagentd.model import HookGroup
@@ -66,19 +66,19 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
         elif not isinstance(entries, list):
             fields.refuse(path, f"The hook event `{event}` is not a list", "Make it a list of actions")
         else:
-            hooks[event] = [_group(fields, (*path, at), entry) for at, entry in enumerate(entries)]
+            for at, entry in enumerate(entries):
+                _check_entry(fields, (*path, at), entry)
+            hooks[event] = read_groups(entries, takes_bare_hooks=True)
     return hooks
 
 
-def _group(fields: Fields, path: KeyPath, entry: Any) -> HookGroup:
+def _check_entry(fields: Fields, path: KeyPath, entry: Any) -> None:
     """An entry is one action, or a matcher with several."""
     is_group = isinstance(entry, dict) and isinstance(entry.get("hooks"), list)
     actions = {(*path, "hooks", at): one for at, one in enumerate(entry["hooks"])} if is_group else {path: entry}
     for place, action in actions.items():
         if flaw := _flaw(action):
             fields.refuse(place, *flaw)
-    matcher = entry.get("matcher") if isinstance(entry, dict) else None
-    return HookGroup(matcher if isinstance(matcher, str) else None, plain(list(actions.values())))
 
 
 def _flaw(action: Any) -> tuple[str, str] | None:

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from subagentd.formats.document import KeyPath
 from subagentd.hostkit.parsing.fields import Fields, mcp_entries
-from subagentd.hostkit.parsing.shapes import FILLED_TEXT, FLAG, MAP, TEXT, TEXT_MAP, TEXTS, Shape, choice
+from subagentd.hostkit.parsing.shapes import FILLED_TEXT, FLAG, MAP, TEXT, TEXT_MAP, TEXTS, URL, Shape, choice
 from subagentd.hostkit.parsing.spelling import one_of
-from subagentd.hosts.gemini.shapes import NUMBER, URL
+from subagentd.hosts.gemini.shapes import NUMBER
 
 _SERVER = {
     **dict.fromkeys(("command", "cwd", "url", "http_url", "tcp", "description"), TEXT),

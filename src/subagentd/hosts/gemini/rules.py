@@ -16,7 +16,7 @@ from subagentd.hostkit.parsing.markdown import read_markdown
 from subagentd.hostkit.parsing.models import warn_of_claude_alias
 from subagentd.hostkit.parsing.placeholders import check_prompt, unfilled
 from subagentd.hostkit.parsing.report import Report
-from subagentd.hostkit.parsing.shapes import COUNT, TEXT, choice
+from subagentd.hostkit.parsing.shapes import COUNT, TEXT, URL, choice
 from subagentd.hostkit.parsing.unknown_keys import check_keys
 from subagentd.hostkit.powers.access import access_of
 from subagentd.hostkit.powers.written_limits import read_limit
@@ -24,7 +24,7 @@ from subagentd.hostkit.result import ParseResult
 from subagentd.hosts.gemini.connections import check_remote_auth, read_mcp_servers
 from subagentd.hosts.gemini.dialect import DIALECT, LIST_KEY
 from subagentd.hosts.gemini.keys import LOCAL_KEYS, OTHER_KEYS, REMOTE_KEYS
-from subagentd.hosts.gemini.shapes import JSON, NUMBER, URL
+from subagentd.hosts.gemini.shapes import JSON, NUMBER
 from subagentd.hosts.gemini.tools import KINDS, offered, read_tools, unknown
 from subagentd.model import Agent
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from subagentd.formats.document import KeyPath
-from subagentd.hostkit.parsing.shapes import TEXT, Shape, choice, label, mismatches
+from subagentd.hostkit.parsing.shapes import TEXT, Shape, choice, label, mismatches, record
 from subagentd.hostkit.powers.tool_limit import Enforcement, Purpose, ToolLimit
 from subagentd.hosts.opencode_shared.fields import OpenCodeFields
 from subagentd.hosts.opencode_shared.permissions import ACTIONS, UNKNOWN, Rule
@@ -20,8 +20,7 @@ TOOLS = Toolset(
 )
 EFFECT = choice(*ACTIONS)
 LIST = Shape("a list of rules, each with `action`, `resource` and `effect`", (list,))
-_PARTS = {"action": TEXT, "resource": TEXT, "effect": EFFECT}
-_RULE = Shape("a map with `action`, `resource` and `effect`", (dict,), keys=_PARTS, required=tuple(_PARTS))
+_RULE = record({"action": TEXT, "resource": TEXT, "effect": EFFECT})
 
 
 def enforce(limit: ToolLimit) -> Enforcement:

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from subagentd.formats.document import excerpt
 from subagentd.hostkit.parsing.models import IS_CLAUDE_ALIAS, is_claude_alias
-from subagentd.hostkit.parsing.shapes import MAP, TEXT, TEXT_MAP, Mismatch, Shape
+from subagentd.hostkit.parsing.shapes import MAP, TEXT, TEXT_MAP, Mismatch, Shape, record
 from subagentd.hostkit.parsing.unknown_keys import check_keys
 from subagentd.hostkit.powers.written_limits import how_to_rewrite, read_limit
 from subagentd.hosts.opencode2 import keys, rules
@@ -17,16 +19,8 @@ from subagentd.model import Code
 
 _REQUEST = Shape("a map with `headers` and `body`", (dict,), keys={"headers": TEXT_MAP, "body": MAP})
 _NAME_PART = Shape("text that is not empty, without `#`", (str,), lambda text: text and "#" not in text)
-_MODEL_MAP = Shape(
-    "`provider/model`, or a map with `providerID` and `model`",
-    (dict,),
-    keys={
-        "providerID": Shape("text without `/` or `#`", (str,), lambda text: text and not {"/", "#"} & set(text)),
-        "model": _NAME_PART,
-        "variant": _NAME_PART,
-    },
-    required=("providerID", "model"),
-)
+_PROVIDER = Shape("text without `/` or `#`", (str,), lambda text: text and not {"/", "#"} & set(text))
+_MODEL_MAP = record({"providerID": _PROVIDER, "model": _NAME_PART}, {"variant": _NAME_PART})
 _THEME_GREY = "#aaaaaa"
 
 
@@ -72,7 +66,7 @@ def _new_shape(fields: OpenCodeFields) -> tuple[dict[str, Any], list[Placed]]:
 def _new_model(fields: OpenCodeFields) -> str | None:
     model = fields.data["model"]
     if not isinstance(model, str):
-        fields.require(("model",), model, _MODEL_MAP)
+        fields.require(("model",), model, replace(_MODEL_MAP, wanted=f"`provider/model`, or {_MODEL_MAP.wanted}"))
         if fields.report.refused:
             return None
         return _with_variant(f"{model['providerID']}/{model['model']}", model.get("variant"))

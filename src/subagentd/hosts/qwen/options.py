@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from subagentd.formats.plain import kind_of, plain
+from subagentd.formats.plain import kind_of
 from subagentd.hostkit.parsing.fields import Fields, mcp_entries
-from subagentd.hostkit.parsing.shapes import COUNT, POSITIVE, TEXTS, Shape, choice
+from subagentd.hostkit.parsing.hooks import read_groups
+from subagentd.hostkit.parsing.shapes import COUNT, POSITIVE, TEXTS, Shape, choice, record
 from subagentd.hosts.qwen.dialect import UNREADABLE
 from subagentd.hosts.qwen.javascript import has_map, to_number, to_string
 from subagentd.hosts.qwen.keys import MADE_TEXT
@@ -13,12 +14,9 @@ from subagentd.model import HookGroup
 _PROVIDERS = ("openai", "openai-responses", "qwen-oauth", "gemini", "vertex-ai", "anthropic")
 _WIZARD_COLORS = ("Automatic Color", "Blue", "Green", "Purple", "Orange", "Red", "Cyan")
 """Its own wizard writes these labels, which its loader drops. That is no slip of the author's."""
-_RUN_CONFIG = Shape("a map", (dict,), keys={"max_turns": COUNT, "max_time_minutes": POSITIVE})
-_EXECUTOR = Shape(
-    "a map with `kind` and `command` in it",
-    (dict,),
-    keys={"kind": choice("acp", "codex"), "command": Shape("a program's name", (str,), str.strip), "args": TEXTS},
-    required=("kind", "command"),
+_RUN_CONFIG = record({}, {"max_turns": COUNT, "max_time_minutes": POSITIVE})
+_EXECUTOR = record(
+    {"kind": choice("acp", "codex"), "command": Shape("a program's name", (str,), str.strip)}, {"args": TEXTS}
 )
 
 
@@ -96,14 +94,7 @@ def read_mcp_servers(fields: Fields) -> list[str | dict[str, Any]]:
 
 def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
     events = _entries(fields, "hooks", list, "each event to a list")
-    hooks = {event: [_hook_group(one) for one in groups if isinstance(one, dict)] for event, groups in events.items()}
-    return hooks or None
-
-
-def _hook_group(group: dict[str, Any]) -> HookGroup:
-    matcher, hooks = group.get("matcher"), group.get("hooks")
-    listed = [plain(hook) for hook in hooks if isinstance(hook, dict)] if isinstance(hooks, list) else []
-    return HookGroup(matcher if isinstance(matcher, str) else None, listed)
+    return {event: read_groups(groups) for event, groups in events.items()} or None
 
 
 def check_execution(fields: Fields) -> None:

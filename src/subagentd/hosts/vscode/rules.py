@@ -1,11 +1,10 @@
 """What VS Code makes of one file. No key is required, and a value of the wrong shape is ignored."""
 
-from typing import Any
-
 from subagentd.formats.plain import texts_in
 from subagentd.formats.text import without_crlf
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.handoffs import note_handoffs
+from subagentd.hostkit.parsing.hooks import read_groups
 from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.parsing.shapes import LIST, MAP
@@ -132,12 +131,4 @@ def _mode(fields: Fields) -> str:
 def _hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
     events = (fields.data.get("hooks") and fields.optional("hooks", MAP)) or {}
     lists = ((event, entries) for event, entries in events.items() if isinstance(entries, list))
-    return {event: [_group(one) for one in entries if isinstance(one, dict)] for event, entries in lists} or None
-
-
-def _group(entry: dict[str, Any]) -> HookGroup:
-    """An entry is one action, or a matcher with several."""
-    actions = entry["hooks"] if isinstance(entry.get("hooks"), list) else [entry]
-    return HookGroup(
-        next(iter(texts_in(entry.get("matcher"))), None), [one for one in actions if isinstance(one, dict)]
-    )
+    return {event: read_groups(entries, takes_bare_hooks=True) for event, entries in lists} or None

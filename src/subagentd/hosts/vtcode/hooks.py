@@ -2,8 +2,12 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from subagentd.formats.document import KeyPath
 from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.hooks import groups_of, hook_label, read_groups
+from subagentd.hostkit.parsing.shapes import Shape, record
 from subagentd.model import HookGroup
 
 _BORROWED = {
@@ -25,6 +29,7 @@ _ONLY_IN_LIFECYCLE = (
     "notification",
 )
 _LIFECYCLE = {event: event for event in (*_BORROWED.values(), *_ONLY_IN_LIFECYCLE)}
+_GROUPS = groups_of(record({"command": Shape("a shell command, the only kind of hook", (str,))}))
 
 
 def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
@@ -40,30 +45,14 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
         return None
     hooks: dict[str, list[HookGroup]] = {}
     for key, groups in given.items():
-        if key in events and (read := _groups(fields, (*path, key), groups)):
-            hooks.setdefault(events[key], []).extend(read)
+        if key in events:
+            fields.check((*path, key), groups, _GROUPS, "error", hook_label)
+            for group in read_groups(groups) if isinstance(groups, list) else ():
+                hooks.setdefault(events[key], []).append(replace(group, hooks=list(map(_command, group.hooks))))
     return hooks
 
 
-def _groups(fields: Fields, path: KeyPath, groups: Any) -> list[HookGroup]:
-    if not isinstance(groups, list):
-        fields.refuse(path, f"The hook event `{path[-1]}` is not a list", "Make it a list of `{matcher, hooks}`")
-        return []
-    read = []
-    for index, group in enumerate(groups):
-        if not isinstance(group, dict) or not isinstance(group.get("hooks"), list):
-            fields.refuse((*path, index), "This hook group has no `hooks` list", "Add one, and put the commands in it")
-            continue
-        matcher = group.get("matcher")
-        commands = [_command(fields, (*path, index, "hooks", at), hook) for at, hook in enumerate(group["hooks"])]
-        read.append(HookGroup(matcher if isinstance(matcher, str) else None, commands))
-    return read
-
-
-def _command(fields: Fields, path: KeyPath, hook: Any) -> dict[str, Any]:
-    if not isinstance(hook, dict) or not isinstance(hook.get("command"), str):
-        fields.refuse(path, "This hook has no `command`", "Add one; there is no other kind of hook")
-        return {}
+def _command(hook: dict[str, Any]) -> dict[str, Any]:
     timeout = hook.get("timeout_seconds")
     valid = type(timeout) is int and 0 <= timeout < 2**63
-    return {"type": "command", "command": hook["command"], "timeout_seconds": timeout if valid else None}
+    return {"type": "command", "command": hook.get("command"), "timeout_seconds": timeout if valid else None}
