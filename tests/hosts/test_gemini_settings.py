@@ -170,3 +170,9 @@ def test_a_bad_value_in_any_rule_voids_a_policy(scan):
     view = scan("gemini", {MINE: agent(), "home/.gemini/policies/a.toml": f'{rule}{rule}modes = ["auto_edit"]\n'})
     assert "run" in view.agents["a"].access
     assert view.only("invalid-field").path.endswith("a.toml")
+
+
+def test_a_policy_with_a_byte_that_is_not_utf8_still_applies(scan):
+    policy = b'# caf\xe9\n[[rule]]\ntoolName = "run_shell_command"\ndecision = "deny"\npriority = 1\n'
+    view = scan("gemini", {MINE: agent(), "home/.gemini/policies/a.toml": policy})
+    assert ("run" in view.agents["a"].access, view.only("encoding").severity) == (False, "warning")

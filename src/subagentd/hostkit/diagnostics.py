@@ -9,6 +9,7 @@ from subagentd.formats.document import Fault, with_excerpts, without_excerpts
 from subagentd.formats.text import Lines
 from subagentd.model import Diagnostic, Edit, Fix, Severity
 
+NO_START = "does not start"
 _LONGEST_CLAUSE = 80
 
 
@@ -68,11 +69,7 @@ def published(diagnostic: Diagnostic, may_quote: Callable[[str], bool] = lambda 
     return Diagnostic(**fields)
 
 
-def host_fails(
-    host: str,
-    cause: str = "This file has an error",
-    effect: str = "does not start",
-) -> Diagnostic:
+def host_fails(host: str, cause: str = "This file has an error", effect: str = NO_START) -> Diagnostic:
     return diagnose(host, "error", Fault("host-fails", cause, "Fix it, or move it away"), effect)
 
 

@@ -12,7 +12,7 @@ from subagentd import limits
 from subagentd.formats import regex, toml_data
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.text import Lines, decode, unix_newlines
-from subagentd.hostkit.diagnostics import diagnose, host_fails
+from subagentd.hostkit.diagnostics import NO_START, diagnose, host_fails
 from subagentd.hostkit.parsing.outline import masked_tail, outline
 from subagentd.hostkit.parsing.references import Kind, Reference
 from subagentd.hostkit.result import FixSubject, ParseResult, Prompt
@@ -94,7 +94,7 @@ class Report:
         self._refused = True
         self.add("error", fault, self._refusal)
 
-    def stop_host(self, effect: str = "does not start") -> None:
+    def stop_host(self, effect: str = NO_START) -> None:
         """The refusal takes every other agent with it."""
         self._failure = host_fails(self.host, effect=effect)
 
@@ -192,9 +192,9 @@ class Report:
         return self.lines.range((start, end))
 
 
-def read_toml(report: Report) -> Document | None:
+def read_toml(report: Report, *, replaces_bytes: bool = False) -> Document | None:
     """None when the text is not TOML, which refuses the file."""
-    report.check_encoding(takes_bom=True)
+    report.check_encoding(takes_bom=True, replaces_bytes=replaces_bytes)
     document = toml_data.load(report.text)
     if isinstance(document, Fault):
         report.refuse(document)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from subagentd import limits, ospath
 from subagentd.formats.document import Fault, cite
-from subagentd.hostkit.diagnostics import diagnose, diagnose_unread
+from subagentd.hostkit.diagnostics import diagnose, diagnose_unread, host_fails
 from subagentd.hostkit.examine import require_encodable
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.planning.cli_agents import read_cli_agents
@@ -148,21 +148,30 @@ class Planner:
             for parsed, digest in read_cli_agents(self.host, msgspec.json.decode(given)):
                 self.plan.given.append(Found(source=source, path=None, parsed=parsed, digest=digest))
 
-    def settings(self, path: str, scope: str, parser: Callable[[bytes], Settings[T]]) -> T | None:
-        """Read a settings file, and report its faults. None when it is absent or refused."""
+    def settings(self, path: str, scope: str, parser: Callable[[bytes], Settings[T]], stops: str = "") -> T | None:
+        """Read a settings file, and report its faults. None when it is absent or refused.
+
+        `stops` is what a host does that cannot go on when the file is there and cannot be read.
+        """
         loaded = None if self._is_off_limits(scope) else self.reader.load(path, parser)
         if loaded is None:
             return None
         if isinstance(loaded, Fault):
-            loaded = Settings(None, (diagnose_unread(self.host.name, loaded, SETTINGS_REFUSAL),))
+            self.report(path, scope, diagnose_unread(self.host.name, loaded, SETTINGS_REFUSAL))
+            if stops and loaded.code == "unreadable" and self.reader.exists(path):
+                self.report(path, scope, host_fails(self.host.name, "This file cannot be read", stops))
+            return None
         self.report(path, scope, *loaded.diagnostics)
         return loaded.value
 
     def layers(
-        self, weakest_first: Iterable[tuple[str, str]], parser: Callable[[bytes], Settings[list[Setting]]]
+        self,
+        weakest_first: Iterable[tuple[str, str]],
+        parser: Callable[[bytes], Settings[list[Setting]]],
+        stops: str = "",
     ) -> Layers:
         """Read settings files of one kind. Each path comes with its scope."""
-        return Layers((path, scope, self.settings(path, scope, parser) or []) for path, scope in weakest_first)
+        return Layers((path, scope, self.settings(path, scope, parser, stops) or []) for path, scope in weakest_first)
 
     def report_fault(
         self, path: str | None, scope: str, severity: Severity, fault: Fault, effect: str, place: Range | None = None

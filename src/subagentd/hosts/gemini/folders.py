@@ -10,7 +10,7 @@ from subagentd import ospath
 from subagentd.catalog import CATALOG
 from subagentd.formats import regex
 from subagentd.formats.document import Fault
-from subagentd.hostkit.diagnostics import diagnose, variable_of
+from subagentd.hostkit.diagnostics import NO_START, diagnose, variable_of
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.planning import gemini_family
 from subagentd.hostkit.planning.extensions import INSTALL_RECORD, Extension, ExtensionFormat
@@ -70,7 +70,7 @@ def plan(planner: Planner) -> None:
         "/etc/gemini-cli", on_macos="/Library/Application Support/GeminiCli", on_windows="/ProgramData/gemini-cli"
     )
     layers = planner.layers(
-        gemini_family.settings_files(planner, "GEMINI_CLI", system, config, project), settings.read_settings
+        gemini_family.settings_files(planner, "GEMINI_CLI", system, config, project), settings.read_settings, NO_START
     )
     # The project's own settings have no say in trust, and count only with it. Even so, they must parse.
     outer = layers.within("managed", "user")

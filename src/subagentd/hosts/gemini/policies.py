@@ -77,7 +77,7 @@ def removals(rules: Iterable[Setting]) -> Iterator[Removal]:
 def _read(data: bytes) -> Settings[list[Setting]]:
     """One invalid rule voids the file."""
     report = Report("gemini", data, SETTINGS_REFUSAL)
-    document = read_toml(report) or Document()
+    document = read_toml(report, replaces_bytes=True) or Document()
     try:
         written = msgspec.convert(document.data.get("rule", []), list[_Written])
     except msgspec.ValidationError:

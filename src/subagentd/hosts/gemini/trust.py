@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from subagentd import ospath
+from subagentd.hostkit.diagnostics import NO_START
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.parsing.spelling import one_of
 from subagentd.hostkit.planning.gemini_family import TRUST_LEVELS, ruled_folder, trust_file
@@ -55,7 +56,7 @@ def why_untrusted(planner: Planner, config: str, layers: Layers) -> Reason | Non
     if spec.raw_variable("GEMINI_CLI_TRUST_WORKSPACE") == "true" or is_check_off:
         return None
     path = trust_file(planner, "GEMINI_CLI", config)
-    rules = planner.settings(path, "user", _read_trusted_folders) or []
+    rules = planner.settings(path, "user", _read_trusted_folders, NO_START) or []
     if spec.is_trusted:  # only now, since a broken file of rules stops the tool even so
         return None
     if not (rule := spec.workspace and _deciding_rule(planner, spec.workspace, rules)):

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from subagentd.hostkit.diagnostics import NO_START
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.planning.settings import Settings
 from subagentd.hostkit.result import ParseResult
@@ -56,7 +57,10 @@ def read_configs(
     repository = walk[-1] if planner.spec.repository and walk else None
     read = []
     for path, source in best_first:
-        if not planner.wants(source.scope) or (config := planner.settings(path, source.scope, parser)) is None:
+        if (
+            not planner.wants(source.scope)
+            or (config := planner.settings(path, source.scope, parser, NO_START)) is None
+        ):
             continue
         if config.newer_key:  # a JSON file shows such a key as an agent file does, on a parse result
             planner.mention(source, path, ParseResult(newer_key=config.newer_key))

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd import ospath
+from subagentd.hostkit.diagnostics import NO_START
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.parsing.shapes import FLAG
 from subagentd.hostkit.planning.gemini_family import TRUST_LEVELS, ruled_folder, settings_files, trust_file
@@ -83,7 +84,7 @@ def read_tools(planner: Planner, config: str, project: str | None) -> Session:
     folder = planner.system_folder(
         "/etc/qwen-code", on_macos="/Library/Application Support/QwenCode", on_windows="/ProgramData/qwen-code"
     )
-    layers = planner.layers(settings_files(planner, "QWEN_CODE", folder, config, project), _read)
+    layers = planner.layers(settings_files(planner, "QWEN_CODE", folder, config, project), _read, NO_START)
     outer = layers.within("managed", "user")
     checks_trust = outer.switched("folderTrust", on=True) and not spec.is_trusted
     return _combined(

@@ -2,7 +2,6 @@
 
 from subagentd import ospath
 from subagentd.catalog import CATALOG
-from subagentd.formats.document import Fault
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings, read_json
@@ -17,20 +16,18 @@ def _read_manifest(data: bytes) -> Settings[tuple[str, list[str]]]:
     report.check_encoding(takes_bom=False)
     manifest = None if report.refused else read_json(report, Manifest)
     if manifest is None:
-        return Settings(None, (*report.diagnostics(), rules.STOPS_SUBAGENTS))
-    return Settings((manifest.name, manifest.agents or []), report.diagnostics())
+        report.stop_host(rules.TURNS_SUBAGENTS_OFF)
+    return Settings((manifest.name, manifest.agents or []) if manifest else None, report.diagnostics())
 
 
 def plan_plugin(planner: Planner, folder: str) -> None:
     path = ospath.join(folder, MANIFEST)
-    if manifest := planner.settings(path, "plugin", _read_manifest):
+    if manifest := planner.settings(path, "plugin", _read_manifest, rules.TURNS_SUBAGENTS_OFF):
         name, listed = manifest
         more = {"rank": "plugins", "plugin": name, "parser": rules.plugin}
         for file in planner.listed_files(path, folder, listed):
             planner.file(file, "plugin", **more)
         planner.folder(ospath.join(folder, "agents"), "plugin", **more)
-    elif isinstance(fault := planner.reader.load(path, _read_manifest), Fault) and fault.code == "unreadable":
-        planner.report(path, "plugin", rules.STOPS_SUBAGENTS)
 
 
 def plan_plugin_files(planner: Planner) -> None:

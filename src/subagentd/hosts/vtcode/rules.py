@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from subagentd.formats.document import Document
-from subagentd.hostkit.diagnostics import host_fails
+from subagentd.hostkit.diagnostics import NO_START
 from subagentd.hostkit.parsing.fields import Fields, mcp_entries
 from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
 from subagentd.hostkit.parsing.markdown import read_markdown
@@ -65,8 +65,7 @@ _TOML_KEYS = KeyTable(
 _CLI_KEYS = KeyTable(*(replace(key, spellings=()) if key.name.lower().endswith("tools") else key for key in KEYS.keys))
 _OTHER_KEYS = KeyPolicy(harmless=permissions.REFUSED_KEYS)
 _FOR_SUBAGENTS_ONLY = ("background", "maxTurns", "initialPrompt", "nickname_candidates", "isolation")
-_TURNS_SUBAGENTS_OFF = "starts with every subagent turned off"
-STOPS_SUBAGENTS = host_fails("vtcode", effect=_TURNS_SUBAGENTS_OFF)
+TURNS_SUBAGENTS_OFF = "starts with every subagent turned off"
 """For a fault in a plugin. One in any other file stops the session."""
 
 
@@ -108,7 +107,7 @@ def place(at: Location, parsed: ParseResult) -> ParseResult:
 
 def _finish(report: Report, agent: Agent | None = None, prompt: str = "", *, in_plugin: bool = False) -> ParseResult:
     if report.host_objects:
-        report.stop_host(_TURNS_SUBAGENTS_OFF if in_plugin else "does not start")
+        report.stop_host(TURNS_SUBAGENTS_OFF if in_plugin else NO_START)
     return report.result(agent, prompt)
 
 
