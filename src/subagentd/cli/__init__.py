@@ -23,7 +23,7 @@ _MODULES = {
     "live": ("watch", "connect", "lsp"),
     "managing": ("serve", "status", "stop", "service", "socket-path", "schema", "completion"),
 }
-"""Each module of `commands`, with the names of its `COMMANDS`."""
+"""Each module of `commands`, with the names of the commands that it defines."""
 _NEED_A_DAEMON = ("serve", "service", "status", "stop", "socket-path", "watch", "connect", "lsp")
 _EXIT_STATUSES = (
     ((errors.ConfigError, errors.GitError, errors.InvalidParamsError), 2),
@@ -38,8 +38,9 @@ class _Group(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         """An unknown name loads them all, so that click can suggest one."""
         for module in [module for module, names in _MODULES.items() if cmd_name in names] or _MODULES:
-            for command in import_module(f"{__name__}.commands.{module}").COMMANDS:
-                self.add_command(command)
+            for value in vars(import_module(f"{__name__}.commands.{module}")).values():
+                if isinstance(value, click.Command) and value.name in _MODULES[module]:
+                    self.add_command(value)
         return self.commands.get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:

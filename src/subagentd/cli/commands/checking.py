@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from subagentd.cli.commands import projects
-from subagentd.cli.commands.options import view_options
+from subagentd.cli.commands.options import chosen_format, view_options
 from subagentd.cli.terminal.output import say, say_json, text
 from subagentd.client.calls import View
 from subagentd.model import Code, Diagnostic
@@ -54,7 +54,9 @@ def check(
     packages, plugins and extensions count, and nothing of the user's does. With --host, a folder that contains none
     of those is taken as an agents folder.
     """
-    form = _format(flags)
+    form = chosen_format(flags["form"], as_json=flags["as_json"])
+    if flags["diff"] and form != "text":
+        raise click.UsageError("--diff prints a patch, so it cannot go with --json or another --format.")
     _require_directories(view)
 
     def wanted(diagnostic: Diagnostic) -> bool:
@@ -88,15 +90,6 @@ def check(
         raise SystemExit(1)
 
 
-def _format(flags: dict[str, Any]) -> str:
-    form: str = flags["form"] or ("json" if flags["as_json"] else "text")
-    if flags["as_json"] and form != "json":
-        raise click.UsageError(f"--json cannot go with --format {form}.")
-    if flags["diff"] and form != "text":
-        raise click.UsageError("--diff prints a patch, so it cannot go with --json or another --format.")
-    return form
-
-
 def _require_directories(view: View) -> None:
     """Other commands accept a folder that may appear later. Here a typo would pass as a clean result."""
     for directory in view.get("directories", ()):
@@ -120,6 +113,3 @@ def _print(checked: Checked, form: str, *, verbose: bool) -> None:
         else:
             for line in ci_formats.workflow_commands(checked):
                 say(line)
-
-
-COMMANDS = (check,)

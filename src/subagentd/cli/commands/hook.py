@@ -18,6 +18,3 @@ class _Hook(click.Command):
 
 
 pre_commit = _Hook("pre-commit", callback=check.callback, params=check.params, hidden=True)
-
-
-COMMANDS = (pre_commit,)

@@ -104,6 +104,3 @@ def lsp(socket: str | None) -> None:
     from subagentd.lsp.server import serve
 
     serve(socket)
-
-
-COMMANDS = (watch, connect, lsp)

@@ -189,6 +189,3 @@ def completion(context: click.Context, shell: str) -> None:
     from click.shell_completion import shell_complete
 
     shell_complete(context.find_root().command, {}, "subagentd", "_SUBAGENTD_COMPLETE", f"{shell}_source")
-
-
-COMMANDS = (serve, status, stop, service, socket_path, schema, completion)

@@ -68,6 +68,12 @@ def trust_option(command: Command) -> Command:
     return click.option("--assume-trust", is_flag=True, help=words)(with_trust)
 
 
+def chosen_format(form: str | None, *, as_json: bool) -> str:
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"--json cannot go with --format {form}.")
+    return "json" if as_json else form or "text"
+
+
 def current_folder() -> str:
     try:
         return ospath.abspath(".")

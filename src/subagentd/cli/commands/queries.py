@@ -105,6 +105,3 @@ def hosts(view: View, socket: str | None, as_json: bool) -> None:
     from subagentd.cli.render import tools
 
     tools.show(decode(result, Hosts).hosts)
-
-
-COMMANDS = (list_agents, show, explain, hosts)

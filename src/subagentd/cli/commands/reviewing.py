@@ -3,7 +3,7 @@
 import click
 import msgspec
 
-from subagentd.cli.commands.options import FOLDER, current_folder
+from subagentd.cli.commands.options import FOLDER, chosen_format, current_folder
 from subagentd.cli.terminal.output import say, say_json
 
 
@@ -22,12 +22,11 @@ def diff(
     It compares the repository at a commit with the working tree, or with a second commit, as `check PATH` sees them.
     A...B compares B with its merge base, as a pull request does.
     """
-    if as_json and form not in (None, "json"):
-        raise click.UsageError(f"--json cannot go with --format {form}.")
+    form = chosen_format(form, as_json=as_json)
     from subagentd.review.diff import diff as compare
 
     report = compare(workspace or current_folder(), first, second)
-    if as_json or form == "json":
+    if form == "json":
         say_json(msgspec.json.encode(report))
     else:
         from subagentd.cli.render import review
@@ -39,6 +38,3 @@ def diff(
             review.show(report)
     if fail_on and report.widens:
         raise SystemExit(1)
-
-
-COMMANDS = (diff,)
