@@ -2,27 +2,14 @@
 
 from collections.abc import Iterable
 
-from msgspec import Struct
-
 from subagentd.model import Diagnostic
 
 _WORST_FIRST = ("error", "warning", "info")
 
 Places = dict[tuple[str | None, str | None], list[Diagnostic]]
 """The diagnostics of each path and agent's name. A config file can declare several agents."""
-
-
-class Cause(Struct):
-    outcomes: dict[tuple[str, str, str, str], Places] = {}
-    """By severity, code, effect and remedy."""
-
-    @property
-    def paths(self) -> set[str | None]:
-        return {path for places in self.outcomes.values() for path, _ in places}
-
-    def add(self, one: Diagnostic) -> None:
-        places = self.outcomes.setdefault((one.severity, one.code, one.effect, one.remedy), {})
-        places.setdefault((one.path, one.name), []).append(one)
+Cause = dict[tuple[str, str, str, str], Places]
+"""Its places, by severity, code, effect and remedy."""
 
 
 def by_cause(diagnostics: Iterable[Diagnostic]) -> list[Cause]:
@@ -32,7 +19,9 @@ def by_cause(diagnostics: Iterable[Diagnostic]) -> list[Cause]:
     for one in sorted(diagnostics, key=_order):
         cause = "" if one.code == "name-collision" else one.cause  # whatever the name
         lead = worst.setdefault((one.path, one.range, one.ignored, cause), one)
-        causes.setdefault((lead.severity, lead.code, lead.ignored, cause), Cause()).add(one)
+        outcomes = causes.setdefault((lead.severity, lead.code, lead.ignored, cause), {})
+        places = outcomes.setdefault((one.severity, one.code, one.effect, one.remedy), {})
+        places.setdefault((one.path, one.name), []).append(one)
     return [cause for severity in reversed(_WORST_FIRST) for key, cause in causes.items() if key[0] == severity]
 
 

@@ -55,7 +55,7 @@ def show_summary(checked: Checked, host: str, ignored: int, *, verbose: bool, ju
 
 
 def _show_cause(cause: Cause) -> None:
-    first, *others = cause.outcomes.values()
+    first, *others = cause.values()
     lead = _lead(first)
     excerpt = Excerpt(lead)
     layout.paragraph(output.headline(lead, excerpt.column), rest="    ")
@@ -123,6 +123,6 @@ def _place(diagnostic: Diagnostic) -> str:
 
 def _related(cause: Cause) -> list[Related]:
     """Less those that are among the cause's own places."""
-    diagnostics = (one for places in cause.outcomes.values() for group in places.values() for one in group)
-    paths = cause.paths
+    diagnostics = [one for places in cause.values() for group in places.values() for one in group]
+    paths = {one.path for one in diagnostics}
     return list(dict.fromkeys(related for one in diagnostics for related in one.related if related.path not in paths))

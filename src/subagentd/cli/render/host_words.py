@@ -13,14 +13,9 @@ def title(host: str) -> str:
     return text(TITLES.get(host, host))
 
 
-def tool(host: str) -> str:
-    """Its title, less any version."""
-    return CATALOG[host].family or title(host)
-
-
 def short(host: str) -> str:
     """Three characters, which differ for each host."""
-    return (host in CATALOG and CATALOG[host].short) or host[:3].upper()
+    return CATALOG[host].short or host[:3].upper()
 
 
 def titles(hosts: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from subagentd.catalog import versions_of
+from subagentd.catalog import CATALOG, versions_of
 from subagentd.cli.render import host_words
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import say, text
@@ -23,16 +23,17 @@ def show(hosts: Sequence[HostUse]) -> None:
         say(layout.row([*row, _why(one, hosts, room)], [*widths, 0]))
     say()
     layout.paragraph(text(_LEGEND, dim=True), rest="  ", widest=_WIDTH)
-    for note in notes(hosts, in_use_only=False):
+    for note in notes(hosts):
         layout.paragraph(note, rest="  ", widest=_WIDTH)
 
 
-def notes(hosts: Iterable[HostUse], *, in_use_only: bool = True) -> list[str]:
+def notes(hosts: Iterable[HostUse]) -> list[str]:
     lines = []
     for one in hosts:
-        if one.installed and one.installed.is_unknown_major and (one.in_use or not in_use_only):
+        if one.installed and one.installed.is_unknown_major:
             installed, checked = text(one.installed.version or ""), text(one.version)
-            lines.append(f"{host_words.tool(one.name)} {installed} is installed, but these rules are for {checked}.")
+            tool = CATALOG[one.name].family or text(one.title)
+            lines.append(f"{tool} {installed} is installed, but these rules are for {checked}.")
         if one.in_use and one.chosen_by in ("keys", "default"):
             lines.append(host_words.assumption(one.name, one.decided_by if one.chosen_by == "keys" else None))
     return lines

@@ -16,7 +16,6 @@ from subagentd.environment import home
 from subagentd.model import Diagnostic, printable
 
 _COLOURS = {
-    "effective": "green",
     "loads": "green",
     "loaded": "green",
     "added": "green",
