@@ -11,7 +11,7 @@ from anyio.abc import UNIXSocketStream
 from anyio.lowlevel import checkpoint
 
 from subagentd import sockets
-from subagentd.client.calls import PathLike, View, deadline_in, decode, mirror_params, time_left, view_params
+from subagentd.client.calls import PathLike, View, deadline_in, decode, time_left, view_params
 from subagentd.client.replica import FIRST_RETRY, LONGEST_RETRY, TRANSIENT_ERRORS, Replica
 from subagentd.client.session import STATUS_SECONDS, Notification, Session, dial, lost, timed_out
 from subagentd.errors import ProtocolError, RequestError, SubagentdError
@@ -119,14 +119,10 @@ class AsyncClient:
     def mirror(self, **view: Unpack[View]) -> "AsyncMirror":
         """Follow a view, on a connection of its own. Enter the result with `async with`, or await it."""
         client = AsyncClient(self.socket_path, timeout=self.timeout, start=self.start)
-        return AsyncMirror(client, mirror_params(view, self._variables), self._mirrors)
-
-    @property
-    def _variables(self) -> Sequence[str]:
-        return self._link.session.variables if self._link else ()
+        return AsyncMirror(client, self._params(view), self._mirrors)
 
     def _params(self, view: View, **own: object) -> dict[str, Any]:
-        return view_params(view, self._variables, **own)
+        return view_params(view, self._link.session.variables if self._link else (), **own)
 
     async def _connected(self) -> "_Link":
         async with self._connecting:
@@ -197,9 +193,8 @@ class AsyncMirror(Replica):
     """A live copy of one view, like `Mirror`. Entering or awaiting it opens it, also after a failure or a close."""
 
     def __init__(self, client: AsyncClient, params: Mapping[str, Any], open_mirrors: set["AsyncMirror"]) -> None:
-        super().__init__(may_start=client.start)
+        super().__init__(params, may_start=client.start)
         self._client = client
-        self._params = params
         self._open_mirrors = open_mirrors
         open_mirrors.add(self)
 

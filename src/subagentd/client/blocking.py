@@ -2,12 +2,12 @@
 
 import socket
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Self, Unpack
 
 from subagentd import sockets
-from subagentd.client.calls import PathLike, View, deadline_in, decode, mirror_params, time_left
+from subagentd.client.calls import PathLike, View, deadline_in, decode, time_left, view_params
 from subagentd.client.queries import Queries
 from subagentd.client.replica import FIRST_RETRY, LONGEST_RETRY, TRANSIENT_ERRORS, Replica
 from subagentd.client.session import STATUS_SECONDS, Notification, Session, dial, lost, timed_out
@@ -77,14 +77,12 @@ class Client(Queries):
 
     def mirror(self, **view: Unpack[View]) -> "Mirror":
         """Follow a view, on a connection of its own."""
-        params = mirror_params(view, self._variables)
-        mirror = Mirror(Client(self.socket_path, timeout=self.timeout, start=self.start), params)
+        mirror = Mirror(Client(self.socket_path, timeout=self.timeout, start=self.start), self._params(view))
         self._mirrors = {mirror, *(other for other in self._mirrors if not other.closed)}
         return mirror
 
-    @property
-    def _variables(self) -> Sequence[str]:
-        return self._link.session.variables if self._link else ()
+    def _params(self, view: View, **own: object) -> dict[str, Any]:
+        return view_params(view, self._link.session.variables if self._link else (), **own)
 
     def _connected(self) -> "_Link":
         if self._link is None or self._link.is_lost:
@@ -146,9 +144,8 @@ class Mirror(Replica):
     """A live copy of one view. It is updated while it is waited on or iterated, and reconnects by itself."""
 
     def __init__(self, client: Client, params: Mapping[str, Any]) -> None:
-        super().__init__(may_start=client.start)
+        super().__init__(params, may_start=client.start)
         self._client = client
-        self._params = params
         try:
             self._subscribe()
         except BaseException:

@@ -53,12 +53,6 @@ def view_params(view: Mapping[str, Any], variables: Sequence[str] = (), /, **own
     return params
 
 
-def mirror_params(view: View, variables: Sequence[str]) -> dict[str, Any]:
-    if "prompts" in view:
-        raise InvalidParamsError("prompts: events carry none, so a mirror cannot keep them. Use `get`")
-    return view_params(view, variables)
-
-
 def deadline_in(timeout: float | None) -> float | None:
     return None if timeout is None else time.monotonic() + timeout
 

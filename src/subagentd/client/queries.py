@@ -47,10 +47,5 @@ class Queries(ABC):
         """The keys and values that the host of a file knows."""
         return decode(self.request("fields", self._params(view, path=path)), FileKeys)
 
-    @property
-    def _variables(self) -> Sequence[str]:
-        """Environment variables to send beside the catalogue's."""
-        return ()
-
     def _params(self, view: View, **own: object) -> dict[str, Any]:
-        return view_params(view, self._variables, **own)
+        return view_params(view, **own)

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 from subagentd.errors import InvalidParamsError, LimitError, ReplyTimeoutError, UnavailableError
 from subagentd.model import Agent, Definition, Diagnostic
@@ -30,7 +30,10 @@ TRANSIENT_ERRORS = (UnavailableError, ReplyTimeoutError, InvalidParamsError, Lim
 class Replica:
     """A copy of one view, built from its snapshots and events. Subclasses do the I/O."""
 
-    def __init__(self, *, may_start: bool) -> None:
+    def __init__(self, params: Mapping[str, Any], *, may_start: bool) -> None:
+        if "prompts" in params:
+            raise InvalidParamsError("prompts: events carry none, so a mirror cannot keep them. Use `get`")
+        self._params = params
         self._start_from = 0 if may_start else math.inf
         self.revision = 0
         self.closed = False

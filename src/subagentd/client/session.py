@@ -151,17 +151,15 @@ def dial(path: str, *, start: bool) -> socket.socket:
     try:
         connection.settimeout(5)
         connection.connect(path)
-        if not sockets.peer_is_us(connection, path):
-            raise errors.SocketError(f"The socket {path} is served by another user, so nothing is sent to it.")
-        return connection
+        if sockets.peer_is_us(connection, path):
+            return connection
+        connection.close()
+        raise errors.SocketError(f"The socket {path} is served by another user, so nothing is sent to it.")
     except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
         connection.close()
     except OSError as error:
         connection.close()
         raise errors.UnavailableError(f"The daemon at {path} cannot be reached: {error.strerror or error}.") from None
-    except errors.SocketError:
-        connection.close()
-        raise
     if not start:
         raise errors.UnavailableError(f"No daemon is running at {path}. `subagentd serve` starts one.")
     from subagentd.client import launch  # it needs `subprocess`, which is slow to import
