@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { Changes } from "./changes.js";
 import { watchDisk } from "./diskEvents.js";
 import { hostsOfEditor } from "./editorHost.js";
-import { locate } from "./executable.js";
+import { locate, type Located } from "./executable.js";
 import { Explanations } from "./explanations.js";
 import type { FolderName } from "./folder.js";
 import { LanguageServer } from "./languageServer.js";
@@ -31,8 +31,7 @@ export class Controller {
   readonly #statusBar = new StatusBar();
   readonly #poller = setInterval(() => vscode.window.state.focused && void this.check(), POLL_MS);
   /** What the session was started with. */
-  #setup: object | undefined;
-  #settingProblem: string | undefined;
+  #setup: { found: Located; alsoHosts: string[] } | undefined;
   #filter: Filter = {};
   #session: Session | undefined;
   #languageServer: LanguageServer | undefined;
@@ -43,7 +42,7 @@ export class Controller {
   }
 
   get #health(): Health {
-    const detail = this.#settingProblem;
+    const detail = this.#setup?.found.problem;
     return this.#session?.health ?? (detail ? { state: "misconfigured", detail } : { state: "missing" });
   }
 
@@ -58,9 +57,8 @@ export class Controller {
       return;
     }
     this.#setup = { found, alsoHosts };
-    const command = "path" in found ? found.path : undefined;
-    this.#settingProblem = "problem" in found ? found.problem : undefined;
-    this.#log.info(command ? `Using ${command}.` : (this.#settingProblem ?? "Found no subagentd command."));
+    const command = found.path;
+    this.#log.info(command ? `Using ${command}.` : (found.problem ?? "Found no subagentd command."));
     void vscode.commands.executeCommand("setContext", "subagentd.missing", !command);
     this.#session?.dispose();
     void this.#languageServer?.stop();

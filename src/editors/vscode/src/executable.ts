@@ -5,10 +5,12 @@ import { access, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 
-export interface Executable {
-  path: string;
+/** The command, or else what is wrong with the setting. An empty setting is never wrong. */
+export interface Located {
+  path?: string;
   /** Changes when an installer replaces the command. */
-  modified: number;
+  modified?: number;
+  problem?: string;
 }
 
 /** No relative path is a candidate, since it could resolve inside a cloned repository. */
@@ -30,21 +32,8 @@ export function candidates(setting: string, env = process.env): string[] {
   return folders.flatMap((folder) => (folder && isAbsolute(folder) ? [join(folder, setting || "subagentd")] : []));
 }
 
-/** The command, or else what is wrong with the setting. An empty setting is never wrong. */
-export async function locate(setting: string, env = process.env): Promise<Executable | { problem?: string }> {
+export async function locate(setting: string, env = process.env): Promise<Located> {
   const paths = candidates(setting, env);
-  return (await findExecutable(paths)) ?? (setting ? { problem: `"${setting}" ${await fault(setting, paths)}.` } : {});
-}
-
-async function fault(setting: string, [path]: string[]): Promise<string> {
-  if (!setting.includes("/")) return "is not on PATH, nor where pipx and uv install commands";
-  if (!path) return "is a relative path. Start it with / or ~/";
-  const file = await stat(path).catch(() => undefined);
-  if (!file) return "does not exist";
-  return file.isDirectory() ? "is a folder. Name the command inside it" : "is not executable";
-}
-
-async function findExecutable(paths: string[]): Promise<Executable | undefined> {
   for (const path of paths) {
     try {
       await access(path, constants.X_OK);
@@ -54,5 +43,13 @@ async function findExecutable(paths: string[]): Promise<Executable | undefined> 
       continue;
     }
   }
-  return undefined;
+  return setting ? { problem: `"${setting}" ${await fault(setting, paths)}.` } : {};
+}
+
+async function fault(setting: string, [path]: string[]): Promise<string> {
+  if (!setting.includes("/")) return "is not on PATH, nor where pipx and uv install commands";
+  if (!path) return "is a relative path. Start it with / or ~/";
+  const file = await stat(path).catch(() => undefined);
+  if (!file) return "does not exist";
+  return file.isDirectory() ? "is a folder. Name the command inside it" : "is not executable";
 }

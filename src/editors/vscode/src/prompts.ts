@@ -29,10 +29,7 @@ export async function askPath(): Promise<void> {
     prompt: "The full path of the subagentd command. Leave it empty to search the usual places.",
     value: settings.get("path", ""),
     ignoreFocusOut: true,
-    validateInput: async (value) => {
-      const found = await locate(value.trim());
-      return "problem" in found ? found.problem : undefined;
-    },
+    validateInput: async (value) => (await locate(value.trim())).problem,
   });
   if (path !== undefined) await settings.update("path", path.trim() || undefined, vscode.ConfigurationTarget.Global);
 }
