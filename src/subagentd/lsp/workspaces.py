@@ -45,8 +45,7 @@ class Workspaces:
         return [*self.folders] or [None]
 
     def params(self, workspace: Workspace) -> View:
-        view = View(workspace=workspace, project=True) if workspace else View()
-        return view | View(also_hosts=self.also_hosts) if self.also_hosts else view
+        return View(workspace=workspace, project=workspace is not None, also_hosts=self.also_hosts)
 
     def follow(self, extra: Iterable[Workspace]) -> None:
         """Keep a view for each folder and each of `extra`, and no other."""

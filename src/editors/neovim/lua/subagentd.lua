@@ -8,7 +8,7 @@ local M = { definitions = {}, unloaded = {}, diagnostics = {}, connected = false
 local PROTOCOL = 1
 local STATUS, SUBSCRIBE = 1, 2 -- request ids
 local options, list_buffer, language_server
-local known_hosts, rows = {}, {}
+local titles, rows = {}, {}
 
 --- Every definition by name, each winner before those that it shadows.
 function M.agents()
@@ -24,10 +24,6 @@ end
 
 local function present(value)
   return value ~= vim.NIL and value or nil
-end
-
-local function title(host)
-  return known_hosts[host] and known_hosts[host].title or host
 end
 
 --- The line of the diagnostic that a verdict names.
@@ -49,9 +45,9 @@ local function add_rows(agent)
     local words = verdict.outcome == "loads" and agent.description or verdict.reason
     local row = by_words[verdict.outcome .. words]
     if row then
-      row[4] = row[4] .. ", " .. title(host)
+      row[4] = row[4] .. ", " .. titles[host]
     else
-      row = { agent.name, verdict.outcome, place or agent.scope, title(host), words, path = present(agent.path) }
+      row = { agent.name, verdict.outcome, place or agent.scope, titles[host], words, path = present(agent.path) }
       row.line, by_words[verdict.outcome .. words] = line_of(agent, host, verdict), row
       table.insert(rows, row)
     end
@@ -109,7 +105,7 @@ local function subscribe(pipe, status)
     return vim.notify(message:format(status.protocol, PROTOCOL), vim.log.levels.WARN)
   end
   for _, host in ipairs(status.hosts) do
-    known_hosts[host.name] = host
+    titles[host.name] = host.title
   end
   local env = vim.empty_dict()
   for _, name in ipairs(status.variables) do
