@@ -40,15 +40,15 @@ def _use(view: ViewState, host: str, plan: Plan) -> HostUse:
     use = HostUse(host, entry.title, entry.version, entry.evidence, entry.merges, in_use=host in index.in_use)
     is_listed = index.merged and project.config.hosts is not None
     if plan.is_named or not index.merged or is_listed or view.options.hosts is not None:
-        decided_by = project.config_path if is_listed else None
-        return replace(use, reason="named" if use.in_use else "not-named", decided_by=_encodable(decided_by))
+        decided_by = encodable(project.config_path) if is_listed and project.config_path else None
+        return replace(use, reason="named" if use.in_use else "not-named", decided_by=decided_by)
     if not plan.in_use:
         return use
-    use = replace(use, reason="found" if use.in_use else "other-version", decided_by=_encodable(plan.sign))
+    use = replace(use, reason="found" if use.in_use else "other-version", decided_by=plan.sign and encodable(plan.sign))
     if not entry.family:
         return use
     choice = index.versions.choice(versions_of(host))
-    return replace(use, chosen_by=choice.by, decided_by=_encodable(choice.path) or use.decided_by)
+    return replace(use, chosen_by=choice.by, decided_by=encodable(choice.path) if choice.path else use.decided_by)
 
 
 def _installed(finder: Finder, host: str) -> Installed | None:
@@ -57,7 +57,3 @@ def _installed(finder: Finder, host: str) -> Installed | None:
     entry = CATALOG[host]
     is_other = found.version is not None and entry.evidence != "sdk" and major(found.version) != major(entry.version)
     return Installed(encodable(found.command), found.version, is_unknown_major=is_other)
-
-
-def _encodable(path: str | None) -> str | None:
-    return path and encodable(path)
