@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from subagentd.formats import regex
 from subagentd.formats.document import KeyPath, cite, excerpt
@@ -56,7 +57,11 @@ def choice(*choices: str) -> Shape:
 
 def record(required: Mapping[str, Shape], optional: Mapping[str, Shape] = {}) -> Shape:
     wanted = "a map with " + joined(f"`{key}`" for key in required) if required else "a map"
-    return Shape(wanted, (dict,), keys={**required, **optional}, required=tuple(required))
+    return Shape(wanted, (dict,), keys={**optional, **required}, required=tuple(required))
+
+
+def by_type(variants: Mapping[str, Shape], common: Mapping[str, Shape] = {}) -> Shape:
+    return replace(record({"type": choice(*variants)}, common), variants=variants)
 
 
 def _is_url(value: str) -> bool:
@@ -100,9 +105,6 @@ def mismatches(path: KeyPath, value: Any, shape: Shape, label: Label = label) ->
         yield _wrong_type(path, value, shape, label(path))
     elif problem := _problem(value, shape):
         yield Mismatch(path, f"{label(path)} {problem}", f"Make it {shape.wanted}")
-    elif missing := isinstance(value, dict) and next((key for key in shape.required if key not in value), None):
-        remedy = f"Add it, as {shape.keys[missing].wanted}" if missing in shape.keys else f"Make it {shape.wanted}"
-        yield Mismatch(path, f"{label(path)} has no `{missing}`", remedy)
     elif isinstance(value, str) and shape.choices and value not in shape.choices:
         meant = near_miss(value, shape.choices)
         cause = (
@@ -111,11 +113,17 @@ def mismatches(path: KeyPath, value: Any, shape: Shape, label: Label = label) ->
         remedy = if_you_meant(meant) if meant else f"Use {shape.wanted}"
         # Only another spelling of the same word is fixed. A likely typo is suggested, since values can grant rights.
         yield Mismatch(path, cause, remedy, meant if meant and letters(meant) == letters(value) else None)
-    elif isinstance(value, list | dict) and (shape.each or shape.keys):
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if inner := shape.keys.get(str(step), shape.each):
-                yield from mismatches((*path, step), item, inner, label)
-        if isinstance(value, dict) and isinstance(kind := value.get("type"), str) and kind in shape.variants:
+    elif isinstance(value, list) and shape.each:
+        for at, item in enumerate(value):
+            yield from mismatches((*path, at), item, shape.each, label)
+    elif isinstance(value, dict):
+        for key in (key for key in shape.required if key not in value):
+            remedy = f"Add it, as {shape.keys[key].wanted}" if key in shape.keys else f"Make it {shape.wanted}"
+            yield Mismatch(path, f"{label(path)} has no `{key}`", remedy)
+        for key, item in value.items():
+            if inner := shape.keys.get(key, shape.each):
+                yield from mismatches((*path, key), item, inner, label)
+        if isinstance(kind := value.get("type"), str) and kind in shape.variants:
             yield from mismatches(path, value, shape.variants[kind], label)
 
 

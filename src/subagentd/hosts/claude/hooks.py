@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
 from subagentd.formats.document import KeyPath, excerpt
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.hooks import groups_of, hook_label, read_groups
-from subagentd.hostkit.parsing.shapes import FLAG, POSITIVE, TEXT, URL, Shape, choice, mismatches, record
+from subagentd.hostkit.parsing.shapes import FLAG, POSITIVE, TEXT, URL, Shape, by_type, choice, mismatches, record
 from subagentd.hostkit.parsing.spelling import did_you_mean
 from subagentd.hosts.claude.names import GUARD_EVENTS, HOOK_EVENTS, HOOK_SHELLS, VERSION
 from subagentd.model import HookGroup
@@ -23,8 +21,7 @@ _TYPES = {
     "http": record({"url": URL}),
     "mcp_tool": record({"server": TEXT, "tool": TEXT}),
 }
-_HOOK = record({"type": choice(*_TYPES)}, {"timeout": POSITIVE, "once": FLAG, "if": TEXT})
-_GROUPS = groups_of(replace(_HOOK, variants=_TYPES), matcher=TEXT)
+_GROUPS = groups_of(by_type(_TYPES, {"timeout": POSITIVE, "once": FLAG, "if": TEXT}), matcher=TEXT)
 
 
 def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:

@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from subagentd.formats.document import KeyPath, cite, excerpt
+from subagentd.formats.document import KeyPath, excerpt
 from subagentd.hostkit.parsing.fields import Fields, mcp_entries
 from subagentd.hostkit.parsing.hooks import read_groups
-from subagentd.hostkit.parsing.shapes import COUNT, TEXT, TEXT_MAP, TEXTS, Shape, choice
+from subagentd.hostkit.parsing.shapes import COUNT, TEXT, TEXT_MAP, TEXTS, Shape, choice, record
 from subagentd.hostkit.parsing.spelling import did_you_mean
 from subagentd.model import HookGroup
 
@@ -21,37 +21,24 @@ _EVENTS = (
     *("agentStop", "Stop", "userPromptSubmitted", "UserPromptSubmit", "userPromptTransformed", "preMcpToolCall"),
 )
 _SHELL_KEYS = ("command", "bash", "powershell")
-
-
-_SERVER_KEYS = {
-    **dict.fromkeys(("command", "url", "cwd"), TEXT),
+_TOOLS = replace(TEXTS, wanted="a list of the tools that the agent may use")
+_OPTIONS = {
+    **dict.fromkeys(("command", "cwd"), TEXT),
     **dict.fromkeys(("env", "headers"), TEXT_MAP),
-    "tools": replace(TEXTS, wanted="a list of the tools that the agent may use"),
     "args": TEXTS,
     "timeout": replace(COUNT, types=(int,)),
     "type": choice("local", "stdio", "http", "sse"),
 }
-_SERVER = Shape("a map with `command`, `args` and `tools`", (dict,), keys=_SERVER_KEYS)
+_LOCAL = record({"command": TEXT, "args": TEXTS, "tools": _TOOLS}, _OPTIONS)
+_REMOTE = record({"url": TEXT, "type": choice("http", "sse"), "tools": _TOOLS}, _OPTIONS)
 
 
 def read_servers(fields: Fields) -> list[str | dict[str, Any]]:
     servers = fields.optional("mcp-servers", Shape("a map from each server's name to its settings", (dict,))) or {}
     for name, server in servers.items():
-        _check_server(fields, ("mcp-servers", name), server)
+        is_remote = isinstance(server, dict) and ("url" in server or server.get("type") in ("http", "sse"))
+        fields.check(("mcp-servers", name), server, _REMOTE if is_remote else _LOCAL)
     return mcp_entries(servers) or []
-
-
-def _check_server(fields: Fields, path: KeyPath, server: Any) -> None:
-    subject = f"The MCP server {cite(str(path[-1]))}"
-    fields.check(path, server, _SERVER)
-    if not isinstance(server, dict):
-        return
-    is_remote = "url" in server or server.get("type") in ("http", "sse")
-    for key in ("url", "type", "tools") if is_remote else ("command", "args", "tools"):
-        if key not in server:
-            fields.refuse(path, f"{subject} has no `{key}`", f"Add it: {_SERVER_KEYS[key].wanted}", "missing-field")
-    if is_remote and server.get("type") in ("local", "stdio"):
-        fields.refuse((*path, "type"), f"{subject} has a `url` and a local `type`", "Make it `http` or `sse`")
 
 
 def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, KeyPath, Span, cite
 from subagentd.formats.plain import kind_of, plain
-from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.fields import Fields, mcp_entries
 from subagentd.hostkit.parsing.markdown import read_markdown
 from subagentd.hostkit.parsing.models import warn_of_claude_alias
 from subagentd.hostkit.parsing.placeholders import check_prompt, unfilled
@@ -21,7 +21,7 @@ from subagentd.hostkit.parsing.unknown_keys import check_keys
 from subagentd.hostkit.powers.access import access_of
 from subagentd.hostkit.powers.written_limits import read_limit
 from subagentd.hostkit.result import ParseResult
-from subagentd.hosts.gemini.connections import check_remote_auth, read_mcp_servers
+from subagentd.hosts.gemini.connections import REMOTE_AUTH, SERVERS, check_credentials
 from subagentd.hosts.gemini.dialect import DIALECT, LIST_KEY
 from subagentd.hosts.gemini.keys import LOCAL_KEYS, OTHER_KEYS, REMOTE_KEYS
 from subagentd.hosts.gemini.shapes import JSON, NUMBER
@@ -39,9 +39,10 @@ _LOCAL = {
     "temperature": NUMBER,
     "max_turns": COUNT,
     "timeout_mins": COUNT,
+    "mcp_servers": SERVERS,
 }
 _CARDS = {"agent_card_url": URL, "agent_card_json": JSON}
-_REMOTE = {"kind": choice("remote"), "description": TEXT, "display_name": TEXT, **_CARDS}
+_REMOTE = {"kind": choice("remote"), "description": TEXT, "display_name": TEXT, "auth": REMOTE_AUTH, **_CARDS}
 _UNDESCRIBED = "A remote agent, which its card describes"
 
 
@@ -94,7 +95,6 @@ def _local(fields: Fields) -> Agent:
     if data.get("model") != "inherit":
         warn_of_claude_alias(fields)
     tools = read_tools(fields)
-    servers = read_mcp_servers(fields)
     check_keys(fields, OTHER_KEYS)
     if fields.report.refused:
         return Agent(name=name, description=description)
@@ -104,7 +104,7 @@ def _local(fields: Fields) -> Agent:
         tools=tools,
         model=data.get("model") or None,
         max_turns=min(int(data["max_turns"]), 2**53) if "max_turns" in data else None,
-        mcp_servers=servers or (),
+        mcp_servers=mcp_entries(data.get("mcp_servers")) or (),
         access=access_of(offered(tools), KINDS),
         unknown_tools=unknown(tools),
         extra={key: plain(data[key]) for key in ("display_name", "temperature", "timeout_mins") if key in data},
@@ -132,7 +132,7 @@ def _remote(fields: Fields) -> tuple[Agent, Identity | None]:
     data = fields.data
     name = _name(fields)
     fields.check_all(_REMOTE)
-    check_remote_auth(fields)
+    check_credentials(fields)
     for key in fields.unknown_keys():
         if read_limit(key, data[key]):
             fields.explained.add(key)

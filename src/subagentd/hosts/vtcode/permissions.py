@@ -1,8 +1,9 @@
 """VT Code's permission rules, and what a plugin's agent loses of them."""
 
-from subagentd.formats.document import KeyPath, excerpt
+from subagentd.formats.document import excerpt
 from subagentd.formats.plain import is_texts
 from subagentd.hostkit.parsing.fields import Fields
+from subagentd.hostkit.parsing.shapes import TEXTS, choice, record
 from subagentd.hostkit.parsing.spelling import one_of
 from subagentd.hostkit.powers.written_limits import how_to_keep, read_limit
 from subagentd.hosts.vtcode.tools import READERS, RENAMED, by_word
@@ -20,8 +21,8 @@ _WRITES_OR_RUNS = {
     *("command_session_internal", "file_operation_internal"),
 } - set(READERS.split())
 REFUSED_KEYS = ("permissionMode", "permission_mode")
-_DEFAULTS = ("ask", "allow", "auto", "deny")
 _RULE_LISTS = ("allow", "ask", "auto", "deny")
+_SHAPE = record({"default": choice(*_RULE_LISTS)}, dict.fromkeys(_RULE_LISTS, TEXTS))
 
 
 def _tool_of(rule: str) -> str:
@@ -45,36 +46,21 @@ def read_permissions(fields: Fields) -> Permissions:
             if lost := read_limit(key, fields.data[key]):
                 remedy = how_to_keep(fields, key, lost, must_go=True)
             fields.refuse_key((key,), f"`{key}` is not allowed", remedy)
-    if "permissions" not in fields.data:
-        return Permissions()
-    given = fields.data["permissions"]
+    given = fields.data.get("permissions", {"default": "ask"})
+    fields.check(("permissions",), given, _SHAPE, "error")
     if not isinstance(given, dict):
-        fields.wrong_type("permissions", "a map with a `default`", "error")
         return Permissions()
-    default = given.get("default")
-    if "default" not in given:
-        fields.refuse(("permissions",), "`permissions` has no `default`", f"Add {one_of(_DEFAULTS)}", "missing-field")
-    elif default not in _DEFAULTS:
-        fields.refuse(
-            ("permissions", "default"), "`permissions.default` has an unknown value", f"Use {one_of(_DEFAULTS)}"
-        )
     for key in given:
         if key != "default" and key not in _RULE_LISTS:
             cause = f"{excerpt(key)} is not a key of `permissions`"
             fields.warn_key(("permissions", key), "unknown-field", cause, "ignores it", f"Use {one_of(_RULE_LISTS)}")
-    lists = {key: _rules(fields, ("permissions", key), given[key]) for key in _RULE_LISTS if key in given}
-    return Permissions(default if isinstance(default, str) else "ask", **lists)
-
-
-def _rules(fields: Fields, path: KeyPath, rules: object) -> list[str]:
-    if not is_texts(rules):
-        fields.refuse(path, f"`permissions.{path[-1]}` is not a list of text", "Write it as `[rule, rule]`")
-        return []
-    for index, rule in enumerate(rules):
-        if modern := _LEGACY_RULES.get(tool := _tool_of(rule)):
-            cause = f"`{tool}` is an old name"
-            fields.warn((*path, index), "legacy-rule", cause, "warns of this rule", f"Write `{modern}`")
-    return rules
+    lists = {key: given[key] for key in _RULE_LISTS if is_texts(given.get(key))}
+    for key, rules in lists.items():
+        for index, rule in enumerate(rules):
+            if modern := _LEGACY_RULES.get(tool := _tool_of(rule)):
+                cause, remedy = f"`{tool}` is an old name", f"Write `{modern}`"
+                fields.warn(("permissions", key, index), "legacy-rule", cause, "warns of this rule", remedy)
+    return Permissions(default if isinstance(default := given.get("default"), str) else "ask", **lists)
 
 
 def restrict_for_plugin(fields: Fields, permissions: Permissions) -> Permissions:
