@@ -298,3 +298,9 @@ def test_a_wrong_type_in_a_manifest_turns_off_the_subagents(scan, entry):
 def test_a_refused_file_stops_the_session_unless_it_is_a_plugins(scan, folder, effect):
     manifest = {"ws/.vtcode/plugins/p/.vtcode-plugin/plugin.json": '{"name": "p", "mcpServers": 1, "version": null}'}
     assert effect in scan("vtcode", manifest | {f"ws/.vtcode/{folder}/a.md": "Notes"}).only("host-fails").message
+
+
+@pytest.mark.parametrize(("key", "advised"), [("tools", "`code_search`"), ("disallowedTools", "`exec_command`")])
+def test_advice_on_a_misspelt_reader_never_gives_the_shell(scan, key, advised):
+    view = scan("vtcode", {"ws/.vtcode/agents/a.md": agent(extra=f"{key}: [Raed]")})
+    assert [advised in one.remedy for one in view.diagnostics] == [True]

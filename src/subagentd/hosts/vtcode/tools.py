@@ -141,7 +141,7 @@ def check_names(fields: Fields, name: str, *, renames: bool) -> None:
     if not isinstance(written, str | list):
         return
     for tool in unknown_tools(fields, key, partial(_is_known, renames=renames)):
-        cause, remedy = f"{excerpt(tool.name)} is not a tool in {_RELEASE}", _remedy(tool.name)
+        cause, remedy = f"{excerpt(tool.name)} is not a tool in {_RELEASE}", _remedy(tool.name, grants=name == "tools")
         if name == "tools":
             advice = remedy or "Write one of VT Code's names in its place, unless a skill adds it"
             fault = Fault("unknown-tool", cause, advice, tool.span)
@@ -150,11 +150,13 @@ def check_names(fields: Fields, name: str, *, renames: bool) -> None:
             fields.report.warn(Fault("unrestricted-tools", cause, remedy, tool.span), "denies nothing for it")
 
 
-def _remedy(tool: str) -> str | None:
+def _remedy(tool: str, *, grants: bool) -> str | None:
     base, bracket, _ = tool.partition("(")
     if bracket and _renamed(base.strip()).lower() in KNOWN:
         return "Name the tool alone here, and put the pattern in a rule under `permissions`"
     if foreign := foreign_tool(tool, "vtcode"):
         return foreign.equivalent and f"That is {foreign.owner}'s name; VT Code calls it `{foreign.equivalent}`"
     meant = near_miss(tool, _SUGGESTED)
+    if grants and meant in READERS.split():  # spelt rightly, it would give the shell
+        return "To let it read files, write `code_search`"
     return meant and if_you_meant(_renamed(meant))
