@@ -46,7 +46,8 @@ class ChangePrinter:
         for event in (event for event in events if isinstance(event, DefinitionEvent)):
             fields.setdefault(event.definition.id, {}).update(dict.fromkeys(event.fields))
         old, self._definitions = self._definitions, (new := self._by_id())
-        changes = [one for key in old | new for one in _changes(old.get(key), new.get(key), fields.get(key, ()))]
+        changed = (key for key in old | new if old.get(key) is not new.get(key))
+        changes = [one for key in changed for one in _changes(old.get(key), new.get(key), fields.get(key, ()))]
         changes.sort(key=lambda one: (one.definition.name, one.kind != "removed", one.definition.state))
         raised, cleared = self._take_diagnostics()
         removed = {one.definition.path for one in changes if one.kind == "removed"}
@@ -73,7 +74,8 @@ class ChangePrinter:
         """Those that are new, and the paths that have none left. One that only moved to another line is not new."""
         raised, cleared = [], []
         before, self._diagnostics = self._diagnostics, dict(self._mirror.diagnostics_by_path)
-        for path in sorted(before | self._diagnostics, key=lambda path: path or ""):
+        changed = (path for path in before | self._diagnostics if before.get(path) is not self._diagnostics.get(path))
+        for path in sorted(changed, key=lambda path: path or ""):
             old, new = (self._shown(by_path.get(path, ())) for by_path in (before, self._diagnostics))
             raised += [one for message, one in new.items() if message not in old]
             if old and not new:
@@ -100,16 +102,16 @@ class ChangePrinter:
 
 
 def _changes(old: Definition | None, new: Definition | None, fields: Iterable[str]) -> Iterator[_Change]:
-    if old and new and old is not new:
+    if old and new:
         # When another host's reading takes over, fields differ that nobody touched.
         content = [name for name in fields if name in _CONTENT and old.reader == new.reader]
         details = [text(", ".join(content)), *_access_changes(old, new)]
         if any(details) or (old.digest != new.digest and "unloaded" not in (old.state, new.state)):
             yield _Change("updated", new, "; ".join(filter(None, details)))
         yield from _outcome_changes(old, new)
-    elif new and not old:
+    elif new:
         yield _Change("added", new, _outcomes(new))
-    elif old and not new:
+    elif old:
         yield _Change("removed", old, "")
 
 
