@@ -304,3 +304,9 @@ def test_a_refused_file_stops_the_session_unless_it_is_a_plugins(scan, folder, e
 def test_advice_on_a_misspelt_reader_never_gives_the_shell(scan, key, advised):
     view = scan("vtcode", {"ws/.vtcode/agents/a.md": agent(extra=f"{key}: [Raed]")})
     assert [advised in one.remedy for one in view.diagnostics] == [True]
+
+
+def test_a_refused_hook_whose_command_is_no_text_is_not_served(scan):
+    hooks = "hooks: {Stop: [{hooks: [{command: [{token: hunter2}]}]}]}"
+    view = scan("vtcode", {"ws/.vtcode/agents/a.md": agent(extra=hooks)})
+    assert [group.hooks for one in view.listing.unloaded for group in one.hooks["stop"]] == [[]]

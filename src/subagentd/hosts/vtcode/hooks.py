@@ -48,11 +48,12 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
         if key in events:
             fields.check((*path, key), groups, _GROUPS, "error", hook_label)
             for group in read_groups(groups) if isinstance(groups, list) else ():
-                hooks.setdefault(events[key], []).append(replace(group, hooks=list(map(_command, group.hooks))))
+                commands = [_command(hook) for hook in group.hooks if isinstance(hook.get("command"), str)]
+                hooks.setdefault(events[key], []).append(replace(group, hooks=commands))
     return hooks
 
 
 def _command(hook: dict[str, Any]) -> dict[str, Any]:
     timeout = hook.get("timeout_seconds")
     valid = type(timeout) is int and 0 <= timeout < 2**63
-    return {"type": "command", "command": hook.get("command"), "timeout_seconds": timeout if valid else None}
+    return {"type": "command", "command": hook["command"], "timeout_seconds": timeout if valid else None}
