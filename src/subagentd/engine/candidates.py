@@ -1,6 +1,7 @@
 """Everything that one view's hosts have found, by path and by the keys on which definitions compete."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from math import inf
 
 from subagentd.engine.multimap import MultiMap
@@ -83,7 +84,9 @@ class Candidates:
         for first in (key for key in keys if key not in seen):
             group: dict[Found, None] = {}
             seen.update(pending := [first])
-            for found in (found for key in pending for found in self.with_key[key] if found not in group):
+            for found in chain.from_iterable(self.with_key[key] for key in pending):  # `pending` grows meanwhile
+                if found in group:
+                    continue
                 group[found] = None
                 pending += (more := [other for other in keys_of(found) if other not in seen])
                 seen.update(more)

@@ -86,7 +86,8 @@ class ProjectView:
             self.look_again()
         self._shared.update()
         replanned = [view for view in self.parts if view.update(now)]
-        if old := self.project.update(now, self._find_project) if self.project.needs_update(now) else None:
+        old = self.project.update(now, self._find_project) if self.project.needs_update(now) else None
+        if old:
             self._walk()
             old.close()
             self._next_walk = None

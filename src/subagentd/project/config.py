@@ -18,6 +18,7 @@ from subagentd.formats.document import Document, Fault, KeyPath, cite
 from subagentd.formats.text import Lines, decode
 from subagentd.formats.wildcards import Budget
 from subagentd.hostkit.parsing.shapes import TEXT, TEXTS, Shape, mismatches
+from subagentd.hostkit.parsing.spelling import if_you_meant
 from subagentd.model import Code, Range
 from subagentd.project.patterns import PathPatterns, is_valid
 
@@ -133,5 +134,5 @@ def _unknown(noun: str, known: Sequence[str], place: KeyPath, words: Mapping[Any
     for step, word in words.items():
         if word not in known:
             near = get_close_matches(word[:99], known, 1)
-            remedy = f"Write `{near[0]}`, if you meant that" if near else f"The {noun}s are {', '.join(known)}"
+            remedy = if_you_meant(near[0]) if near else f"The {noun}s are {', '.join(known)}"
             yield (*place, step), f"{cite(word)} is not a known {noun}", remedy

@@ -21,7 +21,7 @@ _EXECUTOR = record(
 
 
 def _map(fields: Fields, key: str, wanted: str) -> dict[str, Any]:
-    return (key in fields.data and fields.optional(key, Shape(wanted, (dict,)))) or {}
+    return fields.optional(key, Shape(wanted, (dict,))) or {}
 
 
 def _entries(fields: Fields, key: str, kind: type, wanted: str) -> dict[str, Any]:
