@@ -49,6 +49,10 @@ def config_mistakes(mistakes: Iterable[Diagnostic]) -> str:
     return " ".join(f"{one.path}:{line_number(one.range)}: {one.message}" for one in mistakes)
 
 
+def scope_word(scope: str) -> str:
+    return {"cli": "command-line", "builtin": "built-in"}.get(scope, scope)
+
+
 def is_from_sdk(host: str) -> bool:
     return host in CATALOG and CATALOG[host].evidence == "sdk"
 

@@ -14,7 +14,6 @@ from subagentd.engine.definitions import definition_of
 from subagentd.engine.index import Index, distinct
 from subagentd.engine.merging import Row
 from subagentd.engine.project_view import AnyView, ProjectView
-from subagentd.engine.verdicts import scope_word
 from subagentd.engine.view import ViewState
 from subagentd.hostkit.host import Host
 from subagentd.hostkit.parsing.spelling import letters
@@ -133,8 +132,7 @@ def _reason(row: Row, rows: list[Row]) -> str:
     verdict = row.verdicts[found.source.host]
     if winner:
         fate = "Merged into" if verdict.outcome == "merged" else "Shadowed by"
-        where = verdict.decided_by or f"the {scope_word(winner)} definition"
-        return f"{fate} {where}: {verdict.reason[:1].lower()}{verdict.reason[1:]}"
+        return f"{fate} {winner.place}: {verdict.reason[:1].lower()}{verdict.reason[1:]}"
     if found.explanation:
         return found.explanation
     losers = [other.found for other in rows if other.winner and other.winner.identifier() == found.identifier()]

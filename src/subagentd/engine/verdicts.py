@@ -9,11 +9,11 @@ from subagentd.engine.ranking import Standing, tie_rule
 from subagentd.hostkit.sources import Found, stem
 from subagentd.hosts import HOSTS
 from subagentd.model import Access, Agent, Diagnostic, Outcome, Program, Verdict, encodable
+from subagentd.wording import scope_word
 
 Blockers = Mapping[str, str]
 """For each host that loads no agents at all, the first path that stops it."""
 
-_SCOPE_WORDS = {"cli": "command-line", "builtin": "built-in"}
 _UNKNOWN_AGENT = Agent(name="", description="")
 
 
@@ -95,10 +95,7 @@ def _why_it_loses(found: Found, winner: Found) -> str:
     """It names no host, so that hosts which agree can be shown together."""
     if found.source.rank == winner.source.rank:
         return f"Both have the same rank, and {tie_rule(HOSTS[found.source.host], winner, found)}"
-    if found.source.scope == winner.source.scope:
-        return f"That {scope_word(winner)} folder ranks above this one"
-    return f"{scope_word(winner).capitalize()} agents rank above {scope_word(found)} ones"
-
-
-def scope_word(found: Found) -> str:
-    return _SCOPE_WORDS.get(found.source.scope, found.source.scope)
+    better, own = scope_word(winner.source.scope), scope_word(found.source.scope)
+    if better == own:
+        return f"That {own} folder ranks above this one"
+    return f"{better.capitalize()} agents rank above {own} ones"

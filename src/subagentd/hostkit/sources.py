@@ -14,6 +14,7 @@ from subagentd.hostkit.parsing.outline import Outline
 from subagentd.hostkit.result import AgentParser, ParseResult, with_diagnostics
 from subagentd.model import Diagnostic, Range, Related, Severity, encodable
 from subagentd.vfs.parse_cache import CachedParse, fingerprint
+from subagentd.wording import scope_word
 
 
 class Layout(Struct, frozen=True):
@@ -137,6 +138,11 @@ class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
         """Of the file as it was parsed, whatever its host has made of the result since."""
         found: Outline = (self.parse.value if self.parse else self.parsed).outline
         return found
+
+    @property
+    def place(self) -> str:
+        """For a message."""
+        return encodable(self.path) if self.path else f"the {scope_word(self.source.scope)} definition"
 
     def identifier(self) -> str:
         source = self.source

@@ -10,7 +10,7 @@ from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.output import say, text, word
 from subagentd.model import Definition, Verdict, encodable, joined
 from subagentd.protocol.messages import HostExplanation
-from subagentd.wording import describe_access, is_from_sdk
+from subagentd.wording import describe_access, is_from_sdk, scope_word
 
 Hosts = Mapping[str, HostExplanation]
 
@@ -117,7 +117,7 @@ def _choice(inquiry: Inquiry, definition: Definition) -> str:
 
 
 def _place(definition: Definition) -> str:
-    scope = text({"builtin": "built-in", "cli": "command-line"}.get(definition.scope, definition.scope))
+    scope = text(scope_word(definition.scope))
     return f"{output.path(definition.path)} ({scope})" if definition.path else f"the {scope} definition"
 
 

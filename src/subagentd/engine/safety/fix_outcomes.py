@@ -14,7 +14,7 @@ from subagentd.engine.safety.lost_limits import lost_limit
 from subagentd.hostkit.planning.planner import Plan
 from subagentd.hostkit.sources import Found
 from subagentd.hosts import HOSTS
-from subagentd.model import Access, Agent, encodable
+from subagentd.model import Access, Agent
 from subagentd.widening import Widening, widenings
 from subagentd.wording import DEEDS
 
@@ -111,7 +111,7 @@ def _start(subject: Found, outcome: Outcome, candidates: Candidates) -> str | No
     others = (one for one in losing if one.real_path != subject.real_path)
     if other := min(others, key=lambda one: (one.path or "", one.name or ""), default=None):
         limit = lost_limit(outcome.host, other.parsed)
-        return f"{TITLES[outcome.host]} would then start, and load {_where(other)} without {limit}. Correct that first"
+        return f"{TITLES[outcome.host]} would then start, and load {other.place} without {limit}. Correct that first"
     return None
 
 
@@ -144,7 +144,7 @@ def _effect_on_rivals(subject: Found, outcome: Outcome, candidates: Candidates) 
         return f"the fix would give {host.title}'s agent of that name {gain.phrase}. {_BY_HAND}" if gain else None
     for rival in sorted(rivals, key=lambda one: sort_key(host, one)):
         if rival in old and rival in new and (effect := _effect(old[rival], new[rival], after)):
-            return f"in {host.title} it would then {effect} {_where(rival)}. {_BY_HAND}"
+            return f"in {host.title} it would then {effect} {rival.place}. {_BY_HAND}"
     return None
 
 
@@ -179,7 +179,3 @@ def _winners_gain(old: Agent | None, new: Agent | None) -> Widening | None:
 
 def _active(found: Found) -> Found:
     return replace(found, source=replace(found.source, inactive=None)) if found.source.inactive else found
-
-
-def _where(found: Found) -> str:
-    return encodable(found.path) if found.path else f"the {found.source.scope} agent of that name"

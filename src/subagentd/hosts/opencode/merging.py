@@ -8,7 +8,6 @@ from subagentd.hostkit.result import with_diagnostics
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.opencode.keys import KEYS
 from subagentd.hosts.opencode.layers import BUILTINS, Layer
-from subagentd.hosts.opencode_shared.explanation import place_of
 from subagentd.hosts.opencode_shared.files import excuse_prompt_file
 from subagentd.hosts.opencode_shared.influences import TopLevel
 from subagentd.hosts.opencode_shared.merging import layers_of, merge, noted_undescribed
@@ -63,7 +62,7 @@ def _why_disabled(stack: dict[Found, Layer]) -> Reason | None:
     decider = next((found for found, layer in stack.items() if "disable" in layer.values), None)
     if decider is None or not stack[decider].values["disable"]:
         return None
-    cause = f"{cite(decider.name or '')} is disabled by {place_of(decider)}"
+    cause = f"{cite(decider.name or '')} is disabled by {decider.place}"
     remedy = "Remove `disable` there, or set it to `false` at a better rank"
     return Reason(cause, remedy, decider.path, stack[decider].disable_range)
 

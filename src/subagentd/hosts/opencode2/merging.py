@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.sources import Found, Reason
 from subagentd.hosts.opencode2.layers import BUILTINS, Layer
-from subagentd.hosts.opencode_shared.explanation import place_of
 from subagentd.hosts.opencode_shared.files import excuse_prompt_file
 from subagentd.hosts.opencode_shared.influences import TopLevel
 from subagentd.hosts.opencode_shared.merging import layers_of, merge, noted_undescribed
@@ -41,7 +40,7 @@ def _noted(winner: Found, merged: Layer) -> Found:
 
 
 def _why_disabled(decider: Found, layer: Layer, *, starts_afresh: bool) -> Reason:
-    cause = f"{cite(decider.name or '')} is disabled by {place_of(decider)}"
+    cause = f"{cite(decider.name or '')} is disabled by {decider.place}"
     if starts_afresh:
         cause += ", and the definition that ranks above that starts afresh, without these limits or fields"
     return Reason(cause, "Remove the switch there to use it", decider.path, layer.disable_range)

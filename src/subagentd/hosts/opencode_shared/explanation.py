@@ -5,7 +5,6 @@ from typing import Any
 from subagentd.formats.document import cite
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.opencode_shared.layers import AnyLayer
-from subagentd.model import encodable
 
 _MOST_FIELDS = 20
 
@@ -15,16 +14,16 @@ def explain(stack: dict[Found, AnyLayer], merged: AnyLayer, prompt_giver: Found 
     (winner, *losers), layers = stack, list(stack.values())
     fields: dict[str, list[str]] = {}
     for at, found in enumerate(stack):
-        own = fields.setdefault(place_of(found), [])
+        own = fields.setdefault(found.place, [])
         own += layers[at].surviving_fields(layers[:at], merged)
         if found is prompt_giver:
             own.append("prompt")
     shown = {where: _listed(list(dict.fromkeys(names))) for where, names in fields.items() if names}
-    parts = [f"{names} from {'this one' if where == place_of(winner) else where}" for where, names in shown.items()]
+    parts = [f"{names} from {'this one' if where == winner.place else where}" for where, names in shown.items()]
     explanations = {winner: f"It ranks highest of {len(stack)} definitions, which merge"}
     explanations[winner] += f": {'; '.join(parts)}" if parts else ""
     for found in losers:
-        names = shown.get(place_of(found))
+        names = shown.get(found.place)
         explanations[found] = f"This one gives {names}" if names else "None of this one's fields survives"
     return explanations
 
@@ -39,9 +38,3 @@ def survives(key: str, own: dict[str, Any], rivals: list[dict[str, Any]]) -> boo
 def _listed(names: list[str]) -> str:
     more = f" and {len(names) - _MOST_FIELDS} more" if len(names) > _MOST_FIELDS else ""
     return ", ".join(map(cite, names[:_MOST_FIELDS])) + more
-
-
-def place_of(found: Found) -> str:
-    if found.path:
-        return encodable(found.path)
-    return "the built-in agent" if found.source.scope == "builtin" else "the command-line definition"
