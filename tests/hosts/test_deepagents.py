@@ -87,7 +87,7 @@ def test_a_remote_subagent_has_unknown_access_and_none_of_its_other_values(scan)
 
 @pytest.mark.parametrize(
     ("entry", "code"),
-    [('b = { description = "d", url = "SECRET" }', "missing-field"), ('b = "SECRET"', "invalid-field")],
+    [('b = { description = "d", url = "SECRET" }', "invalid-field"), ('b = "SECRET"', "invalid-field")],
 )
 def test_an_incomplete_remote_subagent_is_skipped_alone(scan, entry, code):
     view = scan("deepagents", {CONFIG: f"[async_subagents]\n{entry}\n{REMOTE}"})

@@ -81,7 +81,8 @@ def test_explain_says_which_layer_gave_each_field(scan, scratch):
     view = scan("opencode", files)
     assert reasons(scratch, "explore") == [
         "It ranks highest of 4 definitions, which merge: `color`, `permission.bash`, `permission.edit`, `prompt` from "
-        f"this one; `steps`, `permission.bash` from {USER}/explore.md; `description`, `mode` from the built-in definition",
+        f"this one; `steps`, `permission.bash` from {USER}/explore.md; "
+        "`description`, `mode` from the built-in definition",
         f"Merged into {PROJECT}/explore.md: this one gives `steps`, `permission.bash`",
         f"Merged into {PROJECT}/explore.md: none of this one's fields survives",
         f"Merged into {PROJECT}/explore.md: this one gives `description`, `mode`",

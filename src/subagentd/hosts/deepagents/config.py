@@ -5,17 +5,18 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.formats.document import cite
 from subagentd.formats.plain import plain
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.key_table import KeyTable
 from subagentd.hostkit.parsing.report import Report, read_toml
+from subagentd.hostkit.parsing.shapes import Shape
 from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Found
 from subagentd.model import Agent, Diagnostic
 
 _REMOTE = "async_subagents"
+_REMOTE_TABLE = Shape("a table with `description` and `graph_id`", (dict,), required=("description", "graph_id"))
 _NO_KEYS = KeyTable()
 
 
@@ -51,11 +52,7 @@ def _table(fields: Fields, key: str) -> dict[str, Any]:
 
 def _remote_agent(fields: Fields, name: str, entry: Any) -> ParseResult | None:
     path = _REMOTE, name
-    if not isinstance(entry, dict):
-        fields.refuse(path, f"{cite(name)} is not a table", f"Write it as `[{_REMOTE}.NAME]`")
-        return None
-    if missing := [f"`{key}`" for key in ("description", "graph_id") if key not in entry]:
-        fields.refuse(path, f"{cite(name)} has no {' or '.join(missing)}", "Add what is missing", "missing-field")
+    if not fields.check(path, entry, _REMOTE_TABLE, "error"):
         return None
     if not isinstance(description := entry["description"], str):
         cause = "`description` is not text"
