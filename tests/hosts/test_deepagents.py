@@ -85,13 +85,11 @@ def test_a_remote_subagent_has_unknown_access_and_none_of_its_other_values(scan)
     assert scan("all").agents["a"].hosts == {"deepagents": "effective"}
 
 
-@pytest.mark.parametrize(
-    ("entry", "code"),
-    [('b = { description = "d", url = "SECRET" }', "invalid-field"), ('b = "SECRET"', "invalid-field")],
-)
-def test_an_incomplete_remote_subagent_is_skipped_alone(scan, entry, code):
+@pytest.mark.parametrize("entry", ['b = { description = "d", url = "SECRET" }', 'b = "SECRET"'])
+def test_an_incomplete_remote_subagent_is_skipped_alone(scan, entry):
     view = scan("deepagents", {CONFIG: f"[async_subagents]\n{entry}\n{REMOTE}"})
-    assert (list(view.agents), view.only(code).name, view.only(code).range.start.line) == (["a"], "b", 1)
+    error = view.only("invalid-field")
+    assert (list(view.agents), error.name, error.range.start.line) == (["a"], "b", 1)
     assert "SECRET" not in repr(view.listing)
 
 
