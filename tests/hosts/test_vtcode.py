@@ -1,3 +1,6 @@
+import errno
+import os
+
 import pytest
 
 import subagentd
@@ -310,3 +313,16 @@ def test_a_refused_hook_whose_command_is_no_text_is_not_served(scan):
     hooks = "hooks: {Stop: [{hooks: [{command: [{token: hunter2}]}]}]}"
     view = scan("vtcode", {"ws/.vtcode/agents/a.md": agent(extra=hooks)})
     assert [group.hooks for one in view.listing.unloaded for group in one.hooks["stop"]] == [[]]
+
+
+def test_a_plugin_folder_that_cannot_be_entered_turns_subagents_off(scan, monkeypatch):
+    lstat = os.lstat
+
+    def denied_inside(path, **more):
+        if "/plugins/kit/" in os.fspath(path):
+            raise PermissionError(errno.EACCES, "denied")
+        return lstat(path, **more)
+
+    monkeypatch.setattr(os, "lstat", denied_inside)
+    view = scan("vtcode", {"ws/.vtcode/plugins/kit/README.md": ""})
+    assert view.only("host-fails").effect == "starts with every subagent turned off"
