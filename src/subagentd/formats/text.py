@@ -76,6 +76,10 @@ def unix_newlines(text: str) -> str:
     return without_crlf(text).replace("\r", "\n")
 
 
+def join_surrogates(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def bare_returns(text: str) -> Fault | None:
     """For a format that needs line feeds, a file that has only carriage returns."""
     if "\n" in text or "\r" not in text:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from pathlib import PurePath
 from typing import NamedTuple
 
 from subagentd.client.asynchronous import AsyncClient
@@ -12,6 +11,7 @@ from subagentd.errors import InvalidParamsError, LimitError, SubagentdError
 from subagentd.lsp.live_view import LiveView
 from subagentd.lsp.problems import Problems
 from subagentd.model import Definition, Key
+from subagentd.ospath import is_below
 
 Workspace = str | None
 """None stands for the user level alone."""
@@ -82,7 +82,7 @@ class Workspaces:
     def owner(self, path: str) -> LiveView | None:
         """The view of a folder whose project contains this file. The user's own files have none."""
         for view in filter(None, map(self._views.get, self._nearest_first(path))):
-            is_inside = any(PurePath(path).is_relative_to(root.path) for root in view.sources.units[:1])
+            is_inside = any(is_below(path, root.path) for root in view.sources.units[:1])
             if is_inside and (view.diagnostics_at(path) or view.definitions_at(path)):
                 return view
         return None
@@ -117,4 +117,4 @@ class Workspaces:
         return None
 
     def _nearest_first(self, path: str) -> list[str]:
-        return sorted(self.folders, key=lambda folder: (not PurePath(path).is_relative_to(folder), -len(folder)))
+        return sorted(self.folders, key=lambda folder: (not is_below(path, folder), -len(folder)))

@@ -10,7 +10,7 @@ from subagentd.cli.render.causes import Cause, Places
 from subagentd.cli.terminal import layout, output
 from subagentd.cli.terminal.excerpts import Excerpt
 from subagentd.cli.terminal.output import count, say, text, word
-from subagentd.model import Diagnostic, Related, joined
+from subagentd.model import Diagnostic, Related, joined, line_number
 from subagentd.protocol.messages import Checked
 
 _PIPED_EXCERPT_WIDTH = 110
@@ -105,7 +105,7 @@ def _show_places(places: Places, *, said: int) -> None:
 
 
 def _lines(diagnostics: Sequence[Diagnostic]) -> list[str]:
-    return list(dict.fromkeys(f"line {one.range.start.line + 1 if one.range else 1}" for one in diagnostics))
+    return list(dict.fromkeys(f"line {line_number(one.range)}" for one in diagnostics))
 
 
 def _hosts(diagnostics: Sequence[Diagnostic]) -> list[str]:

@@ -15,7 +15,7 @@ from subagentd import limits
 from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, KeyPath, Span, excerpt, too_deep, too_many_nodes
 from subagentd.formats.plain import kind_of
-from subagentd.formats.text import line_span
+from subagentd.formats.text import join_surrogates, line_span
 from subagentd.formats.yaml import complaints
 from subagentd.formats.yaml.quoting import unindented_quote
 from subagentd.formats.yaml.respelling import HIDDEN_COMMA, HIDDEN_TAB
@@ -129,10 +129,6 @@ def _build(source: str, start: int, flavour: Flavour, *, is_ordinary: bool) -> t
     return builder, builder.document()
 
 
-def _join_surrogates(text: str) -> str:
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 class _Builder:
     def __init__(self, source: str, base: int, flavour: Flavour, *, is_ordinary: bool) -> None:
         self.is_shareable = is_ordinary
@@ -163,7 +159,7 @@ class _Builder:
         # PyYAML's own scanner refuses tabs that libyaml takes, and takes the escaped surrogates that libyaml refuses.
         surrogates = flavour.surrogate_escapes and _SURROGATE_ESCAPE.search(source)
         if surrogates:
-            self._restore.append(_join_surrogates)
+            self._restore.append(join_surrogates)
         return (yaml.BaseLoader if surrogates or (flavour.is_pyyaml and "\t" in source) else _FAST_LOADER)(source)
 
     def document(self) -> Document:

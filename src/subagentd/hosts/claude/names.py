@@ -97,7 +97,6 @@ HOOK_EVENTS = _words("""
 GUARD_EVENTS = ("PreToolUse", "PermissionRequest")
 """Hooks at these events can block a tool call, so Claude Code will not run an agent without them."""
 
-
 HOOK_SHELLS = ("bash", "powershell")
 
 TOOLS_OF_UNKNOWN_POWER = frozenset(

@@ -4,6 +4,7 @@ from subagentd.formats import regex
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.hook_commands import script_of
 from subagentd.hostkit.parsing.hooks import each_hook
+from subagentd.hostkit.powers.tool_spelling import split_at_commas
 from subagentd.hosts.claude.tools import names_in
 from subagentd.model import Agent
 
@@ -29,5 +30,5 @@ def note_references(fields: Fields, agent: Agent) -> None:
     if agent.tools and any("(" in tool for tool in agent.tools):
         for tool, path in names_in(fields.data, "tools"):
             listed = _CALLABLE_AGENTS.fullmatch(tool)
-            for name in filter(None, map(str.strip, listed[1].split(",") if listed else ())):
+            for name in split_at_commas(listed[1]) if listed else ():
                 fields.report.refer("agent", name, "cannot hand work to it", fields.span(path))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from subagentd.formats.document import Fault
-from subagentd.hostkit.diagnostics import diagnose
+from subagentd.hostkit.diagnostics import NO_START, diagnose
 from subagentd.hostkit.parsing.models import IS_CLAUDE_ALIAS, is_claude_alias
 from subagentd.hostkit.parsing.shapes import TEXT
 from subagentd.hostkit.parsing.unknown_keys import check_keys
@@ -17,7 +17,7 @@ DOES_NOT_START = diagnose(
     "opencode",
     "error",
     Fault("host-fails", "This file has an error", "Fix it: until then, none of the listed agents is available"),
-    "does not start",
+    NO_START,
 )
 
 

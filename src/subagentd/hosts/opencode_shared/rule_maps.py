@@ -6,7 +6,7 @@ from typing import Any
 from subagentd import limits
 from subagentd.formats import regex
 from subagentd.formats.document import Fault, KeyPath, Replacement, cite
-from subagentd.formats.plain import kind_of
+from subagentd.formats.plain import is_texts, kind_of
 from subagentd.formats.text import line_span, newline_of
 from subagentd.hostkit.parsing.shapes import FLAG, Shape, choice
 from subagentd.hostkit.powers.written_limits import how_to_rewrite
@@ -72,7 +72,7 @@ def _from_tools(fields: OpenCodeFields, toolset: Toolset, paths: dict[str, KeyPa
 def _refuse_tools(fields: OpenCodeFields, toolset: Toolset, tools: Any) -> None:
     """Most other hosts take a list of names, so say how the same limit is written here."""
     names = _LISTED_NAME.findall(tools) if isinstance(tools, str) and not tools.startswith("{") else tools
-    if not (names and isinstance(names, list) and all(isinstance(name, str) for name in names)):
+    if not (names and is_texts(names)):
         wanted = 'a map from tool to `true` or `false`, in which `"*": false` takes away every tool'
         fields.require(("tools",), tools, Shape(wanted, (dict,)))
         return

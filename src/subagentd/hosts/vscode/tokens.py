@@ -6,6 +6,7 @@ from typing import NamedTuple
 from subagentd import limits
 from subagentd.formats import regex
 from subagentd.formats.document import Fault, too_many_nodes
+from subagentd.formats.text import join_surrogates
 
 TEXTS = ("plain", "quoted")
 """The kinds of token that are a value. A block of text counts as quoted."""
@@ -111,7 +112,7 @@ class Scanner:
             self._add(":", at + 1)
         elif sign in _QUOTED and (quoted := _QUOTED[sign][0].match(text, at)):
             value = _QUOTED[sign][1].sub(self._unescaped, quoted[1])
-            self._add("quoted", quoted.end(), value.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+            self._add("quoted", quoted.end(), join_surrogates(value))
         elif stop := _PLAIN_END[place].search(text, at + 1):
             value = text[at : stop.start()].rstrip(" \t")
             self._add("plain", at + len(value), value)
