@@ -1,19 +1,23 @@
 """Parse YAML as a host rewrites it, and keep the spans pointing into the text that its author wrote."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from subagentd.formats.document import Document, Span
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.loader import Failure, Flavour
 
+Edit = tuple[Span, str]
 
-def load_rewritten(text: str, span: Span, edits: Iterable[tuple[Span, str]], flavour: Flavour) -> Document | Failure:
-    """`edits` are in order and do not overlap. A failure's span is not moved, so do not show it."""
+
+def load_rewritten(text: str, span: Span, edits: Collection[Edit], flavour: Flavour) -> Document | Failure:
+    """`edits` do not overlap. With any, a failure's span is not moved, so do not show it."""
+    if not edits:
+        return loader.load(text, span, flavour)
     pieces: list[str] = []
     done, length = span[0], 0
     stretches = []  # each starts at one place in the new text and another in the old, where it also has an end
-    for (start, end), replacement in edits:
+    for (start, end), replacement in sorted(edits):
         stretches.append((length, done, end))
         pieces += [text[done:start], replacement]
         length += start - done + len(replacement)

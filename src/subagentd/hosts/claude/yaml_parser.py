@@ -9,9 +9,7 @@ from subagentd.formats.text import line_span
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.loader import Failure
 from subagentd.formats.yaml.respelling import HIDDEN_TAB, with_leading_commas
-from subagentd.formats.yaml.rewriting import load_rewritten
-
-Edit = tuple[Span, str]
+from subagentd.formats.yaml.rewriting import Edit, load_rewritten
 
 FLAVOUR = loader.Flavour(
     control_characters=True, collection_keys=True, unindented_quotes=False, respell=with_leading_commas
@@ -39,11 +37,11 @@ _FLOW_LINE = regex.deferred(r"\n([ \t]*+)(?=[^\s#\]}])")
 def load(text: str, span: Span, repairs: Sequence[Edit] = (), *, as_lf: bool = False) -> Document | Failure:
     """A failure's span is right only without `repairs`. `as_lf` reads each CRLF as an LF."""
     edits = list(repairs)
-    result = load_rewritten(text, span, edits, FLAVOUR) if edits else loader.load(text, span, FLAVOUR)
+    result = load_rewritten(text, span, edits, FLAVOUR)
     if isinstance(result, Failure) and result.fault.code == "syntax":
         repaired = {start for (start, _), _ in repairs}
         if more := [edit for edit in _for_libyaml(text, span, repaired) if edit[0][0] not in repaired]:
-            edits = sorted([*edits, *more])
+            edits += more
             retried = load_rewritten(text, span, edits, FLAVOUR)
             result = retried if isinstance(retried, Document) else result
     if isinstance(result, Failure):
@@ -51,7 +49,7 @@ def load(text: str, span: Span, repairs: Sequence[Edit] = (), *, as_lf: bool = F
     if _SUSPECT.search(text, *span) and (fault := next(_too_loose(text, result, takes_tabs=bool(repairs)), None)):
         return Failure(fault)
     if not as_lf and text.find("\r", *span) >= 0 and (breaks := _quoted_returns(text, result)):
-        return load_rewritten(text, span, sorted([*edits, *breaks]), FLAVOUR)
+        return load_rewritten(text, span, [*edits, *breaks], FLAVOUR)
     return result
 
 

@@ -36,7 +36,7 @@ def _load(text: str, span: Span, entries: list[re.Match[str]], *, as_lf: bool = 
         if entry["gap"].strip(" \t"):  # such as a no-break space
             edits.append((entry.span("gap"), " "))
         edits.append((entry.span("value"), json.dumps(entry["value"], ensure_ascii=False)))
-    document = yaml_parser.load(text, span, sorted(edits), as_lf=as_lf) if edits else None
+    document = yaml_parser.load(text, span, edits, as_lf=as_lf) if edits else None
     return document if isinstance(document, Document) else None
 
 

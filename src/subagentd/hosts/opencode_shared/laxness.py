@@ -9,8 +9,7 @@ from collections.abc import Collection, Iterator
 
 from subagentd.formats import regex
 from subagentd.formats.document import Span
-
-Edit = tuple[Span, str]
+from subagentd.formats.yaml.rewriting import Edit
 
 _LINE = regex.deferred(r"^(?P<spaces> *+)(?P<tabs>[ \t]*+)(?P<text>[^\r\n]++)", re.MULTILINE)
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""

@@ -1,6 +1,7 @@
 """The YAML that OpenCode accepts and a strict parser does not: js-yaml 3's laxness, and OpenCode's own repair."""
 
 import re
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -8,8 +9,8 @@ from subagentd.formats import regex
 from subagentd.formats.document import Document, Span, repeated_key
 from subagentd.formats.yaml import loader
 from subagentd.formats.yaml.loader import Failure
-from subagentd.formats.yaml.rewriting import load_rewritten
-from subagentd.hosts.opencode_shared.laxness import Edit, lax_edits
+from subagentd.formats.yaml.rewriting import Edit, load_rewritten
+from subagentd.hosts.opencode_shared.laxness import lax_edits
 from subagentd.hosts.opencode_shared.scalars import FLAVOUR
 
 _REPAIRABLE = regex.deferred(r"---\r?\n(.*?)\r?\n---", re.DOTALL)
@@ -21,8 +22,8 @@ _SPACE_BEFORE_BREAK = regex.deferred(r"(?<=[^ \t\r\n])[ \t]++(?=\r?\n)")
 _MARK = "\ufdd6"  # a noncharacter, which Unicode keeps for such internal use
 
 
-def load(text: str, span: Span, edits: list[Edit] | None = None) -> Document | Failure:
-    loaded = load_rewritten(text, span, sorted(edits), FLAVOUR) if edits else loader.load(text, span, FLAVOUR)
+def load(text: str, span: Span, edits: Collection[Edit] = ()) -> Document | Failure:
+    loaded = load_rewritten(text, span, edits, FLAVOUR)
     if isinstance(loaded, Failure):
         return loaded
     if not loaded.repeated_keys:
