@@ -113,8 +113,10 @@ class _Comparison:
 
     def _is_in_use(self, side: Side, part: _Part) -> bool:
         """A collection that is only now declared was there before."""
+        if part in self._views[side]:
+            return True
         if part.kind != "package":
-            return part in self._views[side] or not side.is_later
+            return not side.is_later
         above = (one for one in self._views[side] if one.kind == "package" and one.host == part.host)
         return part.host in (side.project.config.hosts or ()) or any(_contains(one, part) for one in above)
 

@@ -76,6 +76,8 @@ class Finder:
         self._spec = spec
         self._search_path = [on_this_system(folder, system_root) for folder in search_path]
         self._system_root = system_root
+        self._versions: dict[tuple[str, str], str | None] = {}
+        """By host and program. Each version of a tool asks about all of them, and a stamp is costly to find."""
         # A home folder can be a repository of dot-files, and is still no project.
         self._project = project if project and not ospath.is_below(reader.real(spec.home), project) else None
 
@@ -85,7 +87,10 @@ class Finder:
             if not (command := self._which(name, rivals)):
                 continue
             real = self._reader.real(command)
-            versions = {one: self._version(CATALOG[one].install, real) for one in rivals}
+            for one in rivals:
+                if (one, real) not in self._versions:
+                    self._versions[one, real] = self._version(CATALOG[one].install, real)
+            versions = {one: self._versions[one, real] for one in rivals}
             sharing = [one for one in rivals if name in CATALOG[one].install.commands]
             if known := {one: version for one, version in versions.items() if version}:
                 nearest = min(known, key=lambda one: abs(major(known[one]) - major(CATALOG[one].version)))

@@ -43,12 +43,13 @@ def _with_tools_left(found: Found, session: Session) -> Found:
     access = _toolset(agent, session.denials, has_memory=not session.no_memory).access
     if access == agent.access:
         return found
-    own = _toolset(agent, (), has_memory=True).left
-    influences = [one.influence for one in session.denials if _toolset(agent, [one], has_memory=True).left != own]
-    if session.no_memory and _toolset(agent, (), has_memory=False).left != own:
-        influences.append(session.no_memory)
     if set(access) > set(agent.access):  # without `Bash`, the session has tools that search
         influences = [replace(one.influence, effect="widens") for one in session.denials if "Bash" in one.tools]
+    else:
+        own = _toolset(agent, (), has_memory=True).left
+        influences = [one.influence for one in session.denials if _toolset(agent, [one], has_memory=True).left != own]
+        if session.no_memory and _toolset(agent, (), has_memory=False).left != own:
+            influences.append(session.no_memory)
     return influenced(found, replace(agent, access=access), influences)
 
 

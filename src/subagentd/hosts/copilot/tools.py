@@ -19,13 +19,14 @@ _EXACT_KINDS: dict[str, Access] = {
     "apply_patch": "write",
 }
 """These match only in this case. `rg` and `apply_patch` exist only with some models, and we count them always."""
-_HARMLESS = "web fetch webfetch websearch web_fetch web_search todo todos todowrite update_todo ask_user"
+_HARMLESS_TOOLS = "web fetch webfetch websearch web_fetch web_search todo todos todowrite update_todo ask_user"
 _OTHER_TOOLS = """agent task custom-agent runsubagent list_agents read_agent write_agent skill sql session_store_sql lsp
     powershell read_bash list_bash stop_bash tool_search_tool fetch_copilot_cli_documentation"""
 _OTHER_COPILOTS = """runtasks runtests terminalcommand getterminaloutput terminallastcommand runcommand editnotebook
     listdirectory usages changes problems new vscode ls run_in_terminal create_file write_file"""
 _NO_TOOL = frozenset(_OTHER_COPILOTS.split())
-_BUILT_IN = frozenset({*_HARMLESS.split(), *_OTHER_TOOLS.split()})
+_HARMLESS = frozenset(_HARMLESS_TOOLS.split())
+_BUILT_IN = _HARMLESS.union(_OTHER_TOOLS.split())
 _VSCODE_GROUPS = frozenset({"read", "edit", "search", "execute", "web", "vscode", "agent", "runcommands", "runtasks"})
 """What VS Code writes before a slash. Any other prefix is taken for an MCP server."""
 
@@ -56,7 +57,7 @@ def unknown(names: Sequence[str] | None) -> tuple[str, ...]:
 def _is_unknown(name: str) -> bool:
     if name == "*" or is_of_a_server(name):
         return True
-    return not (kind_of_tool(name) or gives_nothing(name) or _last_part(name) in _HARMLESS.split())
+    return not (kind_of_tool(name) or gives_nothing(name) or _last_part(name) in _HARMLESS)
 
 
 def may_match(name: str) -> bool:

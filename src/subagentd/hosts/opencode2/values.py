@@ -20,7 +20,10 @@ from subagentd.model import Code
 _REQUEST = Shape("a map with `headers` and `body`", (dict,), keys={"headers": TEXT_MAP, "body": MAP})
 _NAME_PART = Shape("text that is not empty, without `#`", (str,), lambda text: text and "#" not in text)
 _PROVIDER = Shape("text without `/` or `#`", (str,), lambda text: text and not {"/", "#"} & set(text))
-_MODEL_MAP = record({"providerID": _PROVIDER, "model": _NAME_PART}, {"variant": _NAME_PART})
+_MODEL_MAP = replace(
+    record({"providerID": _PROVIDER, "model": _NAME_PART}, {"variant": _NAME_PART}),
+    wanted="`provider/model`, or a map with `providerID` and `model`",
+)
 _THEME_GREY = "#aaaaaa"
 
 
@@ -66,7 +69,7 @@ def _new_shape(fields: OpenCodeFields) -> tuple[dict[str, Any], list[Placed]]:
 def _new_model(fields: OpenCodeFields) -> str | None:
     model = fields.data["model"]
     if not isinstance(model, str):
-        fields.require(("model",), model, replace(_MODEL_MAP, wanted=f"`provider/model`, or {_MODEL_MAP.wanted}"))
+        fields.require(("model",), model, _MODEL_MAP)
         if fields.report.refused:
             return None
         return _with_variant(f"{model['providerID']}/{model['model']}", model.get("variant"))

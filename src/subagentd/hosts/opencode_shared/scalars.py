@@ -12,7 +12,7 @@ from subagentd.formats.yaml.scalars import ScalarError, read_1_1, read_1_2
 _TAG = "tag:yaml.org,2002:"
 _TYPES = {"null": type(None), "bool": bool, "int": int, "float": int | float, "timestamp": datetime.date}
 _LONGEST_NUMBER = 300  # beyond it, Python's floats overflow
-_HYPHENS = re.compile(r"^ *+(?:-[ \t]++)++", re.MULTILINE)
+_HYPHENS = regex.deferred(r"^ *+(?:-[ \t]++)++", re.MULTILINE)
 _SIXTIES = r"(?::[0-5]?[0-9])++"
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _NUMBER_OR_DATE = regex.deferred(

@@ -21,16 +21,19 @@ _MARKER = regex.deferred(rf"(?:---|\.\.\.){_END}")
 _DASH = regex.deferred(f"-{_END}")
 _BLOCK_HEADER = regex.deferred(r"([|>])([1-9+-]*+)[ \t]*+(?:#[^\r\n]*)?(?:\r\n?|\n|\Z)")
 _COLONS = {"key": f":{_END}", "value": "(?!)", "flow": r":(?![^ \t\r\n,}\]])"}
-_COLON = {place: re.compile(colon) for place, colon in _COLONS.items()}
+_COLON = {place: regex.deferred(colon) for place, colon in _COLONS.items()}
 _PLAIN_END = {
-    place: re.compile(rf"[\r\n]|\Z|(?<=[ \t])#|{colon}" + (r"|[,\[\]{}]" if place == "flow" else ""))
+    place: regex.deferred(rf"[\r\n]|\Z|(?<=[ \t])#|{colon}" + (r"|[,\[\]{}]" if place == "flow" else ""))
     for place, colon in _COLONS.items()
 }
 _FOLD = r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+|[\r\n][ \t\r\n]*+"
 _ESCAPE = r"\\(?:[\r\n](?:(?<=\r)\n)?[ \t]*|x[0-9a-fA-F].|u[0-9a-fA-F].{3}|U[0-9a-fA-F].{7}|.)"
 _QUOTED = {
-    "'": (re.compile(r"'((?:[^']++|'')*+)'?"), re.compile(f"''|{_FOLD}")),
-    '"': (re.compile(rf'"((?:[^"\\]++|{_ESCAPE})*+)"?', re.DOTALL), re.compile(f"{_ESCAPE}|{_FOLD}", re.DOTALL)),
+    "'": (regex.deferred(r"'((?:[^']++|'')*+)'?"), regex.deferred(f"''|{_FOLD}")),
+    '"': (
+        regex.deferred(rf'"((?:[^"\\]++|{_ESCAPE})*+)"?', re.DOTALL),
+        regex.deferred(f"{_ESCAPE}|{_FOLD}", re.DOTALL),
+    ),
 }
 _ESCAPED = dict(zip('nt\\"/r0abevf _', '\n\t\\"/\r\0\a\b\x1b\v\f \xa0', strict=True))
 _HEX = regex.deferred("[0-9a-fA-F]+")

@@ -46,7 +46,9 @@ def read_permissions(fields: Fields) -> Permissions:
             if lost := read_limit(key, fields.data[key]):
                 remedy = how_to_keep(fields, key, lost, must_go=True)
             fields.refuse_key((key,), f"`{key}` is not allowed", remedy)
-    given = fields.data.get("permissions", {"default": "ask"})
+    if "permissions" not in fields.data:
+        return Permissions()
+    given = fields.data["permissions"]
     fields.check(("permissions",), given, _SHAPE, "error")
     if not isinstance(given, dict):
         return Permissions()
