@@ -10,7 +10,7 @@ from subagentd.protocol.messages import HostUse
 
 _WIDTH = 80
 _LONGEST_VERSION = 10
-_LEGEND = "CHECKED is the version that the rules were checked against, BY running it or reading its source or docs."
+_LEGEND = "CHECKED is the version that the rules were checked against, BY running it or reading its source or SDK."
 
 
 def show(hosts: Sequence[HostUse]) -> None:
