@@ -81,7 +81,8 @@ def test_the_hosts_are_those_of_the_repository(scratch, files, check):
     files({file: agent(description="Use: it"), ".vtcode/agents/mine.md": agent("mine"), ".gitignore": "mine.md\n"})
     assert check(".") == (1, [])
     files({".vtcode/agents/ours.md": agent("ours")})
-    assert check(".")[1] == check(file)[1] == [(file, "syntax"), (file, "host-fails")]
+    findings = [(file, "syntax"), (file, "host-fails")]
+    assert (check("."), check(file)) == ((2, findings), (1, findings))
     assert check(".", "--host", "claude") == (1, [])
     files({".subagentd.toml": 'hosts = ["claude"]'})
     assert check(".") == (1, [])

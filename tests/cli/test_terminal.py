@@ -225,7 +225,7 @@ def test_each_cause_lists_the_other_files_that_have_it(scratch):
         scratch.write(f"ws/.gemini/agents/{name}.md", agent(name, extra=keys))
     headline, *rest = scratch.run("check", ".").stdout.split("\n\n")[0].splitlines()
     assert headline.startswith(".gemini/agents/a.md:4:1: error unknown-field: `owner` ")
-    assert rest[-2:] == ["  also in:", "    .gemini/agents/b.md:4:1"]
+    assert rest == ["  also in:", "    .gemini/agents/b.md:4:1"]
 
 
 def test_explain_says_what_a_blocked_host_would_load(scratch):

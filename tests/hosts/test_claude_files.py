@@ -170,12 +170,14 @@ def test_refused_with_one_error(change):
     assert (parsed.agent, [one.severity for one in parsed.diagnostics]) == (None, ["error"])
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_an_unindented_quote_is_fixed_by_indenting_it(newline):
+@pytest.mark.parametrize(
+    ("newline", "description"), [("\n", "Finds: files\nuser: more "), ("\r\n", "Finds: files\n\nuser: more\n")]
+)
+def test_an_unindented_quote_is_fixed_by_indenting_it(newline, description):
     data = agent(description='"Finds: files\n\nuser: more\n"').replace("\n", newline).encode()
     (diagnostic,) = rules.markdown(data).diagnostics
     fixed = rules.markdown(apply_fix(data, diagnostic))
-    assert (fixed.agent.description.split(), fixed.diagnostics) == (["Finds:", "files", "user:", "more"], ())
+    assert (fixed.agent.description, fixed.diagnostics) == (description, ())
 
 
 DIALOGUE = 'Use it. Examples:\nContext: one\nuser: "Do it"\nassistant: "Done"\nContext: two\nuser: "Again"'
