@@ -23,6 +23,12 @@ module.ParseCache.parse = slow
 """)
 
 
+def slow_parses(scratch):
+    """The last word of each slow parse that has begun. The file exists a moment before its first word is in it."""
+    notes = scratch / "parses"
+    return notes.read_text().split() if notes.exists() else []
+
+
 def assert_saves_arrive(scratch, follower):
     for word in ("one", "two", "three"):
         scratch.save(FILE, agent("a", word))
@@ -34,7 +40,7 @@ def test_a_long_scan_delays_no_other_view(scratch, start):
     daemon = start(command=SLOW_PARSES)
     follower, waiting = daemon.follow(), daemon.connect()
     waiting.send("subscribe", workspace=scratch / "large")
-    eventually((scratch / "parses").exists)
+    eventually(lambda: slow_parses(scratch))
     assert_saves_arrive(scratch, follower)
     assert daemon.call("list", host="claude", sync=True)["effective"]
     scratch.save(slow, agent("b", "during"))  # after it was read, and before its folder is watched
@@ -52,14 +58,14 @@ def test_a_long_validate_delays_no_save_and_ends_with_its_client(scratch, start)
         for number in range(8)
     ]
     leaving.socket.sendall(json.dumps(batch).encode() + b"\n")
-    eventually((scratch / "parses").exists)
+    eventually(lambda: slow_parses(scratch))
     assert_saves_arrive(scratch, follower)
     assert daemon.call("validate", **view, text=agent())["recognized"]
     leaving.close()
     eventually(lambda: daemon.stat("connections") == 2)
     scratch.write("go", "")
     assert_saves_arrive(scratch, follower)
-    assert set((scratch / "parses").read_text().split()) == {"0"}
+    assert set(slow_parses(scratch)) == {"0"}
 
 
 def test_a_client_that_has_only_stopped_writing_keeps_its_work(scratch, start):
@@ -67,7 +73,7 @@ def test_a_client_that_has_only_stopped_writing_keeps_its_work(scratch, start):
     follower, wire = daemon.follow(), daemon.connect()
     wire.send("validate", workspace=scratch.workspace, path=scratch / FILE, text=agent(body="SLOW"))
     wire.socket.shutdown(socket.SHUT_WR)
-    eventually((scratch / "parses").exists)
+    eventually(lambda: slow_parses(scratch))
     for _ in range(10):
         assert_saves_arrive(scratch, follower)
     scratch.write("go", "")
@@ -79,9 +85,9 @@ def test_views_that_share_a_file_share_its_one_parse(scratch, start):
     daemon = start(command=SLOW_PARSES)
     followers = daemon.follow(), daemon.follow(workspace=scratch / "second")
     scratch.save("home/.claude/agents/a.md", agent("a", "shared", body="SLOW"))
-    eventually((scratch / "parses").exists)
+    eventually(lambda: slow_parses(scratch))
     daemon.call("list", include_user=False)
-    assert (scratch / "parses").read_text().split() == ["SLOW"]
+    assert slow_parses(scratch) == ["SLOW"]
     scratch.write("go", "")
     for follower in followers:
         follower.reaches(a="shared")
