@@ -198,6 +198,15 @@ def test_an_inherited_agent_can_widen_in_a_package_alone(repository):
     assert [(one.name, one.unit) for one in report.changes if one.widens] == [("helper", "web")]
 
 
+def test_a_setting_is_the_cause_for_the_tools_that_it_took_whatever_its_wording(repository):
+    file, tools = ".gemini/agents/a.md", "tools: [read_file, write_file{}]"
+    before = {file: agent(extra=tools.format("")), GEMINI: {"tools": {"core": ["read_file"]}}}
+    report = repository.change(before, {file: agent(extra=tools.format(", web_fetch")), GEMINI: {}})
+    (change,) = (one for one in report.changes if one.name == "a")
+    places = {one.phrase: one.line.path for one in change.gained}
+    assert places == {"access to write files": GEMINI, "the tool `web_fetch`": file}
+
+
 def test_every_host_has_its_settings_reviewed():
     assert {name for name, host in HOSTS.items() if host.grants} == set(HOST_NAMES)
 

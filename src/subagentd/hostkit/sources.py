@@ -16,6 +16,8 @@ from subagentd.model import Diagnostic, Range, Related, Severity, encodable
 from subagentd.vfs.parse_cache import CachedParse, fingerprint
 from subagentd.wording import scope_word
 
+Effect = Literal["widens", "narrows"]
+
 
 class Layout(Struct, frozen=True):
     """How the files in an agents folder are arranged."""
@@ -54,7 +56,9 @@ class Influence(Struct, frozen=True, gc=False):
     range: Range | None
     phrase: str
     """With the setting as its unspoken subject: "denies `bash`". It quotes only the names of tools and agents."""
-    effect: Literal["widens", "narrows"]
+    effect: Effect = "narrows"
+    tools: frozenset[str] = frozenset()
+    """Those that it gives or takes, in the host's names."""
 
 
 class Source(Struct, frozen=True, kw_only=True, cache_hash=True):

@@ -91,19 +91,20 @@ class Causes:
         name_words = re.escape(letters(difference.name))
         if difference.kind == "access":
             name_words = _ACCESS_WORDS.get(difference.name, "")
-        settings = self._settings(is_gain=is_gain) if key_words == _LIMITS else []
-        if named := [one for one in settings if name_words and re.search(name_words, letters(one.note))]:
+        is_limit = key_words == _LIMITS
+        if is_limit and name_words and (named := self._settings(name_words, is_gain=is_gain)):
             return self._as_it_is_now(named[0], name_words)
         owner = letters(self._copies["after"].agent.name)
         for files, lines in self._changed:
             if line := likeliest(lines, key_words, name_words, owner * files["after"].is_settings):
                 return quoted(self._copies[line.side], files[line.side], line.number)
+        settings = self._settings("", is_gain=is_gain) if is_limit else []
         return next(iter(settings), None) or first_line(self._copies["after"], key_words)
 
     def _as_it_is_now(self, line: Line, name_words: str) -> Line:
         """A rule that went from `deny` to `ask` still narrows, and is the cause all the same."""
-        added = (one for is_gain in (True, False) for one in self._settings(is_gain=is_gain) if one.side == "after")
-        edited = (one for one in added if one.path == line.path and re.search(name_words, letters(one.note)))
+        changed = (one for is_gain in (True, False) for one in self._settings(name_words, is_gain=is_gain))
+        edited = (one for one in changed if one.side == "after" and one.path == line.path)
         return next(edited, line) if line.side == "before" else line
 
     @cached_property
@@ -118,14 +119,15 @@ class Causes:
             pairs.append((files, changed_lines(old.side.text(before.path), new.side.text(after.path))))
         return pairs
 
-    def _settings(self, *, is_gain: bool) -> list[Line]:
-        """Those that came and push in this direction, and those that went and pushed in the other."""
+    def _settings(self, tool_words: str, *, is_gain: bool) -> list[Line]:
+        """Those for such a tool that came and push in this direction, or went and pushed in the other."""
         lines = []
         before, after = (dict(_influences(copy)) for copy in self._copies.values())
         sides: list[tuple[When, _Influences, _Influences]] = [("after", after, before), ("before", before, after)]
         for side, own, other in sides:
             for (path, *_), one in ((key, one) for key, one in own.items() if key not in other):
-                if (one.effect == "widens") == (is_gain == (side == "after")):
+                is_for_tool = re.search(tool_words, " ".join(map(letters, one.tools)))
+                if is_for_tool and (one.effect == "widens") == (is_gain == (side == "after")):
                     lines.append(Line(path, line_number(one.range), side, note=one.phrase))
         return lines
 

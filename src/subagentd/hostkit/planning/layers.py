@@ -1,14 +1,13 @@
 """Settings that several files may give, and which of those files decides."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.formats.document import KeyPath
 from subagentd.hostkit.parsing.shapes import Shape, mismatches
-from subagentd.hostkit.powers.influences import Removal
 from subagentd.hostkit.sources import Influence, Reason
 from subagentd.model import Range
 
@@ -28,11 +27,8 @@ class Setting(Struct, frozen=True):
     def reason(self, cause: str, remedy: str) -> Reason:
         return Reason(cause, remedy, self.path, self.range)
 
-    def influence(self, phrase: str, effect: Literal["widens", "narrows"]) -> Influence:
-        return Influence(self.path, self.range, phrase, effect)
-
-    def removal(self, tools: Iterable[str], phrase: str) -> Removal:
-        return Removal.of(tools, self.path, self.range, phrase)
+    def influence(self, phrase: str, tools: Iterable[str] = (), *, widens: bool = False) -> Influence:
+        return Influence(self.path, self.range, phrase, "widens" if widens else "narrows", frozenset(tools))
 
 
 def pick(data: Any, shapes: Mapping[str, Shape | None], range_of: Callable[[KeyPath], Range | None]) -> list[Setting]:

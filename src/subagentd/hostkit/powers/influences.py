@@ -2,24 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from subagentd.hostkit.powers.access import access_of
 from subagentd.hostkit.sources import Found, Influence
-from subagentd.model import Access, Agent, Range
+from subagentd.model import Access, Agent
 from subagentd.vfs.parse_cache import fingerprint
-
-
-class Removal(Struct, frozen=True):
-    """A setting that keeps some tools from every agent, whatever its own list says."""
-
-    tools: frozenset[str]
-    influence: Influence
-
-    @classmethod
-    def of(cls, tools: Iterable[str], path: str, place: Range | None, phrase: str) -> "Removal":
-        return cls(frozenset(tools), Influence(path, place, phrase, "narrows"))
 
 
 def influenced(found: Found, agent: Agent, influences: Iterable[Influence]) -> Found:
@@ -30,7 +18,7 @@ def influenced(found: Found, agent: Agent, influences: Iterable[Influence]) -> F
     return replace(found, influences=(*found.influences, *influences))
 
 
-def narrowed(found: Found, offered: Iterable[str], kinds: Mapping[str, Access], removals: Sequence[Removal]) -> Found:
+def narrowed(found: Found, offered: Iterable[str], kinds: Mapping[str, Access], removals: Sequence[Influence]) -> Found:
     """`offered` are the tools that its own definition allows. A removal counts only where a kind of access is lost."""
     agent = found.parsed.agent
     if agent is None or not agent.access:
@@ -40,4 +28,4 @@ def narrowed(found: Found, offered: Iterable[str], kinds: Mapping[str, Access], 
     lost = {tool for tool in tools if kinds[tool] not in access}
     if not lost:
         return found
-    return influenced(found, replace(agent, access=access), (one.influence for one in removals if one.tools & lost))
+    return influenced(found, replace(agent, access=access), (one for one in removals if one.tools & lost))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.hostkit.powers.influences import Removal, influenced
+from subagentd.hostkit.powers.influences import influenced
 from subagentd.hostkit.sources import Found, Influence
 from subagentd.hosts.claude.names import GUARD_EVENTS
 from subagentd.hosts.claude.tools import ToolName, Toolset, resolve
@@ -13,7 +13,7 @@ from subagentd.model import Agent
 
 
 class Session(Struct, frozen=True):
-    denials: tuple[Removal, ...] = ()
+    denials: tuple[Influence, ...] = ()
     no_memory: Influence | None = None
     no_hooks: Influence | None = None
     no_managed_hooks: bool = False
@@ -23,7 +23,7 @@ def apply_session(candidates: list[Found], session: Session | None) -> list[Foun
     return [_without_hooks(_with_tools_left(one, session), session) for one in candidates] if session else candidates
 
 
-def _toolset(agent: Agent, denials: Sequence[Removal], *, has_memory: bool) -> Toolset:
+def _toolset(agent: Agent, denials: Sequence[Influence], *, has_memory: bool) -> Toolset:
     def parsed(written: Iterable[str]) -> list[ToolName]:
         return [ToolName.parse(name, ()) for name in written]
 
@@ -44,10 +44,10 @@ def _with_tools_left(found: Found, session: Session) -> Found:
     if access == agent.access:
         return found
     if set(access) > set(agent.access):  # without `Bash`, the session has tools that search
-        influences = [replace(one.influence, effect="widens") for one in session.denials if "Bash" in one.tools]
+        influences = [replace(one, effect="widens") for one in session.denials if "Bash" in one.tools]
     else:
         own = _toolset(agent, (), has_memory=True).left
-        influences = [one.influence for one in session.denials if _toolset(agent, [one], has_memory=True).left != own]
+        influences = [one for one in session.denials if _toolset(agent, [one], has_memory=True).left != own]
         if session.no_memory and _toolset(agent, (), has_memory=False).left != own:
             influences.append(session.no_memory)
     return influenced(found, replace(agent, access=access), influences)

@@ -12,8 +12,7 @@ from subagentd.hostkit.planning.gates import NameGate, ScopeGate
 from subagentd.hostkit.planning.layers import Layers, Setting, pick
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.planning.settings import JsonFile, JsonPlaces, below, only
-from subagentd.hostkit.powers.influences import Removal
-from subagentd.hostkit.sources import Reason
+from subagentd.hostkit.sources import Influence, Reason
 from subagentd.hosts.claude.names import PERMISSION_MODES, TOOL_KINDS
 from subagentd.hosts.claude.session import Session
 from subagentd.model import Range
@@ -89,7 +88,7 @@ def apply_settings(planner: Planner, weakest_first: dict[str, str]) -> Layers:
         cause = f"The managed setting `{_PLUGIN_ONLY}` bars user and project agents"
         reason = lock.reason(cause, "Put the agent in a plugin, or ask your administrator")
         planner.plan.gates.append(ScopeGate(reason, ("project", "user")))
-    denials: list[Removal] = []
+    denials: list[Influence] = []
     for rules in layers.each("deny"):
         if rules.scope == "managed" or not managed.switched(_MANAGED_RULES_ONLY, on=True):
             _deny_agents(planner, rules.path, rules.value)
@@ -102,24 +101,24 @@ def apply_settings(planner: Planner, weakest_first: dict[str, str]) -> Layers:
     return layers
 
 
-def _tool_denials(path: str, rules: dict[str, Range | None]) -> list[Removal]:
+def _tool_denials(path: str, rules: dict[str, Range | None]) -> list[Influence]:
     """One for each set of tools, however many rules spell it."""
     places = {tuple(_denied_by(rule)): place for rule, place in reversed(rules.items())}
     return [
-        Removal.of(tools, path, place, "denies " + ", ".join(f"`{tool}`" for tool in tools))
+        Influence(path, place, "denies " + ", ".join(f"`{tool}`" for tool in tools), tools=frozenset(tools))
         for tools, place in reversed(places.items())
         if tools
     ]
 
 
-def _session(layers: Layers, denials: list[Removal]) -> Session | None:
+def _session(layers: Layers, denials: list[Influence]) -> Session | None:
     no_memory, no_hooks = layers.switched(_MEMORY, on=False), layers.switched(_NO_HOOKS, on=True)
     if not (denials or no_memory or no_hooks):
         return None
     return Session(
         tuple(denials),
-        no_memory.influence("turns off memory", "narrows") if no_memory else None,
-        no_hooks.influence("turns off hooks", "narrows") if no_hooks else None,
+        no_memory.influence("turns off memory") if no_memory else None,
+        no_hooks.influence("turns off hooks") if no_hooks else None,
         no_managed_hooks=no_hooks is not None and no_hooks.scope == "managed",
     )
 

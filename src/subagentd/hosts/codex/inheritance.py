@@ -5,8 +5,8 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from subagentd.formats.document import cite
-from subagentd.hostkit.powers.influences import Removal, narrowed
-from subagentd.hostkit.sources import Found
+from subagentd.hostkit.powers.influences import narrowed
+from subagentd.hostkit.sources import Found, Influence
 from subagentd.hosts.codex.config import TOOL_FEATURES
 from subagentd.model import Access
 from subagentd.vfs.parse_cache import fingerprint
@@ -14,7 +14,7 @@ from subagentd.vfs.parse_cache import fingerprint
 _KINDS: dict[str, Access] = {**TOOL_FEATURES, "apply_patch": "write"}
 
 
-def inherit(candidates: list[Found], removals: tuple[Removal, ...] | None) -> list[Found]:
+def inherit(candidates: list[Found], removals: tuple[Influence, ...] | None) -> list[Found]:
     """Weakest layer first, each role fills its gaps from the best role below it. `removals` apply to all."""
     layers = [list(layer) for _, layer in groupby(candidates, key=lambda found: found.source.rank)]
     below: Found | None = None

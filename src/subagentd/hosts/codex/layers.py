@@ -119,13 +119,11 @@ def _apply_switches(planner: Planner, settings: Layers) -> None:
     if off and not settings.switched("features.multi_agent_v2", on=True):
         reason = off.reason("`agents.enabled` is false", f"Remove that setting from {off.path}")
         planner.plan.gates.append(ScopeGate(reason))
-    removals = []
-    for name in TOOL_FEATURES:
-        if off := settings.switched(f"features.{name}", on=False):
-            removals.append(
-                off.removal([name], "turns off the shell" if name == "shell_tool" else f"turns off `{name}`")
-            )
-    planner.plan.details = tuple(removals)
+    planner.plan.details = tuple(
+        off.influence("turns off the shell" if name == "shell_tool" else f"turns off `{name}`", [name])
+        for name in TOOL_FEATURES
+        if (off := settings.switched(f"features.{name}", on=False))
+    )
 
 
 def _add_roles(planner: Planner, layer: _Layer, *, has_folder: bool = True, tier: str = "") -> None:

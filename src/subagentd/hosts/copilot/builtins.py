@@ -28,6 +28,6 @@ def narrowed_by(builtin: Found, file: Found) -> Found:
     if not (agent and agent.access and limit and limit.tools is not None):
         return builtin
     access = tuple(kind for kind in agent.access if kind in tools.access(limit.tools))
-    influence = Influence(file.path, file.parsed.details, f"limits the tools of {cite(agent.name)}", "narrows")
+    influence = Influence(file.path, file.parsed.details, f"limits the tools of {cite(agent.name)}")
     narrower = replace(agent, access=access, unknown_tools=tools.unknown(limit.tools))
     return builtin if narrower == agent else influenced(builtin, narrower, [influence])

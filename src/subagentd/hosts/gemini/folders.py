@@ -19,9 +19,8 @@ from subagentd.hostkit.planning.layers import Layers
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.planning.settings import JsonFile, JsonPlaces, below
 from subagentd.hostkit.powers.access import with_session_tools
-from subagentd.hostkit.powers.influences import Removal
 from subagentd.hostkit.result import ParseResult, Prompt
-from subagentd.hostkit.sources import Location
+from subagentd.hostkit.sources import Influence, Location
 from subagentd.hosts.gemini import policies, removals, settings, trust
 from subagentd.model import Agent, Range, encodable
 
@@ -96,7 +95,7 @@ def plan_bundle(planner: Planner, root: str) -> None:
         planner.plan.details.in_bundles[extension.name] = own
 
 
-def _add_extension(planner: Planner, extension: Extension) -> list[Removal]:
+def _add_extension(planner: Planner, extension: Extension) -> list[Influence]:
     """Returns what it takes from every agent."""
     manifest: _Manifest = extension.details
     variables = {name: f"${{{name}}}" for name in (*manifest.variables, "workspacePath")}  # their values are not known

@@ -12,7 +12,7 @@ from subagentd.hostkit.parsing.report import Report, read_toml
 from subagentd.hostkit.planning.layers import Setting
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings, range_in
-from subagentd.hostkit.powers.influences import Removal
+from subagentd.hostkit.sources import Influence
 from subagentd.hosts.gemini.tools import KINDS
 
 _TIERS = {"plugin": 2, "user": 4, "managed": 5}
@@ -66,12 +66,12 @@ def _files(planner: Planner, place: str) -> list[str]:
     return [path for name, path in paths.items() if reader.real(path) == ospath.join(reader.real(place), name)]
 
 
-def removals(rules: Iterable[Setting]) -> Iterator[Removal]:
+def removals(rules: Iterable[Setting]) -> Iterator[Influence]:
     ranked = sorted(rules, key=lambda one: (-_TIERS[one.scope], -one.value.priority, one.value.decision == "deny"))
     for tool in KINDS:
         best = next((one for one in ranked if tool in one.value.tools), None)
         if best and best.value.decision == "deny":
-            yield best.removal([tool], f"denies `{tool}`")
+            yield best.influence(f"denies `{tool}`", [tool])
 
 
 def _read(data: bytes) -> Settings[list[Setting]]:

@@ -10,7 +10,7 @@ from subagentd.environment import expand_home
 from subagentd.hostkit.planning.layers import Layers, Setting
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.planning.settings import JsonPlaces, below
-from subagentd.hostkit.powers.influences import Removal
+from subagentd.hostkit.sources import Influence
 from subagentd.hostkit.spec import normal_path
 from subagentd.hosts.gemini.policies import Rule, rules_at
 from subagentd.hosts.gemini.tools import KINDS, RENAMED
@@ -68,15 +68,15 @@ def excluded_tools(places: JsonPlaces, data: Any, *path: str) -> dict[str, Range
     return {_TOOL_OF[name]: place for name, place in places.items(data, *path, keeps=_TOOL_OF.get).items()}
 
 
-def exclusions(path: str, excluded: dict[str, Range | None]) -> list[Removal]:
-    return [Removal.of([tool], path, place, f"excludes `{tool}`") for tool, place in excluded.items()]
+def exclusions(path: str, excluded: dict[str, Range | None]) -> list[Influence]:
+    return [Influence(path, place, f"excludes `{tool}`", tools=frozenset([tool])) for tool, place in excluded.items()]
 
 
-def of_settings(layers: Layers) -> Iterator[Removal]:
+def of_settings(layers: Layers) -> Iterator[Influence]:
     for one in layers.each("exclude"):
         yield from exclusions(one.path, one.value)
     if core := layers.deciding("core"):
-        yield core.removal(KINDS.keys() - core.value, "keeps only the tools that it names")
+        yield core.influence("keeps only the tools that it names", KINDS.keys() - core.value)
 
 
 def policy_rules(planner: Planner, config: str, system: str, layers: Layers) -> Iterator[Setting]:

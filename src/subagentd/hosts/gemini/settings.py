@@ -11,8 +11,8 @@ from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.parsing.shapes import FLAG, LIST, TEXT, Shape
 from subagentd.hostkit.planning.layers import Layers, Setting, pick
 from subagentd.hostkit.planning.settings import JsonFile, JsonPlaces, only
-from subagentd.hostkit.powers.influences import Removal, narrowed
-from subagentd.hostkit.sources import Found
+from subagentd.hostkit.powers.influences import narrowed
+from subagentd.hostkit.sources import Found, Influence
 from subagentd.hosts.gemini.removals import tool_settings
 from subagentd.hosts.gemini.tools import KINDS, offered
 from subagentd.model import Related, encodable
@@ -39,8 +39,8 @@ class Session(Struct):
 
     overrides: dict[str, dict[str, Setting]] = {}
     """By an agent's field, and then by its name."""
-    removals: list[Removal] = []
-    in_bundles: dict[str | None, list[Removal]] = {}
+    removals: list[Influence] = []
+    in_bundles: dict[str | None, list[Influence]] = {}
     """An extension that is checked in its source folder takes tools only from its own agents."""
 
 

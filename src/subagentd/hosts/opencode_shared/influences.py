@@ -8,7 +8,7 @@ from msgspec import Struct
 from subagentd import limits
 from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.planning.planner import Planner
-from subagentd.hostkit.sources import Influence
+from subagentd.hostkit.sources import Effect, Influence
 from subagentd.hosts.opencode_shared.permissions import ACTIONS, UNKNOWN, Rule, live_rules
 from subagentd.model import Range
 
@@ -60,8 +60,8 @@ def influences_of(weakest_first: tuple[WrittenRule, ...], merged: tuple[Rule, ..
         if not written.is_setting:
             changes.pop(rule, None)
         elif rule in live and before != {rule.action}:
-            widens = strictness < max(map(ACTIONS.index, before))
-            changes[rule] = Influence(written.path, written.range, _phrase(written), "widens" if widens else "narrows")
+            effect: Effect = "widens" if strictness < max(map(ACTIONS.index, before)) else "narrows"
+            changes[rule] = Influence(written.path, written.range, _phrase(written), effect, frozenset([rule.tool]))
     return tuple(changes.values())
 
 

@@ -13,7 +13,7 @@ from subagentd.hostkit.planning.gemini_family import TRUST_LEVELS, ruled_folder,
 from subagentd.hostkit.planning.layers import Layers, Setting, pick
 from subagentd.hostkit.planning.planner import Planner
 from subagentd.hostkit.planning.settings import JsonFile, JsonPlaces, below, only
-from subagentd.hostkit.powers.influences import Removal, influenced, narrowed
+from subagentd.hostkit.powers.influences import influenced, narrowed
 from subagentd.hostkit.sources import Found, Influence
 from subagentd.hosts.qwen.tools import KINDS, OF_BUILTIN, OPT_IN, offered
 
@@ -41,7 +41,7 @@ _read_trusted_folders = JsonFile("qwen", dict[str, Any], comments=True)
 class Session(Struct, frozen=True):
     """The plan's `details`."""
 
-    removals: tuple[Removal, ...] = ()
+    removals: tuple[Influence, ...] = ()
     opt_in: Influence | None = None
     """The setting that adds `list_directory`."""
     unread_scopes: tuple[str, ...] = ()
@@ -55,9 +55,9 @@ def _read(report: Report, data: dict[str, Any]) -> list[Setting]:
     settings = pick(data, {_LISTS_FOLDERS: FLAG}, places.range)
     for tool, place in {_tool_of(rule): place for rule, place in rules.items()}.items():
         tools = [one for one in KINDS if KINDS[one] == KINDS[tool]] if tool in _WHOLE_KIND else [tool]
-        settings.append(Setting("removal", (tools, f"denies `{tool}`"), place))
+        settings.append(Setting("removal", (f"denies `{tool}`", tools), place))
     for tool, place in places.items(data, "tools", "disabled", keeps=KINDS.get).items():
-        settings.append(Setting("removal", ([tool], f"disables `{tool}`"), place))
+        settings.append(Setting("removal", (f"disables `{tool}`", [tool]), place))
     core_at = _path(data, "coreTools", "tools", "core")
     if isinstance(core := below(data, *core_at), list):  # an empty one sets no limit, and still replaces a weaker one
         kept = {_tool_of(rule.partition("(")[0]) for rule in core if isinstance(rule, str)}
@@ -106,13 +106,13 @@ def _trusts(planner: Planner, config: str, workspace: str) -> bool:
 
 def _combined(layers: Layers) -> Session:
     """Denials add up. For `core` and `listDirectory`, the strongest file decides."""
-    removals = [one.removal(*one.value) for one in layers.each("removal")]
+    removals = [one.influence(*one.value) for one in layers.each("removal")]
     opt_in = layers.switched(_LISTS_FOLDERS, on=True)
     if core := layers.switched("core", on=True):
-        removals.append(core.removal(KINDS.keys() - core.value, "keeps only the tools that it names"))
+        removals.append(core.influence("keeps only the tools that it names", KINDS.keys() - core.value))
         if OPT_IN in core.value:
             opt_in = opt_in or core
-    return Session(tuple(removals), opt_in.influence(f"enables `{OPT_IN}`", "widens") if opt_in else None)
+    return Session(tuple(removals), opt_in.influence(f"enables `{OPT_IN}`", [OPT_IN], widens=True) if opt_in else None)
 
 
 def apply(found: Found, session: Session) -> Found:
