@@ -82,6 +82,19 @@ WITHHELD = {
         {f"{VTCODE}/b.md": agent("b", extra="tools: false")},
         "VT Code would then start",
     ),
+    "a stop by the model": (
+        f"{DEEPAGENTS}/a/AGENTS.md",
+        agent(description="Use: it", extra="model: sonnet"),
+        {},
+        "would then stop deepagents",
+    ),
+    "a stop by a move": (f"{DEEPAGENTS}/a.md", agent(extra="model: sonnet"), {}, "would then stop deepagents"),
+    "a stop by the colour": (
+        f"{OPENCODE}/a.md",
+        agent(description='"Use" it', extra="color: 5"),
+        {},
+        "would then stop OpenCode 1",
+    ),
 }
 
 

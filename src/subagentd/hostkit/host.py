@@ -66,6 +66,8 @@ class Host(Struct, frozen=True, kw_only=True):
     cli_parser: Callable[[Report, Document], ParseResult] | None = None
     fails_on_unreadable: tuple[str, ...] = ()
     """Whether an unreadable "file" or "folder" stops it from loading anything."""
+    fails_on_values: bool = False
+    """Whether a bad value can, even of `model` or `color`. Every fix to a file that it reads is then tried first."""
 
     # Which definition wins?
     scope_order: tuple[str, ...] | None = SCOPES

@@ -12,7 +12,7 @@ from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.parsing.outline import Outline
 from subagentd.hostkit.result import AgentParser, ParseResult, with_diagnostics
-from subagentd.model import Diagnostic, Range, Related, Severity, encodable
+from subagentd.model import Code, Diagnostic, Range, Related, Severity, encodable
 from subagentd.vfs.parse_cache import CachedParse, fingerprint
 from subagentd.wording import scope_word
 
@@ -163,6 +163,11 @@ class Found(Struct, frozen=True, eq=False, kw_only=True, gc=False):
     def noting(self, severity: Severity, fault: Fault, effect: str, *related: Related) -> "Found":
         """For a host's `combine`: the definition, with one more diagnostic."""
         return replace(self, parsed=with_diagnostics(self.parsed, self.diagnose(severity, fault, effect, *related)))
+
+    def without(self, code: Code) -> "Found":
+        """For a host's `combine`: the definition, less the diagnostics that its rivals make moot."""
+        kept = tuple(one for one in self.parsed.diagnostics if one.code != code)
+        return replace(self, parsed=replace(self.parsed, diagnostics=kept))
 
     def colliding(self, rival: "Found", severity: Severity, cause: str, effect: str, remedy: str) -> "Found":
         """For a collision that only its host can see. The engine reports those within one rank by itself."""

@@ -65,6 +65,7 @@ class FixOffers:
                 return reason
             readers = [one for one in readers if not fix_vetting.stays_refused(one.parsed, diagnostic)]
             is_plain = fix_vetting.only_describes(subject, diagnostic, [one.name for one in readers])
+            is_plain &= not any(HOSTS[one.source.host].fails_on_values for one in readers)
             if not readers or (is_plain and fix_outcomes.affects_no_other(found, readers, self._candidates)):
                 return None
         outcomes = [

@@ -29,9 +29,10 @@ HOST = Host(
     parser=rules.markdown,
     place=rules.place,
     fails_on_unreadable=("folder",),
+    fails_on_values=True,
     path_order=last_path_wins,
     tie_rule="the folder that is read last wins, and we take them in path order",
-    combine=models.stop_launch,
+    combine=models.excuse_losers,
     winners=config.winners,
     grants={".deepagents/.mcp.json": SERVERS, ".mcp.json": SERVERS},
 )

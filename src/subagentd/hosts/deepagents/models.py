@@ -2,14 +2,12 @@
 
 import re
 
-from msgspec.structs import replace
-
 from subagentd.formats import regex
 from subagentd.formats.document import Fault
 from subagentd.hostkit.diagnostics import host_fails
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.models import IS_CLAUDE_ALIAS, is_claude_alias
-from subagentd.hostkit.result import with_diagnostics
+from subagentd.hostkit.result import ParseResult, with_diagnostics
 from subagentd.hostkit.sources import Found
 from subagentd.hosts.deepagents.config import is_remote
 
@@ -34,10 +32,12 @@ def check_model(fields: Fields, model: str | None) -> None:
         fields.report.add("error", Fault("cannot-start", cause, remedy, fields.span(("model",))), "cannot build it")
 
 
-def stop_launch(candidates: list[Found], _details: object) -> list[Found]:
+def stopping(parsed: ParseResult) -> ParseResult:
+    """As if it won, so that no fix makes a file into one that stops the tool."""
+    return with_diagnostics(parsed, _STOPS) if parsed.agent and _lacks_provider(parsed.agent.model) else parsed
+
+
+def excuse_losers(candidates: list[Found], _details: object) -> list[Found]:
     """Only the definition that wins is built."""
     best = next((found for found in candidates if found.parsed.agent and not is_remote(found)), None)
-    if not (best and best.parsed.agent and _lacks_provider(best.parsed.agent.model)):
-        return candidates
-    stopping = replace(best, parsed=with_diagnostics(best.parsed, _STOPS))
-    return [stopping if found is best else found for found in candidates]
+    return [found.without("host-fails") if found.parsed.agent and found is not best else found for found in candidates]

@@ -17,7 +17,7 @@ from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.powers.access import with_session_tools
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location
-from subagentd.hosts.deepagents.models import check_model
+from subagentd.hosts.deepagents.models import check_model, stopping
 from subagentd.model import Key, encodable
 
 _DIALECT = Dialect(PYYAML, USUAL_FENCES)
@@ -50,9 +50,9 @@ def markdown(data: bytes) -> ParseResult:
 
 def place(at: Location, parsed: ParseResult) -> ParseResult:
     if parsed.name:
-        return parsed
+        return stopping(parsed)
     if folder := encodable(os.path.basename(os.path.dirname(at.path))).strip():
-        return replace(named(parsed, folder), named_by_folder=True)
+        return stopping(replace(named(parsed, folder), named_by_folder=True))
     fault = Fault("missing-field", "`name` is missing, and the folder's name is blank", "Add it")
     return ParseResult(
         diagnostics=(*parsed.diagnostics, diagnose("deepagents", "error", fault, "does not load this file"))

@@ -18,6 +18,7 @@ HOST = Host(
     parser=markdown.agent_file,
     place=files.place,
     cli_parser=config.command_line,
+    fails_on_values=True,
     scope_order=None,
     path_order=last_path_wins,
     tie_rule="the order is undefined, and subagentd assumes that the last path wins",

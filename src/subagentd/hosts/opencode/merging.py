@@ -31,8 +31,7 @@ def combine(candidates: list[Found], top_level: TopLevel | None) -> list[Found]:
         if found in stack and len(stack) > 1 and (fault := _reordered_rule(layer, merged)):
             one = one.noting("warning", fault, "ignores the rule")
         if one.parsed.diagnostics and (disabled or found is not model_giver):  # its model is never used
-            diagnostics = tuple(kept for kept in one.parsed.diagnostics if kept.code != "cannot-start")
-            one = replace(one, parsed=replace(one.parsed, diagnostics=diagnostics))
+            one = one.without("cannot-start")
         changed[found] = replace(one, inactive=disabled) if disabled else one
     return _with_unlisted_diagnostics([excuse_prompt_file(changed.get(found, found), stack) for found in candidates])
 
