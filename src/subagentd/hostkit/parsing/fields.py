@@ -105,9 +105,6 @@ class Fields:
             if shape := shapes.get(key):
                 self.check((key,), value, shape, "error", label)
 
-    def wrong_type(self, key: str, wanted: str, severity: Severity = "warning") -> None:
-        self.check((key,), self.data[key], Shape(wanted, ()), severity)
-
     def reject(self, mismatch: Mismatch, severity: Severity = "error") -> None:
         """The host refuses the file if it is strict or this is an error. Otherwise it ignores the value."""
         span, written = self.span(mismatch.path), self.written(mismatch.path)

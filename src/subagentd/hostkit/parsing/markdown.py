@@ -1,5 +1,6 @@
 """Read a Markdown agent file in the dialect of one host. What a host does beyond strict YAML, it supplies itself."""
 
+import re
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -99,6 +100,15 @@ def report_repaired(report: Report, faults: list[Fault], cut: Fault | None, effe
             report.warn(replace(fault, code="truncated-value"), FIRST_LINE_ONLY)
         else:
             report.add("info", replace(fault, code="not-portable"), effect)
+
+
+def warn_of_unread_limit(
+    report: Report, span: Span, effect: str, where: str = "in frontmatter that cannot be read"
+) -> None:
+    """For a file that loads although the keys in `span` are not read."""
+    keys = "|".join(host_named(report.host).keys.enforcer.keys)
+    if key := re.compile(rf'^[ \t]{{0,9}}"?({keys})"?[ \t]{{0,9}}[:=]', re.MULTILINE).search(report.text, *span):
+        report.warn(Fault("unrestricted-tools", f"This limit is {where}", "Fix the frontmatter", key.span(1)), effect)
 
 
 def check_pitfalls(report: Report, document: Document, *, unique_keys: bool) -> None:

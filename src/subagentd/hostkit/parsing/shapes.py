@@ -141,6 +141,6 @@ def _wrong_type(path: KeyPath, value: Any, shape: Shape, subject: str) -> Mismat
 def _problem(value: Any, shape: Shape) -> str | None:
     if not shape.accepts(value):
         is_number = isinstance(value, int | float)
-        return "is empty" if value in ("", {}) else "is out of range" if is_number else "is not valid"
+        return "is empty" if value in ("", [], {}) else "is out of range" if is_number else "is not valid"
     given = [f"`{key}`" for key in shape.exclusive if isinstance(value, dict) and key in value]
     return f"has both {' and '.join(given)}" if len(given) > 1 else None

@@ -1,13 +1,15 @@
-"""Report the top-level keys that a host does not read: lost limits, near misses and other hosts' keys."""
+"""Report the keys that a host does not read: lost limits, near misses and other hosts' keys."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from subagentd.formats.document import Fault, excerpt
+from subagentd import limits
+from subagentd.formats.document import Fault, KeyPath, cite, excerpt
 from subagentd.hostkit.parsing.fields import Fields
-from subagentd.hostkit.parsing.spelling import letters
+from subagentd.hostkit.parsing.spelling import did_you_mean, letters, one_of
 from subagentd.hostkit.powers.tool_limit import ToolLimit
 from subagentd.hostkit.powers.written_limits import LIMIT_KEYS, Written, how_to_keep, is_kept, is_spelt_for, read_limit
 from subagentd.hostkit.vocabulary import foreign_key, host_named, powers
@@ -46,6 +48,26 @@ def check_keys(fields: Fields, policy: KeyPolicy, access: Collection[Access] | N
                 report.refuse(replace(fault, code="unknown-field"))
             else:
                 report.add(severity, fault, effect or policy.effect)
+
+
+def check_inner_keys(
+    fields: Fields,
+    path: KeyPath,
+    given: Iterable[str],
+    known: tuple[str, ...],
+    kind: str,
+    effect: str | None,
+    remedy: str = "",
+) -> None:
+    """For the map at `path`. `kind` follows "is not", `effect` is as in `KeyPolicy`, and a near miss beats `remedy`."""
+    for key in islice((key for key in given if key not in known), limits.DIAGNOSTICS_PER_FILE):
+        meant = did_you_mean(key, known)
+        cause = f"{cite(key) if meant or key in fields.table.key_of else excerpt(key)} is not {kind}"
+        advice = meant or remedy or f"Use {one_of(known)}"
+        if effect:
+            fields.warn_key((*path, key), "unknown-field", cause, effect, advice)
+        else:
+            fields.refuse_key((*path, key), cause, advice)
 
 
 def _judge(

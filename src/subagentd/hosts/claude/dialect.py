@@ -2,7 +2,6 @@
 
 import re
 
-from subagentd.formats import regex
 from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.frontmatter import Fences, Split
 from subagentd.formats.yaml import pitfalls
@@ -13,6 +12,7 @@ from subagentd.hostkit.parsing.markdown import (
     refuse_yaml,
     report_repaired,
     run_on,
+    warn_of_unread_limit,
 )
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.vocabulary import VOCABULARY
@@ -20,14 +20,6 @@ from subagentd.hosts.claude.yaml_parser import FLAVOUR, load
 from subagentd.hosts.claude.yaml_repair import repair
 
 _FENCES = Fences(re.compile(r"---[^\S\n]*\n"), re.compile("---"))
-_TOOL_LIMIT = regex.deferred(r"^[ \t]{0,9}(?:tools|disallowedTools) ?:", re.MULTILINE)
-
-
-def warn_of_unread_limit(report: Report) -> None:
-    """For a file that loads although its frontmatter could not be read."""
-    if limit := _TOOL_LIMIT.search(report.text):
-        cause, remedy = "This tool limit is in frontmatter that cannot be read", "Fix the frontmatter"
-        report.warn(Fault("unrestricted-tools", cause, remedy, limit.span()), "gives the agent every tool")
 
 
 def _parse(report: Report, parts: Split, span: Span) -> Document:
@@ -56,9 +48,8 @@ def _parse_cut(report: Report, span: Span, dashes: Span) -> Document:
         report.refuse(fault)
         return Document(whole=False)
     report.warn(fault, "cuts the value here and takes the rest for the prompt")
-    if limit := _TOOL_LIMIT.search(text, dashes[1], max(text.find("\n---", dashes[1]), 0)):
-        cause = "This tool limit comes after a `---` that ends the frontmatter"
-        report.warn(Fault("unrestricted-tools", cause, "Remove that `---`", limit.span()), "never reads it")
+    rest = dashes[1], max(text.find("\n---", dashes[1]), 0)
+    warn_of_unread_limit(report, rest, "never reads it", "after a `---` that ends the frontmatter")
     return document
 
 

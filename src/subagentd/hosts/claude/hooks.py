@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from subagentd.formats.document import KeyPath, excerpt
+from subagentd.formats.document import KeyPath
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.hooks import groups_of, hook_label, read_groups
 from subagentd.hostkit.parsing.shapes import FLAG, POSITIVE, TEXT, URL, Shape, by_type, choice, mismatches, record
-from subagentd.hostkit.parsing.spelling import did_you_mean
+from subagentd.hostkit.parsing.unknown_keys import check_inner_keys
 from subagentd.hosts.claude.names import GUARD_EVENTS, HOOK_EVENTS, HOOK_SHELLS, VERSION
 from subagentd.model import HookGroup
 
 _EVENTS = frozenset(HOOK_EVENTS)
-_MOST_REPORTED = 50
 _BY_EVENT = Shape("a map from each event to a list of groups", (dict,))
 _TYPES = {
     "command": record({"command": Shape("a shell command", (str,))}, {"async": FLAG, "shell": choice(*HOOK_SHELLS)}),
@@ -28,28 +27,20 @@ def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
     misplaced = _check_places(fields)
     if fields.data.get("hooks") is False or (given := fields.optional("hooks", _BY_EVENT, "error")) is None:
         return None
+    events = {event: groups for event, groups in given.items() if ("hooks", event) not in misplaced}
+    effect, remedy = f"{VERSION} never runs its hooks", "Use an event such as `PreToolUse` or `Stop`"
+    check_inner_keys(fields, ("hooks",), events, HOOK_EVENTS, "a hook event", effect, remedy)
     hooks = {}
-    for event, groups in given.items():
-        if ("hooks", event) in misplaced:  # it has its error
+    for event, groups in events.items():
+        if event not in _EVENTS or groups is None:
             continue
-        if event not in _EVENTS:
-            if len(fields.report.findings) < _MOST_REPORTED:
-                _unknown_event(fields, event)
-        elif groups is None:
-            continue
-        elif not (flaw := next(mismatches(("hooks", event), groups, _GROUPS, hook_label), None)):
+        if not (flaw := next(mismatches(("hooks", event), groups, _GROUPS, hook_label), None)):
             hooks[event] = read_groups(groups)
         elif event in GUARD_EVENTS:
             fields.refuse(flaw.path, flaw.cause, flaw.remedy)
         else:
             fields.warn(flaw.path, "ignored-field", flaw.cause, f"ignores the hooks of `{event}`", flaw.remedy)
     return hooks
-
-
-def _unknown_event(fields: Fields, event: str) -> None:
-    remedy = did_you_mean(event, HOOK_EVENTS) or "Use an event such as `PreToolUse` or `Stop`"
-    cause = f"{excerpt(event)} is not a hook event"
-    fields.warn_key(("hooks", event), "unknown-field", cause, f"{VERSION} never runs its hooks", remedy)
 
 
 def _check_places(fields: Fields) -> set[KeyPath]:

@@ -10,7 +10,7 @@ from subagentd.formats.plain import texts_in
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.parsing.fields import Fields, mcp_entries
 from subagentd.hostkit.parsing.hooks import each_hook
-from subagentd.hostkit.parsing.markdown import read_markdown
+from subagentd.hostkit.parsing.markdown import read_markdown, warn_of_unread_limit
 from subagentd.hostkit.parsing.models import CLAUDE_ALIASES, LONG_CONTEXT_SUFFIX
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.parsing.shapes import NAMES, Shape
@@ -19,7 +19,7 @@ from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.powers.access import with_session_tools
 from subagentd.hostkit.result import ParseResult, named
 from subagentd.hostkit.sources import Location, stem
-from subagentd.hosts.claude.dialect import DIALECT, warn_of_unread_limit
+from subagentd.hosts.claude.dialect import DIALECT
 from subagentd.hosts.claude.hooks import read_hooks
 from subagentd.hosts.claude.keys import CLI_KEYS, KEYS
 from subagentd.hosts.claude.names import VERSION
@@ -61,7 +61,7 @@ def plugin(data: bytes) -> ParseResult:
         had_frontmatter = report.refused
         report.forgive("loads it under its file name, with none of its keys")
         if had_frontmatter:
-            warn_of_unread_limit(report)
+            warn_of_unread_limit(report, (0, len(report.text)), "gives the agent every tool")
         return report.result(with_session_tools("", _UNDESCRIBED), markdown_file.body, is_bare=True)
     fields = Fields(report, markdown_file.document, KEYS)
     for key in _NOT_IN_PLUGINS:

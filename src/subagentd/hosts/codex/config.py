@@ -10,7 +10,7 @@ from subagentd.formats.document import Fault, cite
 from subagentd.hostkit.diagnostics import diagnose
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.report import Report, read_toml
-from subagentd.hostkit.parsing.spelling import near_miss, one_of
+from subagentd.hostkit.parsing.unknown_keys import check_inner_keys
 from subagentd.hostkit.planning.layers import Setting, pick
 from subagentd.hostkit.planning.settings import SETTINGS_REFUSAL, Settings, below, range_in
 from subagentd.hosts.codex.keys import KEYS, NOT_IN_PROJECTS, RELEASE, ROLE_TABLE, SETTINGS
@@ -25,7 +25,6 @@ _KEPT = (
     "projects.*.trust_level",
     *(f"features.{one}" for one in TOOL_FEATURES),
 )
-_TABLE_KEYS = tuple(ROLE_TABLE.keys)
 _PROJECT_SETTINGS = {key: shape for key, shape in SETTINGS.items() if key not in NOT_IN_PROJECTS}
 
 
@@ -100,13 +99,9 @@ def _tables(fields: Fields) -> tuple[tuple[Table, ...], tuple[Diagnostic, ...]]:
 
 def _table(fields: Fields, name: str, entry: dict[str, Any]) -> Table:
     path = "agents", name
-    for key, value in entry.items():
-        if key not in _TABLE_KEYS:
-            meant = near_miss(key, _TABLE_KEYS)
-            remedy = f"If you meant `{meant}`, write that" if meant else f"Use only {one_of(_TABLE_KEYS)} here"
-            cause = f"{cite(key)} is not a key of a role's table"
-            fields.warn_key((*path, key), "unknown-field", cause, "does not apply it", remedy)
-        elif isinstance(value, str) and not value.strip():
+    check_inner_keys(fields, path, entry, tuple(ROLE_TABLE.keys), "a key of a role's table", "does not apply it")
+    for key in ("description", "config_file"):
+        if key in entry and not entry[key].strip():
             fields.refuse((*path, key), f"`{key}` is empty", "Give it a value, or remove it")
     names = nicknames(fields, (*path, "nickname_candidates"), entry.get("nickname_candidates"))
     place = fields.report.lines.range(fields.span((*path, "config_file")))

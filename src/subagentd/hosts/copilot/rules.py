@@ -1,14 +1,13 @@
 """What Copilot CLI makes of one file. A wrong type in a key that it knows refuses the file; other keys are ignored."""
 
 import re
-from typing import Any
 
 from msgspec.structs import replace
 
 from subagentd.formats import regex
 from subagentd.formats.document import Fault, Replacement, excerpt
 from subagentd.formats.frontmatter import Fences
-from subagentd.formats.plain import is_texts
+from subagentd.formats.plain import is_texts, texts_in
 from subagentd.formats.text import without_crlf
 from subagentd.formats.yaml.loader import Flavour
 from subagentd.formats.yaml.quoting import quoted
@@ -16,7 +15,7 @@ from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
 from subagentd.hostkit.parsing.markdown import Dialect, read_markdown
 from subagentd.hostkit.parsing.report import Finding, Report
-from subagentd.hostkit.parsing.shapes import LIST, MAP, Shape
+from subagentd.hostkit.parsing.shapes import FILLED_TEXT, LIST, MAP, Shape
 from subagentd.hostkit.parsing.spelling import near_miss
 from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.planning.settings import range_in
@@ -67,6 +66,7 @@ _FOR_OTHER_COPILOTS = ("target", "metadata", "argument-hint", "handoffs", "agent
 _OTHER_KEYS = KeyPolicy(harmless=_FOR_OTHER_COPILOTS)
 _BORROWED_KEYS = KeyPolicy(harmless=_FOR_OTHER_COPILOTS, folder_of="claude")
 _GITHUB = Shape("a map with `toolsets` or `permissions`", (dict,), keys={"toolsets": LIST, "permissions": MAP})
+_MODELS = Shape("a model, or a list of one or more", (str, list), lambda value: value != [], each=FILLED_TEXT)
 _TARGETS_VSCODE = regex.deferred(r"""^target:[ \t]+["']?vscode["']?[ \t]*\r?$""", re.MULTILINE)
 FOR_VSCODE = "does not load this file, which is meant for VS Code and may work there"
 
@@ -143,7 +143,7 @@ def _agent(fields: Fields) -> Agent:
         name=fields.required_text("name", trim=False) if data.get("name") not in (None, "") else "",
         description="" if data.get("description") == "" else fields.required_text("description", trim=False),
         tools=allowed,
-        model=_model(fields),
+        model=next(iter(texts_in(fields.optional("model", _MODELS))), None),
         reasoning_effort=fields.text("reasoning-effort"),
         skills=_skills(fields),
         mcp_servers=read_servers(fields),
@@ -202,16 +202,6 @@ def _is_a_slip(name: str) -> bool:
     return not tools.may_match(name) and bool(
         near_miss(name, tuple(github_tools.BY_PURPOSE.values())) or name in built_in_names()
     )
-
-
-def _model(fields: Fields) -> str | None:
-    value: Any = fields.data.get("model")
-    if is_texts(value) and value and all(value):
-        return str(value[0])
-    if value is None or isinstance(value, str):
-        return value
-    fields.refuse(("model",), "`model` is neither text nor a list of one or more models", "Name a model, or remove it")
-    return None
 
 
 def _skills(fields: Fields) -> list[str]:

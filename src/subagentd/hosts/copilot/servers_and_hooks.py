@@ -4,11 +4,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from subagentd.formats.document import KeyPath, excerpt
+from subagentd.formats.document import KeyPath
 from subagentd.hostkit.parsing.fields import Fields, mcp_entries
 from subagentd.hostkit.parsing.hooks import read_groups
 from subagentd.hostkit.parsing.shapes import COUNT, TEXT, TEXT_MAP, TEXTS, Shape, choice, record
-from subagentd.hostkit.parsing.spelling import did_you_mean
+from subagentd.hostkit.parsing.unknown_keys import check_inner_keys
 from subagentd.model import HookGroup
 
 _IN_BOTH_CASES = (
@@ -21,6 +21,13 @@ _EVENTS = (
     *("agentStop", "Stop", "userPromptSubmitted", "UserPromptSubmit", "userPromptTransformed", "preMcpToolCall"),
 )
 _SHELL_KEYS = ("command", "bash", "powershell")
+_ENTRIES = Shape("a list of actions", (list,))
+_ACTION = Shape(
+    "a map, such as `{command: ...}`",
+    (dict,),
+    keys={"type": choice("command", "http")},
+    variants={"http": record({"url": TEXT})},
+)
 _TOOLS = replace(TEXTS, wanted="a list of the tools that the agent may use")
 _OPTIONS = {
     **dict.fromkeys(("command", "cwd"), TEXT),
@@ -44,17 +51,12 @@ def read_servers(fields: Fields) -> list[str | dict[str, Any]]:
 def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
     if (given := fields.optional("hooks", Shape("a map from each event to a list", (dict,)))) is None:
         return None
+    check_inner_keys(fields, ("hooks",), given, _EVENTS, "a hook event", None, "Use an event such as `preToolUse`")
     hooks = {}
     for event, entries in given.items():
-        path = "hooks", event
-        if event not in _EVENTS:
-            remedy = did_you_mean(event, _EVENTS) or "Use one of them, such as `preToolUse`"
-            fields.refuse(path, f"{excerpt(event)} is not one of its hook events", remedy)
-        elif not isinstance(entries, list):
-            fields.refuse(path, f"The hook event `{event}` is not a list", "Make it a list of actions")
-        else:
+        if event in _EVENTS and fields.check(("hooks", event), entries, _ENTRIES):
             for at, entry in enumerate(entries):
-                _check_entry(fields, (*path, at), entry)
+                _check_entry(fields, ("hooks", event, at), entry)
             hooks[event] = read_groups(entries, takes_bare_hooks=True)
     return hooks
 
@@ -64,20 +66,12 @@ def _check_entry(fields: Fields, path: KeyPath, entry: Any) -> None:
     is_group = isinstance(entry, dict) and isinstance(entry.get("hooks"), list)
     actions = {(*path, "hooks", at): one for at, one in enumerate(entry["hooks"])} if is_group else {path: entry}
     for place, action in actions.items():
-        if flaw := _flaw(action):
-            fields.refuse(place, *flaw)
+        if fields.check(place, action, _ACTION, label=_label) and action.get("type") != "http":
+            has_shell = any(isinstance(action.get(key), str) for key in _SHELL_KEYS)
+            if has_shell == ("exec" in action):
+                cause = "This hook has both `exec` and a shell command" if has_shell else "This hook has no command"
+                fields.refuse(place, cause, "Give either `exec`, or any of `command`, `bash` and `powershell`")
 
 
-def _flaw(action: Any) -> tuple[str, str] | None:
-    if not isinstance(action, dict):
-        return "This hook is not a map", "Write it as `{command: ...}`"
-    kind = action.get("type", "command")
-    if kind == "http":
-        return None if isinstance(action.get("url"), str) else ("This `http` hook has no `url`", "Add it")
-    if kind != "command":
-        return "This hook's `type` is neither `command` nor `http`", "Use one of those"
-    has_shell = any(isinstance(action.get(key), str) for key in _SHELL_KEYS)
-    if has_shell == ("exec" in action):
-        cause = "This hook has both `exec` and a shell command" if has_shell else "This hook has no command"
-        return cause, "Give either `exec`, or any of `command`, `bash` and `powershell`"
-    return None
+def _label(path: KeyPath) -> str:
+    return f"This hook's `{path[-1]}`" if isinstance(path[-1], str) else "This hook"

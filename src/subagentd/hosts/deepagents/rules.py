@@ -13,6 +13,7 @@ from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.key_table import KeyTable
 from subagentd.hostkit.parsing.markdown import Dialect, read_markdown
 from subagentd.hostkit.parsing.report import Report
+from subagentd.hostkit.parsing.shapes import Shape
 from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.powers.access import with_session_tools
 from subagentd.hostkit.result import ParseResult, named
@@ -26,6 +27,7 @@ KEYS = KeyTable(
     Key("description", "when to hand work to this agent", required=True),
     Key("model", "the model, as `provider:model`"),
 )
+_MODEL = Shape("text, such as `provider:model`", (str, type(None)))
 _OTHER_KEYS = KeyPolicy()
 
 
@@ -39,9 +41,7 @@ def markdown(data: bytes) -> ParseResult:
     fields = Fields(report, markdown_file.document, KEYS)
     name = fields.required_text("name") if "name" in fields.data else ""
     description = fields.required_text("description")
-    if not isinstance(model := fields.data.get("model"), str | None):
-        fields.wrong_type("model", "text, such as `provider:model`", "error")
-        model = None
+    model = fields.optional("model", _MODEL, "error")
     check_model(fields, model)
     check_keys(fields, _OTHER_KEYS)
     agent = with_session_tools(name, description, model=model, extra=fields.extra())

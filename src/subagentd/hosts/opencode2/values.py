@@ -4,10 +4,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from subagentd.formats.document import excerpt
 from subagentd.hostkit.parsing.models import IS_CLAUDE_ALIAS, is_claude_alias
 from subagentd.hostkit.parsing.shapes import MAP, TEXT, TEXT_MAP, Mismatch, Shape, record
-from subagentd.hostkit.parsing.unknown_keys import check_keys
+from subagentd.hostkit.parsing.unknown_keys import check_inner_keys, check_keys
 from subagentd.hostkit.powers.written_limits import how_to_rewrite, read_limit
 from subagentd.hosts.opencode2 import keys, rules
 from subagentd.hosts.opencode2.layers import Layer
@@ -18,6 +17,7 @@ from subagentd.hosts.opencode_shared.shapes import NEW_KEYS
 from subagentd.model import Code
 
 _REQUEST = Shape("a map with `headers` and `body`", (dict,), keys={"headers": TEXT_MAP, "body": MAP})
+_SENT = tuple(_REQUEST.keys)
 _NAME_PART = Shape("text that is not empty, without `#`", (str,), lambda text: text and "#" not in text)
 _PROVIDER = Shape("text without `/` or `#`", (str,), lambda text: text and not {"/", "#"} & set(text))
 _MODEL_MAP = replace(
@@ -44,10 +44,10 @@ def _new_shape(fields: OpenCodeFields) -> tuple[dict[str, Any], list[Placed]]:
     data = fields.data
     values = shapes.checked_values(fields, shapes.NEW_SHAPES | {"request": _REQUEST})
     if isinstance(request := values.get("request"), dict):
-        values["request"] = {key: request[key] for key in ("headers", "body") if key in request}
-        for key in [key for key in request if key not in values["request"]][:1]:
-            cause = f"{excerpt(key)} is not a key of `request`"
-            fields.warn_key(("request", key), "ignored-field", cause, "ignores it", "Move it into `body`")
+        values["request"] = {key: request[key] for key in _SENT if key in request}
+        check_inner_keys(
+            fields, ("request",), request, _SENT, "a key of `request`", "ignores it", "Move it into `body`"
+        )
     if "model" in data and (model := _new_model(fields)):
         values["model"] = model
     if fields.is_json and "variant" in data:

@@ -1,6 +1,5 @@
 """How OpenCode reads frontmatter. Invalid YAML is repaired once; after that the file is skipped, or loads bare."""
 
-import re
 from typing import Any
 
 from msgspec import Struct
@@ -11,13 +10,19 @@ from subagentd.formats.document import Document, Fault, Span
 from subagentd.formats.frontmatter import USUAL_FENCES
 from subagentd.formats.text import bare_returns, line_span
 from subagentd.formats.yaml.loader import Failure
-from subagentd.hostkit.parsing.markdown import FIRST_LINE_ONLY, check_pitfalls, explain_failure, report_repaired, run_on
+from subagentd.hostkit.parsing.markdown import (
+    FIRST_LINE_ONLY,
+    check_pitfalls,
+    explain_failure,
+    report_repaired,
+    run_on,
+    warn_of_unread_limit,
+)
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hosts.opencode_shared import yaml_repair
 from subagentd.hosts.opencode_shared.scalars import FLAVOUR
 
 _OPENING = regex.deferred(r"---(?!-)(?P<language>[^\n]*)")
-_TOOL_LIMIT = regex.deferred(r"""^[ \t]{0,9}"?(?:tools|permissions?)"?[ \t]{0,9}[:=]""", re.MULTILINE)
 _LOADS_BARE = "loads it as an agent with no settings, whose prompt is the whole text"
 _REPAIRS = "has to repair the file"
 _FORGETS = ", and loses its keys if it reads the file twice in one run"
@@ -102,7 +107,7 @@ def _after_failure(report: Report, span: Span, failure: Failure, body: str, reme
     if failure.is_no_map:
         for fault in faults:
             report.warn(fault, "reads no keys from it")
-        _check_lost_limit(report, span)
+        warn_of_unread_limit(report, span, "does not apply it")
         return AgentText(None, body)
     if lax := yaml_repair.load_laxly(text, span):
         _report_misreadings(report, faults)
@@ -138,12 +143,5 @@ def _bare(report: Report, faults: list[Fault], keys: Span | None) -> AgentText:
         else:
             report.warn(fault, _LOADS_BARE)
     if keys and not report.refused:
-        _check_lost_limit(report, keys)
+        warn_of_unread_limit(report, keys, "does not apply it")
     return AgentText(None, report.text.strip())
-
-
-def _check_lost_limit(report: Report, keys: Span) -> None:
-    if limit := _TOOL_LIMIT.search(report.text, *keys):
-        cause = "This limit is in frontmatter that cannot be read"
-        fault = Fault("unrestricted-tools", cause, "Fix the frontmatter", line_span(report.text, limit.end() - 1))
-        report.warn(fault, "does not apply it")

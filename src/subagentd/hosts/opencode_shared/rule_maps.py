@@ -104,7 +104,7 @@ def _from_permission(fields: OpenCodeFields, tools: Toolset, paths: dict[str, Ke
         if isinstance(permission, str):
             check(("permission",), permission)
         else:
-            fields.wrong_type("permission", "an action, or a map from tool to action", "error")
+            fields.require(("permission",), permission, Shape("an action, or a map from tool to action", (dict,)))
         paths["*"] = ("permission",)
         return {"*": permission}
     for tool, value in permission.items():

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from subagentd.formats.plain import kind_of
 from subagentd.hostkit.parsing.fields import Fields, mcp_entries
 from subagentd.hostkit.parsing.hooks import read_groups
-from subagentd.hostkit.parsing.shapes import COUNT, POSITIVE, TEXTS, Shape, choice, record
+from subagentd.hostkit.parsing.shapes import COUNT, LIST, MAP, POSITIVE, TEXTS, Shape, choice, record
 from subagentd.hosts.qwen.dialect import UNREADABLE
 from subagentd.hosts.qwen.javascript import has_map, to_number, to_string
 from subagentd.hosts.qwen.keys import MADE_TEXT
@@ -24,14 +23,14 @@ def _map(fields: Fields, key: str, wanted: str) -> dict[str, Any]:
     return fields.optional(key, Shape(wanted, (dict,))) or {}
 
 
-def _entries(fields: Fields, key: str, kind: type, wanted: str) -> dict[str, Any]:
+def _entries(fields: Fields, key: str, shape: Shape, wanted: str) -> dict[str, Any]:
     """The entries of a map that have the right type. The host drops the others one by one."""
-    entries = _map(fields, key, f"a map of {wanted}")
-    for name, value in entries.items():
-        if not isinstance(value, kind):
-            cause = f"This entry of `{key}` is {kind_of(value)}"
-            fields.warn_key((key, name), "ignored-field", cause, "ignores it", f"Make it {kind_of(kind())}")
-    return {name: value for name, value in entries.items() if isinstance(value, kind)}
+    entries = _map(fields, key, f"a map of {wanted}").items()
+    return {
+        name: value
+        for name, value in entries
+        if fields.check((key, name), value, shape, label=lambda _path: f"This entry of `{key}`")
+    }
 
 
 def _count(value: Any) -> int | None:
@@ -89,11 +88,11 @@ def read_background(fields: Fields) -> bool:
 
 
 def read_mcp_servers(fields: Fields) -> list[str | dict[str, Any]]:
-    return mcp_entries(_entries(fields, "mcpServers", dict, "each server's name to its settings")) or []
+    return mcp_entries(_entries(fields, "mcpServers", MAP, "each server's name to its settings")) or []
 
 
 def read_hooks(fields: Fields) -> dict[str, list[HookGroup]] | None:
-    events = _entries(fields, "hooks", list, "each event to a list")
+    events = _entries(fields, "hooks", LIST, "each event to a list")
     return {event: read_groups(groups) for event, groups in events.items()} or None
 
 

@@ -4,7 +4,7 @@ from subagentd.formats.document import excerpt
 from subagentd.formats.plain import is_texts
 from subagentd.hostkit.parsing.fields import Fields
 from subagentd.hostkit.parsing.shapes import TEXTS, choice, record
-from subagentd.hostkit.parsing.spelling import one_of
+from subagentd.hostkit.parsing.unknown_keys import check_inner_keys
 from subagentd.hostkit.powers.written_limits import how_to_keep, read_limit
 from subagentd.hosts.vtcode.tools import READERS, RENAMED, by_word
 from subagentd.model import Permissions
@@ -52,10 +52,7 @@ def read_permissions(fields: Fields) -> Permissions:
     fields.check(("permissions",), given, _SHAPE, "error")
     if not isinstance(given, dict):
         return Permissions()
-    for key in given:
-        if key != "default" and key not in _RULE_LISTS:
-            cause = f"{excerpt(key)} is not a key of `permissions`"
-            fields.warn_key(("permissions", key), "unknown-field", cause, "ignores it", f"Use {one_of(_RULE_LISTS)}")
+    check_inner_keys(fields, ("permissions",), given, tuple(_SHAPE.keys), "a key of `permissions`", "ignores it")
     lists = {key: given[key] for key in _RULE_LISTS if is_texts(given.get(key))}
     for key, rules in lists.items():
         for index, rule in enumerate(rules):

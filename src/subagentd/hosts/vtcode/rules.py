@@ -8,7 +8,7 @@ from subagentd.hostkit.parsing.fields import Fields, mcp_entries
 from subagentd.hostkit.parsing.key_table import KeyTable, tools_key
 from subagentd.hostkit.parsing.markdown import read_markdown
 from subagentd.hostkit.parsing.report import Report, read_toml
-from subagentd.hostkit.parsing.shapes import NAMES
+from subagentd.hostkit.parsing.shapes import NAMES, Shape
 from subagentd.hostkit.parsing.unknown_keys import KeyPolicy, check_keys
 from subagentd.hostkit.result import ParseResult
 from subagentd.hostkit.sources import Location
@@ -64,6 +64,7 @@ _TOML_KEYS = KeyTable(
 )
 _CLI_KEYS = KeyTable(*(replace(key, spellings=()) if key.name.lower().endswith("tools") else key for key in KEYS.keys))
 _OTHER_KEYS = KeyPolicy(harmless=permissions.REFUSED_KEYS)
+_SERVERS = Shape("a map, or a list of names and maps", (dict, list), lambda value: mcp_entries(value) is not None)
 _FOR_SUBAGENTS_ONLY = ("background", "maxTurns", "initialPrompt", "nickname_candidates", "isolation")
 TURNS_SUBAGENTS_OFF = "starts with every subagent turned off"
 """For a fault in a plugin. One in any other file stops the session."""
@@ -131,7 +132,7 @@ def _agent(fields: Fields, *, renames_tools: bool = True) -> Agent:
         mode=fields.choice("mode", any_case=True, severity="error") or "subagent",
         memory=fields.choice("memory", any_case=True, severity="error"),
         isolation=fields.choice("isolation", any_case=True, severity="error"),
-        mcp_servers=_mcp_servers(fields) or (),
+        mcp_servers=mcp_entries(fields.optional("mcpServers", _SERVERS, "error")) or (),
         permissions=permissions.read_permissions(fields),
         hooks=read_hooks(fields),
         access=limits.access,
@@ -156,14 +157,6 @@ def _list(fields: Fields, name: str) -> list[str] | None:
         return None
     items = value.split(",") if isinstance(value, str) else value
     return [text for item in items if isinstance(item, str) and (text := item.strip())]
-
-
-def _mcp_servers(fields: Fields) -> list[str | dict[str, object]] | None:
-    key, value = fields.get("mcpServers")
-    servers = [] if value is None else mcp_entries(value)
-    if servers is None:
-        fields.refuse((key,), f"`{key}` is neither a map nor a list of names and maps", "Write it as `[name, name]`")
-    return servers
 
 
 def _check_tools(fields: Fields, limits: tools.ToolLimits, *, renames: bool) -> None:
