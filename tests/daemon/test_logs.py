@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.support.daemon import patched
-from tests.support.scratch import PATIENCE, VTCODE, agent, eventually
+from tests.support.scratch import PATIENCE, VTCODE, agent, eventually, text_of
 
 FILE = f"{VTCODE}/a.md"
 
@@ -31,7 +31,8 @@ def test_each_change_gives_a_line_and_no_content_does(scratch, start):
         revision = follower.revision
         scratch.save(FILE, text) if text else (scratch / FILE).unlink()
         follower.until(lambda: follower.revision > revision)  # noqa: B023 (called within the iteration)
-    eventually(lambda: daemon.logged("diagnostic_cleared"))
+    daemon.process.send_signal(signal.SIGHUP)
+    eventually(lambda: daemon.logged("config_reloaded"))  # it follows every line of the changes so far
     changes = [line for line in daemon.logged() if line["event"].startswith(("agent_", "diagnostic_"))]
     kinds = {"added", "updated", "removed", "shadowed", "promoted", "unloaded", "found", "raised", "cleared"}
     assert {line["event"].partition("_")[2] for line in changes} == kinds
@@ -86,7 +87,7 @@ def test_a_dead_log_does_not_stop_it(scratch, start, fate):
             name = f"{number}" + "x" * 100_000
             scratch.save(FILE, agent(name))
             follower.reaches(**{name: "Finds files"})
-        assert (daemon.stat("log_lines_dropped") > 0) == (fate != "unread")
+        eventually(lambda: (daemon.stat("log_lines_dropped") > 0) == (fate != "unread"))
         daemon.process.terminate()
         assert daemon.process.wait(30) == 0
 
@@ -98,11 +99,11 @@ def test_a_log_file_is_bounded_and_reopened_on_sighup(scratch, start):
     for number in range(40):
         scratch.save(FILE, agent("a", f"v{number}"))
         follower.reaches(a=f"v{number}")
-    eventually(lambda: f'"revision":{follower.revision}}}' in log.read_text())
+    eventually(lambda: f'"revision":{follower.revision}}}' in text_of(log))  # it is absent in mid-rotation
     assert {file.name: file.stat().st_size <= 2000 for file in log.parent.iterdir()} == {"log": True, "log.1": True}
     log.rename(scratch / "rotated")
     daemon.process.send_signal(signal.SIGHUP)
-    eventually(lambda: log.exists() and "config_reloaded" in log.read_text())
+    eventually(lambda: "config_reloaded" in text_of(log))
     assert daemon.status()["log_file"] == str(log)
 
 
@@ -117,6 +118,7 @@ def test_a_query_does_not_repeat_diagnostics_in_the_log_but_a_subscription_does(
     scratch.write(FILE, "no frontmatter")
     daemon = start("-w", scratch.home)
     assert daemon.call("list")["diagnostics"]
+    eventually(lambda: len(daemon.logged("view_scanned")) == 2)  # two views log in any order
     daemon.follow(host="vtcode")
     eventually(lambda: len(daemon.logged("view_scanned")) == 3 and daemon.logged("diagnostic_raised"))
     events = [line["event"] for line in daemon.logged()]

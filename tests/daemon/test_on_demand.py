@@ -3,7 +3,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from tests.support.scratch import COMMAND, PATIENCE
+from tests.support.scratch import COMMAND, PATIENCE, eventually
 
 STATUS = '{"jsonrpc":"2.0","id":1,"method":"status"}\n'
 
@@ -23,6 +23,7 @@ def test_ten_editors_get_one_detached_daemon(scratch):
     assert os.getsid(pid) == pid
     log = Path(scratch.json("status")["log_file"])
     assert log == scratch.home / ".local/state/subagentd/daemon.log"
+    eventually(lambda: '"ready"' in log.read_text())  # it answers before that
     assert scratch.run("stop").returncode == 0
     assert (scratch.socket.exists(), log.read_text().count('"ready"')) == (False, 1)
     assert [scratch.run(command).returncode for command in ("status", "stop")] == [3, 3]

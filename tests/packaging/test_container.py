@@ -29,6 +29,9 @@ def test_the_documented_line_serves_the_hosts_user(scratch, program):
         )
         return done.returncode == 0 and json.loads(done.stdout)
 
+    def logged(words):
+        return words in subprocess.getoutput(f"podman logs {name}")
+
     build = [program("buildah"), "build", "--isolation=chroot", "--format=docker", f"--build-arg=BASE={BASE}"]
     subprocess.run([*build, "--tag", name, REPOSITORY], check=True)
     scratch.write(f"{USER}/a.md", agent("a", "user"))
@@ -41,8 +44,9 @@ def test_the_documented_line_serves_the_hosts_user(scratch, program):
         script = stand_ins + line.replace("subagentd serve", f"localhost/{name} serve")
         subprocess.run(["sh", "-ec", script], check=True, cwd=scratch.workspace)
         assert eventually(lambda: ask("status"))["pid"] == 1
+        eventually(lambda: logged('"ready"'))  # it answers before its first scan, which would log no change
         scratch.write(f"{CLAUDE}/a.md", agent("a", "project"))
-        eventually(lambda: "agent_shadowed" in subprocess.getoutput(f"podman logs {name}"))
+        eventually(lambda: logged("agent_shadowed"))
         assert ask("show", "a")["definition"]["path"] == str(scratch / f"{CLAUDE}/a.md")
         podman("healthcheck", "run", name)
         podman("stop", name)

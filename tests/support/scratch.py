@@ -46,6 +46,14 @@ def eventually(probe, timeout=PATIENCE):
     return value
 
 
+def text_of(file):
+    """Empty while another process has yet to make the file."""
+    try:
+        return file.read_text()
+    except FileNotFoundError:
+        return ""
+
+
 class Scratch:
     def __init__(self, parent=ON_DISK):
         self.root = Path(tempfile.mkdtemp(prefix="sa", dir=parent)).resolve()
