@@ -4,7 +4,6 @@ import mmap
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ import pytest
 from subagentd.server.sweeper import rare_interval
 from tests.daemon.test_stalls import MOUNT
 from tests.support.daemon import patched
-from tests.support.scratch import CLAUDE, COMMAND, PATIENCE, agent, eventually
+from tests.support.scratch import CLAUDE, COMMAND, PATIENCE, agent
 
 FILE = f"{CLAUDE}/a.md"
 # The same timers, sooner. The rare sweep stays where it is.
@@ -34,23 +33,9 @@ def serve(scratch, start):
     return with_default_settings
 
 
-def come_to_rest(daemon):
-    """Until the event loop has slept through several of the hurried timers."""
-
-    def wake_ups():
-        return Path(f"/proc/{daemon.process.pid}/status").read_text().partition("voluntary_ctxt_switches")[2]
-
-    def is_asleep():
-        before = wake_ups()
-        time.sleep(0.25)
-        return wake_ups() == before
-
-    eventually(is_asleep)
-
-
 def test_an_idle_daemon_sleeps_and_still_notices_that_its_socket_has_gone(scratch, serve):
     daemon, _ = serve()
-    come_to_rest(daemon)
+    daemon.come_to_rest()
     scratch.socket.unlink()
     assert (daemon.wire.read()["params"]["reason"], daemon.process.wait(PATIENCE)) == ("socket removed", 0)
 
@@ -63,7 +48,7 @@ def test_more_files_make_the_rare_sweep_no_dearer():
 def test_a_hard_link_that_is_made_later_and_again_after_a_save(scratch, serve):
     daemon, follower = serve()
     for twin in ("first", "second"):
-        come_to_rest(daemon)
+        daemon.come_to_rest()
         os.link(scratch / FILE, scratch / twin)
         for word in ("two", "three"):
             scratch.write(twin, agent("a", word))
@@ -79,14 +64,14 @@ def test_a_hard_link_to_the_target_of_a_link_that_was_repointed(scratch, serve):
     for target in targets:
         scratch.link(f"{CLAUDE}/b.md", target)
         follower.reaches(a="one", b=target.stem)
-    come_to_rest(daemon)
+    daemon.come_to_rest()
     scratch.write("twin", agent("b", "through the twin"))
     follower.reaches(a="one", b="through the twin")
 
 
 def test_a_write_through_a_memory_map(scratch, serve):
     daemon, follower = serve()
-    come_to_rest(daemon)
+    daemon.come_to_rest()
     with (scratch / FILE).open("r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
         memory[:] = agent("a", "two").encode()
     follower.reaches(a="two")
@@ -138,7 +123,7 @@ syscalls.read = lambda *given: syscalls._unreadable(5) if os.path.exists("{scrat
 def test_an_overflow(scratch, serve):
     daemon, follower = serve()
     files = [scratch.write(f"{CLAUDE}/{number}.tmp", "") for number in range(2)]
-    come_to_rest(daemon)
+    daemon.come_to_rest()
     daemon.process.send_signal(signal.SIGSTOP)
     for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())):
         os.utime(files[number % 2])
@@ -155,7 +140,7 @@ import itertools, os, subagentd.watch.upheavals as upheavals
 upheavals._clock_alarm = lambda: os.open("{alarm}", os.O_RDWR)
 upheavals._clock_lead = itertools.count(step=3600).__next__
 """)
-    come_to_rest(daemon)
+    daemon.come_to_rest()
     scratch.write(f"{CLAUDE}/b.md", agent("b", "two"))
     alarm.write_text(".")
     follower.reaches(a="one", b="two")

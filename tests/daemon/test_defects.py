@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.daemon import patched
+from tests.support.daemon import PATIENT_LOG, patched
 from tests.support.scratch import CLAUDE, PATIENCE, VTCODE, agent, eventually
 
 FILE = f"{CLAUDE}/a.md"
@@ -19,7 +19,8 @@ def failing(call):
 
 
 def with_defect(module, name):
-    return patched(f"{INJECT}import subagentd.{module} as module\nmodule.{name} = failing(module.{name})")
+    defect = f"import subagentd.{module} as module\nmodule.{name} = failing(module.{name})\n"
+    return patched(INJECT + defect + PATIENT_LOG)  # before the daemon's modules import the name
 
 
 def assert_logged(daemon, event):

@@ -116,6 +116,7 @@ def test_a_write_through_a_hard_link_is_found_by_a_sweep_and_counted(scratch, st
     os.link(scratch.write(FILE, agent("a", "one")), scratch / "elsewhere/twin")
     daemon = start(sweep=0 if by_sync else 0.2)
     follower = daemon.follow()
+    daemon.come_to_rest(0.1)  # what the sweep after an arming finds is not counted
     assert daemon.stat("sweep_repairs") == 0
     with (scratch / "elsewhere/twin").open("r+") as twin:
         twin.write(agent("a", "two"))
@@ -200,7 +201,7 @@ def test_permissions_taken_away_and_given_back(scratch, path):
         (scratch / path).chmod(0o755)
         eventually(lambda: logged("agent_added") and logged("diagnostic_cleared"))
         for count in (1, 2, 3):
-            scratch.write(FILE, agent("a", f"v{count}"))
+            scratch.save(FILE, agent("a", f"v{count}"))  # a file that stays empty for a while is logged as removed
             eventually(lambda: logged("agent_updated") == count)  # noqa: B023 (called at once)
         assert not logged("degraded")
     finally:

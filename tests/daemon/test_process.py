@@ -8,7 +8,7 @@ import pytest
 
 from subagentd import sockets
 from tests.support import as_nobody
-from tests.support.daemon import STUCK, patched
+from tests.support.daemon import PATIENT_LOG, STUCK, patched
 from tests.support.scratch import PATIENCE, VTCODE, agent, eventually
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can be two users")
@@ -106,9 +106,8 @@ def test_a_stuck_scan_delays_neither_status_nor_the_end(scratch, start):
 
 
 def test_if_the_engine_fails_the_process_exits(scratch, start):
-    daemon = start(
-        command=patched("import subagentd.vfs.syscalls as syscalls; syscalls.read = lambda *_: {}['SECRET']")
-    )
+    defect = "import subagentd.vfs.syscalls as syscalls; syscalls.read = lambda *_: {}['SECRET']"
+    daemon = start(command=patched(PATIENT_LOG + defect))
     scratch.write(f"{VTCODE}/a.md", agent())
     assert daemon.process.wait(PATIENCE) == 1
     assert (daemon.logged("failed")[0]["error"], "SECRET" in daemon.log_file.read_text()) == ("KeyError", False)

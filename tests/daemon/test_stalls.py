@@ -83,7 +83,7 @@ def test_a_mount_that_dies_stalls_only_its_views_and_takes_no_agent_away(scratch
     daemon = start(command=patched(MOUNT % "nfs4"))
     follower, waiting = daemon.follow(), daemon.connect()
     scratch.write("hang", "")
-    scratch.write("server/a.md", agent("a", "two"))
+    scratch.save("server/a.md", agent("a", "two"))  # a read that is under way must not find it empty
     waiting.send("get", workspace=scratch.workspace, name="a", sync=True)
     assert_stalled(daemon, scratch / "server")
     assert_others_work(scratch, daemon)

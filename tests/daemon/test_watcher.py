@@ -111,8 +111,9 @@ counted(SourceScan, "_walk")
 """
 
 
-def calls_for(scratch, follower, action):
+def calls_for(daemon, follower, action):
     """The engine's calls to the file system between an action and a save that follows it."""
+    scratch = daemon.scratch
 
     def save(word):
         scratch.save(FILE, agent("a", word))
@@ -121,7 +122,7 @@ def calls_for(scratch, follower, action):
     def is_quiet():
         (scratch / "run/calls").write_text("")
         save(f"v{time.monotonic_ns()}")
-        time.sleep(0.1)
+        daemon.come_to_rest()
         return all(call.endswith(FILE) for call in (scratch / "run/calls").read_text().splitlines())
 
     eventually(is_quiet)
@@ -133,8 +134,8 @@ def calls_for(scratch, follower, action):
 def test_touching_a_parent_folder_checks_that_folder_alone(scratch, start):
     scratch.write(FILE, agent())
     scratch.write(f"{USER}/b.md", agent("b"))
-    follower = start(command=patched(COUNTS_CALLS)).follow()
-    assert calls_for(scratch, follower, scratch.home.touch) == {f"stat_path {scratch.home}"}
+    daemon = start(command=patched(COUNTS_CALLS))
+    assert calls_for(daemon, daemon.follow(), scratch.home.touch) == {f"stat_path {scratch.home}"}
 
 
 @pytest.mark.parametrize("folders", [[""], ["x/", "y/"]])
@@ -150,7 +151,7 @@ def test_a_folder_over_the_limit_is_not_walked_again_for_a_write(scratch, start,
             scratch.save(file, file.read_text())
         scratch.write(f"{USER}/new.txt", "")
 
-    assert {call.split()[0] for call in calls_for(scratch, follower, write)} <= {"stat_path"}
+    assert {call.split()[0] for call in calls_for(daemon, follower, write)} <= {"stat_path"}
     for file in files[10:]:
         file.unlink()
     follower.until(lambda: len(follower.effective) == 11)
@@ -176,7 +177,7 @@ def test_the_default_mode_depends_on_the_system(monkeypatch, platform, mode):
 def test_hybrid_watches_only_agents_folders_that_exist_and_not_too_many(scratch, start):
     scratch.write(FILE, agent())
     daemon = start("--watcher", "hybrid")
-    assert (daemon.status()["watcher"]["folders"], daemon.watches()) == (1, 2)
+    eventually(lambda: (daemon.status()["watcher"]["folders"], daemon.watches()) == (1, 2))  # it may be in mid-arming
     folders = [scratch.write(f"more/{number}/b.md", agent(f"b{number}")).parent for number in range(40)]
     follower = daemon.follow(directories=[{"path": folder, "host": "claude", "scope": "user"} for folder in folders])
     eventually(lambda: daemon.status()["watcher"]["folders"] == HYBRID_FOLDERS)

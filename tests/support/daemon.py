@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from tests.support.forking import Process
-from tests.support.scratch import COMMAND, eventually
+from tests.support.scratch import COMMAND, PATIENCE, eventually
 from tests.support.wire import Follower, Wire
 
 
@@ -17,6 +17,8 @@ def patched(code):
     return [sys.executable, "-c", f"{code}\nfrom subagentd.cli import main; main()"]
 
 
+# A daemon that ends gives its log only a moment, which a busy machine can use up.
+PATIENT_LOG = f"import subagentd.daemon; subagentd.daemon._FLUSH_SECONDS = {PATIENCE}\n"
 STUCK = patched("import time, subagentd.vfs.syscalls as syscalls; syscalls.read = lambda *_: time.sleep(1000)")
 NO_WAKE_UPS = patched(
     "import subagentd.watch.pace as pace\ndef refuse(): raise OSError('no inotify')\npace.Inotify = refuse"
@@ -77,6 +79,24 @@ class Daemon:
     def logged(self, event=None):
         lines = map(json.loads, self.log_file.read_text().split("\n")[:-1])
         return [line for line in lines if event in (None, line["event"])]
+
+    def come_to_rest(self, seconds=0.25):
+        """Until every thread has slept for so long. An arming and its sweep can still be under way at `ready`."""
+
+        def is_asleep():
+            before = self._threads()
+            time.sleep(seconds)
+            return {state for state, _ in before} == {"S"} and self._threads() == before
+
+        eventually(is_asleep)
+
+    def _threads(self):
+        """The state and the wake-ups of each. One that only waits for a processor has no wake-ups either."""
+        try:
+            statuses = [(task / "status").read_text() for task in self._proc("task").iterdir()]
+        except (FileNotFoundError, ProcessLookupError):  # one ended meanwhile
+            return []
+        return [(text.partition("State:")[2].split()[0], text.partition("voluntary_ctxt")[2]) for text in statuses]
 
     def resident_mb(self):
         return int(self._proc("statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
