@@ -1,4 +1,5 @@
 import os
+import select
 import shutil
 import signal
 import socket
@@ -29,6 +30,10 @@ class Manager:
             pass
         return message
 
+    def forget(self):
+        while select.select([self.socket], [], [], 0)[0]:
+            self.socket.recv(4096)
+
 
 @pytest.fixture(params=["path", "abstract"])
 def manager(request, scratch):
@@ -46,11 +51,11 @@ def systemctl(scratch):
     return lambda: (scratch / "calls").read_text().splitlines()
 
 
-def test_readiness_status_reload_watchdog_and_stopping(scratch, start, manager):
+def test_readiness_status_reload_and_stopping(scratch, start, manager):
+    """With no watchdog: the socket holds ten messages, so its pings would crowd out the others."""
     scratch.write(f"{VTCODE}/a.md", agent())
-    daemon = start(env=manager.env | {"WATCHDOG_USEC": "200000"})
+    daemon = start(env=manager.env)
     assert "1 agents" in manager.hears("READY=1\nSTATUS=")
-    assert manager.hears("WATCHDOG=1")
     scratch.write(f"{VTCODE}/b.md", agent("b"))
     assert manager.hears("STATUS=watching: 1 views, 2 agents")
     scratch.write("home/.config/subagentd/config.toml", "oops = 1")
@@ -59,6 +64,13 @@ def test_readiness_status_reload_watchdog_and_stopping(scratch, start, manager):
     assert manager.hears("READY=1")
     daemon.process.terminate()
     assert manager.hears("STOPPING=1")
+
+
+def test_the_watchdog_is_pinged_after_the_start_too(scratch, start, manager):
+    scratch.write(f"{VTCODE}/a.md", agent())
+    start(env=manager.env | {"WATCHDOG_USEC": "200000"})
+    manager.forget()
+    assert manager.hears("WATCHDOG=1")
 
 
 def test_a_stuck_engine_does_not_ping_the_watchdog(scratch, start):
