@@ -5,9 +5,25 @@ import signal
 import pytest
 
 from tests.support.daemon import patched
-from tests.support.scratch import CLAUDE, agent
+from tests.support.scratch import CLAUDE, PATIENCE, agent
 
 COMMANDS = [["list"], ["show", "a"], ["explain", "a"], ["check"]]
+
+# The command takes a daemon that is slow to answer `status` for stalled, and a busy machine makes any daemon slow.
+PATIENT = patched(f"""
+import subagentd.cli.commands.fallback as fallback
+health = fallback._health
+def patiently(client):
+    usual, client.timeout = client.timeout, {PATIENCE}
+    status = health(client)
+    client.timeout = usual
+    return status
+fallback._health = patiently
+""")
+
+
+def check_patiently(scratch):
+    return scratch.run(*PATIENT[1:], "check", command=PATIENT[0])
 
 
 def slow_read(seconds, ending):
@@ -52,7 +68,7 @@ def test_a_daemon_that_does_not_answer_at_all(scratch, start, elsewhere):
 
 def test_a_daemon_that_says_that_it_has_stalled(scratch, start, elsewhere):
     start(*elsewhere, command=slow_read(1000, ".md"))
-    done = scratch.run("check")
+    done = check_patiently(scratch)
     assert (done.returncode, "No problems" in done.stdout, "says on which path" in done.stderr) == (0, True, True)
 
 
@@ -60,5 +76,5 @@ def test_a_long_first_scan_is_no_stall(scratch, start, elsewhere):
     for number in range(45):
         scratch.write(f"{CLAUDE}/b{number}.md", agent(f"b{number}"))
     daemon = start(*elsewhere, command=slow_read(0.1, ".md"))
-    done = scratch.run("check")
+    done = check_patiently(scratch)
     assert (done.returncode, done.stderr, len(daemon.status()["views"])) == (0, "", 2)

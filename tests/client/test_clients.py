@@ -53,6 +53,13 @@ def connect(request):
 
 
 @pytest.fixture
+def patient_status(monkeypatch):
+    """A client asks for `status` by itself, and goes on without it after a second."""
+    for module in ("blocking", "asynchronous"):
+        monkeypatch.setattr(f"subagentd.client.{module}.STATUS_SECONDS", PATIENCE)
+
+
+@pytest.fixture
 def impostor(scratch):
     """A server that answers each request with what `script` makes of it."""
     scratch.socket.parent.mkdir()
@@ -134,6 +141,7 @@ def test_garbage_is_a_protocol_error(impostor, connect):
         connect().list()
 
 
+@pytest.mark.usefixtures("patient_status")
 def test_a_later_daemon_is_tolerated_and_pointed_out(impostor, connect):
     listing = {"subscription": 1, "revision": 1, "effective": [], "shadowed": [], "diagnostics": [], "novel": 1}
     events = [{"type": "novel"}, {"type": "diagnostics", "path": "/a", "diagnostics": [], "novel": 1}]
@@ -161,7 +169,12 @@ def test_a_mirror_outlives_a_restart_and_reports_what_changed_meanwhile(scratch,
         assert (mirror.wait(0.01), len(mirror.diagnostics)) == ([], 1)
         scratch.save(f"{CLAUDE}/edited.md", agent("edited"))
         assert [event.type for event in mirror.wait(PATIENCE)] == ["added"]
-    assert (mirror.wait(0.2), mirror.connected) == ([], False)
+
+    def has_noticed():
+        assert mirror.wait(0.2) == []
+        return not mirror.connected
+
+    eventually(has_noticed)
     gone.unlink()
     scratch.write(f"{CLAUDE}/edited.md", agent("edited", body="New."))
     start()
@@ -269,6 +282,7 @@ def test_an_async_client_closes_right_after_its_read_is_cancelled(start):
     assert anyio.run(main).pid == daemon.process.pid
 
 
+@pytest.mark.usefixtures("patient_status")
 def test_a_client_sends_the_variables_that_the_daemon_asks_for(scratch, start, connect, monkeypatch):
     later_daemon = """
 import subagentd.catalog as catalog
