@@ -74,8 +74,9 @@ def test_two_tools_with_one_name_get_no_hint(scratch, editor):
     assert editor.shows(f"{DEEPAGENTS}/a/AGENTS.md")
 
 
-def test_hover_gives_each_hosts_verdict_and_hosts_share_one_fix(scratch, editor):
+def test_hover_gives_each_hosts_verdict_and_hosts_share_one_fix(scratch, request):
     scratch.write("ws/.subagentd.toml", 'hosts = ["claude", "vtcode"]')
+    editor = request.getfixturevalue("editor")  # only now, or the buffer could be checked before the config is seen
     editor.open(FILE, agent(description="A: b"))
     shown = editor.shows(FILE, "host-fails", "not-portable", "syntax")
     (refusal,) = [one for one in shown if one["code"] == "syntax"]
