@@ -37,6 +37,21 @@ def test_an_open_file_follows_its_buffer_and_then_the_disk_again(scratch, editor
     assert editor.shows(FILE, "unknown-field")
 
 
+def test_a_new_file_follows_a_setting_that_changes_no_saved_one(scratch, editor):
+    editor.open(FILE, agent(description="A: b"))
+    editor.shows(FILE, "not-portable")
+    scratch.save("ws/.subagentd.toml", 'hosts = ["claude", "vtcode"]')
+    assert editor.shows(FILE, "host-fails", "not-portable", "syntax")
+
+
+def test_an_unsaved_hook_follows_its_script(scratch, editor):
+    editor.open(FILE, scratch.write(FILE, agent()).read_text())
+    editor.type(FILE, agent(extra="hooks: {Stop: [{hooks: [{type: command, command: ./stop.sh}]}]}"))
+    editor.shows(FILE, "missing-reference")
+    scratch.write("ws/stop.sh", "").chmod(0o755)
+    assert editor.shows(FILE)
+
+
 @pytest.mark.parametrize("path", [f"{USER}/a.md", "elsewhere/.claude/agents/a.md", "ws/package/.claude/agents/a.md"])
 def test_any_open_agent_file_is_checked(scratch, editor, path):
     scratch.write(path, agent())

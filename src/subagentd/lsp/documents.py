@@ -1,19 +1,23 @@
 """The editor's open buffers, and the daemon's validation of each."""
 
+import asyncio
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from lsprotocol import types
 from msgspec.structs import replace
 
 from subagentd.client.asynchronous import AsyncClient
-from subagentd.errors import InvalidParamsError, LimitError
+from subagentd.errors import InvalidParamsError, LimitError, SubagentdError
 from subagentd.lsp import positions
 from subagentd.lsp.problems import Problems
 from subagentd.lsp.workspaces import Place, Workspace, Workspaces
 from subagentd.model import Definition, Diagnostic
 from subagentd.protocol.messages import Effect
+
+_RECHECK_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,20 @@ class Documents:
         if self._is_current(buffer):
             cache[buffer.path] = validated
         return validated
+
+    async def recheck_unsaved(self) -> None:
+        """Unsaved text may depend on a setting or a script that no saved file does, so no event tells of a change."""
+        while True:
+            await asyncio.sleep(_RECHECK_SECONDS)
+            for known in [one for one in self._validated.values() if one and not self._is_saved(one)]:
+                with suppress(SubagentdError):  # the live views report it
+                    if await self._ask(known.buffer) != known:
+                        self.invalidate([])
+
+    def _is_saved(self, known: Validated) -> bool:
+        view = self.workspaces.view(known.place.workspace)
+        on_disk = {one.digest for one in view.definitions_at(known.buffer.path)} if view else set()
+        return known.buffer.previous_text is None and on_disk >= {one.digest for one in known.definitions}
 
     def _is_current(self, buffer: Buffer) -> bool:
         return self.buffers.get(buffer.path) is buffer

@@ -34,8 +34,7 @@ class _Server(LanguageServer):
         client = AsyncClient(socket, start=True)
         self.publisher = Publisher(client, self.text_document_publish_diagnostics, self.problems)
         self.documents = self.publisher.documents
-        self.publishing: asyncio.Task[None] | None = None
-        self.watching: asyncio.Task[None] | None = None
+        self.tasks: list[asyncio.Task[None]] = []
 
     def report_server_error(self, error: Exception, source: type[PyglsError | JsonRpcException]) -> None:
         if source is JsonRpcException and isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
@@ -93,8 +92,8 @@ def _follow_editor(server: _Server) -> None:
     def initialized(_params: types.InitializedParams) -> None:
         root = server.workspace.root_uri
         server.set_folders(list(server.workspace.folders) or ([root] if root else []))
-        server.publishing = server.publishing or asyncio.create_task(server.publisher.run())
-        server.watching = server.watching or asyncio.create_task(server.watch_for_packages())
+        chores = server.publisher.run, server.watch_for_packages, server.documents.recheck_unsaved
+        server.tasks = server.tasks or [asyncio.create_task(chore()) for chore in chores]
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     async def markers_changed(_params: types.DidChangeWatchedFilesParams) -> None:
