@@ -81,22 +81,27 @@ class Daemon:
         return [line for line in lines if event in (None, line["event"])]
 
     def come_to_rest(self, seconds=0.25):
-        """Until every thread has slept for so long. An arming and its sweep can still be under way at `ready`."""
+        """Until the event loop has slept for so long. An arming and its sweep can still be under way at `ready`.
+
+        The watcher's own thread wakes for whatever else happens in the temporary folder, so its wake-ups do not count.
+        """
+
+        def wake_ups():
+            return self._proc("status").read_text().partition("voluntary_ctxt_switches")[2]
 
         def is_asleep():
-            before = self._threads()
+            before = wake_ups()
             time.sleep(seconds)
-            return {state for state, _ in before} == {"S"} and self._threads() == before
+            return self._has_no_work() and wake_ups() == before
 
         eventually(is_asleep)
 
-    def _threads(self):
-        """The state and the wake-ups of each. One that only waits for a processor has no wake-ups either."""
+    def _has_no_work(self):
+        """A thread that only waits for a processor has no wake-ups either."""
         try:
-            statuses = [(task / "status").read_text() for task in self._proc("task").iterdir()]
+            return all("State:\tS" in (task / "status").read_text() for task in self._proc("task").iterdir())
         except (FileNotFoundError, ProcessLookupError):  # one ended meanwhile
-            return []
-        return [(text.partition("State:")[2].split()[0], text.partition("voluntary_ctxt")[2]) for text in statuses]
+            return False
 
     def resident_mb(self):
         return int(self._proc("statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
