@@ -184,6 +184,12 @@ DIALOGUE = 'Use it. Examples:\nContext: one\nuser: "Do it"\nassistant: "Done"\nC
 EXAMPLES = 'Use it.\\n\\nExamples:\n\n<example>\nuser: "Do it" #1\n  assistant: done\n</example>'
 
 
+def test_a_limit_below_a_dash_that_ends_the_frontmatter_blames_the_dash():
+    parsed = rules.markdown(agent(description="Finds --- files", extra="tools: Read").encode())
+    (lost,) = (one for one in parsed.diagnostics if one.code == "unrestricted-tools")
+    assert (parsed.agent.tools, lost.range.start.line, lost.remedy) == (None, 3, "Remove that `---`")
+
+
 def test_a_description_that_is_cut_short_gets_one_warning():
     parsed = read(description=DIALOGUE.replace("Examples:", "Examples: these"))
     assert (parsed.agent.description, [one.code for one in parsed.diagnostics]) == (

@@ -15,6 +15,7 @@ from subagentd.formats.yaml.recovery import recover
 from subagentd.hostkit.parsing.report import Report
 from subagentd.hostkit.vocabulary import VOCABULARY, host_named
 
+_UNREAD_LIMIT = Fault("unrestricted-tools", "This limit is in frontmatter that cannot be read", "Fix the frontmatter")
 FIRST_LINE_ONLY = "keeps only its first line, and reads the rest as keys"
 
 
@@ -102,13 +103,11 @@ def report_repaired(report: Report, faults: list[Fault], cut: Fault | None, effe
             report.add("info", replace(fault, code="not-portable"), effect)
 
 
-def warn_of_unread_limit(
-    report: Report, span: Span, effect: str, where: str = "in frontmatter that cannot be read"
-) -> None:
+def warn_of_unread_limit(report: Report, span: Span, effect: str, fault: Fault = _UNREAD_LIMIT) -> None:
     """For a file that loads although the keys in `span` are not read."""
     keys = "|".join(host_named(report.host).keys.enforcer.keys)
     if key := re.compile(rf'^[ \t]{{0,9}}"?({keys})"?[ \t]{{0,9}}[:=]', re.MULTILINE).search(report.text, *span):
-        report.warn(Fault("unrestricted-tools", f"This limit is {where}", "Fix the frontmatter", key.span(1)), effect)
+        report.warn(replace(fault, span=key.span(1)), effect)
 
 
 def check_pitfalls(report: Report, document: Document, *, unique_keys: bool) -> None:

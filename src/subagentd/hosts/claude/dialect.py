@@ -49,7 +49,8 @@ def _parse_cut(report: Report, span: Span, dashes: Span) -> Document:
         return Document(whole=False)
     report.warn(fault, "cuts the value here and takes the rest for the prompt")
     rest = dashes[1], max(text.find("\n---", dashes[1]), 0)
-    warn_of_unread_limit(report, rest, "never reads it", "after a `---` that ends the frontmatter")
+    cause = "This limit comes after a `---` that ends the frontmatter"
+    warn_of_unread_limit(report, rest, "never reads it", Fault("unrestricted-tools", cause, "Remove that `---`"))
     return document
 
 
