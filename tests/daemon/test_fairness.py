@@ -5,7 +5,7 @@ import socket
 
 from subagentd import limits
 from tests.support.daemon import patched
-from tests.support.scratch import CLAUDE, agent, eventually
+from tests.support.scratch import CLAUDE, agent, eventually, text_of
 
 FILE = f"{CLAUDE}/a.md"
 # A parse of text that contains SLOW is noted in the file `parses`, and lasts until the file `go` exists.
@@ -25,8 +25,7 @@ module.ParseCache.parse = slow
 
 def slow_parses(scratch):
     """The last word of each slow parse that has begun. The file exists a moment before its first word is in it."""
-    notes = scratch / "parses"
-    return notes.read_text().split() if notes.exists() else []
+    return text_of(scratch / "parses").split()
 
 
 def assert_saves_arrive(scratch, follower):
