@@ -25,10 +25,8 @@ def read_config(data: bytes) -> Settings[Config[top_level.Limits]]:
     file = OpenCodeFields(report, json_file.read_document(report), KEYS)
     _check_sections(file)
     rules, entries = top_level.read_limits(file), Entries(file)
-    agents, modes = (
-        tuple(_read_sections(file, entries, "agent", "agents")),
-        tuple(_read_sections(file, entries, "mode")),
-    )
+    agents = tuple(_read_sections(file, entries, "agent", "agents"))
+    modes = tuple(_read_sections(file, entries, "mode"))
     config = Config(rules, agents, modes, is_refused=report.refused or entries.stops)
     return as_settings(file, config, *([values.DOES_NOT_START] if report.host_objects or entries.stops else ()))
 

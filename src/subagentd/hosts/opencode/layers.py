@@ -32,10 +32,8 @@ class Layer(BaseLayer, frozen=True):
     def surviving_fields(self, better: list[Self], merged: Self) -> Iterator[str]:
         for key, value in self.values.items():
             if key == "permission":
-                live, rivals = (
-                    {rule.tool for rule in live_rules(merged.rules)},
-                    [one.values.get(key, {}) for one in better],
-                )
+                live = {rule.tool for rule in live_rules(merged.rules)}
+                rivals = [one.values.get(key, {}) for one in better]
                 yield from (f"permission.{tool}" for tool in value if tool in live and survives(tool, value, rivals))
             elif survives(key, self.values, [one.values for one in better]):
                 yield key
